@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
+
+// denials states the negatives that belong in a section.
+func denials(record evidence.Record, title string) []Sentence {
+	var denied []evidence.Finding
+	for _, n := range record.Negatives {
+		f := evidence.Finding{Label: n.Label, Tooth: n.Tooth, Side: n.Side}
+		if sectionOf(f) == title && !deniedByRival(record, n.Label) {
+			denied = append(denied, f)
+		}
+	}
+
+	var said []Sentence
+	if rest, ok := without(denied, evidence.MaxillaPartiallyIncluded, evidence.MaxillaNotIncluded); ok {
+		said, denied = plain("The maxilla is included in the scan."), rest
+	}
+	var everywhere []string
+	for _, f := range mergeApart(denied) {
+		switch topic := termsOf(f.label).topic; {
+		case f.denial() != "":
+			said = append(said, plain(capital(f.denial())+".")...)
+		case f.place() != "":
+			said = append(said, plain("No evidence of "+topic+f.place()+".")...)
+		default:
+			everywhere = append(everywhere, topic)
+		}
+	}
+	if everywhere != nil {
+		said = append(said, plain("No evidence of "+list(everywhere, "or")+".")...)
+	}
+	return said
+}
+
+// mergeApart merges those that name a tooth apart from those that do not. Unlike a finding, a
+// negative about every tooth says more than one about a named tooth.
+func mergeApart(subjects []evidence.Finding) []claim {
+	claims := merge(filter(subjects, func(f evidence.Finding) bool { return f.Position().Valid() }))
+	for _, side := range []evidence.Side{evidence.Right, evidence.Left, ""} {
+		claims = append(claims, merge(filter(subjects, func(f evidence.Finding) bool {
+			return !f.Position().Valid() && f.Laterality() == side
+		}))...)
+	}
+	return claims
+}
+
+func deniedByRival(record evidence.Record, label evidence.Label) bool {
+	return slices.ContainsFunc(rivals, func(pair []evidence.Label) bool {
+		return slices.Contains(pair, label) && slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool {
+			return f.Label != label && slices.Contains(pair, f.Label)
+		})
+	})
+}
+
+// without takes the labels out of subjects, if each is there with no place beyond its own.
+func without(subjects []evidence.Finding, labels ...evidence.Label) ([]evidence.Finding, bool) {
+	for _, label := range labels {
+		rest := filter(subjects, func(f evidence.Finding) bool {
+			return f.Label != label || f.Position() != label.Tooth() || f.Laterality() != label.Side()
+		})
+		if len(rest) == len(subjects) {
+			return nil, false
+		}
+		subjects = rest
+	}
+	return subjects, true
+}
+
+// limitations names all that is unknown, a sentence for each reason.
+func limitations(record evidence.Record) []Sentence {
+	const noReason = "no reason recorded"
+	teeth := map[string][]evidence.FDI{}
+	for _, position := range evidence.Positions() {
+		if tooth := record.Teeth[position]; tooth.State != evidence.Present && tooth.State != evidence.Absent {
+			reason := cmp.Or(oneLine(tooth.Reason), noReason)
+			teeth[reason] = append(teeth[reason], position)
+		}
+	}
+	subjects := map[string][]evidence.Finding{}
+	for _, u := range record.NotAssessed {
+		reason := cmp.Or(oneLine(u.Reason), noReason)
+		subjects[reason] = append(subjects[reason], evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})
+	}
+
+	reasons := slices.Sorted(maps.Keys(teeth))
+	reasons = append(reasons, filter(slices.Sorted(maps.Keys(subjects)), func(r string) bool { return teeth[r] == nil })...)
+	var said []Sentence
+	for _, reason := range reasons {
+		items := append(namedArches(teeth[reason]), topics(subjects[reason])...)
+		said = append(said, plain("Not assessed ("+reason+"): "+strings.Join(items, "; ")+".")...)
+	}
+	return append(said, plain("Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.")...)
+}
+
+// namedArches is namedTeeth with a whole arch in one phrase.
+func namedArches(teeth []evidence.FDI) []string {
+	var items []string
+	for _, a := range []arch{upper, lower} {
+		rest := filter(teeth, func(p evidence.FDI) bool { return !slices.Contains(a.positions, p) })
+		if len(teeth)-len(rest) == len(a.positions) {
+			items, teeth = append(items, "all "+a.teeth), rest
+		}
+	}
+	if len(teeth) > 0 {
+		items = append(items, namedTeeth(teeth))
+	}
+	return items
+}
+
+func topics(subjects []evidence.Finding) []string {
+	var items, families []string
+	for _, umbrella := range umbrellas {
+		if rest, ok := without(subjects, umbrella.labels...); ok {
+			families, subjects = append(families, umbrella.topic), rest
+		}
+	}
+	for _, label := range labelsOf(subjects) {
+		topic := termsOf(label).topic
+		for _, c := range mergeApart(filter(subjects, func(f evidence.Finding) bool { return f.Label == label })) {
+			items = append(items, topic+pick(label.Side() == "", c.place(), ""))
+		}
+	}
+	return append(items, families...)
+}
+
+// labelsOf lists the subjects' labels once each, in the paper's order.
+func labelsOf(subjects []evidence.Finding) []evidence.Label {
+	order := evidence.Labels()
+	var labels []evidence.Label
+	for _, f := range subjects {
+		labels = append(labels, f.Label)
+	}
+	slices.SortFunc(labels, func(a, b evidence.Label) int {
+		return cmp.Or(cmp.Compare(slices.Index(order, a), slices.Index(order, b)), cmp.Compare(a, b))
+	})
+	return slices.Compact(labels)
+}

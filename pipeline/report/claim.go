@@ -1,0 +1,162 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A claim is what one sentence says: a label, at some teeth or on a side, with one set of measurements.
+type claim struct {
+	label    evidence.Label
+	teeth    []evidence.FDI
+	side     evidence.Side // empty where the teeth say it
+	measured string
+	count    int
+	findings []string
+}
+
+func claimOf(f evidence.Finding) claim {
+	c := claim{label: f.Label, side: f.Laterality(), measured: measurements(f.Measurements), count: 1}
+	if f.ID != "" {
+		c.findings = []string{f.ID}
+	}
+	if f.Label.Tooth() != 0 {
+		c.label = evidence.ToothCloseToCanal
+	}
+	if position := f.Position(); position.Valid() {
+		c.teeth = []evidence.FDI{position}
+		if c.label.Kind() != evidence.RelationKind {
+			c.side = ""
+		}
+	}
+	return c
+}
+
+// merge joins the findings that can share a sentence, in the order of their labels and places.
+func merge(findings []evidence.Finding) []claim {
+	labels := evidence.Labels()
+	single := make([]claim, len(findings))
+	for i, f := range findings {
+		single[i] = claimOf(f)
+	}
+	slices.SortStableFunc(single, func(a, b claim) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(labels, a.label), slices.Index(labels, b.label)),
+			cmp.Compare(len(b.teeth), len(a.teeth)),
+			slices.Compare(a.teeth, b.teeth),
+			cmp.Compare(b.side, a.side),
+		)
+	})
+	var merged []claim
+	for _, c := range single {
+		i := slices.IndexFunc(merged, func(m claim) bool { return m.absorbs(c) })
+		if i < 0 {
+			merged = append(merged, c)
+			continue
+		}
+		merged[i].teeth = slices.Compact(append(merged[i].teeth, c.teeth...))
+		merged[i].findings = append(merged[i].findings, c.findings...)
+		merged[i].count++
+	}
+	return merged
+}
+
+func (c claim) absorbs(other claim) bool {
+	if c.label != other.label {
+		return false
+	}
+	if c.label == evidence.ToothCloseToCanal && other.teeth == nil {
+		// That some tooth is close to the canal adds nothing once the tooth is named.
+		return (other.side == "" || other.side == c.side) && (other.measured == "" || other.measured == c.measured)
+	}
+	return c.side == other.side && c.measured == other.measured && (c.teeth == nil) == (other.teeth == nil)
+}
+
+func sentences(claims []claim) []Sentence {
+	said := make([]Sentence, len(claims))
+	for i, c := range claims {
+		said[i] = c.sentence()
+	}
+	return said
+}
+
+func (c claim) sentence() Sentence {
+	text := c.statement()
+	if c.measured != "" {
+		text += " (" + c.measured + ")"
+	}
+	return Sentence{capital(text) + ".", c.findings}
+}
+
+func (c claim) statement() string {
+	words, several := termsOf(c.label), len(c.teeth) > 1
+	switch c.label {
+	case evidence.MaxillaPartiallyIncluded:
+		return "the maxilla is only partly included in the scan" + c.place()
+	case evidence.MaxillaNotIncluded:
+		return "the maxilla is not included in the scan" + c.place()
+	case evidence.SinusesNotIncluded, evidence.CondylesNotIncluded:
+		return c.paired() + " not included in the scan"
+	case evidence.ToothCloseToCanal:
+		return cmp.Or(namedTeeth(c.teeth), "a tooth") + pick(several, " lie", " lies") + " close to " + c.canal()
+	case evidence.LesionCloseToCanal:
+		return "a lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
+	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
+		return c.canal() + " runs a predominantly " + words.one + " course"
+	}
+
+	if c.teeth != nil {
+		if words.is != "" {
+			return namedTeeth(c.teeth) + " " + pick(several, words.are, words.is)
+		}
+		return pick(several && words.many != "", words.many, words.one) + c.place()
+	}
+	several = c.count > 1 && words.many != ""
+	text := pick(several, number(c.count)+" "+words.many, words.one) + c.place()
+	if c.label.Kind() == evidence.ToothKind {
+		text += pick(several, ", positions undetermined", ", position undetermined")
+	}
+	return text
+}
+
+// denial is the claim's own negative sentence, or "" where "No evidence of" its topic will do.
+func (c claim) denial() string {
+	switch c.label {
+	case evidence.MaxillaPartiallyIncluded:
+		return "the maxilla is not cut by the edge of the scan" + c.place()
+	case evidence.MaxillaNotIncluded:
+		return "the maxilla is at least partly included in the scan" + c.place()
+	case evidence.SinusesNotIncluded, evidence.CondylesNotIncluded:
+		return c.paired() + " at least partly included in the scan"
+	case evidence.ToothCloseToCanal:
+		if c.teeth == nil {
+			return "no tooth lies close to " + c.canal()
+		}
+		return namedTeeth(c.teeth) + pick(len(c.teeth) > 1, " do", " does") + " not lie close to " + c.canal()
+	case evidence.LesionCloseToCanal:
+		return "no lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
+	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
+		return c.canal() + " does not run a predominantly " + termsOf(c.label).one + " course"
+	}
+	return ""
+}
+
+func (c claim) place() string {
+	if c.teeth == nil && c.side != "" {
+		return " on the " + string(c.side)
+	}
+	return inPositions(c.teeth)
+}
+
+func (c claim) canal() string { return oneLine("the " + string(c.side) + " mandibular canal") }
+
+// paired names one or both of a pair of structures, with its verb.
+func (c claim) paired() string {
+	words := termsOf(c.label)
+	if c.side == "" {
+		return "the " + words.many + " are"
+	}
+	return "the " + string(c.side) + " " + words.one + " is"
+}

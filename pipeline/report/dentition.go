@@ -1,0 +1,74 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"dentinel/pipeline/evidence"
+)
+
+type arch struct {
+	jaw, teeth string
+	positions  []evidence.FDI
+}
+
+var (
+	upper = arch{"maxilla", "upper teeth", evidence.Positions()[:16]}
+	lower = arch{"mandible", "lower teeth", evidence.Positions()[16:]}
+)
+
+// isGap reports whether a finding is told with the dentition instead of by itself.
+func isGap(f evidence.Finding) bool { return f.Label == evidence.Missing && f.Tooth.Valid() }
+
+func gapsAt(record evidence.Record, positions ...evidence.FDI) []evidence.Finding {
+	return filter(record.Findings, func(f evidence.Finding) bool { return isGap(f) && slices.Contains(positions, f.Tooth) })
+}
+
+// dentition says which teeth of an arch are present and missing, and what was measured at the gaps.
+func dentition(record evidence.Record, a arch) []Sentence {
+	var said []Sentence
+	present := filter(a.positions, func(p evidence.FDI) bool {
+		return record.Teeth[p].State == evidence.Present && len(gapsAt(record, p)) == 0
+	})
+	switch len(present) {
+	case 0:
+	case len(a.positions):
+		said = plain("All 16 " + a.teeth + " are present.")
+	default:
+		said = plain(capital(namedTeeth(present)) + pick(len(present) > 1, " are", " is") + " present.")
+	}
+	said = append(said, missing(record, a)...)
+	for _, gap := range merge(gapsAt(record, a.positions...)) {
+		if gap.measured != "" {
+			said = append(said, Sentence{"Edentulous ridge" + gap.place() + " (" + gap.measured + ").", gap.findings})
+		}
+	}
+	return said
+}
+
+// missing names each toothless arch, and the missing teeth of the others.
+func missing(record evidence.Record, arches ...arch) []Sentence {
+	var said []Sentence
+	var teeth []evidence.FDI
+	for _, a := range arches {
+		absent := func(p evidence.FDI) bool { return record.Teeth[p].State == evidence.Absent }
+		if len(filter(a.positions, absent)) == len(a.positions) {
+			said = append(said, Sentence{"The " + a.jaw + " is edentulous.", ids(gapsAt(record, a.positions...))})
+			continue
+		}
+		teeth = append(teeth, filter(a.positions, func(p evidence.FDI) bool { return absent(p) || len(gapsAt(record, p)) > 0 })...)
+	}
+	if teeth != nil {
+		said = append(said, claim{label: evidence.Missing, teeth: teeth, findings: ids(gapsAt(record, teeth...))}.sentence())
+	}
+	return said
+}
+
+func ids(findings []evidence.Finding) []string {
+	var list []string
+	byTooth := func(a, b evidence.Finding) int { return cmp.Compare(a.Tooth, b.Tooth) }
+	for _, f := range slices.SortedStableFunc(slices.Values(findings), byTooth) {
+		list = append(list, claimOf(f).findings...)
+	}
+	return list
+}

@@ -1,0 +1,155 @@
+// Package report writes an evidence record as prose. It imports the record alone, so no word of a
+// report can come from anywhere else.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
+
+// Report is a draft report. Sections with nothing to say are left out.
+type Report struct {
+	Sections []Section `json:"sections"`
+}
+
+// Section is a titled run of sentences.
+type Section struct {
+	Title     string     `json:"title"`
+	Sentences []Sentence `json:"sentences"`
+}
+
+// Sentence is one statement, with the IDs of the findings that it states.
+type Sentence struct {
+	Text     string   `json:"text"`
+	Findings []string `json:"findings,omitempty"`
+}
+
+// The titles of the sections, in their order.
+const (
+	Scan        = "Scan"
+	Maxilla     = "Maxilla"
+	Mandible    = "Mandible"
+	General     = "Other findings"
+	Impression  = "Impression"
+	Limitations = "Limitations"
+	Notice      = "Notice"
+)
+
+// Render writes the report of a projected record. The same record always gives the same report.
+func Render(record evidence.Record) Report {
+	resolution, findings := splitResolution(record.Findings)
+	record.Findings = findings
+	sections := []Section{
+		{Scan, slices.Concat(caveats(record), observations(record, Scan), resolution)},
+		{Maxilla, slices.Concat(dentition(record, upper), observations(record, Maxilla))},
+		{Mandible, slices.Concat(dentition(record, lower), observations(record, Mandible))},
+		{General, observations(record, General)},
+		{Impression, impression(record)},
+		{Limitations, limitations(record)},
+		{Notice, notice(record.Model)},
+	}
+	return Report{slices.DeleteFunc(sections, func(s Section) bool { return len(s.Sentences) == 0 })}
+}
+
+// Describe states one finding by itself, with its measurements, as a caption.
+func Describe(f evidence.Finding) string { return claimOf(f).sentence().Text }
+
+// Text returns the report as plain text, a sentence to a line.
+func (r Report) Text() string {
+	var text strings.Builder
+	text.WriteString("Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)\n")
+	for _, section := range r.Sections {
+		text.WriteString("\n" + section.Title + ":\n")
+		for _, sentence := range section.Sentences {
+			text.WriteString(sentence.Text + "\n")
+		}
+	}
+	return text.String()
+}
+
+// observations states the findings and then the negatives that belong in a section.
+func observations(record evidence.Record, title string) []Sentence {
+	findings := filter(record.Findings, func(f evidence.Finding) bool {
+		return sectionOf(f) == title && !isGap(f)
+	})
+	return append(sentences(merge(findings)), denials(record, title)...)
+}
+
+func sectionOf(f evidence.Finding) string {
+	switch position := f.Position(); {
+	case position.Upper():
+		return Maxilla
+	case position.Valid():
+		return Mandible
+	}
+	return cmp.Or(vocabulary[f.Label].section, General)
+}
+
+// weight lists the labels that the impression repeats, those that most often need action first.
+var weight = []evidence.Label{
+	evidence.OsteolyticLesion, evidence.OsteoscleroticLesion, evidence.LesionRelated, evidence.LesionCloseToCanal,
+	evidence.RootFracture, evidence.Impacted, evidence.ToothCloseToCanal, evidence.RootRemnant, evidence.Caries,
+	evidence.SinusPathology, evidence.Periodontitis,
+	evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
+	evidence.Implant, evidence.ProsthesisRelated, evidence.Crown, evidence.EndodonticTreatment, evidence.PoorQuality,
+}
+
+func impression(record evidence.Record) []Sentence {
+	var said []Sentence
+	for _, label := range weight {
+		if label == evidence.Missing {
+			said = append(said, missing(record, upper, lower)...)
+		}
+		findings := filter(record.Findings, func(f evidence.Finding) bool { return claimOf(f).label == label && !isGap(f) })
+		for i := range findings {
+			findings[i].Measurements = nil
+		}
+		said = append(said, sentences(merge(findings))...)
+	}
+	if len(said) == 0 {
+		said = plain("Nothing to highlight among the items assessed.")
+	}
+	if slices.Contains(record.Caveats, evidence.PossiblyIncomplete) {
+		said = append(said, plain("The scan may be incomplete.")...)
+	}
+	return append(said, plain("This is not a complete reading of the scan: see Limitations.")...)
+}
+
+func caveats(record evidence.Record) []Sentence {
+	var said []Sentence
+	for _, caveat := range slices.Compact(slices.Sorted(slices.Values(record.Caveats))) {
+		text := "Caution: " + spaced(string(caveat)) + "."
+		switch caveat {
+		case evidence.PossiblyIncomplete:
+			text = "The scan may be incomplete: some of its slices may not have arrived."
+		case evidence.DirectionFromSettings:
+			text = "The scan does not state its slice direction, which was taken from this scanner's settings: confirm the orientation."
+		}
+		said = append(said, Sentence{Text: text})
+	}
+	return said
+}
+
+func notice(model evidence.Model) []Sentence {
+	return plain(
+		"PRELIMINARY, UNVERIFIED: this is an automatic draft that no clinician has reviewed.",
+		"Dentinel is not a certified medical device.",
+		"Model: "+cmp.Or(oneLine(model.Name+" "+model.Version), "not recorded")+".",
+		cmp.Or(oneLine(model.Validation), "No validation is recorded for this model."),
+	)
+}
+
+func plain(texts ...string) []Sentence {
+	said := make([]Sentence, len(texts))
+	for i, text := range texts {
+		said[i].Text = text
+	}
+	return said
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
