@@ -1,0 +1,149 @@
+package stow
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"dentinel/dimse"
+)
+
+const maxReplySize = 16 << 20
+
+// Tags of the Store Instances Response, as both of its encodings spell them.
+const (
+	instanceUID      = "00081155"
+	failureReason    = "00081197"
+	failedSequence   = "00081198"
+	acceptedSequence = "00081199"
+)
+
+// An attribute is a node of either encoding. JSON's form is converted to XML's.
+type attribute struct {
+	Tag    string   `xml:"tag,attr"`
+	Values []string `xml:"Value"`
+	Items  []item   `xml:"Item"`
+}
+
+type item struct {
+	Attributes []attribute `xml:"DicomAttribute"`
+}
+
+func (i item) get(tag string) attribute {
+	for _, a := range i.Attributes {
+		if a.Tag == tag {
+			return a
+		}
+	}
+	return attribute{}
+}
+
+func (i item) text(tag string) string {
+	return strings.Trim(strings.Join(i.get(tag).Values, ""), " \x00")
+}
+
+// readReply never puts the body into an error: a server may quote the patient in it.
+func readReply(response *http.Response, instances []Instance) ([]error, error) {
+	code := response.StatusCode
+	if code != http.StatusOK && code != http.StatusAccepted && code != http.StatusConflict {
+		return nil, statusError(code)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > maxReplySize {
+		return nil, fmt.Errorf("the reply is over the limit of %d bytes", maxReplySize)
+	}
+	reply, err := decodeReply(body)
+	if err != nil {
+		return nil, fmt.Errorf("HTTP %d came with no DICOMweb reply: check that the URL is the DICOMweb root", code)
+	}
+	outcomes := map[string]error{}
+	for _, stored := range reply.get(acceptedSequence).Items {
+		outcomes[stored.text(instanceUID)] = nil
+	}
+	for _, failed := range reply.get(failedSequence).Items {
+		reason, err := strconv.ParseUint(failed.text(failureReason), 10, 16)
+		if err != nil || reason == 0 {
+			reason = uint64(dimse.StatusProcessingFailure)
+		}
+		outcomes[failed.text(instanceUID)] = &dimse.StatusError{Status: dimse.Status(reason)}
+	}
+	// 200 says that all were stored, and is believed unless the reply lists instances and leaves one out.
+	allStored := code == http.StatusOK && len(outcomes) == 0
+	results := make([]error, len(instances))
+	for i, instance := range instances {
+		var listed bool
+		if results[i], listed = outcomes[instance.UID]; !listed && !allStored {
+			results[i] = &dimse.StatusError{Status: dimse.StatusProcessingFailure, Comment: fmt.Sprintf("HTTP %d, and not listed as stored", code)}
+		}
+	}
+	return results, nil
+}
+
+func statusError(code int) error {
+	var advice string
+	switch code {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		advice = ": check the credentials"
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		advice = ": check that the URL is the DICOMweb root"
+	}
+	return fmt.Errorf("HTTP %d %s%s", code, http.StatusText(code), advice)
+}
+
+// decodeReply goes by the content, since servers mislabel it, and some send XML whatever was asked for.
+func decodeReply(body []byte) (item, error) {
+	body = bytes.TrimSpace(body)
+	if len(body) == 0 {
+		return item{}, nil
+	}
+	if body[0] == '<' {
+		var model struct {
+			XMLName xml.Name `xml:"NativeDicomModel"`
+			item
+		}
+		err := xml.Unmarshal(body, &model)
+		return model.item, err
+	}
+	var decoded any
+	if err := json.Unmarshal(body, &decoded); err != nil {
+		return item{}, err
+	}
+	if list, ok := decoded.([]any); ok && len(list) == 1 {
+		decoded = list[0]
+	}
+	object, ok := decoded.(map[string]any)
+	reply := fromJSON(object)
+	if !ok || len(object) > 0 && reply.Attributes == nil {
+		return item{}, errors.New("no DICOM JSON")
+	}
+	return reply, nil
+}
+
+func fromJSON(object map[string]any) (i item) {
+	for tag, content := range object {
+		fields, ok := content.(map[string]any)
+		if _, err := strconv.ParseUint(tag, 16, 32); !ok || err != nil {
+			continue
+		}
+		a := attribute{Tag: tag}
+		values, _ := fields["Value"].([]any)
+		for _, value := range values {
+			if nested, ok := value.(map[string]any); ok {
+				a.Items = append(a.Items, fromJSON(nested))
+			} else {
+				a.Values = append(a.Values, fmt.Sprint(value))
+			}
+		}
+		i.Attributes = append(i.Attributes, a)
+	}
+	return i
+}
