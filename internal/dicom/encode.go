@@ -30,37 +30,6 @@ func Encode(w io.Writer, d *Dataset, syntax string) error {
 	})
 }
 
-// Transcode copies a bare data set from one uncompressed transfer syntax to another (but not to big endian), and streams
-// its pixel data. From implicit VR, an attribute that the dictionary lacks becomes UN.
-func Transcode(w io.Writer, r io.Reader, from, to string) error {
-	if from == to {
-		_, err := io.Copy(w, r)
-		return err
-	}
-	if Encapsulated(from) || Encapsulated(to) {
-		return fmt.Errorf("cannot transcode from %s to %s", from, to)
-	}
-	d := newDecoder(r, from, MaxHeaderBytes)
-	header, pixels, err := d.untilPixels()
-	if err != nil {
-		return err
-	}
-	return encodeAs(w, to, func(e *encoder) error {
-		e.verbatim = true
-		if err := e.dataset(header); err != nil || pixels == nil {
-			return err
-		}
-		if err := e.copyPixels(d, *pixels, pixelVR(header)); err != nil {
-			return fmt.Errorf("%v: %w", PixelData, err)
-		}
-		trailer, err := d.all()
-		if err != nil {
-			return err
-		}
-		return e.dataset(trailer)
-	})
-}
-
 // An encoder leaves write errors to its buffer, which reports the first of them when flushed.
 type encoder struct {
 	w            *bufio.Writer
@@ -209,30 +178,6 @@ func (e *encoder) size(d *Dataset) int64 {
 	dry.w = bufio.NewWriterSize(counter, 256)
 	_ = dry.dataset(d) // the real run reports errors
 	return int64(counter.n + dry.w.Buffered())
-}
-
-func (e *encoder) copyPixels(d *decoder, h head, vr VR) error {
-	if h.length == undefinedLength {
-		return errors.New("compressed in an uncompressed transfer syntax")
-	}
-	e.head(PixelData, vr, h.length+h.length%2)
-	buffer := make([]byte, bulkSize)
-	for left := int(h.length); left > 0; left -= len(buffer) {
-		buffer = buffer[:min(left, len(buffer))]
-		if _, err := io.ReadFull(d.r, buffer); err != nil {
-			return truncated(err)
-		}
-		if d.top.bigEndian {
-			swap(buffer, h.vr.width())
-		}
-		if _, err := e.w.Write(buffer); err != nil {
-			return err
-		}
-	}
-	if h.length%2 == 1 {
-		return e.w.WriteByte(0)
-	}
-	return nil
 }
 
 func pixelVR(d *Dataset) VR {

@@ -63,11 +63,11 @@ func DeriveUID(parts ...string) string {
 	return "2.25." + new(big.Int).SetBytes(uuid).String()
 }
 
-// Encapsulated reports whether a transfer syntax holds pixel data in compressed fragments.
-func Encapsulated(syntax string) bool {
-	switch syntax {
-	case ImplicitVRLittleEndian, ExplicitVRLittleEndian, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian:
-		return false
+// IsVolumeClass reports whether a SOP class is one of those that hold a CT volume.
+func IsVolumeClass(uid string) bool {
+	switch uid {
+	case CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage, XRay3DCraniofacialImageStorage:
+		return true
 	}
-	return true
+	return false
 }

@@ -1,0 +1,105 @@
+package dicom
+
+import (
+	"fmt"
+	"io"
+
+	"dentinel/internal/dicom/codec"
+)
+
+// The extended offset table describes compressed frames only.
+var (
+	extendedOffsetTable        = Define(0x7FE00001, "OV", "ExtendedOffsetTable")
+	extendedOffsetTableLengths = Define(0x7FE00002, "OV", "ExtendedOffsetTableLengths")
+)
+
+// Transcode copies a bare data set into an uncompressed little endian transfer syntax, and streams its pixel data.
+// It decompresses grey images only; see CanTranscode. From implicit VR, an attribute that the dictionary lacks becomes UN.
+func Transcode(w io.Writer, r io.Reader, from, to string) error {
+	if from == to {
+		_, err := io.Copy(w, r)
+		return err
+	}
+	if !CanTranscode(from) || Encapsulated(to) {
+		return fmt.Errorf("cannot transcode from %s to %s", from, to)
+	}
+	d := newDecoder(r, from, MaxHeaderBytes)
+	header, pixels, err := d.untilPixels()
+	if err != nil {
+		return err
+	}
+	return encodeAs(w, to, func(e *encoder) error {
+		e.verbatim = true
+		if err := e.dataset(header.Delete(extendedOffsetTable, extendedOffsetTableLengths)); err != nil || pixels == nil {
+			return err
+		}
+		if pixels.length == undefinedLength {
+			err = e.decompressPixels(d, header, *pixels, from)
+		} else {
+			err = e.copyPixels(d, header, *pixels)
+		}
+		if err != nil {
+			return err
+		}
+		d.limit = d.offset + MaxHeaderBytes
+		trailer, err := d.all()
+		if err != nil {
+			return err
+		}
+		return e.dataset(trailer)
+	})
+}
+
+func (e *encoder) copyPixels(d *decoder, header *Dataset, pixels head) error {
+	return e.streamPixels(header, int64(pixels.length), bulkSize, func(chunk []byte) error {
+		_, err := io.ReadFull(d.r, chunk)
+		if d.top.bigEndian {
+			swap(chunk, pixels.vr.width())
+		}
+		return truncated(err)
+	})
+}
+
+func (e *encoder) decompressPixels(d *decoder, header *Dataset, pixels head, syntax string) error {
+	frames, err := newFrameReader(d, header, pixels, syntax)
+	if err != nil {
+		return err
+	}
+	cells := make([]uint16, frames.Rows*frames.Columns)
+	return e.streamPixels(header, int64(frames.Frames)*int64(frames.FrameBytes()), frames.FrameBytes(), func(chunk []byte) error {
+		finish, err := frames.Next(cells)
+		if err == nil {
+			err = finish()
+		}
+		if frames.BitsAllocated == 8 {
+			for i, cell := range cells {
+				chunk[i] = byte(cell)
+			}
+		} else if copy(chunk, codec.Bytes(cells)); bigEndianHost {
+			swap(chunk, 2)
+		}
+		return err
+	})
+}
+
+// streamPixels writes PixelData from chunks that fill supplies.
+func (e *encoder) streamPixels(header *Dataset, length int64, chunkSize int, fill func([]byte) error) error {
+	if length >= undefinedLength-1 {
+		return fmt.Errorf("%v goes %w of 4 GiB", PixelData, ErrLimit)
+	}
+	e.head(PixelData, pixelVR(header), uint32(length+length%2))
+	chunk := make([]byte, min(length, int64(chunkSize)))
+	for left := length; left > 0; left -= int64(len(chunk)) {
+		chunk = chunk[:min(left, int64(len(chunk)))]
+		if err := fill(chunk); err != nil {
+			return err
+		}
+		if _, err := e.w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	if length%2 == 1 {
+		return e.w.WriteByte(0)
+	}
+	return nil
+}

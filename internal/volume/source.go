@@ -1,0 +1,55 @@
+package volume
+
+import (
+	"archive/zip"
+	"io"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Source says where a DICOM file is: it may be a section of a larger file.
+type Source struct {
+	Path   string `json:"path"`
+	Offset int64  `json:"offset,omitempty"`
+	Size   int64  `json:"size,omitempty"` // 0 for all the rest
+
+	name   string    // for messages; only Discover sets it
+	member *zip.File // in place of Path
+}
+
+func (s Source) open() (io.ReadCloser, error) {
+	if s.member != nil {
+		return s.member.Open()
+	}
+	f, err := os.Open(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	size := s.Size
+	if size == 0 {
+		size = 1 << 62
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(f, s.Offset, size), f}, nil
+}
+
+// read calls use with the source's bytes.
+func (s Source) read(use func(io.Reader) error) error {
+	r, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer r.Close() //nolint:errcheck // read only
+	return use(r)
+}
+
+// workers returns a group that runs one function on each core.
+func workers() *errgroup.Group {
+	group := &errgroup.Group{}
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	return group
+}
