@@ -1,0 +1,115 @@
+package sr
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// evidence is the record as a Measurement Report (TID 1500). Only findings get a measurement group,
+// so that no reader takes a negative for a finding.
+func (s *resultSet) evidence(record evidence.Record, text report.Report) result {
+	measurements := container(dcm("126010", "Imaging Measurements"),
+		textItem(modifier, dcm("111001", "Algorithm Name"), s.modelName()),
+		textItem(modifier, dcm("111003", "Algorithm Version"), s.modelVersion()))
+	for i, f := range record.Findings {
+		measurements.with(s.measurementGroup(f, i))
+	}
+	r := s.document(evidenceSeries, dcm("126000", "Imaging Measurement Report"), "1500",
+		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
+		container(dcm("111028", "Image Library")),
+		measurements,
+		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(remarks(text)...))
+	s.replaces(r, Evidence)
+	return r
+}
+
+func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
+	group := container(dcm("125007", "Measurement Group"),
+		textItem(observation, dcm("112039", "Tracking Identifier"), trackingIdentifier(f)),
+		uidItem(dcm("112040", "Tracking Unique Identifier"), s.uid("finding", strconv.Itoa(index))),
+		codeItem(contains, codeFinding, labelCode(f.Label)),
+		site(f),
+	).template("1501")
+	if f.At != nil {
+		group.with(s.pointItem(contains, dcm("111030", "Image Region"), *f.At))
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
+		number := numItem(codeOrName(measurementCodes[name], name), math.Round(f.Measurements[name]*1000)/1000, unitOf(name))
+		if f.At != nil && name != evidence.ResolutionMM {
+			number.with(s.pointItem(inferredFrom, dcm("121112", "Source of Measurement"), *f.At))
+		}
+		group.with(number)
+	}
+	if f.Confidence > 0 {
+		group.with(numItem(dcm("111012", "Certainty of Finding"), math.Round(f.Confidence*100), percent))
+	}
+	if f.Source != "" {
+		group.with(textItem(contains, private("SOURCE", "Source of the finding"), string(f.Source)))
+	}
+	return group.with(textItem(contains, codeComment, report.Describe(f)))
+}
+
+// trackingIdentifier carries the FDI number, since viewers print only the meaning of a code.
+func trackingIdentifier(f evidence.Finding) string {
+	place := string(f.Laterality())
+	if f.Position().Valid() {
+		place = fmt.Sprint("tooth ", f.Position())
+	}
+	return strings.Join(strings.Fields(f.ID+" "+string(f.Label)+" "+place), " ")
+}
+
+func site(f evidence.Finding) item {
+	if f.Position().Valid() {
+		return codeItem(modifier, codeFindingSite, toothCode(f.Position()))
+	}
+	site := codeItem(modifier, codeFindingSite, cmp.Or(labelCodes[f.Label].site, codeJaw))
+	if side, ok := sideCodes[f.Laterality()]; ok {
+		site.with(codeItem(modifier, codeLaterality, side))
+	}
+	return site
+}
+
+// evaluations give the state of each position, then what was ruled out, then what is unknown.
+func evaluations(record evidence.Record) []item {
+	var items []item
+	undetermined := func(name code, reason string) item {
+		return codeItem(contains, name, codeUndetermined).with(textItem(modifier, codeReason, cmp.Or(reason, "not recorded")))
+	}
+	for _, position := range evidence.Positions() {
+		tooth := record.Teeth[position]
+		if state, known := stateCodes[tooth.State]; known {
+			items = append(items, codeItem(contains, toothCode(position), state))
+		} else {
+			items = append(items, undetermined(toothCode(position), tooth.Reason))
+		}
+	}
+	for _, n := range record.Negatives {
+		items = append(items, codeItem(contains, labelCode(n.Label), codeAbsent).
+			with(site(evidence.Finding{Label: n.Label, Tooth: n.Tooth, Side: n.Side})))
+	}
+	for _, u := range record.NotAssessed {
+		items = append(items, undetermined(labelCode(u.Label), u.Reason).
+			with(site(evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})))
+	}
+	return items
+}
+
+// remarks repeat what a reader of the findings alone must not miss.
+func remarks(text report.Report) []item {
+	names := map[string]code{report.Scan: codeComment, report.Limitations: codeLimitations, report.Notice: codeNotice}
+	var items []item
+	for _, section := range text.Sections {
+		if name, ok := names[section.Title]; ok {
+			items = append(items, textItem(contains, name, linesOf(section)...))
+		}
+	}
+	return items
+}

@@ -1,0 +1,152 @@
+package sr
+
+import (
+	"cmp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/volume"
+)
+
+// product stands in Manufacturer and ManufacturerModelName, by which the node knows its own results.
+const product = "Dentinel"
+
+// A series is the fixed identity of one kind of result, by which a PACS can filter it.
+type series struct {
+	kind            Kind
+	class, modality string
+	number          int
+	description     string
+}
+
+var (
+	narrativeSeries    = series{Narrative, dicom.BasicTextSRStorage, "SR", 9001, "Dentinel draft report"}
+	evidenceSeries     = series{Evidence, dicom.Comprehensive3DSRStorage, "SR", 9002, "Dentinel draft findings"}
+	pdfSeries          = series{PDF, dicom.EncapsulatedPDFStorage, "DOC", 9003, "Dentinel draft report (PDF)"}
+	panoramaSeries     = series{Panorama, dicom.SecondaryCaptureImageStorage, "OT", 9004, "Dentinel draft panoramic view"}
+	segmentationSeries = series{Segmentation, dicom.SegmentationStorage, "SEG", 9005, "Dentinel draft segmentation"}
+	refusalSeries      = series{Narrative, dicom.BasicTextSRStorage, "SR", 9009, "Dentinel: Not analysed"}
+)
+
+// instance returns the modules that every result has: patient, study, series, equipment and SOP Common.
+func (s *resultSet) instance(of series) result {
+	date, clock := s.Time.Format("20060102"), s.Time.Format("150405")
+	number := strconv.Itoa(of.number)
+	d := patientAndStudy(s.header).
+		Set(dicom.StudyInstanceUID, s.studyUID()).
+		Set(dicom.SOPClassUID, of.class).
+		Set(dicom.SOPInstanceUID, s.uid("instance", number)).
+		Set(dicom.SeriesInstanceUID, s.uid("series", number)).
+		Set(dicom.Modality, of.modality).
+		Set(dicom.SeriesNumber, number).
+		Set(dicom.SeriesDescription, of.description).
+		SetInt(dicom.InstanceNumber, s.Revision).
+		Set(dicom.SeriesDate, date).Set(dicom.SeriesTime, clock).
+		Set(dicom.ContentDate, date).Set(dicom.ContentTime, clock).
+		Set(dicom.InstanceCreationDate, date).Set(dicom.InstanceCreationTime, clock).
+		Set(dicom.InstanceCreatorUID, dicom.ImplementationUID).
+		Set(dicom.Manufacturer, product).
+		Set(dicom.ManufacturerModelName, product).
+		Set(dicom.DeviceSerialNumber, "none").
+		Set(dicom.SoftwareVersions, softwareVersion())
+	if offset := s.Time.Format("-0700"); offset == s.header.String(dicom.TimezoneOffsetFromUTC) {
+		d.Set(dicom.TimezoneOffsetFromUTC, offset)
+	}
+	if s.model.Name != "" {
+		d.SetItems(dicom.ContributingEquipmentSequence, dicom.New().
+			SetItems(dicom.PurposeOfReferenceCodeSequence, dcm("109102", "Processing Equipment").item()).
+			Set(dicom.Manufacturer, product).
+			Set(dicom.ManufacturerModelName, s.modelName()).
+			Set(dicom.SoftwareVersions, s.modelVersion()).
+			Set(dicom.DeviceUID, s.deviceUID()))
+	}
+	return result{of.kind, d}
+}
+
+func softwareVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return longString(build.Main.Version)
+	}
+	return "unknown"
+}
+
+func (s *resultSet) modelName() string    { return cmp.Or(longString(s.model.Name), "unknown") }
+func (s *resultSet) modelVersion() string { return cmp.Or(longString(s.model.Version), "unknown") }
+
+// deviceUID names the model as an observer.
+func (s *resultSet) deviceUID() string {
+	return dicom.DeriveUID("device", s.model.Name, s.model.Version, s.model.SHA256)
+}
+
+func (s *resultSet) studyUID() string { return s.sourceUID(dicom.StudyInstanceUID) }
+
+func (s *resultSet) frameOfReferenceUID() string { return s.sourceUID(dicom.FrameOfReferenceUID) }
+
+// sourceUID returns a UID of the source as it is. One that the source lacks is made up, the same for each revision.
+func (s *resultSet) sourceUID(tag dicom.Tag) string {
+	return cmp.Or(s.header.String(tag), dicom.DeriveUID(tag.String(), cmp.Or(s.header.String(dicom.SeriesInstanceUID), s.Seed)))
+}
+
+func reference(class, instance string) *dicom.Dataset {
+	return dicom.New().Set(dicom.ReferencedSOPClassUID, class).Set(dicom.ReferencedSOPInstanceUID, instance)
+}
+
+// sourceInstances refers to each instance of the scan once.
+func (s *resultSet) sourceInstances() []*dicom.Dataset {
+	var references []*dicom.Dataset
+	seen := map[string]bool{"": true}
+	for _, slice := range s.slices {
+		if !seen[slice.SOPInstanceUID] {
+			seen[slice.SOPInstanceUID] = true
+			references = append(references, reference(slice.SOPClassUID, slice.SOPInstanceUID))
+		}
+	}
+	return references
+}
+
+func sourceFrame(slice volume.Slice) *dicom.Dataset {
+	frame := reference(slice.SOPClassUID, slice.SOPInstanceUID)
+	if slice.Frame > 0 {
+		frame.SetInt(dicom.ReferencedFrameNumber, slice.Frame)
+	}
+	return frame
+}
+
+// derivedFromScan names the source images of an image.
+func (s *resultSet) derivedFromScan(r result) {
+	if sources := s.sourceInstances(); sources != nil {
+		r.SetItems(dicom.SourceImageSequence, sources...)
+		r.SetItems(dicom.ReferencedSeriesSequence, dicom.New().
+			Copy(s.header, dicom.SeriesInstanceUID).
+			SetItems(dicom.ReferencedInstanceSequence, sources...))
+	}
+}
+
+// inStudy is a hierarchical reference to series in the scan's study.
+func (s *resultSet) inStudy(series ...*dicom.Dataset) *dicom.Dataset {
+	return dicom.New().Set(dicom.StudyInstanceUID, s.studyUID()).SetItems(dicom.ReferencedSeriesSequence, series...)
+}
+
+func inSeries(uid string, instances ...*dicom.Dataset) *dicom.Dataset {
+	return dicom.New().Set(dicom.SeriesInstanceUID, uid).SetItems(dicom.ReferencedSOPSequence, instances...)
+}
+
+// replaces names the earlier documents of some kinds as a document's predecessors.
+func (s *resultSet) replaces(r result, kinds ...Kind) {
+	var earlier []*dicom.Dataset
+	for _, p := range s.Predecessors {
+		if slices.Contains(kinds, p.Kind) {
+			earlier = append(earlier, inSeries(p.SeriesInstanceUID, reference(p.SOPClassUID, p.SOPInstanceUID)))
+		}
+	}
+	if earlier != nil {
+		r.SetItems(dicom.PredecessorDocumentsSequence, s.inStudy(earlier...))
+	}
+}
+
+// status is the draft notice in one line.
+func (s *resultSet) status() string {
+	return "PRELIMINARY, UNVERIFIED automatic draft, revision " + strconv.Itoa(s.Revision)
+}

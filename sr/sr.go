@@ -1,0 +1,148 @@
+// Package sr writes an analysis as DICOM objects in the study of its scan.
+package sr
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"dentinel/internal/anatomy"
+	"dentinel/internal/dicom"
+	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// Kind names a result object, as a destination's settings do.
+type Kind string
+
+// The kinds of result object. A "Not analysed" report is a Narrative.
+const (
+	Evidence     Kind = "sr"
+	Narrative    Kind = "text_sr"
+	Segmentation Kind = "seg"
+	PDF          Kind = "pdf"
+	Panorama     Kind = "image"
+)
+
+// Object is one result.
+type Object struct {
+	Kind              Kind
+	SOPClassUID       string
+	SOPInstanceUID    string
+	SeriesInstanceUID string
+	// Data is a DICOM file in explicit VR little endian.
+	Data []byte
+}
+
+// Input is an analysis with its scan.
+type Input struct {
+	Scan    *volume.Scan
+	Record  evidence.Record
+	Report  report.Report
+	Anatomy *anatomy.Map
+	Options Options
+}
+
+// Options tell one set of results from another.
+type Options struct {
+	// Seed and Revision decide every new UID, so the seed must cover all that affects the results.
+	Seed string
+	// Revision counts from 1, which is also what 0 means.
+	Revision int
+	// Predecessors are the results in the same study that these replace. Their Data is not needed.
+	Predecessors []Object
+	// Time is when the results were made; the zero Time means now.
+	Time time.Time
+	// Universal adds Universal tooth numbers to the pictures, beside the FDI ones.
+	Universal bool
+}
+
+// Build returns the result objects of an analysis, the reports first.
+func Build(in Input) ([]Object, error) {
+	if in.Scan == nil || in.Anatomy == nil {
+		return nil, errors.New("result objects need the scan and its anatomy")
+	}
+	set, err := newResultSet(in.Scan.Header, in.Scan.Slices, in.Options)
+	if err != nil {
+		return nil, err
+	}
+	set.model = in.Record.Model
+	mask, err := set.segmentation(in)
+	if err != nil {
+		return nil, err
+	}
+	return encode(set.evidence(in.Record, in.Report), set.narrative(in.Report), mask)
+}
+
+// NotAnalysed returns a short report that says why a scan has no results, so that silence never
+// reads as a normal finding. The header is that of any instance of the scan.
+func NotAnalysed(header *dicom.Dataset, reason string, options Options) (Object, error) {
+	var source []volume.Slice
+	if uid := header.String(dicom.SOPInstanceUID); uid != "" && header.String(dicom.SOPClassUID) != "" {
+		source = []volume.Slice{{SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: uid}}
+	}
+	set, err := newResultSet(header, source, options)
+	if err != nil {
+		return Object{}, err
+	}
+	objects, err := encode(set.refusal(reason))
+	if err != nil {
+		return Object{}, err
+	}
+	return objects[0], nil
+}
+
+// A resultSet holds what all the objects of one revision share.
+type resultSet struct {
+	Options
+	header *dicom.Dataset
+	slices []volume.Slice
+	model  evidence.Model
+}
+
+func newResultSet(header *dicom.Dataset, slices []volume.Slice, options Options) (*resultSet, error) {
+	switch {
+	case header == nil:
+		return nil, errors.New("result objects need a scan that came as DICOM")
+	case options.Seed == "":
+		return nil, errors.New("result objects need a seed for their UIDs")
+	}
+	options.Revision = max(options.Revision, 1)
+	if options.Time.IsZero() {
+		options.Time = time.Now()
+	}
+	// One offset governs every time in an object, so ours must be given in the source's.
+	if zoned, err := time.Parse("-0700", header.String(dicom.TimezoneOffsetFromUTC)); err == nil {
+		_, offset := zoned.Zone()
+		options.Time = options.Time.In(time.FixedZone("", offset))
+	}
+	if header.String(dicom.SeriesInstanceUID) == "" {
+		slices = nil // nothing can refer to an instance without naming its series
+	}
+	return &resultSet{Options: options, header: header, slices: slices}, nil
+}
+
+func (s *resultSet) uid(parts ...string) string {
+	return dicom.DeriveUID(append([]string{"result", s.Seed, strconv.Itoa(s.Revision)}, parts...)...)
+}
+
+// A result is an object before it is encoded.
+type result struct {
+	kind Kind
+	*dicom.Dataset
+}
+
+func encode(results ...result) ([]Object, error) {
+	objects := make([]Object, len(results))
+	for i, r := range results {
+		var file bytes.Buffer
+		if err := dicom.Write(&file, r.Dataset, dicom.ExplicitVRLittleEndian); err != nil {
+			return nil, fmt.Errorf("encoding the %s object: %w", r.kind, err)
+		}
+		objects[i] = Object{r.kind, r.String(dicom.SOPClassUID), r.String(dicom.SOPInstanceUID), r.String(dicom.SeriesInstanceUID), file.Bytes()}
+	}
+	return objects, nil
+}
