@@ -1,0 +1,158 @@
+package dimse
+
+import (
+	"bytes"
+	"crypto/tls"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/peertest"
+)
+
+func target(address string, before ...string) []string {
+	return slices.Concat(before, []string{"-aet", "SCANNER", "-aec", "NODE", "127.0.0.1", peertest.Port(address)})
+}
+
+func (a *archive) wantImage(t *testing.T, uid, syntax string) {
+	t.Helper()
+	equal(t, a.object(uid).syntax, syntax)
+	got, err := dicom.Decode(bytes.NewReader(a.object(uid).data), syntax)
+	must(t, err)
+	wantImage(t, got)
+}
+
+func TestDCMTKStoresToUs(t *testing.T) {
+	var node archive
+	address, file := node.serve(t, nil, nil), imageFile(t, ct, "1.1")
+	peertest.DCMTK(t, "echoscu", target(address, "-pts", "38", "-ppc", "128")...)
+	must(t, node.ending(t, 1))
+	peertest.DCMTK(t, "echoscu", target(address, "--abort")...)
+	wantError(t, node.ending(t, 2), errAborted)
+	for option, syntax := range map[string]string{
+		"-xi": implicitLittle, "-xe": explicitLittle, "-xd": dicom.DeflatedExplicitVRLittleEndian,
+	} {
+		peertest.DCMTK(t, "storescu", append(target(address, option, "--max-send-pdu", "4096"), file)...)
+		node.wantImage(t, "1.1", syntax)
+	}
+	output, _ := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aec", "WRONG", "127.0.0.1", peertest.Port(address))
+	contains(t, output, "Called AE Title Not Recognized")
+}
+
+func TestWeStoreToDCMTK(t *testing.T) {
+	instance := fileInstance(t, imageFile(t, ct, "1.1"))
+	for option, syntax := range map[string]string{"+xe": explicitLittle, "+xi": implicitLittle} {
+		pacs := peertest.StartStoreSCP(t, "", option, "--max-pdu", "4096")
+		must(t, remote(pacs.Address).Echo(t.Context()))
+		must(t, storing(t.Context(), instance)(remote(pacs.Address)))
+		wantImageFile(t, pacs.Files()[0], syntax)
+	}
+	refusing := peertest.StartStoreSCP(t, "", "--refuse")
+	contains(t, storing(t.Context(), instance)(remote(refusing.Address)), "rejected")
+	aborting := peertest.StartStoreSCP(t, "", "--abort-after")
+	wantError(t, storing(t.Context(), instance)(remote(aborting.Address)), errAborted)
+}
+
+func TestTLSWithDCMTK(t *testing.T) {
+	ours, strangers, file := peertest.NewCertificates(t), peertest.NewCertificates(t), imageFile(t, ct, "1.1")
+	echoscu := peertest.Tool(t, "echoscu", "dcmtk")
+	anonymous := []string{"--anonymous-tls", "--add-cert-file", ours.CAFile}
+
+	t.Run("as SCP", func(t *testing.T) {
+		var node archive
+		peertest.DCMTK(t, "echoscu", target(node.serve(t, nil, ours.Config()), anonymous...)...)
+		strict := ours.Config()
+		strict.ClientAuth = tls.RequireAndVerifyClientCert
+		address := node.serve(t, nil, strict)
+		peertest.DCMTK(t, "storescu", append(target(address, ours.DCMTKArgs()...), file)...)
+		node.wantImage(t, "1.1", explicitLittle)
+		must(t, node.ending(t, 2))
+		equal(t, node.peers[1].TLS.PeerCertificates[0].Subject.CommonName, "localhost")
+		for log, args := range map[string][]string{
+			"the peer does not":     nil,
+			"provide a certificate": anonymous,
+			"unknown authority":     append(strangers.DCMTKArgs(), "--add-cert-file", ours.CAFile),
+		} {
+			_, err := peertest.Try(t, echoscu, target(address, args...)...)
+			equal(t, err != nil, true)
+			node.wantLog(t, log)
+		}
+	})
+
+	t.Run("as SCU", func(t *testing.T) {
+		pacs := peertest.StartStoreSCP(t, "", append(ours.DCMTKArgs(), "--require-peer-cert")...)
+		r := remote(pacs.Address)
+		r.TLS = ours.Config()
+		must(t, storing(t.Context(), fileInstance(t, file))(r))
+		wantImageFile(t, pacs.Files()[0], explicitLittle)
+		r.TLS = strangers.Config()
+		contains(t, r.Echo(t.Context()), "unknown authority")
+		r.TLS = &tls.Config{RootCAs: ours.Pool}
+		equal(t, r.Echo(t.Context()) != nil, true)
+	})
+
+	t.Run("weak ciphers", func(t *testing.T) {
+		var node archive
+		lax := ours.Config()
+		lax.MinVersion = tls.VersionTLS10
+		address := node.serve(t, nil, lax)
+		for _, weak := range []*tls.Config{
+			{RootCAs: ours.Pool, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11},
+			{RootCAs: ours.Pool, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA}},
+		} {
+			_, err := (&tls.Dialer{Config: weak}).DialContext(t.Context(), "tcp", address)
+			contains(t, err, "remote error: tls")
+		}
+	})
+}
+
+// commitFirst waits for a request, and commits its first instance and no other.
+func (a *archive) commitFirst(t *testing.T, to Remote) {
+	t.Helper()
+	a.wait(t, "a commitment request", func() bool { return len(a.commits) > 0 })
+	request := a.commits[0]
+	report := CommitReport{TransactionUID: request.TransactionUID, Committed: request.Instances[:1]}
+	for _, reference := range request.Instances[1:] {
+		report.Failed = append(report.Failed, Failure{reference, StatusNoSuchInstance})
+	}
+	must(t, to.ReportCommitment(t.Context(), report))
+}
+
+func TestPynetdicomStoresAndAsksForCommitment(t *testing.T) {
+	python := peertest.Python(t, "pynetdicom")
+	var node archive
+	own, output := peertest.FreeAddress(t), make(chan string, 1)
+	args := []string{
+		filepath.Join("testdata", "peer.py"), peertest.Port(node.serve(t, nil, nil)), peertest.Port(own),
+		imageFile(t, ct, "1.1"), imageFile(t, ct, "1.2"),
+	}
+	go func() {
+		text, _ := peertest.Try(t, python, args...)
+		output <- text
+	}()
+	node.commitFirst(t, Remote{Address: own, CallingAE: "NODE", CalledAE: "SCANNER"})
+	equal(t, <-output, "contexts 128\necho 0\nstore 0\nstore 0\naction 0\nevent 2 9.9\ncommitted 1.1\nfailed 1.2 0112\n")
+	node.wantImage(t, "1.2", implicitLittle)
+}
+
+func TestOrthancStoresAndAsksForCommitment(t *testing.T) {
+	var node archive
+	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{Modalities: map[string]string{"NODE": node.serve(t, nil, nil)}})
+	pacs := Remote{Address: orthanc.Address, CallingAE: "NODE", CalledAE: orthanc.AETitle}
+	must(t, storing(t.Context(), fileInstance(t, imageFile(t, ct, "1.1")))(pacs))
+	orthanc.JSON(t, "/modalities/NODE/store", []string{orthanc.Instances(t)[0].ID}, nil)
+	node.wantImage(t, "1.1", explicitLittle)
+
+	var transaction struct{ Path string }
+	orthanc.JSON(t, "/modalities/NODE/storage-commitment", map[string]any{"DicomInstances": [][]string{{ct, "1.1"}, {ct, "1.2"}}}, &transaction)
+	node.commitFirst(t, pacs)
+	var result struct {
+		Success, Failures []struct {
+			SOPInstanceUID string
+			FailureReason  Status
+		}
+	}
+	orthanc.JSON(t, transaction.Path, nil, &result)
+	contains(t, result, "[{1.1 0000 (success)}] [{1.2 0112 (no such instance)}]")
+}
