@@ -39,10 +39,19 @@ func Decode(r io.Reader, syntax string) (*Dataset, error) {
 // DecodeHeader reads a bare data set up to its pixel data, and leaves out binary values over 64 KiB.
 // It may read some kilobytes beyond that.
 func DecodeHeader(r io.Reader, syntax string) (*Dataset, error) {
-	d := newDecoder(r, syntax, MaxHeaderBytes)
-	d.skipBulk = true
-	header, _, err := d.untilPixels()
+	header, _, err := newHeaderDecoder(r, syntax).untilPixels()
 	return header, err
+}
+
+// DecodeUntil is like DecodeHeader, but stops before the first attribute past last.
+func DecodeUntil(r io.Reader, syntax string, last Tag) (*Dataset, error) {
+	d := newHeaderDecoder(r, syntax)
+	return d.dataset(&d.top, func() (bool, error) {
+		if tag, ok := d.peekTag(d.top); ok && (tag > last || tag == PixelData) {
+			return true, nil
+		}
+		return d.atEnd()
+	})
 }
 
 type decoder struct {
@@ -83,6 +92,12 @@ func newDecoder(r io.Reader, syntax string, limit int64) *decoder {
 	d := &decoder{r: bufio.NewReader(r), limit: limit}
 	// The first attribute is a better witness than the transfer syntax, which some software misstates.
 	d.top = scope{implicit: !d.explicitAhead(), bigEndian: syntax == ExplicitVRBigEndian}
+	return d
+}
+
+func newHeaderDecoder(r io.Reader, syntax string) *decoder {
+	d := newDecoder(r, syntax, MaxHeaderBytes)
+	d.skipBulk = true
 	return d
 }
 

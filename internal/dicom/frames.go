@@ -74,8 +74,7 @@ func NewFrameReader(r io.Reader) (*FrameReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := newDecoder(rest, meta.TransferSyntax, MaxHeaderBytes)
-	d.skipBulk = true
+	d := newHeaderDecoder(rest, meta.TransferSyntax)
 	header, pixels, err := d.untilPixels()
 	if err != nil {
 		return nil, err
@@ -189,8 +188,7 @@ func CheckWhole(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	d := newDecoder(rest, meta.TransferSyntax, MaxHeaderBytes)
-	d.skipBulk = true
+	d := newHeaderDecoder(rest, meta.TransferSyntax)
 	header, pixels, err := d.untilPixels()
 	switch {
 	case err != nil:

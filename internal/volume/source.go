@@ -4,9 +4,6 @@ import (
 	"archive/zip"
 	"io"
 	"os"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Source says where a DICOM file is: it may be a section of a larger file.
@@ -45,11 +42,4 @@ func (s Source) read(use func(io.Reader) error) error {
 	}
 	defer r.Close() //nolint:errcheck // read only
 	return use(r)
-}
-
-// workers returns a group that runs one function on each core.
-func workers() *errgroup.Group {
-	group := &errgroup.Group{}
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	return group
 }

@@ -2,6 +2,7 @@ package volume
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -29,14 +30,10 @@ func WriteSeries(dir string, v *Volume, options SeriesOptions) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	group := workers()
-	for k := range v.Size[2] {
-		group.Go(func() error {
-			image, syntax := SliceImage(v, k, options)
-			return dicom.WriteFile(filepath.Join(dir, fmt.Sprintf("%04d.dcm", k)), image, syntax)
-		})
-	}
-	return group.Wait()
+	return each(context.Background(), v.Size[2], func(k int) error {
+		image, syntax := SliceImage(v, k, options)
+		return dicom.WriteFile(filepath.Join(dir, fmt.Sprintf("%04d.dcm", k)), image, syntax)
+	})
 }
 
 // SliceImage returns plane k as WriteSeries writes it, and its transfer syntax.

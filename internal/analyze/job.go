@@ -1,0 +1,131 @@
+// Package analyze turns a scan into result files, for the analyze command and as the body of the node's child process.
+package analyze
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"dentinel/internal/volume"
+	"dentinel/sr"
+)
+
+// Version is that of the request's and the outcome's JSON form.
+const Version = 1
+
+// JobCommand is the hidden subcommand that runs the request in a folder.
+const JobCommand = "analyze-job"
+
+// The files of a folder, beside the result objects.
+const (
+	RequestFile  = "request.json"
+	OutcomeFile  = "outcome.json"
+	EvidenceFile = "evidence.json"
+	ReportFile   = "report.txt"
+)
+
+// Request asks for the analysis of one series.
+type Request struct {
+	Version int `json:"version"`
+	// Instances with a relative path are in the request's folder.
+	Instances []volume.Source `json:"instances"`
+
+	// Seed, Revision, Predecessors and Time are as in sr.Options. They must not change when a job is tried again.
+	Seed         string    `json:"seed"`
+	Revision     int       `json:"revision"`
+	Predecessors []Object  `json:"predecessors,omitempty"`
+	Time         time.Time `json:"time"`
+
+	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
+	// SliceDirection and Charset are as in volume.Options.
+	SliceDirection string `json:"slice_direction,omitempty"`
+	Charset        string `json:"charset,omitempty"`
+	Universal      bool   `json:"universal,omitempty"`
+	// Runtime and Bundle are as in model.Options.
+	Runtime string `json:"runtime,omitempty"`
+	Bundle  string `json:"bundle,omitempty"`
+}
+
+// State says how an analysis ended.
+type State string
+
+// The states. Refused and Failed come with a "Not analysed" report, if any header of the scan could be read.
+const (
+	Analysed State = "analysed"
+	Refused  State = "refused" // the scan is at fault
+	Skipped  State = "skipped" // it is not a dental scan
+	Failed   State = "failed"  // the analysis is at fault
+)
+
+// Outcome is the answer to a Request.
+type Outcome struct {
+	Version int    `json:"version"`
+	State   State  `json:"state"`
+	Reason  string `json:"reason,omitempty"` // names no patient
+	// LeftOut says what the series held beside the slices that were analysed.
+	LeftOut []string `json:"left_out,omitempty"`
+	Objects []Object `json:"objects,omitempty"`
+}
+
+// Object is a result object in the outcome's folder.
+type Object struct {
+	Kind              string `json:"kind"`
+	File              string `json:"file"`
+	SOPClassUID       string `json:"sop_class_uid"`
+	SOPInstanceUID    string `json:"sop_instance_uid"`
+	SeriesInstanceUID string `json:"series_instance_uid"`
+}
+
+// WriteRequest puts a request into a folder.
+func WriteRequest(dir string, request Request) error {
+	request.Version = Version
+	return writeJSON(dir, RequestFile, request)
+}
+
+// ReadOutcome returns the outcome in a folder. Where there is one, all its files are whole, though not synced.
+func ReadOutcome(dir string) (outcome Outcome, err error) {
+	err = readVersioned(filepath.Join(dir, OutcomeFile), &outcome, &outcome.Version)
+	return outcome, err
+}
+
+func readVersioned(path string, into any, version *int) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if *version != Version {
+		return fmt.Errorf("%s has version %d, and this program reads version %d; restart the node after an upgrade", path, *version, Version)
+	}
+	return nil
+}
+
+// sources resolves the instances' paths against a folder.
+func (r Request) sources(dir string) []volume.Source {
+	sources := make([]volume.Source, len(r.Instances))
+	for i, source := range r.Instances {
+		if !filepath.IsAbs(source.Path) {
+			source.Path = filepath.Join(dir, source.Path)
+		}
+		sources[i] = source
+	}
+	return sources
+}
+
+func (r Request) volumeOptions() volume.Options {
+	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
+}
+
+func (r Request) resultOptions() sr.Options {
+	options := sr.Options{Seed: r.Seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
+	for _, o := range r.Predecessors {
+		options.Predecessors = append(options.Predecessors, sr.Object{
+			Kind: sr.Kind(o.Kind), SOPClassUID: o.SOPClassUID, SOPInstanceUID: o.SOPInstanceUID, SeriesInstanceUID: o.SeriesInstanceUID,
+		})
+	}
+	return options
+}

@@ -1,0 +1,63 @@
+package analyze
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/volume"
+	"dentinel/sr"
+)
+
+// NotAnalysed ends a request whose analysis crashed or hung, with a report that gives the reason.
+// It reads only headers and loads no native code.
+func NotAnalysed(ctx context.Context, dir string, request Request, reason string) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
+	}
+	if err := clearResults(dir); err != nil {
+		return Outcome{}, err
+	}
+	return conclude(dir, request, Outcome{State: Failed, Reason: reason})
+}
+
+// conclude writes the outcome of a job, after the report that a dental scan without results is owed.
+func conclude(dir string, request Request, outcome Outcome) (Outcome, error) {
+	outcome.Version = Version
+	if outcome.State == Refused || outcome.State == Failed {
+		if header := volume.FirstHeader(request.sources(dir), request.volumeOptions()); header != nil {
+			report, err := sr.NotAnalysed(header, outcome.Reason, request.resultOptions())
+			if err != nil {
+				return outcome, err
+			}
+			if outcome.Objects, err = writeObjects(dir, report); err != nil {
+				return outcome, err
+			}
+		}
+	}
+	return outcome, writeJSON(dir, OutcomeFile, outcome)
+}
+
+// Values of BodyPartExamined. Any other, such as HEAD, says nothing either way.
+var (
+	dentalParts = []string{"JAW", "MAXILLA", "MANDIBLE", "MOUTH", "TEETH", "TOOTH", "DENTAL"}
+	remoteParts = []string{
+		"CHEST", "THORAX", "LUNG", "HEART", "BREAST", "ABDOMEN", "LIVER", "KIDNEY", "COLON", "PELVIS", "CHESTABDOMEN", "ABDOMENPELVIS", "CHESTABDPELVIS",
+		"TSPINE", "LSPINE", "SHOULDER", "ARM", "ELBOW", "WRIST", "HAND", "HIP", "LEG", "KNEE", "ANKLE", "FOOT", "EXTREMITY",
+	}
+)
+
+func bodyPart(header *dicom.Dataset) string {
+	return strings.ToUpper(header.String(dicom.BodyPartExamined))
+}
+
+// claimsDental reports whether a header says that the scan shows the jaws, so that somebody waits for its report.
+func claimsDental(header *dicom.Dataset) bool {
+	return header.String(dicom.SOPClassUID) == dicom.XRay3DCraniofacialImageStorage || slices.Contains(dentalParts, bodyPart(header))
+}
+
+// claimsElsewhere reports whether a header names a part of the body far from the jaws.
+func claimsElsewhere(header *dicom.Dataset) bool {
+	return slices.Contains(remoteParts, bodyPart(header))
+}
