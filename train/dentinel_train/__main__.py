@@ -1,0 +1,28 @@
+"""The command line: `fit` trains the segmenter, and `export` writes it as a bundle."""
+
+import argparse
+from pathlib import Path
+
+from . import library
+from .fit import Trainer
+from .stream import stream
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m dentinel_train", description=__doc__)
+    parser.add_argument("--run", type=Path, default=Path("runs"), help="folder for the checkpoint and the cache")
+    commands = parser.add_subparsers(dest="command", required=True)
+    fit = commands.add_parser("fit", help="train, or go on training")
+    fit.add_argument("--shapes", type=Path, required=True, help="folder of the anatomical shapes")
+    fit.add_argument("--dentinel", type=Path, help="the binary, to train on its phantoms too")
+    fit.add_argument("--steps", type=int, default=12000)
+    fit.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+
+    args.run.mkdir(parents=True, exist_ok=True)
+    trainer = Trainer(args.run / "checkpoint.pt", args.seed)
+    shapes = library.load(args.shapes, args.run / "library.pickle")
+    trainer.fit(stream(shapes, args.dentinel, args.seed, trainer.step), args.steps)
+
+
+main()
