@@ -71,7 +71,7 @@ func Start(t testing.TB, address, path string, args ...string) *Process {
 		p.Stop()
 		if t.Failed() {
 			output := p.Output()
-			t.Logf("%s said:\n%s", name, output[max(0, len(output)-4000):])
+			t.Logf("%s (%v) said:\n%s", name, p.cmd.ProcessState, output[max(0, len(output)-4000):])
 		}
 	})
 	Eventually(t, name+" to listen on "+address, func() bool {

@@ -1,10 +1,8 @@
 package stow
 
 import (
-	"bytes"
 	"encoding/json"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -52,7 +50,7 @@ func (i item) text(tag string) string {
 func readReply(response *http.Response, instances []Instance) ([]error, error) {
 	code := response.StatusCode
 	if code != http.StatusOK && code != http.StatusAccepted && code != http.StatusConflict {
-		return nil, statusError(code)
+		return nil, httpError(code)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
 	if err != nil {
@@ -61,10 +59,7 @@ func readReply(response *http.Response, instances []Instance) ([]error, error) {
 	if len(body) > maxReplySize {
 		return nil, fmt.Errorf("the reply is over the limit of %d bytes", maxReplySize)
 	}
-	reply, err := decodeReply(body)
-	if err != nil {
-		return nil, fmt.Errorf("HTTP %d came with no DICOMweb reply: check that the URL is the DICOMweb root", code)
-	}
+	reply := decodeReply(body)
 	outcomes := map[string]error{}
 	for _, stored := range reply.get(acceptedSequence).Items {
 		outcomes[stored.text(instanceUID)] = nil
@@ -76,19 +71,27 @@ func readReply(response *http.Response, instances []Instance) ([]error, error) {
 		}
 		outcomes[failed.text(instanceUID)] = &dimse.StatusError{Status: dimse.Status(reason)}
 	}
-	// 200 says that all were stored, and is believed unless the reply lists instances and leaves one out.
-	allStored := code == http.StatusOK && len(outcomes) == 0
+	if len(outcomes) == 0 {
+		return nil, fmt.Errorf("HTTP %d came with no list of instances: check that the URL is the DICOMweb root", code)
+	}
+	// Any web server can say 200, so only an instance that the reply lists counts as stored.
 	results := make([]error, len(instances))
 	for i, instance := range instances {
 		var listed bool
-		if results[i], listed = outcomes[instance.UID]; !listed && !allStored {
+		if results[i], listed = outcomes[instance.UID]; !listed {
 			results[i] = &dimse.StatusError{Status: dimse.StatusProcessingFailure, Comment: fmt.Sprintf("HTTP %d, and not listed as stored", code)}
 		}
 	}
 	return results, nil
 }
 
-func statusError(code int) error {
+type httpError int
+
+func (code httpError) blamesContent() bool {
+	return code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge || code == http.StatusUnsupportedMediaType
+}
+
+func (code httpError) Error() string {
 	var advice string
 	switch code {
 	case http.StatusUnauthorized, http.StatusForbidden:
@@ -96,44 +99,30 @@ func statusError(code int) error {
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
 		advice = ": check that the URL is the DICOMweb root"
 	}
-	return fmt.Errorf("HTTP %d %s%s", code, http.StatusText(code), advice)
+	return fmt.Sprintf("HTTP %d %s%s", int(code), http.StatusText(int(code)), advice)
 }
 
 // decodeReply goes by the content, since servers mislabel it, and some send XML whatever was asked for.
-func decodeReply(body []byte) (item, error) {
-	body = bytes.TrimSpace(body)
-	if len(body) == 0 {
-		return item{}, nil
-	}
-	if body[0] == '<' {
-		var model struct {
-			XMLName xml.Name `xml:"NativeDicomModel"`
-			item
-		}
-		err := xml.Unmarshal(body, &model)
-		return model.item, err
+// What it cannot read lists nothing.
+func decodeReply(body []byte) item {
+	var reply item
+	if xml.Unmarshal(body, &reply) == nil {
+		return reply
 	}
 	var decoded any
-	if err := json.Unmarshal(body, &decoded); err != nil {
-		return item{}, err
+	if json.Unmarshal(body, &decoded) != nil {
+		return item{}
 	}
 	if list, ok := decoded.([]any); ok && len(list) == 1 {
 		decoded = list[0]
 	}
-	object, ok := decoded.(map[string]any)
-	reply := fromJSON(object)
-	if !ok || len(object) > 0 && reply.Attributes == nil {
-		return item{}, errors.New("no DICOM JSON")
-	}
-	return reply, nil
+	object, _ := decoded.(map[string]any)
+	return fromJSON(object)
 }
 
 func fromJSON(object map[string]any) (i item) {
 	for tag, content := range object {
-		fields, ok := content.(map[string]any)
-		if _, err := strconv.ParseUint(tag, 16, 32); !ok || err != nil {
-			continue
-		}
+		fields, _ := content.(map[string]any)
 		a := attribute{Tag: tag}
 		values, _ := fields["Value"].([]any)
 		for _, value := range values {

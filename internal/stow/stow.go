@@ -37,7 +37,7 @@ type Client struct {
 // An Instance is a DICOM file to store.
 type Instance struct {
 	UID  string                        // its SOP Instance UID
-	Open func() (io.ReadCloser, error) // called again after a redirect
+	Open func() (io.ReadCloser, error) // may be called more than once
 }
 
 // Store streams the instances in one request. It returns an entry for each: nil if the server stored it, or else a
@@ -46,6 +46,26 @@ func (c Client) Store(ctx context.Context, instances []Instance) ([]error, error
 	if len(instances) == 0 {
 		return nil, nil
 	}
+	results, err := c.post(ctx, instances)
+	code, ok := errors.AsType[httpError](err)
+	if !ok || !code.blamesContent() {
+		return results, err
+	}
+	if len(instances) == 1 {
+		return []error{&dimse.StatusError{Status: dimse.StatusCannotUnderstand, Comment: code.Error()}}, nil
+	}
+	// The server turned the whole request down for its size or for one object, which must not hold back the others.
+	for i := range instances {
+		result, err := c.Store(ctx, instances[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result...)
+	}
+	return results, nil
+}
+
+func (c Client) post(ctx context.Context, instances []Instance) ([]error, error) {
 	request, err := c.request(ctx, instances)
 	if err != nil {
 		return nil, err
