@@ -1,0 +1,147 @@
+# Settings of a dentinel node:   dentinel serve --config dentinel.yaml
+#
+# A line that starts with "#" and no space is a setting that is switched off. It shows the default, or
+# an example where the note above it says so. Relative paths start at this file's folder.
+# Each key also reads from a variable, which wins: dicom.ae_title from DENTINEL_DICOM_AE_TITLE, and the
+# first destination's address from DENTINEL_DESTINATIONS_0_ADDRESS.
+
+# Scans, results and the record of what is owed. It holds patient data; keep it on a local disk.
+data_dir: ./data
+
+dicom:
+  # The title that peers must call.
+  ae_title: DENTINEL
+  # Use "0.0.0.0:11112" to be reached from other machines.
+  listen: "127.0.0.1:11112"
+  # A series is complete when no association that fed it is open and nothing has come for this long.
+  quiet: 5s
+  # How long to wait instead if the sender broke off or slices are lacking.
+  #incomplete_after: 2m
+  # An association on which nothing arrives for this long is aborted.
+  #idle_timeout: 1m
+  # Further callers are told to try again later.
+  #max_associations: 32
+  #max_instance_size: 4GiB
+
+  # Example: speak only TLS on this port. With client_ca, callers need a certificate that it signed.
+  #tls:
+  #  certificate: node.pem
+  #  key: node.key
+  #  client_ca: ca.pem
+
+  # Storage Commitment lets a scanner delete its only copy. The node promises an instance only once a
+  # destination has taken it, so some destination must have "source" in its send.
+  #storage_commitment:
+  #  enabled: false
+  #  # What no destination has taken by then is reported as failed.
+  #  timeout: 24h
+
+# Who may store.
+modalities:
+  - ae_title: CBCT1
+    # An address, a name or a CIDR range. Without it, any host may use the title.
+    host: 127.0.0.1
+
+  # Example with every key.
+  #- ae_title: CBCT2
+  #  host: 10.0.0.0/24
+  #  # Where it takes Storage Commitment reports, and how (see tls under destinations).
+  #  address: "10.0.0.7:104"
+  #  tls: {ca: ca.pem}
+  #  # Only for a scanner whose slices have no positions: the way in which they follow each other. One of
+  #  # feet_to_head, head_to_feet, front_to_back, back_to_front, right_to_left, left_to_right.
+  #  # The wrong one mirrors the scan, so prove it on a scan with a known side. Each report mentions it.
+  #  slice_direction: feet_to_head
+  #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis.
+  #  character_set: ISO 2022 IR 149
+
+# Example: folders into which scanner software exports DICOM files, loose, in subfolders or zipped.
+#folders:
+#  - name: export
+#    path: /srv/cbct-export
+#    # A subfolder is imported when nothing in it has changed for this long.
+#    quiet: 10s
+#    # Whether to delete each file once it is safe in the data folder.
+#    delete_imported: false
+#    # As for a modality.
+#    slice_direction: feet_to_head
+#    character_set: ISO_IR 100
+
+# Who gets results, and may query for them.
+destinations:
+  # What is owed is kept under the name, so change the address rather than the name.
+  - name: pacs
+    ae_title: ORTHANC
+    address: "127.0.0.1:4242"
+    # sr: findings. text_sr: the report. seg: segmentation. pdf. image: panoramic view.
+    # Add source to forward all that the scanner sends. With [] the peer gets only what it asks for.
+    #send: [sr, text_sr, seg, pdf, image]
+    # auto sends each draft at once. This version refuses to start with after_review.
+    #release: auto
+
+  # Example: DICOM over TLS, for some scanners only.
+  #- name: surgery
+  #  ae_title: SURGERY
+  #  address: "pacs.example.org:2762"
+  #  # Where its queries come from. The default is the host of its address.
+  #  host: 10.0.1.0/24
+  #  # Modalities by AE title and folders by name. The default is all.
+  #  modalities: [CBCT2, export]
+  #  send: [pdf, image, source]
+  #  # Write "tls: {}" to trust the system's authorities and show no certificate.
+  #  tls:
+  #    ca: ca.pem
+  #    certificate: node.pem
+  #    key: node.key
+  #    # The name in the peer's certificate, if it is not the host of its address.
+  #    server_name: pacs.example.org
+
+  # Examples: DICOMweb (STOW-RS). They take send, modalities and tls too.
+  #- name: archive
+  #  url: https://archive.example.org/dicom-web
+  #  username: dentinel
+  #  password: change-me
+  #- name: cloud
+  #  url: https://cloud.example.org/dicom-web
+  #  token: change-me
+
+# After a failure, the pause before the next try starts at retry_after and doubles up to retry_max.
+#delivery:
+#  retry_after: 2s
+#  retry_max: 5m
+
+#analysis:
+#  # How many scans are analysed at a time. Each uses all cores.
+#  workers: 1
+#  # An analysis that takes more time or memory is ended, and reported as "Not analysed".
+#  timeout: 10m
+#  memory: 6GiB
+#  # Example: the ONNX Runtime library. By default it is looked for near the program.
+#  onnxruntime: /usr/local/lib/libonnxruntime.so.1
+
+#results:
+#  # Show Universal tooth numbers beside the FDI ones, in the PDF and the picture.
+#  universal_numbers: false
+
+#storage:
+#  # With less free space than this, the node refuses new instances and is not ready.
+#  reserve: 1GiB
+
+http:
+  # /healthz and /readyz.
+  listen: "127.0.0.1:8080"
+
+# Example: an external NATS server with JetStream. By default the node embeds one, on no port.
+#nats:
+#  url: "nats://nats1.example.org:4222,nats://nats2.example.org:4222"
+#  credentials: dentinel.creds
+#  tls: {ca: ca.pem}
+
+#log:
+#  # debug, info, warn or error.
+#  level: info
+#  # text or json.
+#  format: text
+
+# After SIGTERM, how long associations, analyses and deliveries may go on. The rest resumes at the next start.
+#drain: 30s

@@ -1,0 +1,167 @@
+// Package conf reads and checks the node's settings: defaults, then a YAML file, then DENTINEL_ variables.
+// The file dentinel.example.yaml beside this package describes each key.
+package conf
+
+import (
+	"io"
+	"log/slog"
+	"slices"
+	"time"
+)
+
+// Settings is everything that a site can set. Load returns only settings that passed every check.
+type Settings struct {
+	DataDir      Path          `key:"data_dir" default:"./data"`
+	DICOM        DICOM         `key:"dicom"`
+	Modalities   []Modality    `key:"modalities"`
+	Folders      []Folder      `key:"folders"`
+	Destinations []Destination `key:"destinations"`
+	Delivery     Delivery      `key:"delivery"`
+	Analysis     Analysis      `key:"analysis"`
+	Results      Results       `key:"results"`
+	Storage      Storage       `key:"storage"`
+	HTTP         HTTP          `key:"http"`
+	NATS         NATS          `key:"nats"`
+	Log          Log           `key:"log"`
+	Drain        time.Duration `key:"drain" default:"30s"`
+}
+
+// DICOM is how the node listens, and when it takes a series for complete.
+type DICOM struct {
+	AETitle         AETitle       `key:"ae_title" default:"DENTINEL"`
+	Listen          Address       `key:"listen" default:"127.0.0.1:11112"`
+	Quiet           time.Duration `key:"quiet" default:"5s"`
+	IncompleteAfter time.Duration `key:"incomplete_after" default:"2m"`
+	IdleTimeout     time.Duration `key:"idle_timeout" default:"1m"`
+	MaxAssociations int           `key:"max_associations" default:"32"`
+	MaxInstanceSize Bytes         `key:"max_instance_size" default:"4GiB"`
+	TLS             *ServerTLS    `key:"tls"`
+	Commitment      Commitment    `key:"storage_commitment"`
+}
+
+// Commitment is the Storage Commitment service.
+type Commitment struct {
+	Enabled bool          `key:"enabled" default:"false"`
+	Timeout time.Duration `key:"timeout" default:"24h"`
+}
+
+// Scanner is what a site states about a scanner whose files leave it out.
+type Scanner struct {
+	SliceDirection string `key:"slice_direction"`
+	CharacterSet   string `key:"character_set"`
+}
+
+// Modality is a peer that may store.
+type Modality struct {
+	AETitle AETitle    `key:"ae_title" required:"true"`
+	Host    Host       `key:"host"`
+	Address Address    `key:"address"`
+	TLS     *ClientTLS `key:"tls"`
+	Scanner
+}
+
+// Folder is a watched folder into which scanner software exports.
+type Folder struct {
+	Name   string        `key:"name" required:"true"`
+	Path   Path          `key:"path" required:"true"`
+	Quiet  time.Duration `key:"quiet" default:"10s"`
+	Delete bool          `key:"delete_imported" default:"false"`
+	Scanner
+}
+
+// Destination is a peer that gets results: by C-STORE at Address, or by STOW-RS at URL.
+type Destination struct {
+	Name       string     `key:"name" required:"true"`
+	AETitle    AETitle    `key:"ae_title"`
+	Address    Address    `key:"address"`
+	Host       Host       `key:"host"`
+	URL        string     `key:"url"`
+	Username   string     `key:"username"`
+	Password   string     `key:"password"`
+	Token      string     `key:"token"`
+	TLS        *ClientTLS `key:"tls"`
+	Send       []string   `key:"send" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"`
+	Modalities []string   `key:"modalities"`
+	Release    string     `key:"release" default:"auto" oneof:"auto,after_review"`
+}
+
+// Source is the kind of object, in Destination.Send, that stands for the scan itself.
+const Source = "source"
+
+// Serves reports whether the destination has any business with scans from a modality or folder.
+func (d Destination) Serves(sender string) bool {
+	return d.Modalities == nil || slices.Contains(d.Modalities, sender)
+}
+
+// Takes reports whether objects of a kind that stem from a modality or folder go to the destination.
+func (d Destination) Takes(kind, sender string) bool {
+	return d.Serves(sender) && slices.Contains(d.Send, kind)
+}
+
+// Delivery bounds the pause before another try, which doubles with each failure.
+type Delivery struct {
+	RetryAfter time.Duration `key:"retry_after" default:"2s"`
+	RetryMax   time.Duration `key:"retry_max" default:"5m"`
+}
+
+// Analysis is how scans are analysed.
+type Analysis struct {
+	Workers int           `key:"workers" default:"1"`
+	Timeout time.Duration `key:"timeout" default:"10m"`
+	Memory  Bytes         `key:"memory" default:"6GiB"`
+	Runtime Path          `key:"onnxruntime"`
+}
+
+// Results is how the result objects look.
+type Results struct {
+	UniversalNumbers bool `key:"universal_numbers" default:"false"`
+}
+
+// Storage is how the node uses its disk.
+type Storage struct {
+	Reserve Bytes `key:"reserve" default:"1GiB"`
+}
+
+// HTTP is where the health checks are served.
+type HTTP struct {
+	Listen Address `key:"listen" default:"127.0.0.1:8080"`
+}
+
+// NATS is the external server that dispatches work. Without a URL the node embeds one.
+type NATS struct {
+	URL         string     `key:"url"`
+	Credentials Path       `key:"credentials"`
+	TLS         *ClientTLS `key:"tls"`
+}
+
+// Log is what goes to standard error.
+type Log struct {
+	Level  string `key:"level" default:"info" oneof:"debug,info,warn,error"`
+	Format string `key:"format" default:"text" oneof:"text,json"`
+}
+
+// Logger returns a logger that writes as the settings say.
+func (l Log) Logger(w io.Writer) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(l.Level)) // Load has checked it.
+	options := &slog.HandlerOptions{Level: level}
+	if l.Format == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+// Scanner returns what is stated about a modality or folder.
+func (s *Settings) Scanner(sender string) Scanner {
+	for _, m := range s.Modalities {
+		if string(m.AETitle) == sender {
+			return m.Scanner
+		}
+	}
+	for _, f := range s.Folders {
+		if f.Name == sender {
+			return f.Scanner
+		}
+	}
+	return Scanner{}
+}

@@ -1,0 +1,81 @@
+package conf
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// ServerTLS makes a listener speak TLS only. With ClientCA, each caller must show a certificate that it signed.
+type ServerTLS struct {
+	Certificate Path `key:"certificate" required:"true"`
+	Key         Path `key:"key" required:"true"`
+	ClientCA    Path `key:"client_ca"`
+}
+
+// ClientTLS makes calls to a peer use TLS. Without CA, the system's authorities are trusted.
+type ClientTLS struct {
+	CA          Path   `key:"ca"`
+	Certificate Path   `key:"certificate"`
+	Key         Path   `key:"key"`
+	ServerName  string `key:"server_name"`
+}
+
+// Config reads the files. It returns nil for a nil receiver: no TLS.
+func (t *ServerTLS) Config() (*tls.Config, error) {
+	if t == nil {
+		return nil, nil
+	}
+	config, err := withCertificate(t.Certificate, t.Key)
+	if err == nil && t.ClientCA != "" {
+		config.ClientAuth = tls.RequireAndVerifyClientCert
+		config.ClientCAs, err = readAuthorities(t.ClientCA)
+	}
+	return config, err
+}
+
+// Config reads the files. It returns nil for a nil receiver: no TLS.
+func (t *ClientTLS) Config() (*tls.Config, error) {
+	if t == nil {
+		return nil, nil
+	}
+	config, err := withCertificate(t.Certificate, t.Key)
+	if err != nil {
+		return nil, err
+	}
+	config.ServerName = t.ServerName
+	if t.CA != "" {
+		config.RootCAs, err = readAuthorities(t.CA)
+	}
+	return config, err
+}
+
+func withCertificate(certificate, key Path) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if certificate == "" && key == "" {
+		return config, nil
+	}
+	if certificate == "" || key == "" {
+		return nil, errors.New("has only one of certificate and key; give both or neither")
+	}
+	pair, err := tls.LoadX509KeyPair(string(certificate), string(key))
+	if err != nil {
+		return nil, fmt.Errorf("has no usable certificate (%w); give a PEM certificate and its key, without a passphrase", err)
+	}
+	config.Certificates = []tls.Certificate{pair}
+	return config, nil
+}
+
+func readAuthorities(path Path) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(string(path))
+	if err != nil {
+		return nil, fmt.Errorf("has no usable authority (%w); give a readable PEM file", err)
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("finds no certificate in %q; give a PEM file", path)
+	}
+	return pool, nil
+}
