@@ -1,0 +1,110 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/internal/analyze"
+	"dentinel/internal/dicom"
+	"dentinel/internal/volume"
+)
+
+// TestMain lets the test binary stand in for dentinel: as a node that can be killed, and as an analysis without a model.
+func TestMain(m *testing.M) {
+	var err error
+	switch {
+	case len(os.Args) > 3 && os.Args[1] == "serve":
+		err = serve(os.Args[3])
+	case len(os.Args) > 2 && os.Args[1] == analyze.JobCommand:
+		err = pretendToAnalyse(os.Args[2:])
+	default:
+		os.Exit(m.Run())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "dentinel:", err)
+		os.Exit(1)
+	}
+}
+
+func serve(path string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	settings := must(conf.Load(path))
+	n, err := Open(ctx, settings, must(os.Executable()), settings.Log.Logger(os.Stderr))
+	if err != nil {
+		return err
+	}
+	return n.Run(ctx)
+}
+
+var resultClasses = map[string]string{
+	"sr": dicom.Comprehensive3DSRStorage, "text_sr": dicom.BasicTextSRStorage, "seg": dicom.SegmentationStorage,
+	"pdf": dicom.EncapsulatedPDFStorage, "image": dicom.SecondaryCaptureImageStorage,
+}
+
+// pretendToAnalyse does what the scan's description says. Its results hold the request, and differ in each run.
+func pretendToAnalyse(args []string) error {
+	dir := args[0]
+	if dir == "--check" {
+		if len(args) > 1 {
+			return errors.New("no runtime at " + args[2])
+		}
+		return nil
+	}
+	var request analyze.Request
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(dir, analyze.RequestFile))), &request))
+	plan, err := volume.PlanSeries(context.Background(), request.Instances, volume.Options{SliceDirection: request.SliceDirection})
+	if err != nil {
+		_, err = analyze.NotAnalysed(context.Background(), dir, request, err.Error())
+		return err
+	}
+	switch plan.Header.String(dicom.SeriesDescription) {
+	case "crash":
+		check(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
+		time.Sleep(time.Hour)
+	case "hang":
+		check(os.WriteFile(filepath.Join(dir, "pid"), []byte(strconv.Itoa(os.Getpid())), 0o600))
+		time.Sleep(time.Hour)
+	case "hoard":
+		hoard := make([]byte, 300<<20)
+		for i := 0; i < len(hoard); i += os.Getpagesize() {
+			hoard[i] = 1
+		}
+		time.Sleep(time.Hour)
+		runtime.KeepAlive(hoard)
+	}
+
+	outcome := analyze.Outcome{Version: analyze.Version, State: analyze.Analysed}
+	for kind, class := range resultClasses {
+		uid := dicom.DeriveUID(request.Seed, strconv.Itoa(request.Revision), kind)
+		object := dicom.New().Copy(plan.Header, dicom.StudyInstanceUID, dicom.PatientName, dicom.PatientID).
+			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
+			Set(dicom.Manufacturer, "Dentinel").Set(dicom.SeriesDescription, kind).SetInt(dicom.InstanceNumber, os.Getpid()).
+			Set(dicom.TextValue, string(must(json.Marshal(request))))
+		check(dicom.WriteFile(filepath.Join(dir, kind+".dcm"), object, dicom.ExplicitVRLittleEndian))
+		outcome.Objects = append(outcome.Objects, analyze.Object{Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"})
+	}
+	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must(json.Marshal(outcome)), 0o600)
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

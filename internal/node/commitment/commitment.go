@@ -1,0 +1,122 @@
+// Package commitment answers Storage Commitment requests. A scanner may delete its only copy on our word,
+// and the node is no archive, so an instance is committed only once a destination has taken it.
+package commitment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"dentinel/dimse"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/retry"
+	"dentinel/internal/node/spool"
+)
+
+// Clerk serves one modality. It is a dimse.CommitHandler.
+type Clerk struct {
+	Modality dimse.Remote
+	Timeout  time.Duration // after which what no destination has taken is reported as failed
+	Backoff  retry.Backoff
+	Spool    *spool.Spool
+	Index    *index.Index
+	Log      *slog.Logger
+}
+
+// instance is the stored form of a reference.
+type instance struct {
+	ClassUID    string `json:"class"`
+	InstanceUID string `json:"instance"`
+}
+
+// Commit returns once the request is on disk.
+func (c *Clerk) Commit(ctx context.Context, request dimse.CommitRequest) error {
+	instances := make([]instance, len(request.Instances))
+	for i, reference := range request.Instances {
+		instances[i] = instance(reference)
+	}
+	text, err := json.Marshal(instances)
+	if err != nil {
+		return err
+	}
+	return c.Index.AddCommitment(ctx, c.Modality.CalledAE, request.TransactionUID, string(text))
+}
+
+// Run reports on each request as soon as all its instances are decided, until ctx ends.
+func (c *Clerk) Run(ctx context.Context) {
+	var trouble retry.Trouble
+	for failures := 0; retry.Sleep(ctx, c.Backoff.After(failures)); {
+		err := retry.Guard(func() error { return c.answerAll(ctx) })
+		trouble.Report(ctx, c.Log, "cannot report a storage commitment, and will try again", err)
+		if failures++; err == nil {
+			failures = 0
+		}
+	}
+}
+
+func (c *Clerk) answerAll(ctx context.Context) error {
+	requests, err := c.Index.Commitments(ctx, c.Modality.CalledAE)
+	if err != nil || len(requests) == 0 {
+		return err
+	}
+	// A series leaves the spool's list only after it has entered the index, so in this order none is missed.
+	unsettled, err := c.Spool.Unsettled()
+	if err != nil {
+		return err
+	}
+	for _, request := range requests {
+		report, err := c.judge(ctx, request, unsettled)
+		if err == nil && report != nil {
+			err = c.send(ctx, request, *report)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge returns nil while an instance is still on its way.
+func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled map[string]bool) (*dimse.CommitReport, error) {
+	var instances []instance
+	if err := json.Unmarshal([]byte(request.Instances), &instances); err != nil {
+		return nil, err
+	}
+	report := &dimse.CommitReport{TransactionUID: request.TransactionUID}
+	for _, i := range instances {
+		custody, err := c.Index.Custody(ctx, c.Modality.CalledAE, i.InstanceUID)
+		if err != nil {
+			return nil, err
+		}
+		reason := dimse.StatusProcessingFailure
+		switch onItsWay := unsettled[i.InstanceUID] || custody.Owed && !custody.Delivered; {
+		case onItsWay && time.Since(request.Created) < c.Timeout:
+			return nil, nil
+		case onItsWay:
+		case custody.ClassUID == "":
+			reason = dimse.StatusNoSuchInstance
+		case custody.ClassUID != i.ClassUID:
+			reason = dimse.StatusClassConflict
+		case custody.Delivered:
+			report.Committed = append(report.Committed, dimse.Reference(i))
+			continue
+		}
+		report.Failed = append(report.Failed, dimse.Failure{Reference: dimse.Reference(i), Reason: reason})
+	}
+	return report, nil
+}
+
+// send is done with a report that the modality refuses, as one does that has forgotten the request.
+func (c *Clerk) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
+	err := c.Modality.ReportCommitment(ctx, report)
+	if _, refused := errors.AsType[*dimse.StatusError](err); refused {
+		c.Log.Warn("the modality refused a storage commitment report", "error", err)
+	} else if err != nil {
+		return err
+	} else {
+		c.Log.Info("storage commitment reported", "committed", len(report.Committed), "failed", len(report.Failed))
+	}
+	return c.Index.CloseCommitment(ctx, c.Modality.CalledAE, request)
+}

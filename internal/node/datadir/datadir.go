@@ -1,0 +1,165 @@
+// Package datadir owns the layout of the data folder: its format version, its lock and its free space.
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
+)
+
+// Format is the version of everything in the folder. Later versions must open all earlier ones.
+const Format = 1
+
+// The entries of a data folder.
+const (
+	Spool   = "spool"    // a log for each series
+	Results = "results"  // a folder for each job, never changed once it is there
+	Work    = "work"     // scratch, emptied at each start
+	Index   = "index.db" // jobs, objects and what is owed
+
+	manifestFile = "dentinel.json"
+	lockFile     = "lock"
+)
+
+// ErrFull means that a write would eat into the reserve.
+var ErrFull = errors.New("the disk is nearly full")
+
+// Dir is an open data folder, which no other node can open.
+type Dir struct {
+	// ID is random, and tells this node's messages from another's on a shared NATS server.
+	ID string
+
+	root    string
+	reserve int64
+	lock    *flock.Flock
+}
+
+type manifest struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+}
+
+// Open locks a data folder, and makes it if need be. Room keeps reserve bytes of its disk free.
+func Open(root string, reserve int64) (*Dir, error) {
+	d := &Dir{root: root, reserve: reserve, lock: flock.New(filepath.Join(root, lockFile))}
+	if err := d.open(); err != nil {
+		_ = d.lock.Close()
+		if _, ok := errors.AsType[*fs.PathError](err); ok {
+			err = fmt.Errorf("cannot use the data folder (%w); set data_dir to a folder that this user may write", err)
+		}
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Dir) open() error {
+	if err := os.MkdirAll(d.root, 0o700); err != nil {
+		return err
+	}
+	if locked, err := d.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another node is using the data folder %s; stop it, or set another data_dir", d.root)
+	}
+	if err := d.readManifest(); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(d.Path(Work)); err != nil {
+		return err
+	}
+	for _, name := range []string{Spool, Results, Work} {
+		if err := os.MkdirAll(d.Path(name), 0o700); err != nil {
+			return err
+		}
+	}
+	return Sync(d.root)
+}
+
+func (d *Dir) readManifest() error {
+	text, err := os.ReadFile(d.Path(manifestFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.adopt()
+	} else if err != nil {
+		return err
+	}
+	var m manifest
+	if json.Unmarshal(text, &m) != nil || m.Format < 1 || m.ID == "" {
+		return fmt.Errorf("%s is damaged; restore it from a backup", d.Path(manifestFile))
+	}
+	if m.Format > Format {
+		return fmt.Errorf("the data folder %s has format %d, and this version knows only up to %d; install a newer dentinel", d.root, m.Format, Format)
+	}
+	d.ID = m.ID
+	return nil
+}
+
+// adopt starts a new data folder, unless that would put somebody else's files at risk.
+func (d *Dir) adopt() error {
+	for _, name := range []string{Spool, Results, Work, Index} {
+		if _, err := os.Lstat(d.Path(name)); err == nil {
+			return fmt.Errorf("%s is no data folder, but has an entry named %q; set data_dir to an empty folder", d.root, name)
+		}
+	}
+	d.ID = rand.Text()[:12]
+	draft := d.Path(manifestFile + ".new")
+	if err := os.WriteFile(draft, fmt.Appendf(nil, "{\"format\": %d, \"id\": %q}\n", Format, d.ID), 0o600); err != nil {
+		return err
+	}
+	if err := d.Install(draft, manifestFile); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(d.root))
+}
+
+// Close releases the lock.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// Path locates an entry.
+func (d *Dir) Path(names ...string) string { return filepath.Join(d.root, filepath.Join(names...)) }
+
+// Room returns ErrFull unless size more bytes would leave the reserve free.
+func (d *Dir) Room(size int64) error {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(d.root, &disk); err != nil {
+		return fmt.Errorf("cannot reach the data folder: %w", err)
+	}
+	if free := disk.Bavail * uint64(disk.Bsize); free < uint64(size)+uint64(d.reserve) {
+		return fmt.Errorf("%w: %s are free, and storage.reserve is %s; free some space",
+			ErrFull, humanize.IBytes(free), humanize.IBytes(uint64(d.reserve)))
+	}
+	return nil
+}
+
+// Install moves a finished file or folder to its place, so that after a crash it is there whole or not at all.
+func (d *Dir) Install(draft, name string) error {
+	err := filepath.WalkDir(draft, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return Sync(path)
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(draft, d.Path(name)); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(d.Path(name)))
+}
+
+// Sync flushes a file or a folder's entries to the disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,128 @@
+// Package index keeps the data folder's books in SQLite: series, jobs, objects, and what is owed to whom.
+// A method that writes returns once its change is on disk.
+package index
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed schema.sql
+var schema string
+
+// migrations lead from each version of the tables to the next.
+var migrations = []string{schema}
+
+// Index is safe for concurrent use.
+type Index struct{ db *sql.DB }
+
+// Open opens the database at an absolute path, and makes it or brings it up to date if need be.
+func Open(ctx context.Context, path string) (*Index, error) {
+	// SQLite would make the file readable for all.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	options := url.Values{
+		"_pragma": {"busy_timeout(10000)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "secure_delete(on)", "temp_store(memory)"},
+		"_txlock": {"immediate"},
+	}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	x := &Index{db}
+	if err := x.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), db.Close())
+	}
+	return x, nil
+}
+
+func (x *Index) migrate(ctx context.Context) error {
+	return x.write(ctx, func(tx *sql.Tx) error {
+		var version int
+		if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
+			return err
+		}
+		if version > len(migrations) {
+			return errors.New("a newer version wrote it; install that version")
+		}
+		for ; version < len(migrations); version++ {
+			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Close closes the database.
+func (x *Index) Close() error { return x.db.Close() }
+
+// Ping reports whether the database answers.
+func (x *Index) Ping(ctx context.Context) error {
+	return x.exec(ctx, `SELECT 1 FROM series LIMIT 1`)
+}
+
+func (x *Index) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := x.db.ExecContext(ctx, statement, args...)
+	return err
+}
+
+func (x *Index) write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := x.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // It does nothing after a commit.
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// list reads all rows before it returns, so that no caller keeps the one connection from the others.
+func list[T any](ctx context.Context, x *Index, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := x.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(fields(&row)...); err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+func single[T any](value *T) []any { return []any{value} }
+
+func now() int64 { return time.Now().UnixMilli() }
+
+// instant reads a column of Unix milliseconds.
+type instant struct{ *time.Time }
+
+func (i instant) Scan(value any) error {
+	milliseconds, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("%T is no time", value)
+	}
+	*i.Time = time.UnixMilli(milliseconds)
+	return nil
+}

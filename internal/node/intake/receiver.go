@@ -1,0 +1,71 @@
+// Package intake takes instances into the spool, and turns each series into a job once it is complete.
+package intake
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"syscall"
+
+	"dentinel/dimse"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/spool"
+)
+
+const standardRoot = "1.2.840.10008."
+
+// Receiver stores what one association sends.
+type Receiver struct {
+	feed     *spool.Feed
+	log      *slog.Logger
+	received int
+}
+
+// NewReceiver returns the dimse.StoreHandler for an association with a modality.
+func NewReceiver(s *spool.Spool, modality string, log *slog.Logger) *Receiver {
+	return &Receiver{feed: s.Feed(modality), log: log.With("sender", modality)}
+}
+
+// Accepts takes whatever else a study holds, private classes too, so that a scanner's send never fails
+// over a dose report. A volume must come in a syntax that we can decode, and its sender then falls back on one.
+func (*Receiver) Accepts(classUID, syntaxUID string) bool {
+	if dicom.IsVolumeClass(classUID) {
+		return slices.Contains(dicom.Syntaxes(), syntaxUID)
+	}
+	storage := dimse.IsStorageClass(classUID) || !strings.HasPrefix(classUID, standardRoot)
+	return storage && strings.HasPrefix(syntaxUID+".", dicom.ImplicitVRLittleEndian+".")
+}
+
+// Store returns nil once the instance is on disk.
+func (r *Receiver) Store(_ context.Context, request *dimse.StoreRequest) error {
+	meta := dicom.Meta{SOPClassUID: request.ClassUID, SOPInstanceUID: request.InstanceUID, TransferSyntax: request.Syntax}
+	err := r.feed.Add(meta, request.Data)
+	answer := func(status dimse.Status, comment string) error {
+		return errors.Join(&dimse.StatusError{Status: status, Comment: comment}, err)
+	}
+	switch _, decided := errors.AsType[*dimse.StatusError](err); {
+	case err == nil:
+		r.received++
+	case decided:
+	case errors.Is(err, datadir.ErrFull), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return answer(dimse.StatusOutOfResources, "The disk is full; send again later")
+	case errors.Is(err, spool.ErrIdentity):
+		return answer(dimse.StatusDataSetMismatch, "A study, series, instance or class UID is missing")
+	case errors.Is(err, spool.ErrUnreadable):
+		return answer(dimse.StatusCannotUnderstand, "The data set cannot be read")
+	}
+	return err
+}
+
+// Closed ends the association's feed: in good order if cause is nil.
+func (r *Receiver) Closed(cause error) {
+	if err := r.feed.Close(cause == nil); err != nil {
+		r.log.Error("cannot record the end of an association", "error", err)
+	}
+	if r.received > 0 {
+		r.log.Debug("received", "instances", r.received, "released", cause == nil)
+	}
+}

@@ -1,0 +1,128 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"dentinel/conf"
+	"dentinel/internal/analyze"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/retry"
+	"dentinel/internal/query"
+)
+
+// maxTries is how often an analysis may crash. A stop or a kill of the node is not counted.
+const maxTries = 3
+
+var states = map[analyze.State]index.State{
+	analyze.Analysed: index.Analysed, analyze.Refused: index.Refused, analyze.Skipped: index.Skipped, analyze.Failed: index.Failed,
+}
+
+// Commit makes the results in a folder the job's own, unless it has some already or has been superseded.
+// The folder is moved first and the index written second, and only what the index names is ever sent.
+func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string) error {
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	l, queued, err := s.trace(ctx, jobID)
+	if err != nil || !queued || l.revision != request.Revision {
+		return err // If other results overtook these, the job is still due, and runs again as their successor.
+	}
+	verdict := index.Verdict{JobID: jobID, State: states[outcome.State], Reason: outcome.Reason}
+	if verdict.State == "" {
+		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state"})
+	}
+	if _, reported := l.rival(); len(outcome.Objects) == 0 || reported && verdict.State != index.Analysed {
+		return s.finish(ctx, verdict) // "Not analysed" must not replace the report on another reconstruction.
+	}
+
+	home := filepath.Join(datadir.Results, jobID)
+	verdict.Revision, verdict.Replaces = l.revision, l.replaces
+	for _, made := range outcome.Objects {
+		result, err := describe(l.job, made, folder, home)
+		if err != nil {
+			return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "a result is unreadable: " + err.Error()})
+		}
+		verdict.Results = append(verdict.Results, s.route(result, verdict.State))
+	}
+	if err := os.RemoveAll(s.Dir.Path(home)); err != nil { // left by a crash between the two steps
+		return err
+	}
+	if err := s.Dir.Install(folder, home); err != nil {
+		return err
+	}
+	return s.finish(ctx, verdict)
+}
+
+func describe(job index.Job, made analyze.Object, folder, home string) (r index.Object, err error) {
+	file, err := os.OpenInRoot(folder, made.File)
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	sum := datadir.NewCRC()
+	size, err := io.Copy(sum, file)
+	if err != nil {
+		return r, err
+	}
+	header, err := dicom.ReadHeader(io.NewSectionReader(file, 0, size))
+	if err != nil {
+		return r, err
+	}
+	return index.Object{
+		SeriesID: job.SeriesID, JobID: job.ID, Kind: made.Kind, Sender: job.Sender,
+		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID, Attributes: query.Index(header.Dataset),
+		Extent: datadir.Extent{File: filepath.Join(home, made.File), Size: size, CRC: sum.Sum32()},
+	}, nil
+}
+
+// route sends "Not analysed" wherever a result of any kind would have gone, so that silence never reads as normal.
+func (s *Jobs) route(result index.Object, state index.State) index.Routed {
+	routed := index.Routed{Object: result}
+	for _, d := range s.Settings.Destinations {
+		takesResults := d.Serves(result.Sender) && slices.ContainsFunc(d.Send, func(kind string) bool { return kind != conf.Source })
+		if d.Takes(result.Kind, result.Sender) || takesResults && state != index.Analysed {
+			routed.To = append(routed.To, d.Name)
+		}
+	}
+	return routed
+}
+
+// Fail counts a try that gave no outcome. After the last, or a final one, the job ends with a "Not analysed" report.
+func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, reason string, final bool) error {
+	l, queued, err := s.trace(ctx, jobID)
+	if err != nil || !queued {
+		return err
+	}
+	if final || l.job.Failures+1 >= maxTries {
+		return s.giveUp(ctx, jobID, request, reason)
+	}
+	return errors.Join(fmt.Errorf("job %s will be tried again: %s", jobID, reason), s.Index.CountFailure(ctx, jobID, reason))
+}
+
+func (s *Jobs) giveUp(ctx context.Context, jobID string, request analyze.Request, reason string) error {
+	folder, err := os.MkdirTemp(s.Dir.Path(datadir.Work), "job-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	var outcome analyze.Outcome
+	err = retry.Guard(func() (err error) {
+		outcome, err = analyze.NotAnalysed(ctx, folder, request, reason)
+		return err
+	})
+	if ctx.Err() != nil || errors.Is(err, syscall.ENOSPC) {
+		return err
+	} else if err != nil {
+		s.Log.Error(`cannot write a "Not analysed" report`, "job", jobID, "error", err)
+		outcome = analyze.Outcome{State: analyze.Failed, Reason: reason}
+	}
+	return s.Commit(ctx, jobID, request, outcome, folder)
+}

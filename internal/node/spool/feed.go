@@ -1,0 +1,160 @@
+package spool
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+)
+
+const maxUIDLength = 256
+
+// Why an instance cannot be filed.
+var (
+	ErrUnreadable = errors.New("the data set cannot be read")
+	ErrIdentity   = errors.New("a study, series, instance or class UID is missing or is no text")
+)
+
+// Feed is one sitting of a sender: an association, or one import from a folder. It serves one goroutine.
+type Feed struct {
+	spool  *Spool
+	sender string
+	id     string
+	visits map[string]*visit // by series
+	recent map[string]*visit // by SOP class
+}
+
+// visit is a feed's dealings with one series.
+type visit struct {
+	*series
+	since   int64
+	offered map[string]bool
+	failed  bool
+}
+
+// Feed starts a sitting, which must be closed.
+func (s *Spool) Feed(sender string) *Feed {
+	return &Feed{s, sender, rand.Text()[:12], map[string]*visit{}, map[string]*visit{}}
+}
+
+// Add stores a data set with its meta information, and returns nil only once it is on disk.
+// An instance that is there already is not stored twice.
+func (f *Feed) Add(meta dicom.Meta, dataSet io.Reader) error {
+	staged := newStage(f.spool.dir)
+	defer staged.close()
+	identity := Identity{UID: meta.SOPInstanceUID, Class: meta.SOPClassUID}
+	err := f.add(staged, &identity, meta, dataSet)
+	if err != nil {
+		f.lose(identity.Class, identity.UID)
+	}
+	return err
+}
+
+func (f *Feed) add(staged *stage, identity *Identity, meta dicom.Meta, dataSet io.Reader) error {
+	if err := dicom.WriteMeta(staged, meta); err != nil {
+		return err
+	}
+	digest := sha256.New()
+	sink := io.MultiWriter(staged, digest)
+	if err := identity.read(io.TeeReader(dataSet, sink), meta.TransferSyntax); err != nil {
+		return err
+	}
+	// From here on the series counts as being fed, however long the pixels take.
+	v, err := f.visit(identity.ID())
+	if err != nil {
+		return err
+	}
+	f.recent[identity.Class] = v
+	if _, err := io.Copy(sink, dataSet); err != nil {
+		return err
+	}
+	r := record{f.note(stored), datadir.Extent{Size: staged.size, CRC: staged.crc.Sum32()}}
+	r.Identity, r.Digest = *identity, hex.EncodeToString(digest.Sum(nil))
+	if err := v.store(r, staged); err != nil {
+		return err
+	}
+	v.offered[identity.UID] = true
+	return nil
+}
+
+// read completes an identity from the start of a data set, whose word counts for more than its envelope's.
+func (i *Identity) read(dataSet io.Reader, syntax string) error {
+	header, err := dicom.DecodeUntil(dataSet, syntax, dicom.SeriesInstanceUID)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	i.Study, i.Series = header.String(dicom.StudyInstanceUID), header.String(dicom.SeriesInstanceUID)
+	i.UID, i.Class = cmp.Or(header.String(dicom.SOPInstanceUID), i.UID), cmp.Or(header.String(dicom.SOPClassUID), i.Class)
+	for _, uid := range []string{i.Study, i.Series, i.UID, i.Class} {
+		if uid == "" || len(uid) > maxUIDLength || !utf8.ValidString(uid) {
+			return ErrIdentity
+		}
+	}
+	return nil
+}
+
+func (f *Feed) visit(id string) (*visit, error) {
+	if v, ok := f.visits[id]; ok {
+		return v, nil
+	}
+	v := &visit{series: f.spool.enter(id), offered: map[string]bool{}}
+	f.visits[id] = v
+	return v, v.locked(func() error {
+		v.since = v.ledger.size
+		return nil
+	})
+}
+
+func (f *Feed) note(event string) note { return note{Event: event, Sender: f.sender, Feed: f.id} }
+
+// lose notes that an instance could not be stored. The series that this feed last
+// sent that class for counts as interrupted until the instance arrives after all.
+func (f *Feed) lose(class, uid string) {
+	v, ok := f.recent[class]
+	if !ok {
+		return
+	}
+	r := record{note: f.note(lost)}
+	r.UID = uid[:min(len(uid), maxUIDLength)]
+	err := v.locked(func() error {
+		if _, held := v.ledger.place[r.UID]; held || v.ledger.missing[r.UID] {
+			return nil
+		}
+		return v.append(r, nil)
+	})
+	if err != nil {
+		v.failed = true // With no release on record, the series is interrupted all the same.
+	}
+}
+
+// Close ends the sitting. Unless it ended in good order, each series that it added to counts as interrupted.
+func (f *Feed) Close(inGoodOrder bool) error {
+	var errs []error
+	var left []*series
+	for _, v := range f.visits {
+		left = append(left, v.series)
+		if !inGoodOrder || v.failed {
+			continue
+		}
+		r := record{note: f.note(released)}
+		r.Since, r.Sent = v.since, len(v.offered)
+		err := v.locked(func() error {
+			if len(v.ledger.unended) == 0 {
+				return nil
+			}
+			return v.append(r, nil)
+		})
+		if err != nil {
+			errs = append(errs, fmt.Errorf("series %s: %w", v.id, err))
+		}
+	}
+	f.spool.leave(left)
+	return errors.Join(errs...)
+}

@@ -1,0 +1,136 @@
+package spool
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"dentinel/internal/node/datadir"
+)
+
+// series appends to one log. Its lock is held for disk work only, never while waiting for a sender.
+type series struct {
+	id    string
+	spool *Spool
+
+	feeds     int       // guarded by the spool's lock
+	idleSince time.Time // likewise
+
+	mu     sync.Mutex
+	ledger *ledger // nil until loaded
+	linked bool    // the folder's entry for the log is on disk
+}
+
+// load reads the log if that is still to do, and cuts off a record that a crash left unfinished.
+func (s *series) load() error {
+	if s.ledger != nil {
+		return nil
+	}
+	dir := s.spool.dir
+	path := dir.Path(File(s.id))
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.ledger = replay(nil, false)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	records, holes, err := readRecords(dir, s.id, info.Size())
+	if err != nil {
+		return err
+	}
+	// Each record is synced before the next is written, so only the last can be torn.
+	if last := len(records) - 1; last >= 0 {
+		if err := dir.Verify(records[last].body); errors.Is(err, datadir.ErrDamaged) {
+			records = records[:last]
+		} else if err != nil {
+			return err
+		}
+	}
+	ledger := replay(records, holes)
+	if ledger.size < info.Size() {
+		if err := os.Truncate(path, ledger.size); err != nil {
+			return err
+		}
+	}
+	// A killed process may have left these bytes in the cache, and a resend is answered from them.
+	if err := errors.Join(s.spool.sync(path), s.spool.sync(dir.Path(datadir.Spool))); err != nil {
+		return err
+	}
+	s.ledger, s.linked = ledger, true
+	return nil
+}
+
+// locked runs use on the loaded series.
+func (s *series) locked(use func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.load(); err != nil {
+		return err
+	}
+	return use()
+}
+
+func (s *series) store(r record, staged *stage) error {
+	body, err := staged.reader()
+	if err != nil {
+		return err
+	}
+	return s.locked(func() error {
+		if twin, ok := s.ledger.twin(r.note); ok && s.spool.dir.Verify(twin) == nil {
+			return nil
+		}
+		if err := s.spool.dir.Room(staged.size); err != nil {
+			return err
+		}
+		return s.append(r, body)
+	})
+}
+
+// append returns once the record is on disk. After an error the log is as it was.
+func (s *series) append(r record, body io.Reader) error {
+	r.Time = time.Now().UTC()
+	head, err := r.encode(s.ledger.size)
+	if err != nil {
+		return err
+	}
+	r.body.File, r.body.Offset = File(s.id), s.ledger.size+int64(len(head))
+
+	file, err := os.OpenFile(s.spool.dir.Path(r.body.File), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := s.write(file, head, body); err != nil {
+		return errors.Join(err, file.Truncate(s.ledger.size))
+	}
+	s.ledger.apply(r)
+	return nil
+}
+
+func (s *series) write(file *os.File, head []byte, body io.Reader) error {
+	if _, err := file.Seek(s.ledger.size, io.SeekStart); err != nil {
+		return err
+	}
+	if _, err := file.Write(head); err != nil {
+		return err
+	}
+	if body != nil {
+		if _, err := io.Copy(file, body); err != nil {
+			return err
+		}
+	}
+	if err := s.spool.sync(file.Name()); err != nil {
+		return err
+	}
+	if !s.linked {
+		if err := s.spool.sync(s.spool.dir.Path(datadir.Spool)); err != nil {
+			return err
+		}
+		s.linked = true
+	}
+	return nil
+}

@@ -1,0 +1,305 @@
+package spool
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newDir(t *testing.T, reserve int64) *datadir.Dir {
+	dir := must(datadir.Open(t.TempDir(), reserve))
+	t.Cleanup(func() { _ = dir.Close() })
+	return dir
+}
+
+// restart opens the spool as a node does that has settled nothing.
+func restart(dir *datadir.Dir) *Spool {
+	return must(Open(dir, func(string) (int64, error) { return 0, nil }))
+}
+
+var seriesID = Identity{Study: "1.2", Series: "1.2.3"}.ID()
+
+// slice returns an instance whose pixels are the content and the number.
+func slice(content string, n int) (dicom.Meta, *bytes.Buffer) {
+	meta := dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: fmt.Sprint("1.2.3.", n), TransferSyntax: dicom.ExplicitVRLittleEndian}
+	ds := dicom.New().Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SeriesInstanceUID, "1.2.3").
+		SetBytes(dicom.PixelData, fmt.Appendf(nil, "%s%02d", content, n))
+	encoded := new(bytes.Buffer)
+	must(0, dicom.Encode(encoded, ds, meta.TransferSyntax))
+	return meta, encoded
+}
+
+func add(t *testing.T, f *Feed, content string, numbers ...int) {
+	t.Helper()
+	for _, n := range numbers {
+		if err := f.Add(slice(content, n)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func send(t *testing.T, s *Spool, sender string, release bool, content string, numbers ...int) {
+	t.Helper()
+	f := s.Feed(sender)
+	add(t, f, content, numbers...)
+	if err := f.Close(release); err != nil {
+		t.Error(err)
+	}
+}
+
+func only(t *testing.T, s *Spool) Contents {
+	t.Helper()
+	idle := s.Idle()
+	if len(idle) != 1 {
+		t.Fatalf("%d idle series, want 1", len(idle))
+	}
+	c, _, err := idle[0].Contents()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func bodies(dir *datadir.Dir, c Contents) (texts []string) {
+	for _, instance := range c.Instances {
+		section := must(dir.Open(instance.Extent))
+		texts = append(texts, string(must(dicom.Read(section)).Bytes(dicom.PixelData)))
+		_ = section.Close()
+	}
+	return texts
+}
+
+func TestAddReturnsOnlyAfterItsBytesAreSynced(t *testing.T) {
+	dir := newDir(t, 0)
+	s := restart(dir)
+	log := dir.Path(File(seriesID))
+	var synced []string
+	var onDisk []byte
+	s.sync = func(path string) error {
+		synced = append(synced, path)
+		onDisk = must(os.ReadFile(log))
+		return nil
+	}
+	f := s.Feed("CBCT")
+	for n := range 3 {
+		add(t, f, "pixels", n)
+		if !bytes.HasSuffix(onDisk, fmt.Append(nil, "pixels0", n)) {
+			t.Fatalf("instance %d was acknowledged before it was synced", n)
+		}
+	}
+	if want := []string{log, dir.Path(datadir.Spool), log, log}; !slices.Equal(synced, want) {
+		t.Errorf("synced %q, want %q", synced, want)
+	}
+
+	s.sync = func(string) error { return io.ErrShortWrite }
+	if err := f.Add(slice("pixels", 3)); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("a failed sync gave %v", err)
+	}
+	s.sync = datadir.Sync
+	_ = f.Close(true)
+	if c := only(t, restart(dir)); len(c.Instances) != 3 || !c.Interrupted {
+		t.Errorf("after a failed sync: %d instances, interrupted %v", len(c.Instances), c.Interrupted)
+	}
+}
+
+func TestATornTailCostsOnlyTheUnfinishedRecord(t *testing.T) {
+	dir := newDir(t, 0)
+	s := restart(dir)
+	send(t, s, "CBCT", false, "pixels", 0, 1)
+	first := only(t, s).Instances[0]
+	path := dir.Path(first.File)
+	whole := must(os.ReadFile(path))
+	for cut := int(first.Offset + first.Size); cut < len(whole); cut += 17 {
+		// A kill shortens the file; a power cut may also leave its length, with zeros.
+		for _, torn := range [][]byte{whole[:cut], slices.Concat(whole[:cut], make([]byte, len(whole)-cut))} {
+			must(0, os.WriteFile(path, torn, 0o600))
+			s := restart(dir)
+			s.sync = func(string) error { return nil }
+			send(t, s, "CBCT", true, "pixels", 2)
+			c := must(Read(dir, first.ID(), must(os.Stat(path)).Size()))
+			if got := bodies(dir, c); !slices.Equal(got, []string{"pixels00", "pixels02"}) || c.Interrupted {
+				t.Fatalf("cut at %d: %q, interrupted %v", cut, got, c.Interrupted)
+			}
+		}
+	}
+}
+
+func TestDamageInTheMiddleHidesNothingAfterIt(t *testing.T) {
+	dir := newDir(t, 0)
+	s := restart(dir)
+	send(t, s, "CBCT", true, "pixels", 0, 1, 2, 3)
+	before := only(t, s).Instances
+	path := dir.Path(before[0].File)
+	text := must(os.ReadFile(path))
+	text[before[1].Offset-5]++
+	text[before[2].Offset+1]++
+	must(0, os.WriteFile(path, text, 0o600))
+
+	s = restart(dir)
+	c := only(t, s)
+	if len(c.Instances) != 3 || !c.Interrupted || !errors.Is(dir.Verify(c.Instances[1].Extent), datadir.ErrDamaged) {
+		t.Fatalf("damage went unseen: %+v", c)
+	}
+	send(t, s, "CBCT", true, "pixels", 0, 1, 2, 3)
+	if got := bodies(dir, only(t, s)); !slices.Equal(got, []string{"pixels00", "pixels02", "pixels03", "pixels01"}) {
+		t.Errorf("a resend did not mend it: %q", got)
+	}
+}
+
+func TestWhatChangesTheKey(t *testing.T) {
+	s := restart(newDir(t, 0))
+	send(t, s, "CBCT", true, "pixels", 0, 1, 2)
+	first := only(t, s)
+
+	send(t, s, "CBCT", true, "pixels", 2, 1, 0)
+	send(t, s, "PACS", false, "pixels", 0, 1)
+	if c := only(t, s); c.Size != first.Size || c.Interrupted {
+		t.Errorf("identical resends changed the log: %+v", c)
+	}
+	send(t, s, "PACS", true, "stamped", 0, 1, 2)
+	if c := only(t, s); c.Key() != first.Key() || c.Size == first.Size {
+		t.Error("another sender's altered copy must be stored, and not count")
+	}
+	send(t, s, "CBCT", true, "mended", 1)
+	if only(t, s).Key() == first.Key() {
+		t.Error("changed content kept the key")
+	}
+	send(t, s, "CBCT", true, "pixels", 1)
+	if only(t, s).Key() != first.Key() {
+		t.Error("the first content did not give the first key")
+	}
+
+	other := restart(newDir(t, 0))
+	send(t, other, "CBCT", true, "pixels", 2, 0, 1)
+	if only(t, other).Key() != first.Key() {
+		t.Error("the key depends on the order of arrival")
+	}
+	keys := map[string]bool{}
+	for round := range 2 * maxVersions {
+		send(t, other, "CBCT", true, fmt.Sprint("round ", round), 0)
+		keys[only(t, other).Key()] = true
+	}
+	if len(keys) != maxVersions-1 {
+		t.Errorf("a loop made %d new keys", len(keys))
+	}
+}
+
+func TestInterruption(t *testing.T) {
+	dir := newDir(t, 0)
+	s := restart(dir)
+	expect := func(step string, want bool) {
+		t.Helper()
+		if only(t, s).Interrupted != want || only(t, restart(dir)).Interrupted != want {
+			t.Fatalf("%s: interrupted should be %v, also after a restart", step, want)
+		}
+	}
+	send(t, s, "CBCT", false, "pixels", 0, 1)
+	expect("abort", true)
+	send(t, s, "CBCT", true, "pixels", 0)
+	expect("one slice again", true)
+	send(t, s, "PACS", true, "pixels", 0, 1)
+	expect("the same half by another route", true)
+	send(t, s, "CBCT", true, "pixels", 0, 1)
+	expect("all slices again", false)
+
+	a, b := s.Feed("CBCT"), s.Feed("CBCT")
+	add(t, b, "pixels", 2)
+	add(t, a, "pixels", 3)
+	_ = a.Close(false)
+	if len(s.Idle()) != 0 {
+		t.Fatal("a series with an open feed is idle")
+	}
+	_ = b.Close(true)
+	expect("abort beside a release", true)
+	send(t, s, "CBCT", true, "pixels", 4)
+	expect("the rest", false)
+
+	f := s.Feed("CBCT")
+	meta, data := slice(strings.Repeat("pixels", 9000), 5)
+	if err := f.Add(meta, io.MultiReader(io.LimitReader(data, 20000), iotest.ErrReader(io.ErrUnexpectedEOF))); err == nil {
+		t.Fatal("half an instance was stored")
+	}
+	_ = f.Close(true)
+	send(t, s, "CBCT", true, "pixels", 6)
+	expect("a lost instance", true)
+	send(t, s, "CBCT", true, "pixels", 5)
+	expect("the lost instance again", false)
+}
+
+func TestAStalledSenderStarvesNoOther(t *testing.T) {
+	dir := newDir(t, 0)
+	s := restart(dir)
+	large := strings.Repeat("012345", stageMemory/2)
+	meta, data := slice(large, 99)
+	reader, writer := io.Pipe()
+	stalled := make(chan error)
+	go func() {
+		f := s.Feed("CBCT")
+		stalled <- errors.Join(f.Add(meta, reader), f.Close(true))
+	}()
+	must(data.WriteTo(writer))
+
+	var others sync.WaitGroup
+	for n := range 8 {
+		others.Go(func() { send(t, s, "CBCT", true, "pixels", n, n+1, n+2) })
+	}
+	others.Wait()
+	_ = writer.Close()
+	if err := <-stalled; err != nil {
+		t.Fatal(err)
+	}
+	c := only(t, restart(dir))
+	if got := bodies(dir, c); len(got) != 11 || got[10] != large+"99" || c.Interrupted {
+		t.Fatalf("%d instances, interrupted %v", len(got), c.Interrupted)
+	}
+	for _, instance := range c.Instances {
+		must(0, dir.Verify(instance.Extent))
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	f := restart(newDir(t, math.MaxInt64)).Feed("CBCT")
+	if err := f.Add(slice("pixels", 0)); !errors.Is(err, datadir.ErrFull) {
+		t.Errorf("inside the reserve: %v", err)
+	}
+	meta, data := slice("pixels", 0)
+	if err := f.Add(meta, bytes.NewReader(data.Bytes()[:12])); !errors.Is(err, ErrIdentity) {
+		t.Errorf("without a series: %v", err)
+	}
+	if err := f.Add(meta, strings.NewReader("this is no data set")); !errors.Is(err, ErrUnreadable) {
+		t.Errorf("junk: %v", err)
+	}
+}
+
+func TestSettlingYieldsToANewFeed(t *testing.T) {
+	s := restart(newDir(t, 0))
+	send(t, s, "CBCT", true, "pixels", 0)
+	stale := s.Idle()[0]
+	send(t, s, "CBCT", true, "pixels", 1)
+	if _, still, _ := stale.Contents(); still {
+		t.Error("the new feed went unseen")
+	}
+	stale.Settle()
+	s.Idle()[0].Settle()
+	if len(s.Idle()) != 0 {
+		t.Error("a settled series is still idle")
+	}
+}

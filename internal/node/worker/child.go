@@ -1,0 +1,88 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"dentinel/internal/node/retry"
+)
+
+const (
+	memoryInterval = 100 * time.Millisecond
+	maxStderr      = 2 << 10
+)
+
+// errNotStarted is a fault of the machine, and so is not held against the scan.
+var errNotStarted = errors.New("cannot start an analysis")
+
+// limitError is why the worker ended a child, in words fit for a report.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+// exitError is a child that failed by itself.
+type exitError struct {
+	cause  error
+	stderr []byte
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("%v: %q", e.cause, e.stderr) }
+
+// Write keeps the start, which names the cause of a panic.
+func (e *exitError) Write(p []byte) (int, error) {
+	e.stderr = append(e.stderr, p[:min(len(p), maxStderr-len(e.stderr))]...)
+	return len(p), nil
+}
+
+// complaint is the line with which the program gave up, if it did.
+func (e *exitError) complaint() string {
+	for line := range strings.Lines(string(e.stderr)) {
+		if text, ok := strings.CutPrefix(line, "dentinel: "); ok {
+			return strings.TrimSpace(text)
+		}
+	}
+	return ""
+}
+
+func (w *Worker) runChild(ctx context.Context, args ...string) error {
+	ctx, kill := context.WithCancelCause(ctx)
+	defer kill(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, w.Limits.Timeout, limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Limits.Timeout)))
+	defer cancel()
+
+	exit := new(exitError)
+	child := exec.CommandContext(ctx, w.Program, args...) //nolint:gosec // our own binary
+	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Limits.Memory/2))
+	child.Stderr, child.SysProcAttr, child.WaitDelay = exit, bindToParent(), time.Second
+
+	// The kernel kills the child when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := child.Start(); err != nil {
+		return fmt.Errorf("%w: %w", errNotStarted, err)
+	}
+	preferForOOMKill(child.Process.Pid)
+	// A limit on address space would trip over what Go and ONNX Runtime reserve and never touch.
+	go func() {
+		for retry.Sleep(ctx, memoryInterval) {
+			if residentBytes(child.Process.Pid) > int64(w.Limits.Memory) {
+				kill(limitError("the analysis needed more memory than its limit of " + humanize.IBytes(uint64(w.Limits.Memory))))
+			}
+		}
+	}()
+
+	if exit.cause = child.Wait(); exit.cause == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return exit
+}
