@@ -158,7 +158,9 @@ func (d *decoder) dataset(s *scope, done func() (bool, error)) (*Dataset, error)
 			continue // a delimiter after a stated length
 		}
 		e, keep, err := d.element(h, *s)
-		if err != nil {
+		if err != nil && e.vr == "SQ" && s.depth > 0 {
+			return nil, err // only the outermost sequence is named
+		} else if err != nil {
 			return nil, fmt.Errorf("%v: %w", h.tag, err)
 		}
 		if h.tag == SpecificCharacterSet {
@@ -209,7 +211,7 @@ func (d *decoder) element(h head, s scope) (e element, keep bool, err error) {
 	switch {
 	case h.tag == itemTag:
 		err = errors.New("an item outside a sequence")
-	case h.tag == PixelData && h.length == undefinedLength:
+	case h.length == undefinedLength && (h.tag == PixelData || h.vr == "OB" || h.vr == "OW"):
 		e.vr = "OB"
 		e.fragments, err = d.fragments(s)
 	case e.vr == "SQ" || h.length == undefinedLength:

@@ -27,27 +27,26 @@ type Layout struct {
 
 // LayoutOf reads and checks the Image Pixel module.
 func LayoutOf(d *Dataset) (l Layout, err error) {
-	// An absent attribute counts as usual, which is 0 for those that are required.
-	read := func(tag Tag, usual, least, most int) int {
+	const required = -1
+	read := func(tag Tag, absent, least, most int) int {
 		n, ok := d.Int(tag)
-		if !ok && d.String(tag) == "" {
-			n = usual
-		}
 		switch {
 		case err != nil:
-		case n > most && (most == MaxSide || most == MaxFrames):
-			err = fmt.Errorf("%v is %d, %w of %d", tag, n, ErrLimit, most)
-		case !ok && n < least:
+		case !ok && (absent == required || d.String(tag) != ""):
 			err = fmt.Errorf("%v is missing or not a number", tag)
-		case n < least || n > most:
+		case !ok:
+			n = absent
+		case n > most && (tag == Rows || tag == Columns || tag == NumberOfFrames):
+			err = fmt.Errorf("%v is %d, %w of %d", tag, n, ErrLimit, most)
+		case n < least || n > most || tag == BitsAllocated && n%8 != 0:
 			err = fmt.Errorf("%v is %d, which is not supported", tag, n)
 		}
 		return n
 	}
 	read(SamplesPerPixel, 1, 1, 1)
-	l.Rows, l.Columns = read(Rows, 0, 1, MaxSide), read(Columns, 0, 1, MaxSide)
+	l.Rows, l.Columns = read(Rows, required, 1, MaxSide), read(Columns, required, 1, MaxSide)
 	l.Frames = max(1, read(NumberOfFrames, 1, 0, MaxFrames))
-	l.BitsAllocated = (read(BitsAllocated, 0, 8, 16) + 7) / 8 * 8
+	l.BitsAllocated = read(BitsAllocated, required, 8, 16)
 	l.BitsStored = read(BitsStored, l.BitsAllocated, 1, l.BitsAllocated)
 	l.Signed = read(PixelRepresentation, 0, 0, 1) == 1
 	if l.HighBit, _ = d.Int(HighBit); l.HighBit < l.BitsStored || l.HighBit >= l.BitsAllocated {

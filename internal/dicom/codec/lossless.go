@@ -45,7 +45,7 @@ func DecodeJPEGLossless(frame []byte, into Image) error {
 	defer scratchPool.Put(scratch)
 	for top := 0; top < into.Height; top += scan.intervalRows {
 		if top > 0 {
-			data = bytes.TrimLeft(data, "\xFF")
+			data = skipToMarker(data)
 			if len(data) == 0 || int(data[0]) != markerRestart0+(top/scan.intervalRows-1)%8 {
 				return errJPEGDamaged
 			}
@@ -85,7 +85,7 @@ func readLosslessHeader(data []byte, into Image) (scan losslessScan, rest []byte
 	}
 	var tables [4][]byte
 	for scan.intervalRows = into.Height; err == nil; {
-		if data = bytes.TrimLeft(data, "\xFF"); len(data) < 3 || len(data) <= int(be.Uint16(data[1:])) {
+		if data = skipToMarker(data); len(data) < 3 || len(data) <= int(be.Uint16(data[1:])) {
 			return scan, nil, errJPEGShort
 		}
 		marker, end := data[0], 1+int(be.Uint16(data[1:]))
@@ -121,6 +121,14 @@ func readLosslessHeader(data []byte, into Image) (scan losslessScan, rest []byte
 		}
 	}
 	return scan, nil, err
+}
+
+// skipToMarker drops the 0xFF before a marker, of which there may be many.
+func skipToMarker(data []byte) []byte {
+	for len(data) > 0 && data[0] == 0xFF {
+		data = data[1:]
+	}
+	return data
 }
 
 // unstuff appends coded data up to the next marker, without the zero that follows each 0xFF.

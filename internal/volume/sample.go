@@ -1,0 +1,62 @@
+package volume
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// At is the centre of the voxel at a place in memory.
+func (g Grid) At(offset int) r3.Vec {
+	return g.Point(float64(offset%g.Size[0]), float64(offset/g.Size[0]%g.Size[1]), float64(offset/g.Size[0]/g.Size[1]))
+}
+
+// Locate returns the place in memory of the voxel that holds a point, if any does.
+func (g Grid) Locate(p r3.Vec) (offset int, ok bool) {
+	x, y, z := g.Index(p)
+	i, j, k := int(math.Floor(x+0.5)), int(math.Floor(y+0.5)), int(math.Floor(z+0.5))
+	if i < 0 || j < 0 || k < 0 || i >= g.Size[0] || j >= g.Size[1] || k >= g.Size[2] {
+		return 0, false
+	}
+	return g.Offset(i, j, k), true
+}
+
+// Cover returns the grid along the patient's axes that has the same centre and just holds this one.
+func (g Grid) Cover(spacing float64) Grid {
+	var extent r3.Vec
+	for axis, step := range g.Steps {
+		extent = r3.Add(extent, r3.Scale(float64(g.Size[axis]), r3.Vec{X: math.Abs(step.X), Y: math.Abs(step.Y), Z: math.Abs(step.Z)}))
+	}
+	// The tolerance keeps a rounding error in the header from adding a plane.
+	count := func(mm float64) int { return max(1, int(math.Ceil(mm/spacing-0.01))) }
+	cover := Aligned([3]int{count(extent.X), count(extent.Y), count(extent.Z)}, r3.Vec{}, spacing)
+	cover.Origin = r3.Sub(g.center(), cover.center())
+	return cover
+}
+
+func (g Grid) center() r3.Vec {
+	return g.Point(float64(g.Size[0]-1)/2, float64(g.Size[1]-1)/2, float64(g.Size[2]-1)/2)
+}
+
+// Interpolate returns the grey value at a continuous index. Beyond the volume, its faces go on.
+func (v *Volume) Interpolate(x, y, z float64) float64 {
+	i, di, u := straddle(x, v.Size[0])
+	j, dj, w := straddle(y, v.Size[1])
+	k, dk, t := straddle(z, v.Size[2])
+	at := v.Voxels[v.Offset(i, j, k):]
+	dj, dk = dj*v.Size[0], dk*v.Size[0]*v.Size[1]
+	row := func(o int) float64 { return float64(at[o]) + u*(float64(at[o+di])-float64(at[o])) }
+	near, far := row(0)*(1-w)+row(dj)*w, row(dk)*(1-w)+row(dk+dj)*w
+	return near + t*(far-near)
+}
+
+// straddle returns the index before x, the step to the one after, and how far between them x lies.
+func straddle(x float64, size int) (index, step int, part float64) {
+	if x <= 0 {
+		return 0, 0, 0
+	}
+	if index = int(x); index >= size-1 {
+		return size - 1, 0, 0
+	}
+	return index, 1, x - float64(index)
+}
