@@ -144,6 +144,17 @@ func TestHeadersStopEarlyAndDropBulk(t *testing.T) {
 	}
 }
 
+func TestTranscodeIntoTheSameSyntaxMakesLengthsEven(t *testing.T) {
+	image := func(name, table, frame string) string {
+		return explicit(PatientName, "PN", name) + longHead(PixelData, "OB", undefinedLength) + implicit(itemTag, table) + implicit(itemTag, frame) + endSequence
+	}
+	var got strings.Builder
+	check(t, Transcode(&got, strings.NewReader(image("Zo\xEB", "\x00\x00\x00\x00", "odd")), JPEG2000, JPEG2000))
+	if got.String() != image("Zo\xEB ", "", "odd\x00") {
+		t.Fatalf("got %q", got.String())
+	}
+}
+
 func TestMetaGivesWayToTheDataset(t *testing.T) {
 	want, body := Meta{CTImageStorage, "1.2.3", ImplicitVRLittleEndian, "CBCT1"}, implicit(PatientID, "P1")
 	var file bytes.Buffer

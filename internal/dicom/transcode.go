@@ -15,12 +15,13 @@ var (
 
 // Transcode copies a bare data set into an uncompressed little endian transfer syntax, and streams its pixel data.
 // It decompresses grey images only; see CanTranscode. From implicit VR, an attribute that the dictionary lacks becomes UN.
+// Into the same transfer syntax, whichever that is, it only makes the lengths even (but copies big endian as it is).
 func Transcode(w io.Writer, r io.Reader, from, to string) error {
-	if from == to {
+	if from == to && to == ExplicitVRBigEndian {
 		_, err := io.Copy(w, r)
 		return err
 	}
-	if !CanTranscode(from) || Encapsulated(to) {
+	if from != to && (!CanTranscode(from) || Encapsulated(to)) {
 		return fmt.Errorf("cannot transcode from %s to %s", from, to)
 	}
 	d := newDecoder(r, from, MaxHeaderBytes)
@@ -33,10 +34,13 @@ func Transcode(w io.Writer, r io.Reader, from, to string) error {
 		if err := e.dataset(header.Delete(extendedOffsetTable, extendedOffsetTableLengths)); err != nil || pixels == nil {
 			return err
 		}
-		if pixels.length == undefinedLength {
-			err = e.decompressPixels(d, header, *pixels, from)
-		} else {
+		switch {
+		case pixels.length != undefinedLength:
 			err = e.copyPixels(d, header, *pixels)
+		case e.encapsulated:
+			err = e.copyFragments(d)
+		default:
+			err = e.decompressPixels(d, header, *pixels, from)
 		}
 		if err != nil {
 			return err
@@ -58,6 +62,26 @@ func (e *encoder) copyPixels(d *decoder, header *Dataset, pixels head) error {
 		}
 		return truncated(err)
 	})
+}
+
+// copyFragments empties the offset table, which padding would make wrong.
+func (e *encoder) copyFragments(d *decoder) error {
+	e.head(PixelData, "OB", undefinedLength)
+	var fragment []byte
+	for table := true; ; table = false {
+		d.limit = d.offset + MaxBytes
+		length, ok, err := d.fragmentHead(d.top)
+		if !ok {
+			e.head(sequenceEndTag, "", 0)
+			return err
+		}
+		if fragment, err = d.read(fragment[:0], length); err != nil {
+			return err
+		} else if table {
+			fragment = fragment[:0]
+		}
+		e.value(itemTag, "OB", fragment)
+	}
 }
 
 func (e *encoder) decompressPixels(d *decoder, header *Dataset, pixels head, syntax string) error {
