@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
 	"dentinel/sr"
 )
@@ -116,12 +117,17 @@ func (r Request) sources(dir string) []volume.Source {
 	return sources
 }
 
+// Check returns an error for a slice direction or character set that is not known.
+func (r Request) Check() error { return r.volumeOptions().Check() }
+
 func (r Request) volumeOptions() volume.Options {
 	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
 }
 
-func (r Request) resultOptions() sr.Options {
-	options := sr.Options{Seed: r.Seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
+// resultOptions gives objects UIDs of their own, by all that shapes them: the request, and the model or the reason for a refusal.
+func (r Request) resultOptions(content string) sr.Options {
+	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset, fmt.Sprint(r.Universal, r.PossiblyIncomplete))
+	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
 	for _, o := range r.Predecessors {
 		options.Predecessors = append(options.Predecessors, sr.Object{
 			Kind: sr.Kind(o.Kind), SOPClassUID: o.SOPClassUID, SOPInstanceUID: o.SOPInstanceUID, SeriesInstanceUID: o.SeriesInstanceUID,

@@ -209,7 +209,7 @@ func (d *decoder) element(h head, s scope) (e element, keep bool, err error) {
 		e.vr, s.implicit, s.bigEndian = h.tag.VR(), true, false
 	}
 	switch {
-	case h.tag == itemTag:
+	case h.tag.Group() == itemTag.Group():
 		err = errors.New("an item outside a sequence")
 	case h.length == undefinedLength && (h.tag == PixelData || h.vr == "OB" || h.vr == "OW"):
 		e.vr = "OB"

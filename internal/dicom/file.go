@@ -3,6 +3,7 @@ package dicom
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,22 +34,18 @@ type File struct {
 func ReadMeta(r io.Reader) (meta Meta, dataset io.Reader, offset int64, err error) {
 	d := &decoder{r: bufio.NewReader(r), limit: maxMetaBytes}
 	start, err := d.r.Peek(preambleSize + len(magic))
-	if err != nil && truncated(err) != ErrTruncated { //nolint:errorlint // truncated returns it bare
+	if err != nil && !errors.Is(truncated(err), ErrTruncated) {
 		return meta, nil, 0, err
 	}
 	switch {
 	case len(start) > preambleSize && string(start[preambleSize:]) == magic:
-		err = d.skip(uint32(len(start)))
+		_ = d.skip(uint32(len(start))) // they were peeked, so it cannot fail
 	case bytes.HasPrefix(start, []byte(magic+"\x02\x00")):
-		err = d.skip(uint32(len(magic)))
+		_ = d.skip(uint32(len(magic)))
 	case !startsDataset(start):
 		return meta, nil, 0, ErrNotDICOM
-	default:
-		err = nil
 	}
-	if err != nil {
-		return meta, nil, 0, err
-	}
+	marked := d.offset > 0
 	// The stated length of the group is often wrong, so its end is found by the tags.
 	s := scope{implicit: !d.explicitAhead()}
 	group, err := d.dataset(&s, func() (bool, error) {
@@ -58,7 +55,9 @@ func ReadMeta(r io.Reader) (meta Meta, dataset io.Reader, offset int64, err erro
 		}
 		return tag.Group() != TransferSyntaxUID.Group(), nil
 	})
-	if err != nil {
+	if err != nil && !marked {
+		return meta, nil, 0, ErrNotDICOM // it only started like one
+	} else if err != nil {
 		return meta, nil, 0, fmt.Errorf("file meta information: %w", err)
 	}
 	meta = Meta{

@@ -121,7 +121,8 @@ func FuzzFrames(f *testing.F) {
 		if err != nil || !CanTranscode(file.Meta.TransferSyntax) {
 			return
 		}
-		if l, err := LayoutOf(file.Dataset); err != nil || l.Frames*l.FrameBytes() > 1<<14 {
+		layout, err := LayoutOf(file.Dataset)
+		if err != nil || layout.Frames*layout.FrameBytes() > 1<<14 {
 			return
 		}
 		want, err := readCells(bytes.NewReader(data))
@@ -135,8 +136,12 @@ func FuzzFrames(f *testing.F) {
 			Transcode(plain, rest, meta.TransferSyntax, ExplicitVRLittleEndian) != nil {
 			return
 		}
-		if got, err := readCells(plain); err == nil && !slices.Equal(got, want) {
-			t.Fatal("the pixels differ")
+		// Padding a number that was one byte long changes what the header says.
+		if again, err := NewFrameReader(bytes.NewReader(plain.Bytes())); err != nil || again.Layout != layout {
+			return
+		}
+		if got, err := readCells(plain); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("the pixels differ (%v)", err)
 		}
 	})
 }

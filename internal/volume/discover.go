@@ -141,8 +141,11 @@ func (in *Input) expand(file Source, named bool) ([]Source, error) {
 	}
 	var members []Source
 	for _, member := range archive.File {
-		if member.Flags&1 != 0 && named {
-			return nil, fmt.Errorf("%s is encrypted; unpack it first", file.Path)
+		if encrypted := member.Flags&1 != 0; encrypted || member.Method != zip.Store && member.Method != zip.Deflate {
+			if !named {
+				return []Source{file}, nil
+			}
+			return nil, fmt.Errorf("%s is encrypted, or compressed by a method other than deflate; unpack it first", file.Path)
 		}
 		if member.Mode().IsRegular() {
 			members = append(members, Source{Size: int64(member.UncompressedSize64), name: file.name + "/" + member.Name, member: member})

@@ -9,14 +9,13 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
 )
 
-// Load decodes the planned slices. Progress, which may be nil, is called from several goroutines.
-func (p *Plan) Load(ctx context.Context, progress func(done, total int)) (*Scan, error) {
+// Load decodes the planned slices. It calls progress for each, from several goroutines, with their number.
+func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, error) {
 	grid := p.Grid
 	grid.Size[2] = len(p.stack)
 	l := &loader{
@@ -24,6 +23,7 @@ func (p *Plan) Load(ctx context.Context, progress func(done, total int)) (*Scan,
 		planes: make([]plane, len(p.stack)),
 		index:  map[*frame]int{},
 		sums:   map[*frame]*uint32{},
+		placed: func() { progress(len(p.stack)) },
 	}
 	scan := &Scan{Volume: l.volume, Header: p.Header, Resampled: p.uneven}
 	for k, f := range p.stack {
@@ -36,12 +36,6 @@ func (p *Plan) Load(ctx context.Context, progress func(done, total int)) (*Scan,
 	}
 	for twin, chosen := range p.twins {
 		l.sums[twin], l.sums[chosen] = new(uint32), new(uint32)
-	}
-	var done atomic.Int64
-	l.placed = func() {
-		if progress != nil {
-			progress(int(done.Add(1)), len(p.stack))
-		}
 	}
 	if err := l.readAll(ctx, slices.Concat(p.stack, slices.Collect(maps.Keys(p.twins)))); err != nil {
 		return nil, err

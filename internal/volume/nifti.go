@@ -159,19 +159,19 @@ func (h niftiHeader) grid() (g Grid, err error) {
 // voxelVolume is negative if the steps form a left-handed set.
 func (g Grid) voxelVolume() float64 { return r3.Dot(g.Steps[0], r3.Cross(g.Steps[1], g.Steps[2])) }
 
-// LoadNIfTI reads a NIfTI-1 or NIfTI-2 volume, gzipped or not. Progress may be nil.
-func LoadNIfTI(ctx context.Context, source Source, progress func(done, total int)) (scan *Scan, err error) {
+// LoadNIfTI reads a NIfTI-1 or NIfTI-2 volume, gzipped or not. It calls progress as Plan.Load does.
+func LoadNIfTI(ctx context.Context, source Source, progress func(slices int)) (scan *Scan, err error) {
 	err = source.read(func(r io.Reader) error {
 		scan, err = readNIfTI(ctx, r, progress)
 		return err
 	})
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("%w; copy the file again", dicom.ErrTruncated)
+		err = dicom.ErrTruncated
 	}
 	return scan, err
 }
 
-func readNIfTI(ctx context.Context, file io.Reader, progress func(done, total int)) (*Scan, error) {
+func readNIfTI(ctx context.Context, file io.Reader, progress func(slices int)) (*Scan, error) {
 	h, r, err := openNIfTI(file)
 	if err != nil {
 		return nil, err
@@ -211,9 +211,7 @@ func readNIfTI(ctx context.Context, file io.Reader, progress func(done, total in
 			k = depth - 1 - n
 		}
 		planes[k] = quantise(values, v.cells(k))
-		if progress != nil {
-			progress(n+1, depth)
-		}
+		progress(depth)
 	}
 	// The checksum of a gzip stream is verified only at its end.
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {

@@ -171,6 +171,11 @@ func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 		return nil, fmt.Errorf("%w: the series holds %s", ErrNotAScan, cmp.Or(strings.Join(p.LeftOut, " and "), "nothing"))
 	}
 	for _, f := range frames {
+		if len(frames) < MinSlices { // a lone file that was cut short should be called that
+			if err := f.source.read(dicom.CheckWhole); err != nil {
+				return nil, fmt.Errorf("%s: %w", f.name, err)
+			}
+		}
 		if f.patient != frames[0].patient {
 			return nil, errors.New("the series holds images of more than one patient; correct it on the scanner and send it again")
 		} else if f.study != frames[0].study {
