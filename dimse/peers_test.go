@@ -3,6 +3,8 @@ package dimse
 import (
 	"bytes"
 	"crypto/tls"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -52,6 +54,34 @@ func TestWeStoreToDCMTK(t *testing.T) {
 	contains(t, storing(t.Context(), instance)(remote(refusing.Address)), "rejected")
 	aborting := peertest.StartStoreSCP(t, "", "--abort-after")
 	wantError(t, storing(t.Context(), instance)(remote(aborting.Address)), errAborted)
+}
+
+func TestAwkwardFilesReachDCMTK(t *testing.T) {
+	pacs, plain := peertest.StartStoreSCP(t, ""), imageFile(t, ct, "1.1") // it takes no compressed syntax
+	compressed := filepath.Join(t.TempDir(), "compressed.dcm")
+	peertest.DCMTK(t, "dcmcjpeg", plain, compressed)
+	altered := func(path, from, to string) Instance {
+		data, err := os.ReadFile(path)
+		must(t, err)
+		equal(t, bytes.Count(data, []byte(from)), 1)
+		data = bytes.Replace(data, []byte(from), []byte(to), 1)
+		instance, err := NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
+		must(t, err)
+		return instance
+	}
+	const samples = "\x28\x00\x02\x00US\x02\x00"
+	colour := altered(compressed, samples+"\x01", samples+"\x03")
+	client, err := remote(pacs.Address).Dial(t.Context(), []Instance{colour})
+	must(t, err)
+	_, err = client.Store(t.Context(), colour)
+	wantError(t, err, ErrNotAccepted)
+	for _, instance := range []Instance{fileInstance(t, compressed), altered(plain, "LO\x02\x001 ", "LO\x01\x001")} {
+		_, err = client.Store(t.Context(), instance)
+		must(t, err)
+		wantImageFile(t, pacs.Files()[0], explicitLittle)
+		must(t, os.Remove(pacs.Files()[0]))
+	}
+	must(t, client.Close())
 }
 
 func TestTLSWithDCMTK(t *testing.T) {

@@ -34,7 +34,7 @@ var ErrServerClosed = errors.New("the DICOM server is shutting down")
 type Server struct {
 	// Accept decides on each association. An error rejects it, and is logged with the peer's titles and address:
 	// wrap ErrCallingAE, ErrCalledAE or ErrBusy, and say what was expected. If Accept is nil, anyone may verify and no more.
-	// Its context, which the handlers get too, ends with the association.
+	// Its context, which the handlers get too, ends when Shutdown runs out of time, or else after Closed.
 	Accept func(context.Context, Peer) (Services, error)
 
 	Log              *slog.Logger  // slog.Default if nil
