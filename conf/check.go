@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"dentinel/internal/volume"
 )
@@ -19,6 +20,12 @@ func (l *loader) check(s *Settings) error {
 	}
 	if s.Delivery.RetryMax < s.Delivery.RetryAfter {
 		return l.fault("delivery.retry_max", "is shorter than delivery.retry_after; raise it to %v or more", s.Delivery.RetryAfter)
+	}
+	// "6m" is minutes, and whoever meant months would lose every scan.
+	for key, keep := range map[string]time.Duration{"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults} {
+		if strings.HasSuffix(strings.TrimSpace(l.values.GetString(key)), "m") {
+			return l.fault(key, "would be %v, as m means minutes; write it in days, hours or seconds, such as 180d", keep)
+		}
 	}
 	senders, err := l.checkSenders(s)
 	if err != nil {

@@ -112,6 +112,7 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 		t.Errorf("the examples were not read: %v", err)
 	}
 	all.DICOM.TLS, all.Folders, all.Analysis.Runtime, all.NATS = nil, nil, "", NATS{}
+	all.Storage.KeepScans, all.Storage.KeepResults = all.Storage.KeepScans-30*24*time.Hour, 0
 	all.Modalities, all.Destinations = all.Modalities[:1], all.Destinations[:1]
 	if !reflect.DeepEqual(all, defaults) {
 		t.Errorf("the example shows\n%+v\nand the defaults are\n%+v", all, defaults)
@@ -154,6 +155,10 @@ func TestFaultsNameLineKeyAndMend(t *testing.T) {
 		"DICOM: {}":                              `line 1: "DICOM" is not a setting`,
 		"drain: 1s\ndrain: 2s":                   "line 2: drain is already set on line 1",
 		"drain: 1s\n---\ndata_dir: a":            "line 2: a second document",
+		"# nothing":                              "holds no settings",
+		"data_dir:\u00a0a\ndrain: 1s":            "no-break spaces",
+		"```yaml\ndrain: 1s\n```":                "remove the lines with",
+		"storage: {keep_scans: 6m}":              "m means minutes",
 		"just words":                             "line 1: this is not a setting",
 		"dicom:\n\tquiet: 5s":                    "line 2: found character that cannot start any token; .* indent with spaces",
 		`data_dir: "C:\Users\x"`:                 "single quotes",

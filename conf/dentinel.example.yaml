@@ -19,7 +19,7 @@ dicom:
   #incomplete_after: 2m
   # An association on which nothing arrives for this long is aborted.
   #idle_timeout: 1m
-  # Further callers are told to try again later.
+  # Further callers are told to try again later. One title may hold three quarters of them.
   #max_associations: 32
   #max_instance_size: 4GiB
 
@@ -126,6 +126,10 @@ destinations:
 #storage:
 #  # With less free space than this, the node refuses new instances and is not ready.
 #  reserve: 1GiB
+#  # Examples: remove scans and results after the node has run for this long, but none that a
+#  # destination is still owed. By default both are kept for ever.
+#  keep_scans: 30d
+#  keep_results: 365d
 
 http:
   # /healthz and /readyz.

@@ -19,12 +19,7 @@ const maxFileSize = 1 << 20
 // readFile checks the file's shape against Settings, and returns its values as they were typed.
 // Viper's own reader would lose the line numbers, and take the AE title 0123 for the number 83.
 func (l *loader) readFile() (map[string]any, error) {
-	file, err := os.Open(l.path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings (%w); name a settings file with --config", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	text, err := readUpTo(l.path, maxFileSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings (%w); name a settings file with --config", err)
 	}
@@ -36,11 +31,13 @@ func (l *loader) readFile() (map[string]any, error) {
 	var tree map[string]any
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && tree == nil:
+			return nil, fmt.Errorf("%s holds no settings; start from dentinel.example.yaml", l.path)
+		case errors.Is(err, io.EOF):
 			return tree, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s, %s; save it as UTF-8, indent with spaces, and put values with special characters in 'single quotes'",
-				l.path, strings.TrimPrefix(err.Error(), "yaml: "))
+		case err != nil:
+			return nil, fmt.Errorf("%s, %s; %s", l.path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxMend(text))
 		}
 		switch root := document.Content[0]; {
 		case isNull(root):
@@ -54,6 +51,26 @@ func (l *loader) readFile() (map[string]any, error) {
 			}
 		}
 	}
+}
+
+func readUpTo(path string, size int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
+}
+
+// syntaxMend names what copying from a web page leaves behind, as that is hard to see.
+func syntaxMend(text []byte) string {
+	switch {
+	case bytes.Contains(text, []byte("\u00a0")):
+		return "replace the file's no-break spaces with plain ones"
+	case bytes.Contains(text, []byte("```")):
+		return "remove the lines with ```"
+	}
+	return "save it as UTF-8, indent with spaces, and put values with special characters in 'single quotes'"
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

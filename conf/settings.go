@@ -119,7 +119,9 @@ type Results struct {
 
 // Storage is how the node uses its disk.
 type Storage struct {
-	Reserve Bytes `key:"reserve" default:"1GiB"`
+	Reserve     Bytes         `key:"reserve" default:"1GiB"`
+	KeepScans   time.Duration `key:"keep_scans"`   // for ever if 0
+	KeepResults time.Duration `key:"keep_results"` // likewise
 }
 
 // HTTP is where the health checks are served.

@@ -64,9 +64,7 @@ func parse(target any, text string) (err error) {
 			err = errors.New("is not a whole number from 1 to 1000; write one such as 4")
 		}
 	case *time.Duration:
-		if *t, err = time.ParseDuration(strings.ReplaceAll(text, " ", "")); err != nil || *t <= 0 {
-			err = errors.New("is not a time above zero; write it with a unit, such as 500ms, 5s, 2m or 24h")
-		}
+		*t, err = parseDuration(strings.ReplaceAll(text, " ", ""))
 	case *Bytes:
 		*t, err = parseBytes(text)
 	default:
@@ -116,6 +114,19 @@ func parseBool(text string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("is neither true nor false; write one of those")
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			text = fmt.Sprint(24*days, "h")
+		}
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return 0, errors.New("is not a time above zero; write it with a unit, such as 500ms, 5s, 2m, 24h or 30d")
+	}
+	return duration, nil
 }
 
 // A bare number or a comma is refused, because either can be read in two ways.

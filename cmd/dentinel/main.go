@@ -48,7 +48,7 @@ func run(ctx context.Context) int {
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), phantomCommand())
+	root.AddCommand(serveCommand(), demoCommand(), phantomCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

@@ -54,9 +54,31 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 
 	switch {
 	case services.Store != nil || services.Query != nil:
-		return services, nil
+		return n.admit(peer.CallingAE, services)
 	case hosts != nil:
 		return services, fmt.Errorf("%w from this host: expected it from %s; correct its host in the settings", dimse.ErrCallingAE, hosts)
 	}
 	return services, fmt.Errorf("%w: expected one of %s; add it to modalities or destinations", dimse.ErrCallingAE, titles)
+}
+
+// admit keeps a quarter of the associations from any one title, so that a peer that hangs and redials starves no other.
+func (n *Node) admit(title string, services dimse.Services) (dimse.Services, error) {
+	most := n.settings.DICOM.MaxAssociations
+	most -= most / 4
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.associations[title] >= most {
+		return dimse.Services{}, fmt.Errorf("%w: this title has %d associations open; if they are all at work, raise dicom.max_associations", dimse.ErrBusy, most)
+	}
+	n.associations[title]++
+	closed := services.Closed
+	services.Closed = func(cause error) {
+		if closed != nil {
+			closed(cause)
+		}
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.associations[title]--
+	}
+	return services, nil
 }

@@ -57,13 +57,13 @@ var resultClasses = map[string]string{
 func pretendToAnalyse(args []string) error {
 	dir := args[0]
 	if dir == "--check" {
-		if len(args) > 1 {
-			return errors.New("no runtime at " + args[2])
-		}
-		return nil
+		return pretendToLoad(args[min(2, len(args)):]...)
 	}
 	var request analyze.Request
 	check(json.Unmarshal(must(os.ReadFile(filepath.Join(dir, analyze.RequestFile))), &request))
+	if err := pretendToLoad(request.Runtime); err != nil {
+		return err
+	}
 	plan, err := volume.PlanSeries(context.Background(), request.Instances, volume.Options{SliceDirection: request.SliceDirection})
 	if err != nil {
 		_, err = analyze.NotAnalysed(context.Background(), dir, request, err.Error())
@@ -96,6 +96,15 @@ func pretendToAnalyse(args []string) error {
 		outcome.Objects = append(outcome.Objects, analyze.Object{Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"})
 	}
 	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must(json.Marshal(outcome)), 0o600)
+}
+
+func pretendToLoad(paths ...string) error {
+	for _, path := range paths {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			return errors.New("no runtime at " + path)
+		}
+	}
+	return nil
 }
 
 func check(err error) {

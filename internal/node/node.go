@@ -5,6 +5,7 @@
 //	queue                   dispatch over NATS
 //	jobs, worker            analyses and the commit of their results
 //	delivery, commitment    what goes out
+//	retention               what is removed
 package node
 
 import (
@@ -14,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"syscall"
 
 	"dentinel/conf"
@@ -43,11 +45,15 @@ type Node struct {
 	couriers map[string]*delivery.Courier       // by destination
 	remotes  map[string]dimse.Remote            // of destinations, by AE title
 	clerks   map[conf.AETitle]*commitment.Clerk // by modality
+
+	mu           sync.Mutex
+	associations map[string]int // open, by calling AE title
 }
 
 // Open does everything that can fail at the start. Program is the dentinel binary, which runs the analyses.
 func Open(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (*Node, error) {
-	n := &Node{settings: settings, log: log, worker: &worker.Worker{Program: program, Limits: settings.Analysis, Log: log}}
+	n := &Node{settings: settings, log: log, associations: map[string]int{}}
+	n.worker = &worker.Worker{Program: program, Limits: settings.Analysis, Log: log}
 	for _, step := range []func(context.Context) error{n.listen, n.worker.Check, n.openData, n.meetPeers} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())

@@ -14,6 +14,7 @@ import (
 	"dentinel/internal/node/intake"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/queue"
+	"dentinel/internal/node/retention"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/watch"
 )
@@ -95,6 +96,8 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 		}
 		loops.Go(func() { watcher.Run(ctx) })
 	}
+	janitor := &retention.Janitor{Settings: s.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Log: n.log}
+	loops.Go(func() { janitor.Run(ctx) })
 	for _, clerk := range n.clerks {
 		loops.Go(func() { clerk.Run(ctx) })
 	}

@@ -162,6 +162,46 @@ func TestAFailingAnalysisCostsThatJobAlone(t *testing.T) {
 	}
 }
 
+func TestAJobWaitsWhileNoScanCouldBeAnalysed(t *testing.T) {
+	library := filepath.Join(t.TempDir(), "runtime.so")
+	check(os.WriteFile(library, nil, 0o600))
+	n, p := startPair(t, fmt.Sprintf("%sanalysis: {onnxruntime: %q}", oneScanner, library), "")
+	check(os.Remove(library))
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	n.Await(3, "paused", "no runtime")
+	check(os.WriteFile(library, nil, 0o600))
+	if p.await(t, 1, "").String(dicom.SeriesDescription) == notice {
+		t.Error("the missing library was held against the scan")
+	}
+}
+
+func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
+	const settings = "dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, %s}]"
+	n, p := startPair(t, fmt.Sprintf(settings, ""), "")
+	unplaced, placed, failing := scan("a", "jaws", 16), scan("b", "jaws", 17), scan("c", "jaws", 18)
+	for i, image := range unplaced {
+		image.Delete(dicom.ImagePositionPatient)
+		failing[i].Set(dicom.PatientID, fmt.Sprint(i))
+	}
+	all := slices.Concat(unplaced, placed, failing)
+	push(t, n, "CBCT", all)
+	n.Await(3, "job finished")
+	push(t, n, "CBCT", all)
+	n.Await(3, "came again unchanged")
+
+	for round, direction := range []string{"feet_to_head", "head_to_feet"} {
+		p.await(t, 7+6*round, "")
+		n.Stop(syscall.SIGTERM)
+		n.Configure(settings+"\ndestinations: [%s]", "slice_direction: "+direction, p.entry("pacs", "")).Start()
+		push(t, n, "CBCT", all)
+		if r := requestOf(p.await(t, 2+round, "sr")); r.SliceDirection != direction || r.Revision != 2+round || len(r.Instances) != 16 {
+			t.Errorf("%s: %+v", direction, r)
+		}
+		n.Await(4+round, "came again unchanged", "instances=")
+	}
+	p.await(t, 4, notice)
+}
+
 func TestWatchedFolder(t *testing.T) {
 	folder := t.TempDir()
 	export := func(name string, images []*dicom.Dataset) (last string) {

@@ -42,6 +42,24 @@ func TestStrangersAreRejectedWithALineThatHelps(t *testing.T) {
 	push(t, n, "CBCT", scan("a", "jaws", 1))
 }
 
+func TestAPeerThatHangsLeavesRoomForOthers(t *testing.T) {
+	n := newNode(t).Configure("dicom: {max_associations: 4}\nmodalities: [{ae_title: HUNG}, {ae_title: CBCT}]").Start()
+	image := scan("a", "jaws", 1)
+	var hung *dimse.Client
+	for range 3 {
+		hung = must(offer(t.Context(), n, "HUNG", image))
+	}
+	if _, err := offer(t.Context(), n, "HUNG", image); !errors.Is(err, dimse.ErrBusy) {
+		t.Errorf("a fourth association: %v", err)
+	}
+	for _, title := range []string{"CBCT", "HUNG"} {
+		peertest.Eventually(t, "room for "+title, func() bool {
+			return dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Echo(t.Context()) == nil
+		})
+		check(hung.Close())
+	}
+}
+
 func status(err error) dimse.Status {
 	if answer, ok := errors.AsType[*dimse.StatusError](err); ok {
 		return answer.Status
@@ -73,15 +91,15 @@ func TestWhatCannotBeStoredIsRefused(t *testing.T) {
 }
 
 func TestAFailedStartIsOneLine(t *testing.T) {
-	running := newNode(t).Configure("").Start()
+	running := newNode(t).Configure(oneScanner).Start()
 	folder := func(name, content string) string {
 		dir := t.TempDir()
 		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		return fmt.Sprintf("data_dir: %q", dir)
 	}
 	for want, prepare := range map[string]func(*nodetest.Node){
-		"another port in dicom.listen": func(n *nodetest.Node) { n.Configure("").Address = running.Address },
-		"another port in http.listen":  func(n *nodetest.Node) { n.Configure("").HTTP = running.HTTP },
+		"another port in dicom.listen": func(n *nodetest.Node) { n.Configure(oneScanner).Address = running.Address },
+		"another port in http.listen":  func(n *nodetest.Node) { n.Configure(oneScanner).HTTP = running.HTTP },
 		"another node is using":        func(n *nodetest.Node) { n.Configure("data_dir: %q", filepath.Join(running.Dir, "data")) },
 		"install a newer dentinel":     func(n *nodetest.Node) { n.Configure("%s", folder("dentinel.json", `{"format": 2, "id": "X"}`)) },
 		"is no data folder":            func(n *nodetest.Node) { n.Configure("%s", folder("work", "somebody's")) },
@@ -124,7 +142,7 @@ func TestNoDestinationAndNoObjectHoldsBackAnother(t *testing.T) {
 	n.Configure(settings, down.entry("down", "send: [sr, pdf]")).Start()
 	n.Await(1, "not in the settings", "destination=mute", "objects=10")
 	down.start(t).await(t, 4, "")
-	n.Await(6, "held back")
+	n.Await(2, "still owed", "objects=3", "no longer include")
 	if len(down.held("sr")) != 2 || len(down.held("pdf")) != 2 {
 		t.Error("what is no longer in send was sent")
 	}

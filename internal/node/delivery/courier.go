@@ -80,12 +80,12 @@ func (c *Courier) Due(ctx context.Context) ([]queue.Item, error) {
 
 // Handle sends what is due of a series and its results. It returns an error if the destination is down.
 func (c *Courier) Handle(ctx context.Context, seriesID string) error {
-	parcels, err := c.pack(ctx, seriesID)
+	var t tally
+	defer t.report(c.log.With("series", seriesID))
+	parcels, err := c.pack(ctx, seriesID, &t)
 	if err != nil {
 		return err
 	}
-	var t tally
-	defer t.report(c.log.With("series", seriesID))
 	for len(parcels) > 0 {
 		session, err := c.link.connect(ctx, parcels)
 		if err != nil {
@@ -101,7 +101,7 @@ func (c *Courier) Handle(ctx context.Context, seriesID string) error {
 }
 
 // pack checks each object against its checksum, and against settings that may have changed since it became owed.
-func (c *Courier) pack(ctx context.Context, seriesID string) ([]parcel, error) {
+func (c *Courier) pack(ctx context.Context, seriesID string, t *tally) ([]parcel, error) {
 	due, err := c.index.Due(ctx, c.destination.Name, seriesID)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (c *Courier) pack(ctx context.Context, seriesID string) ([]parcel, error) {
 			parcels = append(parcels, p)
 			continue
 		}
-		c.log.Error("an owed object is held back", "series", seriesID, "kind", d.Kind, "error", fault)
+		t.fail(d.Kind, fault)
 		if err := c.index.Postpone(ctx, c.destination.Name, d.Number, fault.Error(), index.MaxDelay); err != nil {
 			return nil, err
 		}
@@ -147,7 +147,7 @@ func (c *Courier) sendUntilBroken(ctx context.Context, s session, parcels []parc
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		t.failed, t.lastFault = t.failed+1, fmt.Errorf("%s: %w", p.Kind, fault)
+		t.fail(p.Kind, fault)
 		delay := c.backoff.After(p.Failures + 1)
 		if refused(fault) && !outOfResources(fault) && p.Failures >= maxRefusals {
 			delay = index.MaxDelay
@@ -180,6 +180,10 @@ func outOfResources(err error) bool {
 type tally struct {
 	delivered, failed, breaks int
 	lastFault                 error
+}
+
+func (t *tally) fail(kind string, fault error) {
+	t.failed, t.lastFault = t.failed+1, fmt.Errorf("%s: %w", kind, fault)
 }
 
 func (t *tally) report(log *slog.Logger) {

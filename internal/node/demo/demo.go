@@ -83,6 +83,7 @@ func (d Demo) Run(ctx context.Context) (report string, err error) {
 		return "", fmt.Errorf("the PACS received no report: %w", running.Err())
 	case objects := <-archive.received:
 		d.say("%.1f s after the last slice, the PACS holds:", time.Since(pushed).Seconds())
+		defer d.say("")
 		return d.show(objects)
 	}
 }

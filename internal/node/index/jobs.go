@@ -35,6 +35,7 @@ type Job struct {
 	LogSize        int64
 	Sender         string
 	Incomplete     bool // possibly
+	Direction      string
 	Reconstruction string
 	State          State
 	Reason         string
@@ -44,11 +45,11 @@ type Job struct {
 	Created        time.Time
 }
 
-const selectJobs = `SELECT j.id, j.series_id, s.study_uid, j.key, j.log_size, j.sender, j.incomplete, j.reconstruction,
+const selectJobs = `SELECT j.id, j.series_id, s.study_uid, j.key, j.log_size, j.sender, j.incomplete, j.direction, j.reconstruction,
 	j.state, j.reason, j.failures, j.revision, j.successor, j.created_at FROM jobs j JOIN series s ON s.id = j.series_id `
 
 func (j *Job) fields() []any {
-	return []any{&j.ID, &j.SeriesID, &j.StudyUID, &j.Key, &j.LogSize, &j.Sender, &j.Incomplete, &j.Reconstruction,
+	return []any{&j.ID, &j.SeriesID, &j.StudyUID, &j.Key, &j.LogSize, &j.Sender, &j.Incomplete, &j.Direction, &j.Reconstruction,
 		&j.State, &j.Reason, &j.Failures, &j.Revision, &j.Successor, instant{&j.Created}}
 }
 
@@ -57,6 +58,8 @@ type Settlement struct {
 	SeriesUID string
 	Job       Job // all but ID, Failures, Revision, Successor and Created
 	Sources   []Routed
+	// RetryBefore is a time before which a failure of the same job does not count.
+	RetryBefore time.Time
 }
 
 // SettledSize is how much of a series' log has been settled.
@@ -65,12 +68,12 @@ func (x *Index) SettledSize(ctx context.Context, seriesID string) (size int64, e
 	return size, err
 }
 
-// Settle records a series and returns the ID of its new job, or "" if its last job had the same key.
+// Settle records a series and returns the ID of its new job, or "" if that would repeat its last.
 func (x *Index) Settle(ctx context.Context, s Settlement) (jobID string, err error) {
 	j := s.Job
 	err = x.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO series VALUES (?, ?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET settled_size = excluded.settled_size, settled_at = excluded.settled_at`,
+		_, err := tx.ExecContext(ctx, `INSERT INTO series VALUES (?, ?, ?, ?, ?, NULL)
+			ON CONFLICT DO UPDATE SET settled_size = excluded.settled_size, settled_at = excluded.settled_at, kept_since = NULL`,
 			j.SeriesID, j.StudyUID, s.SeriesUID, j.LogSize, now())
 		if err != nil {
 			return err
@@ -78,9 +81,11 @@ func (x *Index) Settle(ctx context.Context, s Settlement) (jobID string, err err
 		if err := addObjects(ctx, tx, s.Sources); err != nil {
 			return err
 		}
-		var lastID, lastKey string
-		err = tx.QueryRowContext(ctx, `SELECT id, key FROM jobs WHERE series_id = ? ORDER BY number DESC LIMIT 1`, j.SeriesID).Scan(&lastID, &lastKey)
-		if lastKey == j.Key || err != nil && !errors.Is(err, sql.ErrNoRows) {
+		var lastID string
+		var repeats bool
+		err = tx.QueryRowContext(ctx, `SELECT id, key = ? AND direction = ? AND NOT (state = ? AND finished_at < ?) FROM jobs
+			WHERE series_id = ? ORDER BY number DESC LIMIT 1`, j.Key, j.Direction, Failed, s.RetryBefore.UnixMilli(), j.SeriesID).Scan(&lastID, &repeats)
+		if repeats || err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE jobs SET state = ?, finished_at = ? WHERE series_id = ? AND state = ?`, Superseded, now(), j.SeriesID, Queued)
@@ -89,9 +94,9 @@ func (x *Index) Settle(ctx context.Context, s Settlement) (jobID string, err err
 		}
 		sum := sha256.Sum256(fmt.Append(nil, j.SeriesID, j.Key, lastID))
 		jobID = hex.EncodeToString(sum[:8])
-		_, err = tx.ExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, sender, incomplete, reconstruction, state, reason, created_at, finished_at)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, jobID, j.SeriesID, j.Key, j.LogSize, j.Sender, j.Incomplete, j.Reconstruction, j.State, j.Reason,
-			now(), sql.NullInt64{Int64: now(), Valid: j.State != Queued})
+		_, err = tx.ExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, sender, incomplete, direction, reconstruction, state, reason, created_at, finished_at)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, jobID, j.SeriesID, j.Key, j.LogSize, j.Sender, j.Incomplete, j.Direction, j.Reconstruction,
+			j.State, j.Reason, now(), sql.NullInt64{Int64: now(), Valid: j.State != Queued})
 		return err
 	})
 	return jobID, err

@@ -66,11 +66,11 @@ func (x *Index) JobResults(ctx context.Context, jobID string) ([]Object, error) 
 // Studies lists the UIDs of the studies that have results, newest first.
 func (x *Index) Studies(ctx context.Context) ([]string, error) {
 	return list(ctx, x, single[string], `SELECT s.study_uid FROM jobs j JOIN series s ON s.id = j.series_id
-		WHERE j.revision > 0 GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
+		WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
 }
 
 // StudyResults lists the results of a study, of every revision.
 func (x *Index) StudyResults(ctx context.Context, studyUID string) ([]Object, error) {
 	return list(ctx, x, (*Object).fields, `SELECT `+objectColumns+` FROM series s JOIN jobs j ON j.series_id = s.id JOIN objects o ON o.job_id = j.id
-		WHERE s.study_uid = ? ORDER BY o.number`, studyUID)
+		WHERE s.study_uid = ? AND NOT j.removed ORDER BY o.number`, studyUID)
 }

@@ -1,12 +1,16 @@
 -- Format 1. A later format adds a script of its own, and leaves this one as it is.
 -- Times are Unix milliseconds.
 
+CREATE TABLE uptime (milliseconds INTEGER NOT NULL) STRICT; -- how long the node has run: a clock that cannot jump
+INSERT INTO uptime VALUES (0);
+
 CREATE TABLE series (
     id           TEXT PRIMARY KEY, -- names the log in spool/
     study_uid    TEXT NOT NULL,
     series_uid   TEXT NOT NULL,
-    settled_size INTEGER NOT NULL, -- how much of the log these tables reflect
-    settled_at   INTEGER NOT NULL
+    settled_size INTEGER NOT NULL, -- how much of the log these tables reflect; 0 once it is removed
+    settled_at   INTEGER NOT NULL,
+    kept_since   INTEGER           -- on the uptime clock; set soon after settling
 ) STRICT;
 CREATE INDEX series_by_study ON series (study_uid);
 
@@ -18,6 +22,7 @@ CREATE TABLE jobs (
     log_size       INTEGER NOT NULL,     -- the job's input is the log up to here
     sender         TEXT NOT NULL,
     incomplete     INTEGER NOT NULL,     -- 1 if it possibly is
+    direction      TEXT NOT NULL,        -- of the slices, from the settings; empty if they have positions
     reconstruction TEXT NOT NULL,        -- JSON, or empty for what is no whole stack
     state          TEXT NOT NULL,
     reason         TEXT NOT NULL,
@@ -25,7 +30,9 @@ CREATE TABLE jobs (
     revision       INTEGER NOT NULL DEFAULT 0, -- 0 without result objects
     successor      TEXT NOT NULL DEFAULT '',   -- the job whose results replaced these
     created_at     INTEGER NOT NULL,
-    finished_at    INTEGER
+    finished_at    INTEGER,
+    kept_since     INTEGER,                    -- on the uptime clock; set soon after finishing
+    removed        INTEGER NOT NULL DEFAULT 0  -- 1 once its folder is
 ) STRICT;
 CREATE INDEX jobs_by_series ON jobs (series_id);
 CREATE INDEX jobs_queued ON jobs (number) WHERE state = 'queued';
@@ -39,7 +46,7 @@ CREATE TABLE objects (
     uid        TEXT NOT NULL,
     class_uid  TEXT NOT NULL,
     series_uid TEXT NOT NULL,
-    attributes BLOB, -- a result's keys for queries, as a data set in explicit VR little endian
+    attributes BLOB, -- a result's keys for queries, as a data set in explicit VR little endian; null once it is removed
     file       TEXT NOT NULL,
     start      INTEGER NOT NULL,
     size       INTEGER NOT NULL,

@@ -25,10 +25,13 @@ type Settler struct {
 	Index    *index.Index
 	Log      *slog.Logger
 	Settled  func() // called when there is new work
+
+	started time.Time
 }
 
 // Run settles series until ctx ends.
 func (s *Settler) Run(ctx context.Context) {
+	s.started = time.Now()
 	// A series that is fed again is another spool.Idle, and so starts with the quiet time again.
 	postponed := map[spool.Idle]time.Time{}
 	for {
@@ -99,7 +102,8 @@ func (s *Settler) settle(ctx context.Context, idle spool.Idle) (again time.Time,
 	if _, still, err := idle.Contents(); err != nil || !still {
 		return again, err
 	}
-	id, err := s.Index.Settle(ctx, index.Settlement{SeriesUID: contents.Instances[0].Series, Job: job, Sources: s.route(contents)})
+	// A resend retries a failed job once for each start of the node: any more, and a PACS that routes back would loop.
+	id, err := s.Index.Settle(ctx, index.Settlement{SeriesUID: contents.Instances[0].Series, Job: job, Sources: s.route(contents), RetryBefore: s.started})
 	switch {
 	case err != nil:
 		return again, err
@@ -125,6 +129,7 @@ func (s *Settler) plan(ctx context.Context, contents spool.Contents) (job index.
 		doubt = "its sender broke off, or an instance could not be stored"
 	}
 	scanner := s.Settings.Scanner(first.Sender)
+	job.Direction = scanner.SliceDirection
 	var plan *volume.Plan
 	// Any other fault of the series is for the analysis to report.
 	switch fault := retry.Guard(func() (err error) {
@@ -134,6 +139,9 @@ func (s *Settler) plan(ctx context.Context, contents spool.Contents) (job index.
 	case fault == nil:
 		if plan.PossiblyIncomplete {
 			job.Incomplete, doubt = true, "its headers hint at more slices"
+		}
+		if !plan.DirectionStated {
+			job.Direction = ""
 		}
 		text, err := json.Marshal(plan.Reconstruction)
 		job.Reconstruction = string(text)

@@ -102,7 +102,6 @@ func (s *Jobs) verify(job index.Job, contents spool.Contents) error {
 
 // request depends on nothing that a retry or a restart changes, so that the results' UIDs stay the same.
 func (s *Jobs) request(ctx context.Context, l lineage, contents spool.Contents) (*analyze.Request, error) {
-	scanner := s.Settings.Scanner(l.job.Sender)
 	request := &analyze.Request{
 		Version:            analyze.Version,
 		Instances:          contents.Sources(s.Dir),
@@ -110,8 +109,8 @@ func (s *Jobs) request(ctx context.Context, l lineage, contents spool.Contents) 
 		Revision:           l.revision,
 		Time:               l.job.Created,
 		PossiblyIncomplete: l.job.Incomplete,
-		SliceDirection:     scanner.SliceDirection,
-		Charset:            scanner.CharacterSet,
+		SliceDirection:     l.job.Direction,
+		Charset:            s.Settings.Scanner(l.job.Sender).CharacterSet,
 		Universal:          s.Settings.Results.UniversalNumbers,
 		Runtime:            string(s.Settings.Analysis.Runtime),
 	}

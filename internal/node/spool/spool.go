@@ -77,6 +77,27 @@ func (s *Spool) leave(left []*series) {
 	}
 }
 
+// Remove deletes the log of a settled series if forget agrees. A feed that comes meanwhile waits, and starts a new log.
+func (s *Spool) Remove(id string, forget func() (bool, error)) (removed bool, err error) {
+	doomed := &series{id: id, spool: s, feeds: 1}
+	doomed.mu.Lock()
+	defer doomed.mu.Unlock()
+	s.mu.Lock()
+	_, unsettled := s.active[id]
+	if !unsettled {
+		s.active[id] = doomed
+	}
+	s.mu.Unlock()
+	if unsettled {
+		return false, nil
+	}
+	defer s.leave([]*series{doomed})
+	if forgotten, err := forget(); err != nil || !forgotten {
+		return false, err
+	}
+	return true, os.RemoveAll(s.dir.Path(File(id)))
+}
+
 // Changed signals that Idle may have a new answer.
 func (s *Spool) Changed() <-chan struct{} { return s.changed }
 

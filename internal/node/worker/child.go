@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,9 +18,6 @@ const (
 	memoryInterval = 100 * time.Millisecond
 	maxStderr      = 2 << 10
 )
-
-// errNotStarted is a fault of the machine, and so is not held against the scan.
-var errNotStarted = errors.New("cannot start an analysis")
 
 // limitError is why the worker ended a child, in words fit for a report.
 type limitError string
@@ -67,7 +63,7 @@ func (w *Worker) runChild(ctx context.Context, args ...string) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := child.Start(); err != nil {
-		return fmt.Errorf("%w: %w", errNotStarted, err)
+		return err
 	}
 	preferForOOMKill(child.Process.Pid)
 	// A limit on address space would trip over what Go and ONNX Runtime reserve and never touch.

@@ -72,15 +72,17 @@ func (w *Worker) Handle(ctx context.Context, jobID string) error {
 	}
 	_, overLimit := errors.AsType[limitError](err)
 	switch {
-	case ctx.Err() != nil, errors.Is(err, errNotStarted):
-		return errors.Join(err, ctx.Err())
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case err == nil:
 		log.Info("analysis ended", "took", time.Since(started).Round(time.Millisecond), "left_out", outcome.LeftOut)
 		return w.Jobs.Commit(ctx, jobID, *request, outcome, folder)
 	case overLimit:
 		return w.Jobs.Fail(ctx, jobID, *request, err.Error(), true)
-	default:
-		log.Error("the analysis crashed", "error", err)
-		return w.Jobs.Fail(ctx, jobID, *request, "the analysis stopped unexpectedly", false)
 	}
+	log.Error("the analysis crashed", "error", err)
+	if err := w.Check(ctx); err != nil {
+		return err // No scan could be analysed now, so this one waits.
+	}
+	return w.Jobs.Fail(ctx, jobID, *request, "the analysis stopped unexpectedly", false)
 }

@@ -1,0 +1,105 @@
+package node
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/nodetest"
+)
+
+func entries(n *nodetest.Node, name string) []string {
+	return must(filepath.Glob(filepath.Join(n.Dir, "data", name, "*")))
+}
+
+func TestRetentionSparesWhatIsOwed(t *testing.T) {
+	n := newNode(t)
+	p, late := newPACS(t).start(t), newPACS(t)
+	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: OWED}]\nstorage: {keep_scans: 100ms, keep_results: 100ms}\ndestinations: [%s, %s]",
+		p.entry("pacs", ""), late.entry("late", "modalities: [OWED], send: [sr, source]")).Start()
+	push(t, n, "OWED", scan("a", "jaws", 16))
+	p.await(t, 5, "")
+	push(t, n, "CBCT", scan("b", "jaws", 16))
+	first := p.await(t, 2, "sr")
+	n.Await(1, "scan removed")
+	n.Await(1, "results removed")
+	if len(entries(n, datadir.Spool)) != 1 || len(entries(n, datadir.Results)) != 1 {
+		t.Fatal("want just the older scan and its results, which are owed")
+	}
+	late.start(t).await(t, 17, "")
+	n.Await(2, "scan removed")
+	n.Await(2, "results removed")
+	if len(entries(n, datadir.Spool))+len(entries(n, datadir.Results)) > 0 {
+		t.Error("something is left")
+	}
+
+	push(t, n, "CBCT", scan("b", "jaws", 16))
+	n.Await(1, "came again unchanged")
+	n.Await(3, "scan removed")
+	push(t, n, "CBCT", scan("b", "jaws", 18))
+	if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || len(r.Instances) != 18 || !follows(r, first) {
+		t.Errorf("after the removal: %+v", r)
+	}
+}
+
+func TestADamagedScanIsNeitherAnalysedNorForwarded(t *testing.T) {
+	n := newNode(t)
+	p := newPACS(t).start(t)
+	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]").Start()
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	n.Stop(syscall.SIGTERM)
+	log := entries(n, datadir.Spool)[0]
+	text := must(os.ReadFile(log))
+	text[bytes.Index(text, []byte("\xe0\x7f\x10\x00"))+50]++
+	check(os.WriteFile(log, text, 0o600))
+
+	n.Configure(oneScanner+"destinations: [%s]", p.entry("pacs", "send: [sr, source]")).Start()
+	if !says(p.await(t, 1, notice), "damaged") {
+		t.Error("the notice does not give the reason")
+	}
+	n.Await(1, "still owed", "damaged")
+	if p.await(t, 15, "jaws"); len(p.held("")) != 16 {
+		t.Errorf("%d objects, want 15 slices and the notice", len(p.held("")))
+	}
+}
+
+var writeFormat = flag.Bool("write-format", false, "write the sample data folder of a new format")
+
+// Each sample holds a scan whose slices and results are owed, and one that was received but not yet settled.
+// Never write one again: folders like it are in use.
+func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
+	const send = "send: [sr, source]"
+	sample := func(format int) string { return fmt.Sprintf("testdata/format-%d.zip", format) }
+	if *writeFormat {
+		n := anotherNode(t).Configure(oneScanner+"destinations: [%s]", newPACS(t).entry("pacs", send)).Start()
+		push(t, n, "CBCT", scan("owed", "jaws", 16))
+		n.Await(1, "job finished")
+		n.Stop(syscall.SIGTERM)
+		n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]").Start()
+		push(t, n, "CBCT", scan("unsettled", "jaws", 17))
+		n.Stop(syscall.SIGTERM)
+		file := must(os.OpenFile(sample(datadir.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))
+		archive := zip.NewWriter(file)
+		check(errors.Join(archive.AddFS(os.DirFS(filepath.Join(n.Dir, "data"))), archive.Close(), file.Close()))
+	}
+	for format := 1; format <= datadir.Format; format++ {
+		n, p, archive := anotherNode(t), newPACS(t).start(t), must(zip.OpenReader(sample(format)))
+		check(errors.Join(os.CopyFS(filepath.Join(n.Dir, "data"), archive), archive.Close()))
+		n.Configure(oneScanner+"destinations: [%s]", p.entry("pacs", send)).Start()
+		p.await(t, 16+17+2, "")
+
+		first := p.held("sr")[0]
+		push(t, n, "CBCT", []*dicom.Dataset{p.held("jaws")[0].Clone().SetInt(dicom.WindowWidth, 99)})
+		if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || len(r.Instances) != 16 || !follows(r, first) {
+			t.Errorf("format %d: %+v", format, r)
+		}
+	}
+}
