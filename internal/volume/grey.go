@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-
-	"dentinel/internal/dicom"
 )
 
 // A plane says what its cells mean until settle has run: a stored value, plus added, modulo 2¹⁶.
 type plane struct {
-	low, high        int // stored values
+	low, high        int // bounds of the stored values
 	added            int
 	slope, intercept float64
 	padding          *int // a stored value
@@ -18,10 +16,13 @@ type plane struct {
 
 // normalise keeps the stored bits of each cell and extends their sign. It adds the intercept in the
 // same pass, which for most scans leaves settle nothing to do.
-func normalise(cells []uint16, layout dicom.Layout, slope, intercept float64, padding *int) plane {
-	p := plane{slope: slope, intercept: intercept}
-	if slope == 1 && math.Abs(intercept) <= math.MaxUint16 {
-		p.added = int(intercept)
+func (f *frame) normalise(cells []uint16) plane {
+	layout, p := f.layout, plane{low: math.MinInt16, high: math.MaxInt16, slope: f.slope, intercept: f.intercept}
+	if layout.Signed && layout.BitsStored == 16 && f.slope == 1 && f.intercept == 0 && f.padding == nil && !f.inverted {
+		return p // they are voxels already
+	}
+	if f.slope == 1 && math.Abs(f.intercept) <= math.MaxUint16 {
+		p.added = int(f.intercept)
 	}
 	shift, mask := uint(layout.HighBit+1-layout.BitsStored)&15, uint32(1)<<layout.BitsStored-1
 	// Flipping the sign bit keeps signed values in order, offset by that bit.
@@ -36,8 +37,8 @@ func normalise(cells []uint16, layout dicom.Layout, slope, intercept float64, pa
 		cells[i] = uint16(v + offset)
 	}
 	p.low, p.high = int(low)-int(sign), int(high)-int(sign)
-	if padding != nil {
-		p.padding = new(int(uint32(*padding)&mask^sign) - int(sign))
+	if f.padding != nil {
+		p.padding = new(int(uint32(*f.padding)&mask^sign) - int(sign))
 	}
 	return p
 }

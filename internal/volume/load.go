@@ -123,7 +123,7 @@ func (l *loader) read(ctx context.Context, in *instance, r io.Reader, share func
 			if err := finish(); err != nil {
 				return named(err)
 			}
-			p := normalise(cells, f.layout, f.slope, f.intercept, f.padding)
+			p := f.normalise(cells)
 			if sum != nil {
 				*sum = crc32.ChecksumIEEE(codec.Bytes(cells))
 			}

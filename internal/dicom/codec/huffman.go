@@ -4,7 +4,7 @@ package codec
 const (
 	categories    = 17
 	maxCodeLength = 16
-	lookupBits    = 11
+	lookupBits    = 12
 )
 
 type huffmanCode struct {
@@ -13,17 +13,36 @@ type huffmanCode struct {
 	category uint8
 }
 
-// A step says how to take one difference off the front of the coded data.
+// A step takes one difference off the front of the coded data: that many bits, as a number, plus the bias.
 type step struct {
-	length uint8  // of the code and the bits after it; 0 if the lookup cannot tell
-	mask   uint16 // of the bits after it
+	length uint16 // of the code and the bits after it; 0 where the lookup cannot tell
+	bias   uint16
 }
 
-func (c huffmanCode) step() step { return step{c.length + c.category, 1<<c.category - 1} }
+func (s step) difference(window uint64) uint16 { return uint16(window>>(-s.length&63)) + s.bias }
+
+// A prefix is a code with the first bit after it, which is the difference's sign.
+type prefix struct {
+	bits   uint32
+	length uint8
+	step   step
+}
+
+// prefixes folds the procedure EXTEND of F.2.2.1 into the steps, so that decoding needs no branch for the sign.
+func (c huffmanCode) prefixes() []prefix {
+	if c.category%16 == 0 { // 0 and 32768 need no more bits
+		return []prefix{{uint32(c.bits), c.length, step{uint16(c.length), uint16(c.category/16)<<15 - c.bits}}}
+	}
+	length, bias := uint16(c.length+c.category), -(c.bits << c.category)
+	return []prefix{
+		{uint32(c.bits) << 1, c.length + 1, step{length, bias + 1 - 1<<c.category}},
+		{uint32(c.bits)<<1 | 1, c.length + 1, step{length, bias}},
+	}
+}
 
 type huffmanTable struct {
 	lookup [1 << lookupBits]step
-	rare   []huffmanCode // the long codes, and that of category 16
+	long   []prefix
 }
 
 // splitHuffmanTables files each table of a DHT segment under its number.
@@ -70,80 +89,75 @@ func newHuffmanTable(definition []byte) (*huffmanTable, error) {
 	}
 	table := &huffmanTable{}
 	for _, code := range codes {
-		switch {
-		case code.category >= categories:
-		case code.length > lookupBits || code.category == 16:
-			table.rare = append(table.rare, code)
-		default:
-			free := lookupBits - code.length
-			for i := range 1 << free {
-				table.lookup[int(code.bits)<<free|i] = code.step()
+		if code.category >= categories {
+			continue
+		}
+		for _, p := range code.prefixes() {
+			if p.length > lookupBits {
+				table.long = append(table.long, p)
+				continue
+			}
+			free := lookupBits - p.length
+			for i := range uint32(1) << free {
+				table.lookup[p.bits<<free|i] = p.step
 			}
 		}
 	}
 	return table, nil
 }
 
+// A bitReader is passed by value, which keeps it in registers.
 type bitReader struct {
-	data   []byte
 	next   uint   // the first byte that is not wholly in the window
 	window uint64 // coded bits, the next one highest
 	held   uint   // how many of them count
 }
 
-func (r *bitReader) position() int { return int(8*r.next - r.held) }
+func (r bitReader) position() int { return int(8*r.next - r.held) }
+
+// refilled holds at least 56 bits.
+func (r bitReader) refilled(data []byte) bitReader {
+	return bitReader{r.next + (63-r.held)>>3, r.window | be.Uint64(data[r.next:r.next+8])>>(r.held&63), r.held | 56}
+}
+
+func (r bitReader) after(s step) bitReader {
+	return bitReader{r.next, r.window << (s.length & 63), r.held - uint(s.length)}
+}
 
 // differences fills a row, and reports whether every code was in the table.
-func (r *bitReader) differences(table *huffmanTable, row []uint16) bool {
+func (t *huffmanTable) differences(row []uint16, data []byte, r bitReader) (bitReader, bool) {
 	for {
-		if row = row[r.common(table, row):]; len(row) == 0 {
-			return true
+		var done int
+		r, done = t.pairs(row, data, r)
+		if row = row[done:]; len(row) == 0 {
+			return r, true
 		}
-		if !r.rare(table, &row[0]) {
-			return false
+		r = r.refilled(data)
+		s := t.lookup[r.window>>(64-lookupBits)]
+		for i := 0; s.length == 0; i++ {
+			if i == len(t.long) {
+				return r, false
+			} else if p := t.long[i]; uint32(r.window>>(64-p.length)) == p.bits {
+				s = p.step
+			}
 		}
-		row = row[1:]
+		row[0] = s.difference(r.window)
+		row, r = row[1:], r.after(s)
 	}
 }
 
-// common decodes up to the first rare code. It is the hot loop: noise leaves it no branch to mispredict.
-func (r *bitReader) common(table *huffmanTable, row []uint16) (done int) {
-	data, next, window, held := r.data, r.next, r.window, r.held
-	for ; done < len(row); done++ {
-		window |= be.Uint64(data[next:next+8]) >> (held & 63)
-		next += (63 - held) >> 3
-		held |= 56
-		s := table.lookup[window>>(64-lookupBits)]
-		if s.length == 0 {
-			break
+// pairs is the hot loop. It takes two differences from each refill, until it meets a long code.
+func (t *huffmanTable) pairs(row []uint16, data []byte, r bitReader) (_ bitReader, done int) {
+	for x := 1; x < len(row); x += 2 {
+		r = r.refilled(data)
+		first := t.lookup[r.window>>(64-lookupBits)]
+		middle := r.after(first)
+		second := t.lookup[middle.window>>(64-lookupBits)]
+		if second.length == 0 { // as it is if the first is
+			return r, x - 1
 		}
-		row[done] = s.difference(window)
-		window <<= s.length & 63
-		held -= uint(s.length)
+		row[x-1], row[x] = first.difference(r.window), second.difference(middle.window)
+		r = middle.after(second)
 	}
-	r.next, r.window, r.held = next, window, held
-	return done
-}
-
-func (r *bitReader) rare(table *huffmanTable, cell *uint16) bool {
-	for _, code := range table.rare {
-		if uint16(r.window>>(64-code.length)) != code.bits {
-			continue
-		}
-		s := code.step()
-		if *cell = s.difference(r.window); code.category == 16 { // the one difference that needs no bits
-			*cell, s.length = 1<<15, code.length
-		}
-		r.window <<= s.length
-		r.held -= uint(s.length)
-		return true
-	}
-	return false
-}
-
-// difference is the procedure EXTEND of F.2.2.1: bits that start with a zero are a negative number.
-func (s step) difference(window uint64) uint16 {
-	mask := int32(s.mask)
-	bits := int32(window>>((64-s.length)&63)) & mask
-	return uint16(bits - mask&((2*bits-mask)>>31))
+	return r, len(row) &^ 1
 }

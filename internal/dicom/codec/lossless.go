@@ -55,12 +55,12 @@ func DecodeJPEGLossless(frame []byte, into Image) error {
 		available := 8 * len(*scratch)
 		// With room for one more row, the end needs checking only between rows.
 		*scratch = append(*scratch, make([]byte, 4*into.Width+16)...)
-		bits := bitReader{data: *scratch}
+		var bits bitReader
 		var above []uint16
 		for y := top; y < min(top+scan.intervalRows, into.Height); y++ {
 			row := into.row(y)
-			valid := bits.differences(scan.table, row)
-			if bits.position() > available {
+			var valid bool
+			if bits, valid = scan.table.differences(row, *scratch, bits); bits.position() > available {
 				return errJPEGShort
 			} else if !valid {
 				return errJPEGDamaged
