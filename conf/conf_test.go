@@ -86,10 +86,8 @@ func TestMinimalSettings(t *testing.T) {
 
 func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	dir := t.TempDir()
-	certificates := peertest.NewCertificates(t)
 	text := regexp.MustCompile(`(?m)^( *)#([a-z-]|  )`).ReplaceAllString(example(t), "$1$2")
-	text = strings.NewReplacer("node.pem", certificates.CertFile, "node.key", certificates.KeyFile, "ca.pem", certificates.CAFile).Replace(text)
-	all, defaults := mustLoad(t, dir, text), mustLoad(t, dir, minimal)
+	all, defaults := mustLoad(t, dir, withCertificates(t, text)), mustLoad(t, dir, minimal)
 
 	var check func(section reflect.Type)
 	check = func(section reflect.Type) {
@@ -231,4 +229,23 @@ func FuzzLoad(f *testing.F) {
 			t.Fatal(s, err)
 		}
 	})
+}
+
+func TestTheManualsExamplesLoad(t *testing.T) {
+	manual, err := os.ReadFile("../docs/settings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
+	if len(examples) == 0 {
+		t.Fatal("the manual has no example")
+	}
+	for _, example := range examples {
+		mustLoad(t, t.TempDir(), withCertificates(t, example[1]))
+	}
+}
+
+func withCertificates(t *testing.T, text string) string {
+	c := peertest.NewCertificates(t)
+	return strings.NewReplacer("node.pem", c.CertFile, "node.key", c.KeyFile, "ca.pem", c.CAFile).Replace(text)
 }
