@@ -99,13 +99,14 @@ func (in *Input) list(ctx context.Context, root string) (sources []Source, err e
 		}
 		return in.expand(Source{Path: root, Size: info.Size(), name: filepath.Base(root)}, true)
 	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	// The separator makes it enter a root that is a link.
+	err = filepath.WalkDir(root+string(filepath.Separator), func(full string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(root, full)
 		if errors.Is(err, fs.ErrPermission) && name != "." {
 			return nil // such as lost+found on a disc
 		} else if err != nil || entry.IsDir() {
 			return cmp.Or(err, ctx.Err())
 		}
-		full := filepath.Join(root, name)
 		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
 			members, err := in.expand(Source{Path: full, Size: info.Size(), name: name}, false)
 			if sources = append(sources, members...); len(sources) > MaxFiles {

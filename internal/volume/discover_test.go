@@ -58,7 +58,7 @@ func discover(t *testing.T, root string) []*Series {
 func TestDiscExport(t *testing.T) {
 	second := sagittal().set(dicom.SeriesInstanceUID, "1.2").set(dicom.SeriesNumber, "7").enhanced(dicom.EnhancedCTImageStorage)
 	disc := tree{"AUTORUN.INF": []byte("[autorun]"), "viewer/empty": nil, "DICOM/A/vendor.dat": {2, 0, 0, 0, 9, 0, 0, 0, 1}, "viewer/broken.zip": []byte("PK\x03\x04..."), "viewer/app.exe": bytes.Repeat([]byte("MZ\x00"), 99)}.
-		with(t, "DICOM/A", plain()[:15]).with(t, "DICOM/A/more", plain()[15:]).with(t, "DICOM/0", second).
+		with(t, "DICOM/A", plain()[:15]).with(t, "DICOM/A/\xC8\xAB", plain()[15:]).with(t, "DICOM/0", second).
 		with(t, "index", series{dicom.New().Set(dicom.SOPClassUID, dicom.MediaStorageDirectory)})
 	whole := disc["DICOM/A/IM0003"]
 	disc["DICOM/A/IM0003.part"], disc["DICOM/A/IM0003.tmp"] = whole[:len(whole)-9], whole[:401]

@@ -13,7 +13,7 @@ type Reconstruction struct {
 	Study            string `json:"study"`
 	FrameOfReference string `json:"frame_of_reference,omitempty"`
 	Irradiation      string `json:"irradiation,omitempty"`
-	// Acquired is a hash of the time of the acquisition, if stated.
+	// Acquired is the time of day, to the second, if stated.
 	Acquired string `json:"acquired,omitempty"`
 	// Low and High are the corners of the box around the volume.
 	Low        [3]float64 `json:"low"`
@@ -38,9 +38,7 @@ func newReconstruction(g Grid, header *dicom.Dataset) Reconstruction {
 	if stamp := header.String(dicom.AcquisitionDateTime); len(stamp) > len("YYYYMMDD") {
 		clock = stamp[len("YYYYMMDD"):]
 	}
-	if clock != "" {
-		r.Acquired = dicom.DeriveUID(r.Study, clock[:min(len(clock), len("HHMMSS"))])
-	}
+	r.Acquired = clock[:min(len(clock), len("HHMMSS"))]
 	for corner := range 8 {
 		index := func(axis int) float64 { return float64((corner>>axis&1)*g.Size[axis]) - 0.5 }
 		p := g.Point(index(0), index(1), index(2))

@@ -44,7 +44,7 @@ func (p *Plan) arrange(frames []*frame) error {
 		return tooFew(len(places))
 	}
 	p.stack, p.twins = chooseAmongRepeats(onLattice(places))
-	p.leaveOut(total-len(p.stack), "repeated or overlapping slice", "")
+	p.leaveOut(total-len(p.stack), "slice", " repeating or beside the stack")
 
 	first, last := p.stack[0], p.stack[len(p.stack)-1]
 	planes := len(p.stack)
@@ -130,15 +130,16 @@ func ofOneKin(frames []*frame) []*frame {
 	if len(stack) < MinSlices || !even(stack) {
 		return frames
 	}
-	within, beyond := 0, 0
+	overlaps, adjoins, beyond := false, false, 0
 	for _, f := range frames {
-		if f.depth < stack[0].depth-samePlaceMM || f.depth > stack[len(stack)-1].depth+samePlaceMM {
+		if outside := max(stack[0].depth-f.depth, f.depth-stack[len(stack)-1].depth); outside > samePlaceMM {
+			adjoins = adjoins || outside <= widestStepMM
 			beyond++
 		} else if f.kin != kin {
-			within++
+			overlaps = true
 		}
 	}
-	if within == 0 || beyond > few(stack) {
+	if adjoins && !overlaps || beyond > few(stack) {
 		return frames // blocks of one scan, end to end
 	}
 	return kept
