@@ -27,12 +27,13 @@ func (g Grid) Cover(spacing float64) Grid {
 	for axis, step := range g.Steps {
 		extent = r3.Add(extent, r3.Scale(float64(g.Size[axis]), r3.Vec{X: math.Abs(step.X), Y: math.Abs(step.Y), Z: math.Abs(step.Z)}))
 	}
-	// The tolerance keeps a rounding error in the header from adding a plane.
-	count := func(mm float64) int { return max(1, int(math.Ceil(mm/spacing-0.01))) }
-	cover := Aligned([3]int{count(extent.X), count(extent.Y), count(extent.Z)}, r3.Vec{}, spacing)
-	cover.Origin = r3.Sub(g.center(), cover.center())
-	return cover
+	out := Aligned([3]int{cover(extent.X, spacing), cover(extent.Y, spacing), cover(extent.Z, spacing)}, r3.Vec{}, spacing)
+	out.Origin = r3.Sub(g.center(), out.center())
+	return out
 }
+
+// cover counts the steps that span a length. A rounding error in a header adds none.
+func cover(length, step float64) int { return max(1, int(math.Ceil(length/step-0.01))) }
 
 func (g Grid) center() r3.Vec {
 	return g.Point(float64(g.Size[0]-1)/2, float64(g.Size[1]-1)/2, float64(g.Size[2]-1)/2)

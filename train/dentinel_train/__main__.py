@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from . import library
+from .export import export
 from .fit import Trainer
 from .stream import stream
 
@@ -17,10 +18,19 @@ def main() -> None:
     fit.add_argument("--dentinel", type=Path, help="the binary, to train on its phantoms too")
     fit.add_argument("--steps", type=int, default=12000)
     fit.add_argument("--seed", type=int, default=0)
+    write = commands.add_parser("export", help="write the last checkpoint as a bundle")
+    write.add_argument("--out", type=Path, required=True)
+    write.add_argument("--version", required=True)
     args = parser.parse_args()
 
+    checkpoint = args.run / "checkpoint.pt"
+    if args.command == "export":
+        if not checkpoint.exists():
+            parser.error(f"there is no {checkpoint}: run fit first")
+        export(Trainer(checkpoint).average.module, args.out, args.version)
+        return
     args.run.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(args.run / "checkpoint.pt", args.seed)
+    trainer = Trainer(checkpoint, args.seed)
     shapes = library.load(args.shapes, args.run / "library.pickle")
     trainer.fit(stream(shapes, args.dentinel, args.seed, trainer.step), args.steps)
 

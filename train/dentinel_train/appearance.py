@@ -25,14 +25,14 @@ def palette(rng: Rng) -> Palette:
     """Draws a scanner's contrast and a patient's bone density."""
     grey, texture = np.zeros((2, 256), np.float32)
     dentine = _spread(rng, 0.9, 2.6)
-    cortex, marrow = dentine * rng.uniform(0.78, 1.25), dentine * rng.uniform(0.02, 0.55)
-    thickness, grain = rng.uniform(1.0, 3.2), dentine * rng.uniform(0.03, 0.17)
+    cortex, marrow = dentine * rng.uniform(0.78, 1.3), dentine * rng.uniform(0.02, 0.6)
+    thickness, grain = rng.uniform(1.0, 3.8), dentine * rng.uniform(0.03, 0.17)
     depths = (np.arange(LAYERS) + 0.5) / 2
     for first, thin, pale in (
         (Tissue.MANDIBLE, 1, 1),
         (Tissue.CONDYLE, 0.5, 0.9),
-        (Tissue.MAXILLA, rng.uniform(0.3, 0.6), rng.uniform(0.65, 1)),
-        (Tissue.OTHER_BONE, rng.uniform(0.35, 1.1), rng.uniform(0.65, 1)),
+        (Tissue.MAXILLA, rng.uniform(0.3, 0.7), rng.uniform(0.65, 1.05)),
+        (Tissue.OTHER_BONE, rng.uniform(0.35, 1.2), rng.uniform(0.65, 1.05)),
     ):
         compact = 1 / (1 + np.exp((depths - thickness * thin - 0.2) * 4))
         grey[first : first + LAYERS] = pale * (marrow + (cortex - marrow) * compact)
@@ -47,12 +47,12 @@ def palette(rng: Rng) -> Palette:
         Tissue.CANAL_WALL: marrow + (cortex - marrow) * rng.uniform(0.05, 0.7),
         Tissue.LIGAMENT: dentine * rng.uniform(0.15, 0.7),
         Tissue.LAMINA: marrow + (cortex - marrow) * rng.uniform(0.1, 0.8),
-        Tissue.ENAMEL: dentine * rng.uniform(1.3, 1.9),
+        Tissue.ENAMEL: dentine * rng.uniform(1.3, 2.05),
         Tissue.DENTINE: dentine,
         Tissue.PULP: dentine * rng.uniform(0.05, 0.55),
         Tissue.ROOT_FILLING: dentine * rng.uniform(2, 4.5),
         Tissue.AMALGAM: metal,
-        Tissue.COMPOSITE: dentine * rng.uniform(2.1, 3.2),
+        Tissue.COMPOSITE: dentine * rng.uniform(2.4, 3.6),
         Tissue.CROWN: crown,
         Tissue.PONTIC: crown,
         Tissue.IMPLANT: dentine * _spread(rng, 2.5, 7),
@@ -76,6 +76,8 @@ def scan(grey: Array, tissue: Array, colours: Palette, rng: Rng) -> Array:
     grey += streaks + rng.standard_normal(shape, np.float32) * _spread(rng, 0.015, 0.26)
     blur = rng.uniform(0.25, 0.8)
     grey = ndimage.gaussian_filter(grey, (blur * rng.choice([1, 1.6], p=[0.85, 0.15]), blur, blur), truncate=2.5)
+    if rng.random() < 0.15:  # an edge-enhancing reconstruction
+        grey += rng.uniform(0.3, 0.9) * (grey - ndimage.uniform_filter(grey, 3))
     grey *= 1 + rng.uniform(0, 0.12) * smooth_noise(rng, shape, 40)
     grey += rng.uniform(0, 0.1) * smooth_noise(rng, shape, 36) + rng.normal(0, 0.06)
     ceiling = colours.dentine * _spread(rng, 1.05, 3.2) if rng.random() < 0.35 else np.inf

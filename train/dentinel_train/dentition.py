@@ -51,7 +51,7 @@ def plan(ridge: Ridge, upper: bool, loss: float, young: bool, rng: Rng) -> list[
         curve=rng.uniform(0, 0.002),
     )
     third = rng.choice(3, p=[0.35, 0.05, 0.6] if young else [0.5, 0.27, 0.23])
-    implants = rng.choice([0, 0.3, 0.7], p=[0.55, 0.25, 0.2]) * (0.5 if loss > 2 else 1)
+    implants = rng.choice([0, 0.35, 0.7], p=[0.4, 0.35, 0.25]) * (0.7 if loss > 2 else 1)
     halves = []
     for quadrant in (10, 20) if upper else (40, 30):
         kinds = _kinds(upper, loss, young, implants, third if rng.random() < 0.7 else rng.integers(3), rng)
@@ -151,7 +151,7 @@ def _bury(site: Site, rng: Rng) -> None:
 
 def _bridges(sites: list[Site], crowns: float, rng: Rng) -> None:
     for site in sites:
-        site.crowned = rng.random() < {Kind.TOOTH: crowns, Kind.IMPLANT: 0.55}.get(site.kind, 0)
+        site.crowned = rng.random() < {Kind.TOOTH: crowns, Kind.IMPLANT: 0.5}.get(site.kind, 0)
     pillars = [i for i, site in enumerate(sites) if site.kind in (Kind.TOOTH, Kind.IMPLANT)]
     for first, last in zip(pillars, pillars[1:], strict=False):
         if 1 < last - first < 5 and rng.random() < 0.12 + crowns:

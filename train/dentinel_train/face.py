@@ -128,7 +128,7 @@ def _mandible(jaw: Jaw, gain: Array, rng: Rng) -> Ridge:
     front = HINGE + turn @ (bite - HINGE)
     forward = turn * rng.uniform([0.92, 0.96, 0.96], [1.2, 1.06, 1.05])
     bone, canal = (place(field, WHOLE, front, np.linalg.inv(forward), BITE) for field in (jaw.bone, jaw.canal))
-    bone += 0.45 * smooth_noise(rng, SHAPE, 28) + rng.uniform(-0.5, 0.7)
+    bone += 0.6 * smooth_noise(rng, SHAPE, 28) + rng.uniform(-0.5, 0.7)
     arch = {n: Pose(front + forward @ (p.tip - BITE), unit(forward @ p.axis)) for n, p in jaw.arch.items()}
     return Ridge(bone, canal + rng.uniform(-0.2, 0.3), arch, turn @ -UP, gain)
 

@@ -35,8 +35,9 @@ def losses(network: Segmenter, batch: list[Patch]) -> dict[str, Tensor]:
     ) @ torch.tensor([1, 1, 0.4])
     return {
         "parts": -log_right.mean(),
-        "dice": 1 - dice[1:].mean(),
-        "center": 0.25 * _mean(miss, on_tooth),
+        # Counting the parts that a batch lacks would teach the network never to name the rare ones.
+        "dice": ((1 - dice) * (sizes / 100).clamp(max=1))[1:].sum() / 8,
+        "center": 0.35 * _mean(miss, on_tooth),
         "position": 0.6 * _mean(functional.cross_entropy(position, number.clamp(0) % 10, reduction="none"), weight),
         "side": 0.2 * _mean(_binary(left, (quadrant == 2) | (quadrant == 3)), numbered),
         "jaw": 0.2 * _mean(_binary(upper, quadrant < 3), numbered),

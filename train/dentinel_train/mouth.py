@@ -46,7 +46,7 @@ def furnish(face: Face, library: Library, rng: Rng) -> Head:
     loss = rng.uniform(0, 0.02) if young else rng.choice([0.02, 0.1, 0.22, 0.5, 9], p=[0.17, 0.33, 0.26, 0.13, 0.11])
     history = _History(
         fillings=rng.uniform(0, 0.2 if young else 0.6),
-        root_fillings=rng.uniform(0, 0.25),
+        root_fillings=rng.uniform(0, 0.3),
         braces=rng.random() < (0.55 if young else 0.04),
         pulp=rng.uniform(0.5, 0.9) if young else rng.uniform(0.2, 0.7),
     )
@@ -169,7 +169,7 @@ def _natural(paint: Array, tooth: _Tooth, history: _History, rng: Rng) -> None:
     paint[(depth > 0) & (depth < cap)] = Tissue.ENAMEL
     treated = site.kind is not Kind.UNERUPTED and rng.random() < history.root_fillings * (3 if site.crowned else 0.6)
     chamber = np.exp(-(((along - neck - 0.5) / 2.5) ** 2)) * (1.0 if molar else 0.5)
-    width = (max(history.pulp, 0.55) if treated else history.pulp) * (0.7 + chamber)
+    width = (rng.uniform(0.5, 1.0) if treated else history.pulp) * (0.7 + chamber)
     pulp = (tooth.rim < width) & (depth > np.interp(along, [neck, site.size[0]], [1.7, 0.5])) & (along > neck - 2.5)
     paint[pulp] = Tissue.ROOT_FILLING if treated else Tissue.PULP
     if site.crowned:
@@ -186,12 +186,12 @@ def _implant(paint: Array, tooth: _Tooth, crown: Array, rng: Rng) -> None:
     top = (site.crest - 0.5) / abs(site.axes[0, 0])
     along, buccal, distal = local(tooth.box, site.tip - CORNER, site.axes)
     off_axis = np.hypot(buccal - (along - top) * rng.normal(0, 0.1), distal - (along - top) * rng.normal(0, 0.1))
-    radius, length = rng.uniform(1.6, 2.6), rng.uniform(7, 14)
+    radius, length = rng.uniform(1.6, 2.7), rng.uniform(7, 14)
     taper = radius * (1 - rng.uniform(0, 0.4) * ((along - top) / length).clip(0, 1) ** 2)
     paint[(along > top) & (along < top + length) & (off_axis < taper)] = Tissue.IMPLANT
     if site.crowned:
         paint[crown] = Tissue.CROWN
-    abutment = top - 3 if site.crowned else rng.choice([0, rng.uniform(2, 6)])
+    abutment = top - 3 if site.crowned else rng.choice([0, rng.uniform(2, 8)], p=[0.35, 0.65])
     paint[(along <= top) & (along > top - abutment) & (off_axis < radius)] = Tissue.IMPLANT
     if not site.crowned and rng.random() < 0.3:
         paint[(along > top - abutment) & (along < top + length / 2) & (off_axis < 0.7)] = Tissue.METAL

@@ -60,7 +60,9 @@ class Segmenter(nn.Module):
         """Returns two maps with a value for each cell, and one of half that resolution."""
         # Metal is up to thirty times as bright as bone.
         grey = grey.clamp(-1.5, 2) + torch.log1p(functional.relu(grey - 2))
-        detail = functional.relu(self.stem(grey).contiguous(memory_format=torch.channels_last_3d))
+        detail = functional.relu(self.stem(grey))
+        if self.training:  # faster, but beyond the ONNX exporter
+            detail = detail.contiguous(memory_format=torch.channels_last_3d)
         levels = [functional.relu(self.encode(detail))]
         for down in self.down:
             levels.append(down(levels[-1]))

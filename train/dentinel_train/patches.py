@@ -66,7 +66,7 @@ def _places(head: Head, shape: tuple[int, int, int], mirrored: bool, rng: Rng) -
     else:
         center = rng.uniform(0.17, 0.83, 3) * extent
     angles = rng.normal([0, 0, 6], [6, 4, 9]) * (1.8 if rng.random() < 0.1 else 1)
-    matrix = Rotation.from_rotvec(angles, degrees=True).as_matrix() / (rng.normal(1.01, 0.05) * rng.normal(1, 0.03, 3))
+    matrix = Rotation.from_rotvec(angles, degrees=True).as_matrix() / (rng.normal(1.03, 0.06) * rng.normal(1, 0.03, 3))
     matrix = (matrix * [1, 1, -1 if mirrored else 1] * SPACING / VOXEL).astype(np.float32)
     z, y, x = (g.astype(np.float32) - n / 2 for g, n in zip(np.ogrid[tuple(map(slice, shape))], shape, strict=True))
     warp = rng.uniform(0.3, 1.5) / VOXEL
@@ -119,7 +119,8 @@ def _cells(voxels: Array) -> Array:
 def _choose(parts: Array, rng: Rng) -> Array:
     """Samples cells, favouring the small structures."""
     weights = np.full(len(Part), 8.0)
-    weights[[Part.BACKGROUND, Part.SINUS, Part.MANDIBLE, Part.MAXILLA, Part.CONDYLE]] = 1, 1.5, 2.5, 2.5, 3
+    weights[[Part.BACKGROUND, Part.SINUS, Part.MANDIBLE, Part.MAXILLA, Part.CONDYLE]] = 1, 1.5, 3, 3, 4
+    weights[[Part.CANAL, Part.FILLING, Part.ROOT_FILLING, Part.IMPLANT]] = 14
     return np.sort(np.argpartition(rng.exponential(size=len(parts)) / weights[parts.max(1)], CELLS)[:CELLS])
 
 

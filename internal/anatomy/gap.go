@@ -1,0 +1,80 @@
+package anatomy
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// crest finds the top of the ridge near a point of the arch. It reports whether all the room that
+// a tooth would take there is in view, without which nothing may be called missing.
+func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
+	const reach, above, below = 6.0, 18.0, 26.0
+	rootward, distal := fitted.rootward(), fitted.distal(float64(place))
+	across, step := r3.Cross(distal, rootward), a.Steps[0].X
+	var tops []r3.Vec
+	for aside := -reach; aside <= reach; aside += step {
+		column := along(near, across, aside)
+		for depth := -above; depth < below; depth += step {
+			p := along(column, rootward, depth)
+			part, _ := a.PartAt(p)
+			if part == fitted.bone {
+				// Bone at the very start is the ramus, which rises beside the last molars.
+				if depth > -above+step/2 {
+					tops = append(tops, p)
+				}
+				break
+			}
+		}
+	}
+	if len(tops) < 3 {
+		return r3.Vec{}, false
+	}
+	height := func(p r3.Vec) float64 { return r3.Dot(p, rootward) + 0.15*math.Pow(level(r3.Sub(p, near)), 2) }
+	crest := slices.MinFunc(tops, func(p, q r3.Vec) int { return int(math.Copysign(1, height(p)-height(q))) })
+
+	// Third molars and upper canines often lie buried.
+	depth := 8.0
+	if position(place) == 7 || position(place) == 2 && fitted.upper {
+		depth = 12
+	}
+	for _, p := range []r3.Vec{along(crest, rootward, -3), along(crest, distal, 4), along(crest, distal, -4)} {
+		if !a.sees(p, crest) {
+			return crest, false
+		}
+	}
+	return crest, a.sees(along(crest, rootward, depth), crest)
+}
+
+// sees reports whether a point is in the field of view. Air beside the ridge may look like padding,
+// so above it only the grid's bounds can tell.
+func (a *Anatomy) sees(p, crest r3.Vec) bool {
+	o, ok := a.Locate(p)
+	if !ok {
+		return false
+	}
+	if a.InView(o) {
+		return true
+	}
+	_, deeper := a.PartAt(r3.Vec{X: p.X, Y: p.Y, Z: crest.Z})
+	return deeper && p.Z != crest.Z
+}
+
+// hidesTooth reports whether something at a gap could be a tooth after all: a piece that got no
+// place, or a neighbour so large that it may be two teeth.
+func (a *Anatomy) hidesTooth(j *jaw, crest r3.Vec, row []*Object, chances [][perArch + 1]float64) bool {
+	for i, object := range row {
+		place, distance := likeliest(chances[i]), level(r3.Sub(object.Center, crest))
+		if object.Kind != Tooth {
+			continue
+		}
+		if place == unplaced && distance < 5 && object.Volume > 2*crumb {
+			return true
+		}
+		if place != unplaced && distance < 7 && object.Volume > 1.8*j.volume[position(place)] {
+			return true
+		}
+	}
+	return false
+}

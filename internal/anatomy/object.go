@@ -1,0 +1,184 @@
+package anatomy
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// Kind says what an object is.
+type Kind int
+
+// The kinds of object.
+const (
+	Tooth Kind = iota // natural, or what is left of one
+	Screw             // an implant, with its crown if it has one
+	Dummy             // a pontic
+)
+
+// Object is a tooth, an implant or a pontic.
+type Object struct {
+	Kind   Kind
+	Upper  bool
+	Voxels []int
+	Center r3.Vec
+	Volume float64            // in cubic millimetres
+	Of     [partCount]float64 // the volume of each part
+	// Cut objects run out of the field of view.
+	Cut bool
+
+	// Sums over the voxels: the chance of each place on the arch, of the upper jaw, and whether they agree on the centre.
+	odds            [perArch]float64
+	upper, agreeing float64
+}
+
+// Volumes in cubic millimetres. The smallest whole tooth has about 200.
+const (
+	crumb    = 20.0
+	fragment = 110.0
+)
+
+// mend joins each piece to the object that it broke from, and drops the crumbs.
+func (a *Anatomy) mend(objects []*Object) []*Object {
+	slices.SortStableFunc(objects, func(x, y *Object) int { return cmp.Compare(len(x.Voxels), len(y.Voxels)) })
+	owner := map[int]*Object{}
+	for _, object := range objects {
+		a.describe(object)
+		for _, o := range object.Voxels {
+			owner[o] = object
+		}
+	}
+	var kept []*Object
+	for _, object := range objects {
+		a.describe(object)
+		if host := a.host(object, owner); host != nil {
+			host.absorb(object)
+			for _, o := range object.Voxels {
+				owner[o] = host
+			}
+		} else {
+			kept = append(kept, object)
+		}
+	}
+	for _, object := range kept {
+		a.describe(object)
+	}
+	return slices.DeleteFunc(kept, func(object *Object) bool { return object.Volume < crumb })
+}
+
+// host returns the larger object of which this one is only a piece, if there is one.
+func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
+	contact := map[*Object]int{}
+	var host *Object
+	for _, o := range piece.Voxels {
+		for next := range a.Neighbours(o) {
+			if other := owner[next]; other != nil && other != piece && len(other.Voxels) >= len(piece.Voxels) {
+				if contact[other]++; contact[other] > contact[host] {
+					host = other
+				}
+			}
+		}
+	}
+	if host == nil || piece.Volume < crumb {
+		return host
+	}
+	// Neighbours touch at a spot. A piece shares a whole face with its tooth.
+	shared := float64(contact[host]) / math.Pow(float64(len(piece.Voxels)), 2.0/3)
+	stacked := level(r3.Sub(piece.Center, host.Center)) < 3.5 && piece.Upper == host.Upper
+	crowned := piece.Kind != host.Kind && stacked
+	if shared > 1.3 || shared > 0.6 && (stacked || piece.Volume < fragment && !piece.Cut) || crowned {
+		return host
+	}
+	return nil
+}
+
+func (o *Object) absorb(piece *Object) {
+	o.Voxels = append(o.Voxels, piece.Voxels...)
+	o.upper += piece.upper
+	o.agreeing += piece.agreeing
+	for place, chance := range piece.odds {
+		o.odds[place] += chance
+	}
+}
+
+func (a *Anatomy) describe(object *Object) {
+	object.Center, object.Volume = a.Centroid(object.Voxels), float64(len(object.Voxels))*a.VoxelVolume()
+	object.Upper = object.upper > float64(len(object.Voxels))/2
+	object.Of = [partCount]float64{}
+	atEdge := 0
+	for _, o := range object.Voxels {
+		object.Of[a.Parts[o]] += a.VoxelVolume()
+		if a.AtEdge(o) {
+			atEdge++
+		}
+	}
+	object.Cut = atEdge > 8
+	natural := object.Of[UpperTooth] + object.Of[LowerTooth] + object.Of[RootFilling]
+	switch prosthetic := object.Of[PonticBody] + object.Of[CrownCap]; {
+	case object.Of[Fixture] > max(natural, crumb):
+		object.Kind = Screw
+	case natural < 0.25*prosthetic && (object.Of[PonticBody] > object.Of[CrownCap] || natural < crumb && !object.Cut):
+		object.Kind = Dummy
+	default:
+		object.Kind = Tooth
+	}
+}
+
+// AtEdge reports whether a voxel is the last before the edge of the field of view.
+func (a *Anatomy) AtEdge(offset int) bool {
+	seen := 0
+	for next := range a.Neighbours(offset) {
+		if a.InView(next) {
+			seen++
+		}
+	}
+	return seen < 6
+}
+
+// chance returns how likely the network finds this place of the arch.
+func (o *Object) chance(place int) float64 {
+	sum := 1e-9
+	for _, chance := range o.odds {
+		sum += chance
+	}
+	return o.odds[place] / sum
+}
+
+// likeliest returns the median of the places that the network gives.
+func (o *Object) likeliest() float64 {
+	below := 0.0
+	for place := range perArch {
+		chance := o.chance(place)
+		if below+chance >= 0.5 {
+			return min(max(float64(place)-0.5+(0.5-below)/chance, 0), perArch-1)
+		}
+		below += chance
+	}
+	return perArch / 2
+}
+
+// coherence is the share of the object's voxels that agree on its centre. Bone that was taken for a tooth has little.
+func (o *Object) coherence() float64 { return o.agreeing / float64(len(o.Voxels)) }
+
+func length(v r3.Vec) float64 { return math.Sqrt(r3.Norm2(v)) }
+
+// level is a vector's length as seen from above.
+func level(v r3.Vec) float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
+
+func median(points []r3.Vec) r3.Vec {
+	of := func(coordinate func(r3.Vec) float64) float64 {
+		values := make([]float64, len(points))
+		for i, p := range points {
+			values[i] = coordinate(p)
+		}
+		slices.Sort(values)
+		return quantile(values, 0.5)
+	}
+	return r3.Vec{
+		X: of(func(p r3.Vec) float64 { return p.X }),
+		Y: of(func(p r3.Vec) float64 { return p.Y }),
+		Z: of(func(p r3.Vec) float64 { return p.Z }),
+	}
+}

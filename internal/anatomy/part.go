@@ -1,0 +1,153 @@
+package anatomy
+
+import (
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/pipeline/evidence"
+)
+
+// Part is what a segmenter takes a voxel for.
+type Part uint8
+
+// The parts. Those from UpperTooth on belong to an Object.
+const (
+	Nothing Part = iota
+	LowerBone
+	UpperBone
+	Condyle
+	Canal
+	Sinus
+	Lesion
+	UpperTooth
+	LowerTooth
+	CrownCap
+	Filling
+	RootFilling
+	PonticBody
+	Fixture
+	partCount
+)
+
+var partNames = map[string]Part{
+	"mandible": LowerBone, "maxilla": UpperBone, "condyle": Condyle, "canal": Canal, "sinus": Sinus, "lesion": Lesion,
+	"upper_tooth": UpperTooth, "lower_tooth": LowerTooth, "crown": CrownCap, "filling": Filling,
+	"root_filling": RootFilling, "pontic": PonticBody, "implant": Fixture,
+}
+
+// VoxelVolume is in cubic millimetres.
+func (a *Anatomy) VoxelVolume() float64 { return a.Steps[0].X * a.Steps[1].Y * a.Steps[2].Z }
+
+// PartAt returns the part at a point, and whether the point is in the field of view.
+func (a *Anatomy) PartAt(p r3.Vec) (part Part, inView bool) {
+	o, ok := a.Locate(p)
+	if !ok || !a.InView(o) {
+		return Nothing, false
+	}
+	return a.Parts[o], true
+}
+
+// InView reports whether the scanner saw a voxel.
+func (a *Anatomy) InView(offset int) bool { return !isNaN(a.Image[offset]) }
+
+func isNaN(x float32) bool { return x != x }
+
+// Pieces splits the voxels of the wanted parts into those that touch face to face.
+func (a *Anatomy) Pieces(wanted func(Part) bool) [][]int {
+	var pieces [][]int
+	taken := make([]bool, a.Len())
+	for start, part := range a.Parts {
+		if taken[start] || !wanted(part) {
+			continue
+		}
+		piece := []int{start}
+		taken[start] = true
+		for i := 0; i < len(piece); i++ {
+			for next := range a.Neighbours(piece[i]) {
+				if !taken[next] && wanted(a.Parts[next]) {
+					piece, taken[next] = append(piece, next), true
+				}
+			}
+		}
+		pieces = append(pieces, piece)
+	}
+	return pieces
+}
+
+// Neighbours yields the voxels that share a face with one.
+func (a *Anatomy) Neighbours(offset int) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		step := 1
+		for _, size := range a.Size {
+			at := offset / step % size
+			if at > 0 && !yield(offset-step) || at < size-1 && !yield(offset+step) {
+				return
+			}
+			step *= size
+		}
+	}
+}
+
+// Centroid is the mean place of some voxels.
+func (a *Anatomy) Centroid(voxels []int) r3.Vec {
+	var sum r3.Vec
+	for _, o := range voxels {
+		sum = r3.Add(sum, a.At(o))
+	}
+	return r3.Scale(1/float64(len(voxels)), sum)
+}
+
+// dropIslands erases the pieces of a paired structure that are small beside the largest: bits of
+// spine and skull that were taken for jaw, and air cells that were taken for sinus.
+func (a *Anatomy) dropIslands(wanted func(Part) bool) {
+	const leastShare = 0.12
+	pieces, largest := a.Pieces(wanted), 0
+	for _, piece := range pieces {
+		largest = max(largest, len(piece))
+	}
+	for _, piece := range pieces {
+		if float64(len(piece)) < leastShare*float64(largest) {
+			for _, o := range piece {
+				a.Parts[o] = Nothing
+			}
+		}
+	}
+}
+
+// SideOf says on which side of the arch's midline a point lies.
+func (m *Map) SideOf(p r3.Vec) evidence.Side {
+	middle := len(m.Arch) / 2
+	if r3.Dot(r3.Sub(p, m.Arch[middle]), r3.Sub(m.Arch[middle+40], m.Arch[middle-40])) > 0 {
+		return evidence.Left
+	}
+	return evidence.Right
+}
+
+// label writes the parts and the numbered objects in the shared label scheme.
+func (a *Anatomy) label() {
+	plain := [partCount]uint8{LowerBone: Mandible, Condyle: Mandible, UpperBone: Maxilla, Canal: LeftCanal, Sinus: LeftSinus}
+	a.Labels = make([]uint8, a.Len())
+	for o, part := range a.Parts {
+		a.Labels[o] = plain[part]
+		if (part == Canal || part == Sinus) && a.SideOf(a.At(o)) == evidence.Right {
+			a.Labels[o]++ // each right structure follows its left twin
+		}
+	}
+	for _, object := range a.Loose {
+		a.labelObject(object, Unnumbered)
+	}
+	for number, site := range a.Sites {
+		if site.Object != nil {
+			a.labelObject(site.Object, uint8(number))
+		}
+	}
+}
+
+func (a *Anatomy) labelObject(object *Object, tooth uint8) {
+	label := map[Kind]uint8{Tooth: tooth, Screw: Implant, Dummy: Pontic}[object.Kind]
+	for _, o := range object.Voxels {
+		a.Labels[o] = label
+		if object.Kind == Screw && a.Parts[o] == CrownCap {
+			a.Labels[o] = Crown
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package findings
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/anatomy"
+	"dentinel/pipeline/evidence"
+)
+
+// leastLesion is in cubic millimetres: a ball of 3.5 mm.
+const leastLesion = 22.0
+
+// lesions reports radiolucencies in the jaws, with the tooth whose apex they surround.
+func (s *sheet) lesions() {
+	for _, piece := range s.Pieces(only(anatomy.Lesion)) {
+		if s.volumeOf(piece) < leastLesion {
+			continue
+		}
+		center, points := s.Centroid(piece), s.points(piece)
+		f := evidence.Finding{Label: evidence.OsteolyticLesion, Side: s.SideOf(center), Confidence: margin(s.volumeOf(piece), leastLesion, leastLesion), At: point(center)}
+		f.Measurements = s.size(points, center)
+		s.add(f)
+		if near, ok := s.toCanal(f.Side, points); ok && near.distance <= closeToCanal {
+			f.Label, f.Measurements = evidence.LesionCloseToCanal, measurements{evidence.DistanceMM: near.distance}
+			s.add(f)
+		}
+		if t := s.toothIn(center); t != nil {
+			s.add(t.finding(evidence.LesionRelated, f.Confidence, center, s.size(points, center)))
+		}
+	}
+	s.conclude(true, "", evidence.OsteolyticLesion)
+	s.conclude(len(s.teeth) > 0, noTeeth, evidence.LesionRelated)
+	s.conclude(len(s.Canals) == len(sides), untraced, evidence.LesionCloseToCanal)
+}
+
+func (s *sheet) size(points []r3.Vec, center r3.Vec) measurements {
+	axis, _ := principal(points, center)
+	from, to := reach(points, center, axis)
+	return measurements{evidence.SizeMM: to - from + s.Steps[0].X}
+}
+
+// toothIn returns the tooth whose apical third comes nearest to the middle of a lesion, if any comes near.
+func (s *sheet) toothIn(center r3.Vec) *tooth {
+	var owner *tooth
+	nearest := 3.5
+	for _, t := range s.teeth {
+		for _, p := range t.points {
+			if d := distance(p, center); d < nearest && t.depthOf(p) > t.length*2/3 {
+				owner, nearest = t, d
+			}
+		}
+	}
+	return owner
+}
+
+// sclerosis reports islands as dense as cortex that lie deep in the mandible, with marrow around most of them.
+func (s *sheet) sclerosis() {
+	const radius = 2.0
+	inBone := func(o int) bool { return s.Parts[o] == anatomy.LowerBone }
+	var bone []int
+	for o := range s.Parts {
+		if inBone(o) {
+			bone = append(bone, o)
+		}
+	}
+	if len(bone) > 0 {
+		cortex := quantile(s.greys(bone), 0.85)
+		dense := func(o int) bool { return inBone(o) && float64(s.Image[o]) > 0.8*cortex }
+		steps := int(radius/s.Steps[0].X + 0.5)
+		cores := s.interior(s.interior(filter(bone, dense), steps, dense), steps+2, inBone)
+		var islands []r3.Vec
+		for _, o := range cores {
+			center := s.At(o)
+			if slices.ContainsFunc(islands, func(p r3.Vec) bool { return distance(p, center) < 10 }) {
+				continue
+			}
+			around := filter(s.Ball(center, 3*radius), inBone)
+			island := filter(s.Ball(center, 2*radius), dense)
+			if marrow := len(around) - len(filter(around, dense)); marrow > len(around)/3 && len(filter(s.Ball(center, radius), dense)) == len(s.Ball(center, radius)) {
+				islands = append(islands, center)
+				center = s.Centroid(island)
+				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6, At: point(center), Measurements: s.size(s.points(island), center)})
+			}
+		}
+	}
+	s.conclude(len(bone) > 0, "mandible not in view", evidence.OsteoscleroticLesion)
+}
+
+// sinuses reports soft tissue or fluid that stands higher in a sinus than a normal lining.
+func (s *sheet) sinuses() {
+	const (
+		thickest = 4.0   // millimetres
+		least    = 200.0 // cubic millimetres beyond the lining
+		aerated  = -0.45 // between air and soft tissue
+	)
+	cavities := map[evidence.Side][]int{}
+	for _, piece := range s.Pieces(only(anatomy.Sinus)) {
+		side := s.SideOf(s.Centroid(piece))
+		cavities[side] = append(cavities[side], piece...)
+	}
+	filled := func(o int) bool { return s.Parts[o] == anatomy.Sinus && s.Image[o] > aerated && s.Image[o] < 0.3 }
+	for _, side := range sides {
+		thick := s.interior(filter(cavities[side], filled), int(thickest/2/s.Steps[0].X), filled)
+		switch volume := s.volumeOf(thick); {
+		case volume > least:
+			s.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, Confidence: margin(volume, least, least/2), At: point(s.Centroid(thick))})
+		case s.volumeOf(cavities[side]) < 2000:
+			s.leaveOpen(evidence.SinusPathology, 0, side, anatomy.OutOfView)
+		default:
+			s.deny(evidence.SinusPathology, side)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+"""Writes a trained segmenter as a bundle that the node loads."""
+
+import io
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from . import bundle
+from .network import ATTRIBUTES, OFFSET_MM, STRIDE, Segmenter, rows
+from .patches import SPACING
+from .tissues import Part
+
+VALIDATION = (
+    "The model was trained on simulated scans only. "
+    "It was checked on five real scans during development, and has had no clinical validation."
+)
+COVERAGE = [
+    "maxilla_partially_included",
+    "maxilla_not_included",
+    "maxillary_sinuses_not_included",
+    "mandibular_condyles_not_included",
+]
+# The model card gives the figures that earn a label its place in each list.
+ASSERTS = ["missing", "implant"]
+DENIES: list[str] = []
+
+
+class Dense(nn.Module):
+    """Answers for every cell of one scan, with chances in place of logits."""
+
+    def __init__(self, network: Segmenter) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
+        detail, fine, coarse = self.network.features(grey)
+        features = torch.cat([detail, fine, functional.interpolate(coarse, scale_factor=2.0)], 1)
+        logits, attributes = self.network.head(rows(features))
+        to_center, left, upper, position = attributes.split(list(ATTRIBUTES.values()), 1)
+        canal = logits.mean(1).softmax(1)[:, Part.CANAL.value, None]
+        chances = [to_center * OFFSET_MM, left.sigmoid(), upper.sigmoid(), position.softmax(1), canal]
+        return logits.argmax(2).to(torch.uint8), torch.cat(chances, 1)
+
+
+def export(network: Segmenter, folder: Path, version: str) -> None:
+    """Writes the network and its manifest into a folder."""
+    graph = io.BytesIO()
+    torch.onnx.export(
+        Dense(network).eval(),
+        (torch.zeros(1, 1, STRIDE, STRIDE, STRIDE),),
+        graph,  # type: ignore[arg-type]
+        input_names=["grey"],
+        output_names=["parts", "attributes"],
+        dynamic_axes={"grey": {2: "z", 3: "y", 4: "x"}, "parts": {0: "cells"}, "attributes": {0: "cells"}},
+        opset_version=17,
+        dynamo=False,
+    )
+    manifest = {
+        "name": "dentinel-builtin",
+        "version": version,
+        "licence": "CC-BY-SA-4.0",
+        "population": "Permanent dentition, 12 years and older.",
+        "validation": VALIDATION,
+        "asserts": COVERAGE + ASSERTS,
+        "denies": COVERAGE + DENIES,
+        "segmenter": {
+            "kind": "cells",
+            "preprocessing": 1,
+            "file": "segmenter.onnx",
+            "orientation": "LPS",
+            "spacing_mm": [SPACING] * 3,
+            "normalisation": "air_and_soft_tissue",
+            "stride": STRIDE,
+            "window": [128, 128, 112],
+            "labels": {part.name.lower(): part.value for part in Part},
+        },
+    }
+    bundle.write(folder, manifest, {"segmenter.onnx": graph.getvalue()})
