@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	ort "github.com/yalue/onnxruntime_go"
 )
@@ -13,6 +14,7 @@ import (
 type Options struct {
 	Runtime string // ONNX Runtime's library; "" looks beside the executable
 	Bundle  string // a folder; "" is the built-in bundle
+	CUDA    bool   // run on the first NVIDIA GPU, which takes the onnxruntime-gpu build
 }
 
 // Bundle is a model that is ready to run.
@@ -35,7 +37,7 @@ func Open(options Options) (*Bundle, error) {
 		return nil, err
 	}
 	b := &Bundle{Manifest: manifest}
-	if b.session, err = newSession(graph, []string{"parts", "attributes"}); err != nil {
+	if b.session, err = newSession(graph, []string{"parts", "attributes"}, options.CUDA); err != nil {
 		return nil, fmt.Errorf("model bundle %s: %w", options.Bundle, err)
 	}
 	n := manifest.Segmenter.Stride
@@ -45,7 +47,7 @@ func Open(options Options) (*Bundle, error) {
 	return b, nil
 }
 
-func newSession(graph []byte, outputs []string) (session *ort.DynamicAdvancedSession, err error) {
+func newSession(graph []byte, outputs []string, cuda bool) (session *ort.DynamicAdvancedSession, err error) {
 	options, err := ort.NewSessionOptions()
 	if err != nil {
 		return nil, err
@@ -59,10 +61,24 @@ func newSession(graph []byte, outputs []string) (session *ort.DynamicAdvancedSes
 		// A memory pattern is planned for one shape and kept beside the arena.
 		options.SetMemPattern(false),
 	)
+	if err == nil && cuda {
+		err = useCUDA(options)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return ort.NewDynamicAdvancedSessionWithONNXData(graph, []string{"grey"}, outputs, options)
+}
+
+func useCUDA(options *ort.SessionOptions) error {
+	cuda, err := ort.NewCUDAProviderOptions()
+	if err == nil {
+		err = errors.Join(options.AppendExecutionProviderCUDA(cuda), cuda.Destroy())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use CUDA (%s): install the onnxruntime-gpu build, or set the provider to cpu", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return nil
 }
 
 // Close frees the bundle's native memory.
