@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
 	"dentinel/sr"
 )
 
@@ -44,9 +46,12 @@ type Request struct {
 	SliceDirection string `json:"slice_direction,omitempty"`
 	Charset        string `json:"charset,omitempty"`
 	Universal      bool   `json:"universal,omitempty"`
-	// Runtime and Bundle are as in model.Options.
-	Runtime string `json:"runtime,omitempty"`
-	Bundle  string `json:"bundle,omitempty"`
+	// Assert switches on labels that the model leaves off.
+	Assert []evidence.Label `json:"assert,omitempty"`
+	// Provider is "cpu", which "" means too, or "cuda". Runtime and Bundle are as in model.Options.
+	Provider string `json:"provider,omitempty"`
+	Runtime  string `json:"runtime,omitempty"`
+	Bundle   string `json:"bundle,omitempty"`
 }
 
 // State says how an analysis ended.
@@ -117,8 +122,20 @@ func (r Request) sources(dir string) []volume.Source {
 	return sources
 }
 
-// Check returns an error for a slice direction or character set that is not known.
-func (r Request) Check() error { return r.volumeOptions().Check() }
+// Check returns an error for a setting whose value is not known.
+func (r Request) Check() error {
+	for _, label := range r.Assert {
+		if !slices.Contains(evidence.Labels(), label) {
+			return fmt.Errorf("unknown label %q to assert; spell it as evidence.json does, such as %s", label, evidence.Implant)
+		}
+	}
+	if !slices.Contains([]string{"", "cpu", "cuda"}, r.Provider) {
+		return fmt.Errorf("unknown provider %q; use cpu or cuda", r.Provider)
+	}
+	return r.volumeOptions().Check()
+}
+
+func (r Request) cuda() bool { return r.Provider == "cuda" }
 
 func (r Request) volumeOptions() volume.Options {
 	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
@@ -126,7 +143,7 @@ func (r Request) volumeOptions() volume.Options {
 
 // resultOptions gives objects UIDs of their own, by all that shapes them: the request, and the model or the reason for a refusal.
 func (r Request) resultOptions(content string) sr.Options {
-	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset, fmt.Sprint(r.Universal, r.PossiblyIncomplete))
+	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset, fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
 	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
 	for _, o := range r.Predecessors {
 		options.Predecessors = append(options.Predecessors, sr.Object{

@@ -175,7 +175,7 @@ func load(t testing.TB, sources []Source, options Options) (*Plan, *Scan, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	scan, err := plan.Load(t.Context(), func(int) {})
+	scan, err := plan.Load(t.Context(), nil)
 	return plan, scan, err
 }
 

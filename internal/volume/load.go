@@ -14,7 +14,7 @@ import (
 	"dentinel/internal/dicom/codec"
 )
 
-// Load decodes the planned slices. It calls progress for each, from several goroutines, with their number.
+// Load decodes the planned slices. It calls progress, unless nil, for each, from several goroutines, with their number.
 func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, error) {
 	grid := p.Grid
 	grid.Size[2] = len(p.stack)
@@ -23,7 +23,11 @@ func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, erro
 		planes: make([]plane, len(p.stack)),
 		index:  map[*frame]int{},
 		sums:   map[*frame]*uint32{},
-		placed: func() { progress(len(p.stack)) },
+		placed: func() {
+			if progress != nil {
+				progress(len(p.stack))
+			}
+		},
 	}
 	scan := &Scan{Volume: l.volume, Header: p.Header, Resampled: p.uneven}
 	for k, f := range p.stack {
@@ -69,7 +73,7 @@ func (l *loader) readAll(ctx context.Context, frames []*frame) error {
 	group, ctx := workers(ctx)
 	// A free core helps to decode the frames of a multi-frame instance.
 	share := func(work func() error) error {
-		if group.TryGo(work) {
+		if group.TryGo(guarded(work)) {
 			return nil
 		}
 		return work()
@@ -80,9 +84,9 @@ func (l *loader) readAll(ctx context.Context, frames []*frame) error {
 			continue
 		}
 		started[f.instance] = true
-		group.Go(func() error {
+		group.Go(guarded(func() error {
 			return f.source.read(func(r io.Reader) error { return l.read(ctx, f.instance, r, share) })
-		})
+		}))
 	}
 	cancelled := ctx.Err()
 	if err := group.Wait(); err != nil {

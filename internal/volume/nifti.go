@@ -211,7 +211,9 @@ func readNIfTI(ctx context.Context, file io.Reader, progress func(slices int)) (
 			k = depth - 1 - n
 		}
 		planes[k] = quantise(values, v.cells(k))
-		progress(depth)
+		if progress != nil {
+			progress(depth)
+		}
 	}
 	// The checksum of a gzip stream is verified only at its end.
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {

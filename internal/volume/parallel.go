@@ -2,6 +2,8 @@ package volume
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 
@@ -15,12 +17,27 @@ func workers(ctx context.Context) (*errgroup.Group, context.Context) {
 	return group, ctx
 }
 
+// ErrPanic marks a fault of this program, and not of the scan.
+var ErrPanic = errors.New("internal error in reading the scan")
+
+// guarded turns a panic into an error, since no caller can recover one from another goroutine.
+func guarded(work func() error) func() error {
+	return func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%w: %v", ErrPanic, cause)
+			}
+		}()
+		return work()
+	}
+}
+
 // each calls do for 0 to n-1 on all cores, until one call fails.
 func each(ctx context.Context, n int, do func(i int) error) error {
 	group, ctx := workers(ctx)
 	var next atomic.Int64
 	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error {
+		group.Go(guarded(func() error {
 			for ctx.Err() == nil {
 				i := int(next.Add(1) - 1)
 				if i >= n {
@@ -31,7 +48,7 @@ func each(ctx context.Context, n int, do func(i int) error) error {
 				}
 			}
 			return ctx.Err()
-		})
+		}))
 	}
 	return group.Wait()
 }

@@ -235,6 +235,12 @@ func TestTooManyVoxelsAreRefusedFromTheHeaders(t *testing.T) {
 	}
 }
 
+func TestAPanicInAWorkerIsAnError(t *testing.T) {
+	if err := each(t.Context(), 3, func(int) error { panic("odd header") }); !errors.Is(err, ErrPanic) {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func TestStatedDirection(t *testing.T) {
 	down := stepped(r3.Vec{X: -0.4}, r3.Vec{Y: 0.6}, r3.Vec{Z: -0.5})
 	samePlace := func() series { return plain().set(dicom.ImagePositionPatient, "-3", "2", "-7") }

@@ -1,0 +1,163 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/dicom/codec"
+	"dentinel/internal/model"
+	"dentinel/internal/volume"
+	"dentinel/pipeline"
+	"dentinel/pipeline/evidence"
+	"dentinel/sr"
+)
+
+// RunJob answers the request in a folder, and writes the outcome last. An error means
+// that the cause lies outside the scan, and that there is no outcome.
+func RunJob(ctx context.Context, dir string) error {
+	var request Request
+	if err := readVersioned(filepath.Join(dir, RequestFile), &request, &request.Version); err != nil {
+		return err
+	}
+	if err := errors.Join(request.Check(), clearResults(dir)); err != nil {
+		return err
+	}
+	a := analyser{progress: func(string, int) {}}
+	defer a.close()
+	sources := request.sources(dir)
+	var outcome Outcome
+	plan, err := volume.PlanSeries(ctx, sources, request.volumeOptions())
+	if err == nil {
+		outcome, err = a.series(ctx, dir, request, plan)
+	}
+	if err != nil {
+		if outcome, err = judge(ctx, err, volume.FirstHeader(sources, request.volumeOptions())); err != nil {
+			return err
+		}
+	}
+	_, err = conclude(dir, request, outcome)
+	return err
+}
+
+// CheckModel returns an error unless the request's runtime and bundle can be opened.
+func CheckModel(request Request) error {
+	var a analyser
+	defer a.close()
+	return a.open(request)
+}
+
+// A fault is an error for which the scan is not to blame.
+type fault struct{ error }
+
+func (f fault) Unwrap() error { return f.error }
+
+// judge turns an error into an outcome, unless the scan is not its cause. The header may be nil.
+func judge(ctx context.Context, err error, header *dicom.Dataset) (Outcome, error) {
+	_, ours := errors.AsType[fault](err)
+	_, disk := errors.AsType[*fs.PathError](err)
+	_, library := errors.AsType[*codec.LibraryError](err)
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{}, context.Cause(ctx)
+	case ours || disk || library || errors.Is(err, volume.ErrPanic):
+		return Outcome{}, err
+	case errors.Is(err, volume.ErrNotAScan), claimsElsewhere(header), errors.Is(err, pipeline.ErrNoJaws) && !claimsDental(header):
+		return Outcome{State: Skipped, Reason: err.Error()}, nil
+	case errors.Is(err, dicom.ErrTruncated):
+		return Outcome{State: Refused, Reason: err.Error() + "; copy or send the scan again"}, nil
+	}
+	return Outcome{State: Refused, Reason: err.Error()}, nil
+}
+
+// An analyser opens the model when the first scan needs it, and keeps it for the next.
+type analyser struct {
+	bundle   *model.Bundle
+	progress Progress
+}
+
+func (a *analyser) open(request Request) (err error) {
+	if a.bundle == nil {
+		if a.bundle, err = model.Open(model.Options{Runtime: request.Runtime, Bundle: request.Bundle, CUDA: request.cuda()}); err != nil {
+			return fault{err}
+		}
+	}
+	return nil
+}
+
+func (a *analyser) close() {
+	if a.bundle != nil {
+		_ = a.bundle.Close()
+	}
+}
+
+func (a *analyser) reading(slices int) { a.progress("reading slices", slices) }
+
+func (a *analyser) series(ctx context.Context, dir string, request Request, plan *volume.Plan) (Outcome, error) {
+	scan, err := plan.Load(ctx, a.reading)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var caveats []evidence.Caveat
+	if request.PossiblyIncomplete || plan.PossiblyIncomplete {
+		caveats = append(caveats, evidence.PossiblyIncomplete)
+	}
+	if plan.DirectionStated {
+		caveats = append(caveats, evidence.DirectionFromSettings)
+	}
+	outcome, err := a.scan(ctx, dir, request, scan, caveats)
+	outcome.LeftOut = plan.LeftOut
+	return outcome, err
+}
+
+func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *volume.Scan, caveats []evidence.Caveat) (Outcome, error) {
+	if err := a.open(request); err != nil {
+		return Outcome{}, err
+	}
+	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
+		Caveats:  caveats,
+		Assert:   request.Assert,
+		AgeYears: ageYears(scan.Header),
+		Progress: func(stage string) { a.progress(stage, 0) },
+	})
+	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {
+		return Outcome{}, err
+	} else if err != nil {
+		return Outcome{}, fault{err}
+	}
+	a.progress("writing results", 0)
+	objects, err := writeResults(dir, request, scan, analysis)
+	if err != nil {
+		return Outcome{}, fault{err}
+	}
+	return Outcome{State: Analysed, Objects: objects}, nil
+}
+
+func writeResults(dir string, request Request, scan *volume.Scan, analysis *pipeline.Analysis) ([]Object, error) {
+	var built []sr.Object
+	if scan.Header != nil {
+		var err error
+		built, err = sr.Build(sr.Input{
+			Scan: scan, Record: analysis.Record, Report: analysis.Report, Anatomy: analysis.Anatomy, Grey: analysis.Grey,
+			Options: request.resultOptions(analysis.Record.Model.SHA256),
+		})
+		if err != nil {
+			return nil, fmt.Errorf("making the result objects: %w", err)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	objects, err := writeObjects(dir, built...)
+	if err != nil {
+		return nil, err
+	}
+	if err := writeFile(dir, ReportFile, []byte(analysis.Report.Text())); err != nil {
+		return nil, err
+	}
+	return objects, writeJSON(dir, EvidenceFile, analysis.Record)
+}
