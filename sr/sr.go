@@ -43,6 +43,7 @@ type Input struct {
 	Record  evidence.Record
 	Report  report.Report
 	Anatomy *anatomy.Map
+	Grey    anatomy.Grey
 	Options Options
 }
 
@@ -74,7 +75,11 @@ func Build(in Input) ([]Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(set.evidence(in.Record, in.Report), set.narrative(in.Report), mask)
+	pdf, panorama, err := set.pictures(in)
+	if err != nil {
+		return nil, err
+	}
+	return encode(set.narrative(in.Report), set.evidence(in.Record, in.Report), pdf, panorama, mask)
 }
 
 // NotAnalysed returns a short report that says why a scan has no results, so that silence never

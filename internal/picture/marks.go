@@ -1,0 +1,79 @@
+package picture
+
+import (
+	"image/color"
+	"slices"
+	"strconv"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A mark is the sign of a finding, on the panoramic view and in the tooth chart.
+type mark struct {
+	sign, meaning string
+	ink           ink
+	labels        []evidence.Label
+}
+
+// An ink is one colour in two shades: for a dark radiograph, and for paper.
+type ink struct{ onDark, onPaper color.RGBA }
+
+func rgb(hex uint32) color.RGBA {
+	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xFF}
+}
+
+var (
+	attention = ink{rgb(0xFF6E6E), rgb(0xB71C1C)}
+	treatment = ink{rgb(0x5CD0FF), rgb(0x0B5FA5)}
+	absence   = ink{rgb(0xFFD54A), rgb(0x8A6100)}
+	canalInk  = rgb(0xFF9A3C)
+)
+
+var marks = []mark{
+	{"×", "missing", absence, []evidence.Label{evidence.Missing}},
+	{"I", "implant", treatment, []evidence.Label{evidence.Implant}},
+	{"C", "crown", treatment, []evidence.Label{evidence.Crown}},
+	{"F", "filling", treatment, []evidence.Label{evidence.Restoration}},
+	{"E", "root-treated", treatment, []evidence.Label{evidence.EndodonticTreatment}},
+	{"P", "prosthetic work", treatment, []evidence.Label{evidence.ProsthesisRelated}},
+	{"U", "impacted or malerupted", attention, []evidence.Label{evidence.Impacted}},
+	{"D", "caries", attention, []evidence.Label{evidence.Caries}},
+	{"Rr", "retained root", attention, []evidence.Label{evidence.RootRemnant}},
+	{"Fx", "root fracture", attention, []evidence.Label{evidence.RootFracture}},
+	{"Le", "lesion", attention, []evidence.Label{evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion}},
+	{"S", "sinus pathology", attention, []evidence.Label{evidence.SinusPathology}},
+	{"B", "bone loss", attention, []evidence.Label{
+		evidence.Periodontitis, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
+	}},
+	{"N", "near the canal", attention, []evidence.Label{
+		evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal, evidence.ToothCloseToCanal, evidence.LesionCloseToCanal,
+	}},
+}
+
+// marksOf returns the marks of some findings, each once. Coverage, quality and a canal's course have none.
+func marksOf(findings ...evidence.Finding) []mark {
+	return slices.DeleteFunc(slices.Clone(marks), func(m mark) bool { return !hasLabel(findings, m.labels...) })
+}
+
+func hasLabel(findings []evidence.Finding, labels ...evidence.Label) bool {
+	return slices.ContainsFunc(findings, func(f evidence.Finding) bool { return slices.Contains(labels, f.Label) })
+}
+
+func findingsAt(record evidence.Record, position evidence.FDI) []evidence.Finding {
+	return slices.DeleteFunc(slices.Clone(record.Findings), func(f evidence.Finding) bool { return f.Position() != position })
+}
+
+// placeOf returns where a finding lies: its own point, or else its tooth's, or nil.
+func placeOf(record evidence.Record, f evidence.Finding) *evidence.Point {
+	if f.At != nil {
+		return f.At
+	}
+	return record.Teeth[f.Position()].Center
+}
+
+// replaced reports whether a finding is a gap in which something else stands.
+func replaced(record evidence.Record, f evidence.Finding) bool {
+	return f.Label == evidence.Missing && f.Tooth.Valid() && hasLabel(findingsAt(record, f.Tooth), evidence.Implant, evidence.ProsthesisRelated)
+}
+
+func universal(position evidence.FDI) string { return "#" + strconv.Itoa(position.Universal()) }

@@ -1,0 +1,118 @@
+package picture
+
+import (
+	"image"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A panorama is the jaws unrolled along the arch, seen from the front.
+type panorama struct {
+	*image.Gray
+	trough
+	arch  *arch
+	pixel float64 // in millimetres
+}
+
+// cell returns where a point of the patient lies among the trough's cells.
+func (p panorama) cell(at evidence.Point) point {
+	along, height := p.arch.locate(at)
+	return point{along, troughTop - height}
+}
+
+func reconstruct(study Study, a *arch) panorama {
+	spacing := study.Volume.Spacing()
+	voxel := slices.Min(spacing[:])
+	p := panorama{trough: newTrough(a, study.Anatomy), arch: a}
+	p.cropTo(study)
+	// The bounds keep the work near half a million rays, and a coarse scan smooth.
+	p.pixel = min(max(voxel, float64(p.extent.Dx())/1200), 0.3)
+
+	sums := p.integrate(study, min(max(voxel, 0.4), 0.6))
+	fine := max(voxel*1.2, 0.5) / p.pixel
+	detail, surround := sums.blur(fine, fine), sums.blur(5/p.pixel, 5/p.pixel)
+	for i, value := range sums.values {
+		sums.values[i] = value + 0.9*(value-detail.values[i]) + 0.25*(value-surround.values[i])
+	}
+	p.Gray = tone(sums).grey()
+	return p
+}
+
+// cropTo drops the rows and columns at the edges of the extent that lie outside the scan.
+func (p *panorama) cropTo(study Study) {
+	grid := newIndexer(study.Volume.Grid)
+	var seen image.Rectangle
+	for y := p.extent.Min.Y; y < p.extent.Max.Y; y++ {
+		for x := p.extent.Min.X; x < p.extent.Max.X; x++ {
+			middle, _ := p.ray(float64(x), float64(y))
+			if _, ok := greyAt(study.Volume, grid.index(middle)); ok {
+				seen = seen.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	if !seen.Empty() {
+		p.extent = seen
+	}
+}
+
+// ray returns the middle of the trough at a cell, and the direction across it.
+func (p *panorama) ray(x, y float64) (middle, outwards r3.Vec) {
+	onArch, outwards := p.arch.at(x)
+	return r3.Add(r3.Add(onArch, r3.Scale(troughTop-y, p.arch.up)), r3.Scale(float64(p.depth.at(x, y)), outwards)), outwards
+}
+
+// integrate averages the density across the trough, where air is 0 and dentine 1. Its middle weighs
+// most, which keeps pulps and canals sharp while whole roots stay in view.
+func (p *panorama) integrate(study Study, step float64) plane {
+	const halfThickness = 8.0
+	reach := int(halfThickness / step)
+	weights := make([]float32, 2*reach+1)
+	var total float32
+	for i := range weights {
+		weights[i] = float32(math.Exp(-math.Pow(float64(i-reach)*step/3.6, 2) / 2))
+		total += weights[i]
+	}
+
+	// Soft tissue is faint, as on film, and metal is capped so that it cannot drown its neighbours.
+	const softDensity, metalDensity = 0.16, 2.4
+	air, soft := float32(study.Grey.Air), float32(study.Grey.Soft)
+	softSlope, hardSlope := softDensity/(soft-air), (1-softDensity)/(float32(study.Grey.Dentine)-soft)
+
+	grid := newIndexer(study.Volume.Grid)
+	sums := newPlane(int(float64(p.extent.Dx())/p.pixel)+1, int(float64(p.extent.Dy())/p.pixel)+1)
+	eachRow(sums.height, func(y int) {
+		for x := range sums.width {
+			middle, outwards := p.ray(float64(p.extent.Min.X)+(float64(x)+0.5)*p.pixel, float64(p.extent.Min.Y)+(float64(y)+0.5)*p.pixel)
+			stride := grid.step(r3.Scale(step, outwards))
+			at := r3.Sub(grid.index(middle), r3.Scale(float64(reach), stride))
+			var sum float32
+			for _, weight := range weights {
+				switch grey, ok := greyAt(study.Volume, at); {
+				case !ok || grey <= air:
+				case grey < soft:
+					sum += weight * (grey - air) * softSlope
+				case (grey-soft)*hardSlope < metalDensity:
+					sum += weight * (softDensity + (grey-soft)*hardSlope)
+				default:
+					sum += weight * (softDensity + metalDensity)
+				}
+				at = r3.Add(at, stride)
+			}
+			sums.row(y)[x] = sum / total
+		}
+	})
+	return sums
+}
+
+// tone maps density to brightness, with a shoulder that keeps enamel and fillings apart.
+func tone(density plane) plane {
+	const black, exposure = 0.04, 1.45
+	for i, value := range density.values {
+		density.values[i] = float32(1.06 * (1 - math.Exp(-exposure*float64(value-black))))
+	}
+	return density
+}

@@ -1,0 +1,125 @@
+package picture
+
+import (
+	"image"
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/anatomy"
+	"dentinel/pipeline/evidence"
+)
+
+// The space searched around the arch, in millimetres.
+const (
+	troughTop, troughBottom = 70, -60
+	troughReach             = 22
+)
+
+// A trough is the layer that a panoramic view keeps in focus. Unlike a scanner's it bends to follow
+// the teeth, the canals and the bone. Its cells are a millimetre square: x runs along the arch, and
+// y down from troughTop.
+type trough struct {
+	depth  plane           // how far outwards from the arch its middle lies
+	extent image.Rectangle // the cells worth showing
+	canals [][]point       // unbroken stretches of the canals' centre lines, in cells
+}
+
+type point struct{ x, y float64 }
+
+// pull says how strongly each structure draws the trough to itself.
+func pull(label uint8) float32 {
+	switch {
+	case evidence.FDI(label).Valid(), label == anatomy.Unnumbered, label == anatomy.Crown, label == anatomy.Pontic:
+		return 1
+	case label == anatomy.Implant, label == anatomy.LeftCanal, label == anatomy.RightCanal:
+		return 3
+	case label == anatomy.Mandible:
+		return 0.2
+	case label == anatomy.Maxilla:
+		return 0.02 // or the palate would draw it off the roots
+	}
+	return 0
+}
+
+func newTrough(a *arch, labels *anatomy.Map) trough {
+	width, height := len(a.points), troughTop-troughBottom+1
+	weight, moment, canal := newPlane(width, height), newPlane(width, height), newPlane(width, height)
+	grid := newIndexer(labels.Grid)
+	eachRow(height, func(y int) {
+		for x, onArch := range a.points {
+			centre := grid.index(r3.Add(onArch, r3.Scale(float64(troughTop-y), a.up)))
+			outwards := grid.step(a.outwards[x])
+			for depth := -troughReach; depth <= troughReach; depth++ {
+				label := labelAt(labels, r3.Add(centre, r3.Scale(float64(depth), outwards)))
+				weight.row(y)[x] += pull(label)
+				moment.row(y)[x] += pull(label) * float32(depth)
+				if label == anatomy.LeftCanal || label == anatomy.RightCanal {
+					canal.row(y)[x]++
+				}
+			}
+		}
+	})
+
+	// Near a structure its own depth decides; further off, that of the neighbourhood.
+	t := trough{depth: newPlane(width, height), extent: extentOf(weight), canals: centreLines(canal)}
+	nearWeight, nearMoment := weight.blur(6, 4), moment.blur(6, 4)
+	farWeight, farMoment := weight.blur(14, 14), moment.blur(14, 14)
+	for i := range t.depth.values {
+		const far = 0.1
+		t.depth.values[i] = (nearMoment.values[i] + far*farMoment.values[i]) / (nearWeight.values[i] + far*farWeight.values[i] + 1e-4)
+	}
+	t.depth = t.depth.blur(3, 2)
+	return t
+}
+
+// extentOf bounds the teeth and the mandible, with room for the floor of the sinuses.
+func extentOf(weight plane) image.Rectangle {
+	var found image.Rectangle
+	for y := range weight.height {
+		for x, value := range weight.row(y) {
+			if value >= 1 {
+				found = found.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	all := image.Rect(0, 0, weight.width-1, weight.height-1)
+	if found.Empty() {
+		return all
+	}
+	found = found.Inset(-5)
+	found.Min.Y = min(found.Min.Y, troughTop-40)
+	return found.Intersect(all)
+}
+
+// centreLines follows the canals column by column. It bridges no gap, since a stretch that was not
+// traced must not look as if it had been.
+func centreLines(canal plane) [][]point {
+	var lines [][]point
+	var line []point
+	for x := range canal.width + 1 {
+		var count, sum float64
+		for y := 0; x < canal.width && y < canal.height; y++ {
+			count += float64(canal.row(y)[x])
+			sum += float64(canal.row(y)[x]) * float64(y)
+		}
+		if line != nil && (count == 0 || math.Abs(sum/count-line[len(line)-1].y) > 8) {
+			if len(line) >= 4 {
+				lines = append(lines, smooth(smooth(line)))
+			}
+			line = nil
+		}
+		if count > 0 {
+			line = append(line, point{float64(x), sum / count})
+		}
+	}
+	return lines
+}
+
+func smooth(line []point) []point {
+	out := append([]point{}, line...)
+	for i := 1; i < len(line)-1; i++ {
+		out[i].y = (line[i-1].y + line[i].y + line[i+1].y) / 3
+	}
+	return out
+}

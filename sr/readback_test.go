@@ -1,0 +1,143 @@
+package sr
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/peertest"
+	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
+)
+
+type readFinding struct {
+	Tracking, Code, Site, Side string
+	At                         *evidence.Point
+	Numbers                    map[string]float64
+}
+
+type readSegment struct {
+	Label  string
+	Volume float64
+	Centre evidence.Point
+	Points []evidence.Point
+}
+
+func vec(p evidence.Point) r3.Vec { return r3.Vec{X: p[0], Y: p[1], Z: p[2]} }
+
+// maskOn returns the segmentation of an analysis, had the scan been made on another grid.
+func maskOn(t *testing.T, in Input, grid volume.Grid) Object {
+	t.Helper()
+	frames := make([]volume.Slice, grid.Size[2])
+	for k := range frames {
+		frames[k] = volume.Slice{SOPClassUID: dicom.EnhancedCTImageStorage, SOPInstanceUID: "2.25.7", Frame: k + 1}
+	}
+	set, err := newResultSet(in.Scan.Header, frames, in.Options)
+	must(t, err)
+	in.Scan = &volume.Scan{Volume: &volume.Volume{Grid: grid}}
+	mask, err := set.segmentation(in)
+	must(t, err)
+	objects, err := encode(mask)
+	must(t, err)
+	return objects[0]
+}
+
+func TestHighdicomReadsTheResultsBack(t *testing.T) {
+	python := peertest.Python(t, "highdicom")
+	in := everyLabel(analysis())
+	in.Scan, _ = fromFiles(t, in.Scan.Volume)
+	dir := save(t, build(t, in)...)
+
+	// A large scan, turned about its axis and seen from the other end.
+	sin, cos := math.Sincos(0.3)
+	large := volume.Grid{Size: [3]int{800, 800, 400}, Steps: [3]r3.Vec{{X: -0.2 * cos, Y: 0.2 * sin}, {X: 0.2 * sin, Y: 0.2 * cos}, {Z: -0.2}}}
+	large.Origin = r3.Sub(in.Scan.Point(50, 49, 39.5), large.Point(399.5, 399.5, 199.5))
+	coarse := maskOn(t, in, large)
+	if len(coarse.Data) > 20e6 {
+		t.Errorf("the mask of a large scan takes %d bytes", len(coarse.Data))
+	}
+
+	var got struct {
+		Findings []readFinding
+		Masks    [][]readSegment
+	}
+	output := peertest.Run(t, python, "-W", "ignore", "testdata/read_back.py",
+		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filesIn(t, save(t, coarse))[0])
+	must(t, json.Unmarshal([]byte(output), &got))
+	if len(got.Findings) != len(in.Record.Findings) || len(got.Masks) != 2 {
+		t.Fatalf("read %d findings of %d, and %d masks", len(got.Findings), len(in.Record.Findings), len(got.Masks))
+	}
+	for i, want := range in.Record.Findings {
+		compareFinding(t, got.Findings[i], want)
+	}
+	for _, mask := range got.Masks {
+		compareMask(t, mask, in)
+	}
+}
+
+func compareFinding(t *testing.T, got readFinding, want evidence.Finding) {
+	t.Helper()
+	same := strings.HasPrefix(got.Tracking, want.ID+" "+string(want.Label)) && got.Code == labelCode(want.Label).value &&
+		got.Numbers["111012"] == 100*want.Confidence && (got.At == nil) == (want.At == nil)
+	if want.At != nil && same {
+		same = r3.Norm(r3.Sub(vec(*got.At), vec(*want.At))) < 0.001
+	}
+	if tooth := want.Position(); tooth != 0 {
+		same = same && got.Site == toothCode(tooth).value && strings.HasSuffix(got.Tracking, fmt.Sprint("tooth ", tooth))
+	} else {
+		same = same && strings.EqualFold(got.Side, string(want.Laterality()))
+	}
+	for name, value := range want.Measurements {
+		same = same && math.Abs(got.Numbers[measurementCodes[name].value]-value) < 0.001
+	}
+	if !same {
+		t.Errorf("read %+v from %+v", got, want)
+	}
+}
+
+func compareMask(t *testing.T, mask []readSegment, in Input) {
+	t.Helper()
+	find := func(label string) readSegment {
+		i := slices.IndexFunc(mask, func(s readSegment) bool { return s.Label == label })
+		if i < 0 {
+			t.Fatalf("no segment is called %s", label)
+		}
+		return mask[i]
+	}
+	for position, tooth := range in.Record.Teeth {
+		if tooth.State != evidence.Present {
+			continue
+		}
+		var centre r3.Vec
+		var voxels float64
+		for offset, label := range in.Anatomy.Labels {
+			if label == uint8(position) {
+				centre = r3.Add(centre, in.Anatomy.At(offset))
+				voxels++
+			}
+		}
+		got, want := find(fmt.Sprint("Tooth ", position)), voxels*math.Pow(in.Anatomy.Spacing()[0], 3)
+		if off := r3.Norm(r3.Sub(vec(got.Centre), r3.Scale(1/voxels, centre))); off > 0.6 || math.Abs(got.Volume/want-1) > 0.15 {
+			t.Errorf("tooth %d lies %.2f mm off, with %.0f mm³ for %.0f", position, off, got.Volume, want)
+		}
+		dense := 0
+		for _, p := range got.Points {
+			if offset, ok := in.Scan.Locate(vec(p)); ok && in.Scan.Voxels[offset] > 500 {
+				dense++
+			}
+		}
+		if dense < len(got.Points)*8/10 {
+			t.Errorf("tooth %d: only %d of %d points lie on hard tissue of the scan", position, dense, len(got.Points))
+		}
+	}
+	if find("Left mandibular canal").Centre[0] <= find("Right mandibular canal").Centre[0] || find("Maxilla").Centre[2] <= find("Mandible").Centre[2] {
+		t.Error("the mask is mirrored")
+	}
+}

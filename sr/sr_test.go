@@ -1,0 +1,195 @@
+package sr
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/peertest"
+	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
+)
+
+// texts returns the text of a content tree, in order.
+func texts(d *dicom.Dataset) string {
+	text := d.String(dicom.TextValue) + "\r\n"
+	for _, child := range d.Items(dicom.ContentSequence) {
+		text += texts(child)
+	}
+	return text
+}
+
+func TestRevisions(t *testing.T) {
+	in := analysis()
+	in.Scan, _ = fromFiles(t, in.Scan.Volume)
+	first := build(t, in)
+	for i, again := range build(t, in) {
+		if !bytes.Equal(again.Data, first[i].Data) {
+			t.Errorf("a second run gives another %s", again.Kind)
+		}
+	}
+
+	refusal, err := NotAnalysed(in.Scan.Header, "a gap", in.Options)
+	must(t, err)
+	in.Options.Revision, in.Options.Predecessors = 2, first
+	second := build(t, in)
+	seen := map[string]bool{}
+	for _, object := range slices.Concat(first, second, []Object{refusal}) {
+		if seen[object.SOPInstanceUID] || seen[object.SeriesInstanceUID] {
+			t.Errorf("%s repeats a UID", object.Kind)
+		}
+		seen[object.SOPInstanceUID], seen[object.SeriesInstanceUID] = true, true
+		if read(t, object).String(dicom.StudyInstanceUID) != in.Scan.Header.String(dicom.StudyInstanceUID) {
+			t.Errorf("%s is in another study", object.Kind)
+		}
+	}
+	for i, object := range second {
+		named := read(t, object).Item(dicom.PredecessorDocumentsSequence).Item(dicom.ReferencedSeriesSequence).
+			Item(dicom.ReferencedSOPSequence).String(dicom.ReferencedSOPInstanceUID)
+		if document := object.Kind != Segmentation && object.Kind != Panorama; document && named != first[i].SOPInstanceUID {
+			t.Errorf("%s names %q as its predecessor", object.Kind, named)
+		}
+	}
+}
+
+func TestReportsSayAllAndAreDrafts(t *testing.T) {
+	in := everyLabel(analysis())
+	set, err := newResultSet(dicom.New().Set(dicom.TimezoneOffsetFromUTC, "+0900"), nil, in.Options)
+	must(t, err)
+	narrative := set.narrative(in.Report)
+	rest := texts(narrative.Dataset)
+	for _, section := range in.Report.Sections {
+		for _, sentence := range section.Sentences {
+			var found bool
+			if _, rest, found = strings.Cut(rest, sentence.Text+"\r\n"); !found {
+				t.Fatalf("%q is missing or out of order", sentence.Text)
+			}
+		}
+	}
+	refusal := set.refusal("the slices have no spacing")
+	if !strings.Contains(texts(refusal.Dataset), "Not analysed. Reason: the slices have no spacing.") {
+		t.Errorf("the refusal says: %s", texts(refusal.Dataset))
+	}
+	for _, r := range []result{narrative, refusal, set.evidence(in.Record, in.Report)} {
+		if r.String(dicom.PreliminaryFlag) != "PRELIMINARY" || r.String(dicom.VerificationFlag) != "UNVERIFIED" ||
+			!strings.Contains(texts(r.Dataset), "not a certified medical device") {
+			t.Errorf("%s is not marked as a draft", r.String(dicom.SeriesDescription))
+		}
+		if r.String(dicom.ContentTime) != "160809" || r.String(dicom.TimezoneOffsetFromUTC) != "+0900" {
+			t.Errorf("made at %s %s", r.String(dicom.ContentTime), r.String(dicom.TimezoneOffsetFromUTC))
+		}
+	}
+}
+
+func TestNamesKeepTheirCharacterSet(t *testing.T) {
+	python := peertest.Python(t, "pydicom")
+	args := []string{"-X", "utf8", "-c", "import sys, pydicom\nfor p in sys.argv[1:]: print(pydicom.dcmread(p).PatientName)"}
+	var want string
+	for _, c := range []struct{ charset, raw, name string }{
+		{"ISO_IR 100", "M\xfcller^J\xf6rg", "Müller^Jörg"},
+		{"", "M\xfcller^J\xf6rg", "Müller^Jörg"},
+		{"ISO_IR 144", "\xb8\xd2\xd0\xdd^\xb0", "Иван^А"},
+		{"ISO_IR 192", "王^小東", "王^小東"},
+		{`\ISO 2022 IR 87`, "Yamada^Tarou=\x1b$B;3ED\x1b(B^\x1b$BB@O:\x1b(B", "Yamada^Tarou=山田^太郎"},
+		{`\ISO 2022 IR 149`, "Hong^Gildong=\x1b$)C\xc8\xab^\x1b$)C\xb1\xe6\xb5\xbf", "Hong^Gildong=홍^길동"},
+	} {
+		object, err := NotAnalysed(withName(t, dicom.New(), c.charset, c.raw), "a reason", Options{Seed: "names"})
+		must(t, err)
+		if !bytes.Contains(object.Data, []byte(c.raw)) {
+			t.Errorf("%s changed its bytes", c.name)
+		}
+		args, want = append(args, filesIn(t, save(t, object))...), want+c.name+"\n"
+	}
+	if got := peertest.Run(t, python, args...); got != want {
+		t.Errorf("pydicom reads:\n%s", got)
+	}
+}
+
+func TestMaskClaimsNoMoreThanTheRecord(t *testing.T) {
+	in := analysis()
+	in.Scan = &volume.Scan{Volume: in.Scan.Volume, Header: dicom.New()}
+	in.Record.Teeth, in.Record.Findings = maps.Clone(in.Record.Teeth), nil
+	in.Record.Teeth[33] = evidence.Tooth{State: evidence.NotAssessed}
+	var labels []string
+	for _, segment := range read(t, maskOn(t, in, in.Scan.Grid)).Items(dicom.SegmentSequence) {
+		labels = append(labels, segment.String(dicom.SegmentLabel))
+	}
+	if slices.Contains(labels, "Tooth 33") || slices.Contains(labels, "Implants") || !slices.Contains(labels, "Teeth of undetermined number") {
+		t.Errorf("segments: %q", labels)
+	}
+}
+
+// codesIn collects every code in a data set.
+func codesIn(d *dicom.Dataset, found map[code]bool) {
+	if d.Has(dicom.CodeValue) {
+		found[code{d.String(dicom.CodeValue), d.String(dicom.CodingSchemeDesignator), d.String(dicom.CodeMeaning)}] = true
+	}
+	for _, tag := range d.Tags() {
+		for _, item := range d.Items(tag) {
+			codesIn(item, found)
+		}
+	}
+}
+
+func TestCodesAndSeries(t *testing.T) {
+	in := everyLabel(analysis())
+	in.Scan, _ = fromFiles(t, in.Scan.Volume)
+	refusal, err := NotAnalysed(in.Scan.Header, "a reason", in.Options)
+	must(t, err)
+	objects, codes := append(build(t, in), refusal), map[code]bool{}
+	for _, object := range objects {
+		codesIn(read(t, object), codes)
+	}
+
+	t.Run("each label has its own code", func(t *testing.T) {
+		distinct := map[string]bool{"": true}
+		for _, label := range evidence.Labels() {
+			value := labelCodes[label].finding.value
+			if distinct[value] {
+				t.Errorf("%s has the code %q", label, value)
+			}
+			distinct[value] = true
+		}
+	})
+	t.Run("the manual lists them", func(t *testing.T) {
+		manual, err := os.ReadFile("../docs/results.md")
+		must(t, err)
+		var wanted []string
+		for c := range codes {
+			if c.scheme == privateScheme {
+				wanted = append(wanted, "`"+c.value+"`")
+			}
+		}
+		for label, c := range labelCodes {
+			wanted = append(wanted, "| `"+string(label)+"` | "+c.finding.meaning+" | "+strings.TrimPrefix(c.finding.scheme+" `"+c.finding.value+"`", privateScheme+" "))
+		}
+		for _, object := range objects {
+			d := read(t, object)
+			wanted = append(wanted, "| "+d.String(dicom.SeriesNumber)+" | "+d.String(dicom.SeriesDescription)+" | `"+string(object.Kind)+"` |")
+		}
+		for _, text := range wanted {
+			if !strings.Contains(string(manual), text) {
+				t.Errorf("docs/results.md lacks %s", text)
+			}
+		}
+	})
+	t.Run("none is invented", func(t *testing.T) {
+		table, err := os.ReadFile(peertest.Shared(t, "reference", "codes.tsv"))
+		must(t, err)
+		for c := range codes {
+			if !slices.Contains([]string{privateScheme, "UCUM", "RFC5646"}, c.scheme) && !strings.Contains(string(table), "\t"+c.value+"\t"+c.scheme+"\t") {
+				t.Errorf("%v is not in the reference table", c)
+			}
+		}
+		for _, position := range evidence.Positions() {
+			if !strings.Contains(string(table), "tooth."+strconv.Itoa(int(position))+"\t"+toothCode(position).value+"\t") {
+				t.Errorf("tooth %d has the code of another", position)
+			}
+		}
+	})
+}
