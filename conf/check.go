@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
 )
 
 // check applies the rules that span several keys, and fills in the defaults that depend on others.
@@ -25,6 +26,11 @@ func (l *loader) check(s *Settings) error {
 	for key, keep := range map[string]time.Duration{"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults} {
 		if strings.HasSuffix(strings.TrimSpace(l.values.GetString(key)), "m") {
 			return l.fault(key, "would be %v, as m means minutes; write it in days, hours or seconds, such as 180d", keep)
+		}
+	}
+	for _, label := range s.Analysis.Assert {
+		if !slices.Contains(evidence.Labels(), evidence.Label(label)) {
+			return l.fault("analysis.assert", "names %q, which is no label; spell it as evidence.json does, such as %s", label, evidence.Implant)
 		}
 	}
 	senders, err := l.checkSenders(s)

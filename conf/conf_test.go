@@ -109,7 +109,8 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	if config, err := all.DICOM.TLS.Config(); err != nil || config.ClientCAs == nil || all.Scanner("export").CharacterSet != "ISO_IR 100" {
 		t.Errorf("the examples were not read: %v", err)
 	}
-	all.DICOM.TLS, all.Folders, all.Analysis.Runtime, all.NATS = nil, nil, "", NATS{}
+	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{}
+	all.Analysis.Runtime, all.Analysis.Bundle, all.Analysis.Assert = "", "", nil
 	all.Storage.KeepScans, all.Storage.KeepResults = all.Storage.KeepScans-30*24*time.Hour, 0
 	all.Modalities, all.Destinations = all.Modalities[:1], all.Destinations[:1]
 	if !reflect.DeepEqual(all, defaults) {
@@ -157,6 +158,7 @@ func TestFaultsNameLineKeyAndMend(t *testing.T) {
 		"data_dir:\u00a0a\ndrain: 1s":            "no-break spaces",
 		"```yaml\ndrain: 1s\n```":                "remove the lines with",
 		"storage: {keep_scans: 6m}":              "m means minutes",
+		"analysis: {assert: [decay]}":            `names "decay", which is no label`,
 		"just words":                             "line 1: this is not a setting",
 		"dicom:\n\tquiet: 5s":                    "line 2: found character that cannot start any token; .* indent with spaces",
 		`data_dir: "C:\Users\x"`:                 "single quotes",

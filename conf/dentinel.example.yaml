@@ -118,6 +118,12 @@ destinations:
 #  memory: 6GiB
 #  # Example: the ONNX Runtime library. By default it is looked for near the program.
 #  onnxruntime: /usr/local/lib/libonnxruntime.so.1
+#  # cpu, or cuda with a GPU build of ONNX Runtime.
+#  provider: cpu
+#  # Example: the folder of a model to use in place of the built-in one.
+#  bundle: /var/lib/dentinel-models/site
+#  # Example: labels to report although the model leaves them off, because they have not proved reliable.
+#  assert: [caries]
 
 #results:
 #  # Show Universal tooth numbers beside the FDI ones, in the PDF and the picture.

@@ -106,10 +106,13 @@ type Delivery struct {
 
 // Analysis is how scans are analysed.
 type Analysis struct {
-	Workers int           `key:"workers" default:"1"`
-	Timeout time.Duration `key:"timeout" default:"10m"`
-	Memory  Bytes         `key:"memory" default:"6GiB"`
-	Runtime Path          `key:"onnxruntime"`
+	Workers  int           `key:"workers" default:"1"`
+	Timeout  time.Duration `key:"timeout" default:"10m"`
+	Memory   Bytes         `key:"memory" default:"6GiB"`
+	Runtime  Path          `key:"onnxruntime"`
+	Bundle   Path          `key:"bundle"`
+	Provider string        `key:"provider" default:"cpu" oneof:"cpu,cuda"`
+	Assert   []string      `key:"assert"`
 }
 
 // Results is how the result objects look.

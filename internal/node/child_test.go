@@ -57,7 +57,7 @@ var resultClasses = map[string]string{
 func pretendToAnalyse(args []string) error {
 	dir := args[0]
 	if dir == "--check" {
-		return pretendToLoad(args[min(2, len(args)):]...)
+		return pretendToLoad(args[2])
 	}
 	var request analyze.Request
 	check(json.Unmarshal(must(os.ReadFile(filepath.Join(dir, analyze.RequestFile))), &request))
@@ -98,11 +98,9 @@ func pretendToAnalyse(args []string) error {
 	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must(json.Marshal(outcome)), 0o600)
 }
 
-func pretendToLoad(paths ...string) error {
-	for _, path := range paths {
-		if _, err := os.Stat(path); path != "" && err != nil {
-			return errors.New("no runtime at " + path)
-		}
+func pretendToLoad(path string) error {
+	if _, err := os.Stat(path); path != "" && err != nil {
+		return errors.New("no runtime at " + path)
 	}
 	return nil
 }

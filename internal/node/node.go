@@ -53,7 +53,7 @@ type Node struct {
 // Open does everything that can fail at the start. Program is the dentinel binary, which runs the analyses.
 func Open(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (*Node, error) {
 	n := &Node{settings: settings, log: log, associations: map[string]int{}}
-	n.worker = &worker.Worker{Program: program, Limits: settings.Analysis, Log: log}
+	n.worker = &worker.Worker{Program: program, Settings: settings.Analysis, Log: log}
 	for _, step := range []func(context.Context) error{n.listen, n.worker.Check, n.openData, n.meetPeers} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())

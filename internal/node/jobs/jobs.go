@@ -18,6 +18,7 @@ import (
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/spool"
+	"dentinel/pipeline/evidence"
 )
 
 // Jobs implements worker.Jobs.
@@ -113,6 +114,11 @@ func (s *Jobs) request(ctx context.Context, l lineage, contents spool.Contents) 
 		Charset:            s.Settings.Scanner(l.job.Sender).CharacterSet,
 		Universal:          s.Settings.Results.UniversalNumbers,
 		Runtime:            string(s.Settings.Analysis.Runtime),
+		Bundle:             string(s.Settings.Analysis.Bundle),
+		Provider:           s.Settings.Analysis.Provider,
+	}
+	for _, label := range s.Settings.Analysis.Assert {
+		request.Assert = append(request.Assert, evidence.Label(label))
 	}
 	for _, old := range l.replaces {
 		results, err := s.Index.JobResults(ctx, old.ID)

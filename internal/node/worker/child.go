@@ -51,12 +51,12 @@ func (e *exitError) complaint() string {
 func (w *Worker) runChild(ctx context.Context, args ...string) error {
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, w.Limits.Timeout, limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Limits.Timeout)))
+	ctx, cancel := context.WithTimeoutCause(ctx, w.Settings.Timeout, limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Settings.Timeout)))
 	defer cancel()
 
 	exit := new(exitError)
 	child := exec.CommandContext(ctx, w.Program, args...) //nolint:gosec // our own binary
-	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Limits.Memory/2))
+	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Settings.Memory/2))
 	child.Stderr, child.SysProcAttr, child.WaitDelay = exit, bindToParent(), time.Second
 
 	// The kernel kills the child when the thread that started it ends.
@@ -69,8 +69,8 @@ func (w *Worker) runChild(ctx context.Context, args ...string) error {
 	// A limit on address space would trip over what Go and ONNX Runtime reserve and never touch.
 	go func() {
 		for retry.Sleep(ctx, memoryInterval) {
-			if residentBytes(child.Process.Pid) > int64(w.Limits.Memory) {
-				kill(limitError("the analysis needed more memory than its limit of " + humanize.IBytes(uint64(w.Limits.Memory))))
+			if residentBytes(child.Process.Pid) > int64(w.Settings.Memory) {
+				kill(limitError("the analysis needed more memory than its limit of " + humanize.IBytes(uint64(w.Settings.Memory))))
 			}
 		}
 	}()

@@ -27,20 +27,17 @@ type Jobs interface {
 
 // Worker is safe for concurrent use.
 type Worker struct {
-	Program string // the dentinel binary
-	Limits  conf.Analysis
-	Scratch string
-	Jobs    Jobs
-	Log     *slog.Logger
+	Program  string // the dentinel binary
+	Settings conf.Analysis
+	Scratch  string
+	Jobs     Jobs
+	Log      *slog.Logger
 }
 
 // Check has a child load ONNX Runtime and the model.
 func (w *Worker) Check(ctx context.Context) error {
-	args := []string{analyze.JobCommand, "--check"}
-	if w.Limits.Runtime != "" {
-		args = append(args, "--runtime", string(w.Limits.Runtime))
-	}
-	err := w.runChild(ctx, args...)
+	err := w.runChild(ctx, analyze.JobCommand, "--check",
+		"--runtime", string(w.Settings.Runtime), "--bundle", string(w.Settings.Bundle), "--provider", w.Settings.Provider)
 	if exit, ok := errors.AsType[*exitError](err); ok && exit.complaint() != "" {
 		return errors.New(exit.complaint())
 	} else if err != nil {
