@@ -143,9 +143,9 @@ func TestGetters(t *testing.T) {
 	}
 }
 
-func TestCommandGetsItsGroupLength(t *testing.T) {
-	got := encoded(t, New().SetInt(CommandField, 0x30).SetInt(0, 99), ImplicitVRLittleEndian)
-	if want := implicit(0, "\x0A\x00\x00\x00") + implicit(CommandField, "\x30\x00"); string(got) != want {
+func TestMetaGroupGetsItsLength(t *testing.T) {
+	got := encoded(t, New().Set(TransferSyntaxUID, "1").SetInt(FileMetaInformationGroupLength, 99), ImplicitVRLittleEndian)
+	if want := implicit(FileMetaInformationGroupLength, "\x0A\x00\x00\x00") + implicit(TransferSyntaxUID, "1\x00"); string(got) != want {
 		t.Fatalf("got % X", got)
 	}
 }

@@ -31,7 +31,7 @@ var (
 	ErrLimit     = errors.New("past the limit")
 )
 
-// Decode reads a bare data set, such as a DIMSE command or query, up to the end of r.
+// Decode reads a bare data set, such as a query, up to the end of r.
 func Decode(r io.Reader, syntax string) (*Dataset, error) {
 	return newDecoder(r, syntax, MaxBytes).all()
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Encode writes a bare data set in any transfer syntax but big endian. It sets SpecificCharacterSet where text
-// needs one, and the group length of a command.
+// needs one, and the length of a command or meta group.
 func Encode(w io.Writer, d *Dataset, syntax string) error {
 	d = d.Clone()
 	declared, shared := d.sharedCharset()
