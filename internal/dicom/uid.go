@@ -13,6 +13,7 @@ const (
 	DeflatedExplicitVRLittleEndian = "1.2.840.10008.1.2.1.99"
 	ExplicitVRBigEndian            = "1.2.840.10008.1.2.2"
 	JPEGBaseline                   = "1.2.840.10008.1.2.4.50"
+	JPEGExtended                   = "1.2.840.10008.1.2.4.51"
 	JPEGLossless                   = "1.2.840.10008.1.2.4.57"
 	JPEGLosslessSV1                = "1.2.840.10008.1.2.4.70"
 	JPEGLSLossless                 = "1.2.840.10008.1.2.4.80"
@@ -27,6 +28,9 @@ const (
 	Verification               = "1.2.840.10008.1.1"
 	MediaStorageDirectory      = "1.2.840.10008.1.3.10"
 	StorageCommitmentPushModel = "1.2.840.10008.1.20.1"
+	StudyRootFind              = "1.2.840.10008.5.1.4.1.2.2.1"
+	StudyRootMove              = "1.2.840.10008.5.1.4.1.2.2.2"
+	StudyRootGet               = "1.2.840.10008.5.1.4.1.2.2.3"
 
 	CTImageStorage                        = "1.2.840.10008.5.1.4.1.1.2"
 	EnhancedCTImageStorage                = "1.2.840.10008.5.1.4.1.1.2.1"
