@@ -59,8 +59,7 @@ func (s *resultSet) instance(of series) result {
 			SetItems(dicom.PurposeOfReferenceCodeSequence, dcm("109102", "Processing Equipment").item()).
 			Set(dicom.Manufacturer, product).
 			Set(dicom.ManufacturerModelName, s.modelName()).
-			Set(dicom.SoftwareVersions, s.modelVersion()).
-			Set(dicom.DeviceUID, s.deviceUID()))
+			Set(dicom.SoftwareVersions, s.modelVersion()))
 	}
 	return result{of.kind, d}
 }

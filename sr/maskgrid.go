@@ -53,14 +53,17 @@ func chooseGrid(scan volume.Grid, labels *anatomy.Map, segmentOf *[256]uint8) ma
 		all.include(b.high)
 	}
 	for spacing := labels.Spacing()[0]; !fits(grid); spacing *= 1.1 {
-		grid = maskGrid{firstSlice: all.low[2]}
-		grid.Origin = scan.Point(float64(all.low[0]), float64(all.low[1]), float64(all.low[2]))
+		var first [3]int
 		for axis, step := range scan.Spacing() {
 			stride := max(1, int(spacing/step+0.01))
 			grid.Steps[axis] = r3.Scale(float64(stride), scan.Steps[axis])
-			grid.Size[axis] = (all.high[axis]-all.low[axis])/stride + 1
+			// The box ends on the faces of the map's voxels; sampling there would shift the mask.
+			first[axis] = min(all.low[axis]+stride/2, all.high[axis])
+			grid.Size[axis] = (all.high[axis]-first[axis])/stride + 1
 			grid.sliceStride = stride
 		}
+		grid.whole, grid.firstSlice = false, first[2]
+		grid.Origin = scan.Point(float64(first[0]), float64(first[1]), float64(first[2]))
 		grid.Size[0] = (grid.Size[0] + 7) &^ 7 // some readers expect each frame to start on a byte
 	}
 	return grid

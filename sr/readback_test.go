@@ -64,12 +64,15 @@ func TestHighdicomReadsTheResultsBack(t *testing.T) {
 		t.Errorf("the mask of a large scan takes %d bytes", len(coarse.Data))
 	}
 
+	coarseDir := save(t, coarse)
+	validate(t, coarseDir)
+
 	var got struct {
 		Findings []readFinding
 		Masks    [][]readSegment
 	}
 	output := peertest.Run(t, python, "-W", "ignore", "testdata/read_back.py",
-		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filesIn(t, save(t, coarse))[0])
+		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filepath.Join(coarseDir, "seg.dcm"))
 	must(t, json.Unmarshal([]byte(output), &got))
 	if len(got.Findings) != len(in.Record.Findings) || len(got.Masks) != 2 {
 		t.Fatalf("read %d findings of %d, and %d masks", len(got.Findings), len(in.Record.Findings), len(got.Masks))
@@ -111,6 +114,8 @@ func compareMask(t *testing.T, mask []readSegment, in Input) {
 		}
 		return mask[i]
 	}
+	var shift r3.Vec
+	var teeth float64
 	for position, tooth := range in.Record.Teeth {
 		if tooth.State != evidence.Present {
 			continue
@@ -124,7 +129,10 @@ func compareMask(t *testing.T, mask []readSegment, in Input) {
 			}
 		}
 		got, want := find(fmt.Sprint("Tooth ", position)), voxels*math.Pow(in.Anatomy.Spacing()[0], 3)
-		if off := r3.Norm(r3.Sub(vec(got.Centre), r3.Scale(1/voxels, centre))); off > 0.6 || math.Abs(got.Volume/want-1) > 0.15 {
+		miss := r3.Sub(vec(got.Centre), r3.Scale(1/voxels, centre))
+		shift, teeth = r3.Add(shift, miss), teeth+1
+		const halfDiagonal = 0.87 // of a voxel: what resampling may move one small tooth by
+		if off := r3.Norm(miss); off > halfDiagonal || math.Abs(got.Volume/want-1) > 0.15 {
 			t.Errorf("tooth %d lies %.2f mm off, with %.0f mm³ for %.0f", position, off, got.Volume, want)
 		}
 		dense := 0
@@ -136,6 +144,9 @@ func compareMask(t *testing.T, mask []readSegment, in Input) {
 		if dense < len(got.Points)*8/10 {
 			t.Errorf("tooth %d: only %d of %d points lie on hard tissue of the scan", position, dense, len(got.Points))
 		}
+	}
+	if mean := r3.Norm(shift) / teeth; !(mean < 0.2) {
+		t.Errorf("the teeth are shifted by %.2f mm as a whole", mean)
 	}
 	if find("Left mandibular canal").Centre[0] <= find("Right mandibular canal").Centre[0] || find("Maxilla").Centre[2] <= find("Mandible").Centre[2] {
 		t.Error("the mask is mirrored")

@@ -103,7 +103,9 @@ func TestNamesKeepTheirCharacterSet(t *testing.T) {
 		if !bytes.Contains(object.Data, []byte(c.raw)) {
 			t.Errorf("%s changed its bytes", c.name)
 		}
-		args, want = append(args, filesIn(t, save(t, object))...), want+c.name+"\n"
+		dir := save(t, object)
+		validate(t, dir)
+		args, want = append(args, filesIn(t, dir)...), want+c.name+"\n"
 	}
 	if got := peertest.Run(t, python, args...); got != want {
 		t.Errorf("pydicom reads:\n%s", got)

@@ -69,10 +69,12 @@ func TestObjectsAreValid(t *testing.T) {
 	validate(t, dir, filesIn(t, sourceDir)...)
 	refusal, err := NotAnalysed(scan.Header, "the slices have\x00 no\tspacing", in.Options)
 	must(t, err)
-	validate(t, save(t, refusal), filesIn(t, sourceDir)...)
+	refusalDir := save(t, refusal)
+	validate(t, refusalDir, filesIn(t, sourceDir)...)
 
 	validateTemplates(t, filepath.Join(dir, "sr.dcm"))
 	validateTemplates(t, filepath.Join(dir, "text_sr.dcm"))
+	validateTemplates(t, filepath.Join(refusalDir, "text_sr.dcm"))
 }
 
 func TestObjectsAreValidFromASloppyHeader(t *testing.T) {
@@ -91,7 +93,8 @@ func TestObjectsAreValidFromASloppyHeader(t *testing.T) {
 		SetItems(dicom.RequestAttributesSequence, dicom.New().Set(dicom.RequestedProcedureID, "R1").
 			Set(dicom.RequestedProcedureDescription, strings.Repeat("x", 65)))
 	objects := build(t, in)
-	validate(t, save(t, objects...))
+	dir := save(t, objects...)
+	validate(t, dir)
 
 	got := read(t, objects[0])
 	for tag, want := range map[dicom.Tag]string{
@@ -109,4 +112,5 @@ func TestObjectsAreValidFromASloppyHeader(t *testing.T) {
 	refusal, err := NotAnalysed(dicom.New(), "", in.Options)
 	must(t, err)
 	validate(t, save(t, refusal))
+	validateTemplates(t, filepath.Join(dir, "sr.dcm")) // which has no finding
 }

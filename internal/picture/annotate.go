@@ -151,7 +151,8 @@ func (v view) markFindings() (shown []evidence.Finding) {
 	const radius = 9
 	type sign struct {
 		mark
-		at point
+		at    point
+		upper bool
 	}
 	var signs []sign
 	var taken []point
@@ -167,23 +168,26 @@ func (v view) markFindings() (shown []evidence.Finding) {
 				v.centred(at, v.large, m.ink.onDark, m.sign)
 			} else {
 				v.ring(at, radius, m.ink.onDark)
-				signs = append(signs, sign{m, at})
+				signs = append(signs, sign{m, at, f.Position().Upper()})
 			}
 		}
 	}
 	for _, s := range signs {
-		at := freeSpot(s.at, taken)
+		at := freeSpot(s.at, s.upper, taken)
 		taken = append(taken, at)
 		v.centred(at, v.normal, s.ink.onDark, s.sign)
 	}
 	return shown
 }
 
-// freeSpot returns a place near a point that keeps clear of others, straight above or below if it can,
+// freeSpot returns a place near a point that keeps clear of others, towards the root if it can,
 // so that a sign stays on its own tooth.
-func freeSpot(near point, taken []point) point {
+func freeSpot(near point, upper bool, taken []point) point {
 	var spot point
-	for _, shift := range []point{{0, -1}, {0, 1}, {0, -2}, {0, 2}, {1, 0}, {-1, 0}, {0, -3}, {0, 3}} {
+	for _, shift := range []point{{0, -1}, {0, -2}, {0, 1}, {0, -3}, {1, 0}, {-1, 0}, {0, -4}} {
+		if !upper {
+			shift.y = -shift.y
+		}
 		spot = point{near.x + 25*shift.x, near.y + 25*shift.y}
 		if !slices.ContainsFunc(taken, func(p point) bool { return distance(p, spot) < 22 }) {
 			break

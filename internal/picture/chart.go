@@ -81,6 +81,9 @@ func (d document) chartLegend(shown []mark) {
 		{sign: "?", meaning: "not assessed", ink: ink{onPaper: grey}},
 	}, shown...)
 	entries = append(entries, mark{meaning: "A plain tooth is present, which does not mean sound."})
+	if slices.ContainsFunc(findingsAt(d.Record, 0), func(f evidence.Finding) bool { return f.Label.Kind() == evidence.ToothKind }) {
+		entries = append(entries, mark{meaning: "Findings of undetermined position are not charted."})
+	}
 	if d.Universal {
 		entries = append(entries, mark{meaning: "Numbers are FDI; # marks Universal."})
 	}

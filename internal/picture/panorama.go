@@ -36,7 +36,7 @@ func reconstruct(study Study, a *arch) panorama {
 	fine := max(voxel*1.2, 0.5) / p.pixel
 	detail, surround := sums.blur(fine, fine), sums.blur(5/p.pixel, 5/p.pixel)
 	for i, value := range sums.values {
-		sums.values[i] = value + 0.9*(value-detail.values[i]) + 0.25*(value-surround.values[i])
+		sums.values[i] = value + 1.1*(value-detail.values[i]) + 0.35*(value-surround.values[i])
 	}
 	p.Gray = tone(sums).grey()
 	return p
@@ -78,7 +78,7 @@ func (p *panorama) integrate(study Study, step float64) plane {
 	}
 
 	// Soft tissue is faint, as on film, and metal is capped so that it cannot drown its neighbours.
-	const softDensity, metalDensity = 0.16, 2.4
+	const softDensity, metalDensity = 0.16, 2.6
 	air, soft := float32(study.Grey.Air), float32(study.Grey.Soft)
 	softSlope, hardSlope := softDensity/(soft-air), (1-softDensity)/(float32(study.Grey.Dentine)-soft)
 
@@ -89,20 +89,23 @@ func (p *panorama) integrate(study Study, step float64) plane {
 			middle, outwards := p.ray(float64(p.extent.Min.X)+(float64(x)+0.5)*p.pixel, float64(p.extent.Min.Y)+(float64(y)+0.5)*p.pixel)
 			stride := grid.step(r3.Scale(step, outwards))
 			at := r3.Sub(grid.index(middle), r3.Scale(float64(reach), stride))
-			var sum float32
+			var sum, squares float32
 			for _, weight := range weights {
+				var density float32
 				switch grey, ok := greyAt(study.Volume, at); {
 				case !ok || grey <= air:
 				case grey < soft:
-					sum += weight * (grey - air) * softSlope
-				case (grey-soft)*hardSlope < metalDensity:
-					sum += weight * (softDensity + (grey-soft)*hardSlope)
+					density = (grey - air) * softSlope
+				case (grey-soft)*hardSlope < metalDensity-softDensity:
+					density = softDensity + (grey-soft)*hardSlope
 				default:
-					sum += weight * (softDensity + metalDensity)
+					density = metalDensity
 				}
+				sum, squares = sum+weight*density, squares+weight*density*density
 				at = r3.Add(at, stride)
 			}
-			sums.row(y)[x] = sum / total
+			// The root mean square lifts thin, dense things, such as cortices and the edges of incisors.
+			sums.row(y)[x] = mix(sum/total, float32(math.Sqrt(float64(squares/total))), 0.7)
 		}
 	})
 	return sums
@@ -110,9 +113,9 @@ func (p *panorama) integrate(study Study, step float64) plane {
 
 // tone maps density to brightness, with a shoulder that keeps enamel and fillings apart.
 func tone(density plane) plane {
-	const black, exposure = 0.04, 1.45
 	for i, value := range density.values {
-		density.values[i] = float32(1.06 * (1 - math.Exp(-exposure*float64(value-black))))
+		exposure := max(value, 0) * (0.45 + max(value, 0))
+		density.values[i] = 1.12 * exposure / (0.72 + exposure)
 	}
 	return density
 }

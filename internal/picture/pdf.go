@@ -161,11 +161,11 @@ func (d document) prose(heading string, titles ...string) {
 			d.heading(heading, together)
 		}
 		d.need(together)
-		if len(titles) > 1 {
-			d.write(pageLeft, d.y+3.4, style{9.5, true, black}, section.Title)
-		}
-		for _, lines := range sentences {
+		for n, lines := range sentences {
 			d.need(bodyLine * float64(min(len(lines), 4)))
+			if len(titles) > 1 && (n == 0 || d.y == pageTop) {
+				d.write(pageLeft, d.y+3.4, style{9.5, true, black}, section.Title)
+			}
 			d.fill(grey)
 			d.Circle(x+0.8, d.y+2.3, 0.45, "F")
 			for _, line := range lines {
@@ -203,7 +203,7 @@ func (d document) sections() {
 		for i, s := range row {
 			x := pageLeft + float64(i)*(cardWidth+gap)
 			d.write(x, d.y+3.4, style{9.5, true, black}, d.siteTitle(s))
-			for n, cut := range sectionsAt(d.arch, s.at) {
+			for n, cut := range sectionsAt(d.arch, s) {
 				d.section(cut, x+float64(n)*(sectionWidth*scale+1), d.y+5, scale)
 			}
 			for n, line := range captions[i] {
@@ -236,7 +236,7 @@ func (d document) section(cut section, x, y, scale float64) {
 	d.fill(rgb(0))
 	d.SetAlpha(0.55, "Normal")
 	d.Rect(x, y, width, 3.6, "F")
-	d.Rect(x, y+height-3.6, 10*scale+11, 3.6, "F")
+	d.Rect(x, y+height-3.6, width, 3.6, "F")
 	d.SetAlpha(1, "Normal")
 	d.write(x+1, y+2.6, label, cut.leftEdge)
 	d.writeRight(x+width-1, y+2.6, label, cut.rightEdge)
@@ -247,12 +247,14 @@ func (d document) section(cut section, x, y, scale float64) {
 	for _, mm := range []float64{0, 5, 10} {
 		d.Line(x+1.5+mm*scale, bar, x+1.5+mm*scale, bar-1)
 	}
-	d.write(x+2.7+10*scale, bar+0.2, label, "10 mm")
+	d.write(x+2.2+10*scale, bar+0.2, style{6, false, white}, "10 mm")
 
 	d.pen(absence.onDark, 0.3)
-	for _, to := range []point{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {
-		d.Line(x+width/2+to.x*(width/2-3), y+height/2+to.y*(height/2-7), x+width/2+to.x*width/2, y+height/2+to.y*(height/2-4))
-	}
+	finding := point{x + width/2, y + height/2 - cut.findingHeight*scale}
+	d.Line(x, finding.y, x+3, finding.y)
+	d.Line(x+width, finding.y, x+width-3, finding.y)
+	d.Line(finding.x, y, finding.x, y+3.6)
+	d.Line(finding.x, y+height, finding.x, y+height-3.6)
 }
 
 // margins make each page say whose it is and that it is a draft, should it be printed alone.

@@ -83,7 +83,7 @@ func TestPanoramaShowsEachThingWhereItIsMarked(t *testing.T) {
 
 func TestSectionsAreToScaleAndRightlyLabelled(t *testing.T) {
 	a := must(newArch(example().Anatomy.Arch))
-	middle := float64(len(a.points)) / 2
+	middle, gap := float64(len(a.points))/2, []evidence.Finding{{Label: evidence.Missing}}
 	for _, along := range []float64{middle - 40, middle + 40} {
 		centre, outwards := a.at(along)
 		forwards := r3.Cross(a.up, outwards)
@@ -96,10 +96,10 @@ func TestSectionsAreToScaleAndRightlyLabelled(t *testing.T) {
 			edge    string
 		}{{outwards, "buccal"}, {forwards, "mesial"}} {
 			bead := r3.Add(centre, r3.Add(r3.Scale(10, c.towards), r3.Scale(5, a.up)))
-			cut := sectionsAt(a, evidence.Point{centre.X, centre.Y, centre.Z})[i]
+			cut := sectionsAt(a, site{at: evidence.Point{centre.X, centre.Y, centre.Z}, position: 36, findings: gap})[i]
 			study := withBead(example(), evidence.Point{bead.X, bead.Y, bead.Z})
 			study.Anatomy = &anatomy.Map{Grid: volume.Aligned([3]int{}, r3.Vec{}, 1)}
-			want := point{sectionWidth/2 + 10, sectionHeight/2 - 5}
+			want := point{sectionWidth/2 + 10, sectionHeight/2 - cut.findingHeight - 5}
 			if cut.rightEdge != c.edge {
 				want.x -= 20
 			}

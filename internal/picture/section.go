@@ -51,20 +51,29 @@ func sitesOf(record evidence.Record, a *arch) []site {
 // The size of a section, in millimetres.
 const sectionWidth, sectionHeight = 36.0, 38.0
 
-// A section is a flat, upright cut, centred on a point.
+// A section is a flat, upright cut.
 type section struct {
 	centre, right, up r3.Vec
-	leftEdge          string // what lies at each side
+	findingHeight     float64 // above the centre
+	leftEdge          string  // what lies at each side
 	rightEdge         string
 }
 
 // sectionsAt returns the cut across the arch, and the cut along it as the panoramic view has it.
-func sectionsAt(a *arch, at evidence.Point) [2]section {
-	along, height := a.locate(at)
+func sectionsAt(a *arch, s site) [2]section {
+	// A gap lies on the crest, and its height runs deep into the bone.
+	var height float64
+	if s.position.Valid() && hasLabel(s.findings[:1], evidence.Missing) {
+		if height = 8; s.position.Upper() {
+			height = -8
+		}
+	}
+	centre := r3.Sub(vector(s.at), r3.Scale(height, a.up))
+	along, _ := a.locate(s.at)
 	_, outwards := a.at(along)
-	across := section{vector(at), outwards, a.up, "lingual", "buccal"}
-	tangent := section{vector(at), r3.Cross(a.up, outwards), a.up, "R", "L"}
-	if height > 0 {
+	across := section{centre, outwards, a.up, height, "lingual", "buccal"}
+	tangent := section{centre, r3.Cross(a.up, outwards), a.up, height, "R", "L"}
+	if s.position.Upper() {
 		across.leftEdge = "palatal"
 	}
 	switch {
@@ -79,9 +88,9 @@ func sectionsAt(a *arch, at evidence.Point) [2]section {
 // brightness shows soft tissue (0) dark and dentine (1) light, and keeps enamel apart from metal.
 func brightness(density float32) float32 {
 	if density <= 1 {
-		return 0.18 + 0.5*density
+		return 0.2 + 0.54*density
 	}
-	return 1 - 0.32/(density*density)
+	return 1 - 0.26/(density*density)
 }
 
 // render shows the cut, about as thick as a voxel of a typical scan, with the canals outlined.

@@ -73,7 +73,7 @@ func newTrough(a *arch, labels *anatomy.Map) trough {
 	return t
 }
 
-// extentOf bounds the teeth and the mandible, with room for the floor of the sinuses.
+// extentOf bounds the teeth and the mandible, with room for the sinuses and the condyles.
 func extentOf(weight plane) image.Rectangle {
 	var found image.Rectangle
 	for y := range weight.height {
@@ -88,7 +88,7 @@ func extentOf(weight plane) image.Rectangle {
 		return all
 	}
 	found = found.Inset(-5)
-	found.Min.Y = min(found.Min.Y, troughTop-40)
+	found.Min.Y = min(found.Min.Y, troughTop-52)
 	return found.Intersect(all)
 }
 

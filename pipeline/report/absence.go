@@ -125,7 +125,12 @@ func topics(subjects []evidence.Finding) []string {
 	for _, label := range labelsOf(subjects) {
 		topic := termsOf(label).topic
 		for _, c := range mergeApart(filter(subjects, func(f evidence.Finding) bool { return f.Label == label })) {
-			items = append(items, topic+pick(label.Side() == "", c.place(), ""))
+			item := topic + pick(label.Side() == "", c.place(), "")
+			if i := slices.Index(items, topic+" on the right"); i >= 0 && item == topic+" on the left" {
+				items[i] = topic + " on both sides"
+			} else {
+				items = append(items, item)
+			}
 		}
 	}
 	return append(items, families...)

@@ -34,7 +34,7 @@ func measurement(name string, value float64) string {
 	decimals := func(n int) string { return strconv.FormatFloat(value, 'f', n, 64) }
 	switch name {
 	case evidence.ResolutionMM:
-		return "resolution " + strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64) + " mm"
+		return "resolution " + voxelSize(value)
 	case evidence.DistanceMM:
 		return "distance to the canal " + decimals(1) + " mm"
 	}
@@ -47,6 +47,10 @@ func measurement(name string, value float64) string {
 	return spaced(name) + " " + decimals(1)
 }
 
+func voxelSize(mm float64) string {
+	return strconv.FormatFloat(math.Round(mm*100)/100, 'f', -1, 64) + " mm"
+}
+
 // splitResolution says the resolution once, and takes it off the findings, if all that were measured share it.
 func splitResolution(findings []evidence.Finding) ([]Sentence, []evidence.Finding) {
 	shared := Sentence{}
@@ -56,7 +60,7 @@ func splitResolution(findings []evidence.Finding) ([]Sentence, []evidence.Findin
 			continue
 		}
 		value, ok := f.Measurements[evidence.ResolutionMM]
-		text := "All measurements were made at " + measurement(evidence.ResolutionMM, value) + "."
+		text := "All measurements were made at a resolution of " + voxelSize(value) + "."
 		if !ok || shared.Text != "" && shared.Text != text {
 			return nil, findings
 		}

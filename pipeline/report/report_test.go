@@ -59,6 +59,7 @@ func TestTypicalReport(t *testing.T) {
 		},
 		NotAssessed: []Unassessed{
 			{Label: RootFracture, Reason: "no detector"}, {Label: Caries, Reason: "no detector"},
+			{Label: ToothCloseToCanal, Side: Left, Reason: "metal"}, {Label: ToothCloseToCanal, Side: Right, Reason: "metal"},
 			{Label: LeftCanalLingual, Side: Left, Reason: "canal not traced"}, {Label: LeftCanalBuccal, Reason: "canal not traced"},
 		},
 		Caveats: []Caveat{PossiblyIncomplete},
@@ -73,7 +74,7 @@ Scan:
 The scan may be incomplete: some of its slices may not have arrived.
 The maxilla is only partly included in the scan.
 The mandibular condyles are not included in the scan.
-All measurements were made at resolution 0.5 mm.
+All measurements were made at a resolution of 0.5 mm.
 
 Maxilla:
 Teeth 11-17 and 21-27 are present.
@@ -105,6 +106,7 @@ Limitations:
 Not assessed (outside the field of view): tooth 18.
 Not assessed (tooth number in doubt): tooth 28.
 Not assessed (canal not traced): course of the left canal.
+Not assessed (metal): proximity of teeth to the canal on both sides.
 Not assessed (no detector): caries; root fractures.
 Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.
 

@@ -80,6 +80,7 @@ var umbrellas = []struct {
 	{"proximity to the mandibular canals", []evidence.Label{
 		evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal, evidence.ToothCloseToCanal, evidence.LesionCloseToCanal,
 	}},
+	{"proximity of teeth 38 and 48 to the canal", []evidence.Label{evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal}},
 	{"course of the mandibular canals", []evidence.Label{
 		evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal,
 	}},
