@@ -58,7 +58,7 @@ func readUpTo(path string, size int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return io.ReadAll(io.LimitReader(file, size))
 }
 

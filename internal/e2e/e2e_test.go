@@ -35,7 +35,7 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	scratch = must(os.MkdirTemp("", "dentinel-e2e-"))
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	m.Run()
 }
 

@@ -92,8 +92,9 @@ func TestWhatCannotBeStoredIsRefused(t *testing.T) {
 
 func TestAFailedStartIsOneLine(t *testing.T) {
 	running := newNode(t).Configure(oneScanner).Start()
-	folder := func(name, content string) string {
+	folder := func(name, content string, subfolders ...string) string {
 		dir := t.TempDir()
+		check(os.MkdirAll(filepath.Join(dir, filepath.Join(subfolders...)), 0o700))
 		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		return fmt.Sprintf("data_dir: %q", dir)
 	}
@@ -102,9 +103,12 @@ func TestAFailedStartIsOneLine(t *testing.T) {
 		"another port in http.listen":  func(n *nodetest.Node) { n.Configure(oneScanner).HTTP = running.HTTP },
 		"another node is using":        func(n *nodetest.Node) { n.Configure("data_dir: %q", filepath.Join(running.Dir, "data")) },
 		"install a newer dentinel":     func(n *nodetest.Node) { n.Configure("%s", folder("dentinel.json", `{"format": 2, "id": "X"}`)) },
-		"is no data folder":            func(n *nodetest.Node) { n.Configure("%s", folder("work", "somebody's")) },
-		"that this user may write":     func(n *nodetest.Node) { n.Configure("data_dir: settings.yaml/data") },
-		"no runtime at /nowhere":       func(n *nodetest.Node) { n.Configure("analysis: {onnxruntime: /nowhere}") },
+		"index.db is missing": func(n *nodetest.Node) {
+			n.Configure("%s", folder("dentinel.json", `{"format": 1, "id": "X"}`, "results", "a"))
+		},
+		"is no data folder":        func(n *nodetest.Node) { n.Configure("%s", folder("work", "somebody's")) },
+		"that this user may write": func(n *nodetest.Node) { n.Configure("data_dir: settings.yaml/data") },
+		"no runtime at /nowhere":   func(n *nodetest.Node) { n.Configure("analysis: {onnxruntime: /nowhere}") },
 	} {
 		n := anotherNode(t)
 		prepare(n)
@@ -130,7 +134,12 @@ func TestNoDestinationAndNoObjectHoldsBackAnother(t *testing.T) {
 	push(t, n, "CBCT", append(scan("a", "jaws", 16), scan("b", "jaws", 16)...))
 	picky.await(t, 2, "sr")
 	picky.await(t, 2, "text_sr")
+	n.Await(2, "destination=picky", "msg=delivered", "objects=3")
 	n.Await(4, "destination=picky", "still owed")
+	picky.setRefusal(func(class string) error {
+		return map[string]error{dicom.EncapsulatedPDFStorage: &dimse.StatusError{Status: dimse.StatusDataSetMismatch, Comment: patientID}}[class]
+	})
+	n.Await(1, "destination=picky", "still owed", "pdf:", "A900")
 	picky.setRefusal(nil)
 	picky.await(t, 2, "seg")
 	picky.await(t, 2, "pdf")

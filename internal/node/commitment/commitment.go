@@ -111,8 +111,8 @@ func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled m
 // send is done with a report that the modality refuses, as one does that has forgotten the request.
 func (c *Clerk) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
 	err := c.Modality.ReportCommitment(ctx, report)
-	if _, refused := errors.AsType[*dimse.StatusError](err); refused {
-		c.Log.Warn("the modality refused a storage commitment report", "error", err)
+	if answer, refused := errors.AsType[*dimse.StatusError](err); refused {
+		c.Log.Warn("the modality refused a storage commitment report", "status", answer.Status.String())
 	} else if err != nil {
 		return err
 	} else {

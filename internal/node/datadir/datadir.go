@@ -72,6 +72,12 @@ func (d *Dir) open() error {
 	if err := d.readManifest(); err != nil {
 		return err
 	}
+	// With a new index every scan would be analysed again, and its results' UIDs used twice.
+	if _, err := os.Stat(d.Path(Index)); errors.Is(err, fs.ErrNotExist) {
+		if results, _ := os.ReadDir(d.Path(Results)); len(results) > 0 {
+			return fmt.Errorf("%s is missing; restore the whole data folder from a backup, or set another data_dir", d.Path(Index))
+		}
+	}
 	if err := os.RemoveAll(d.Path(Work)); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (d *Dir) Verify(e Extent) error {
 	if err != nil {
 		return err
 	}
-	defer section.Close()
+	defer func() { _ = section.Close() }()
 	sum := NewCRC()
 	if size, err := io.Copy(sum, section); err != nil {
 		return err

@@ -147,7 +147,7 @@ func (c *Courier) sendUntilBroken(ctx context.Context, s session, parcels []parc
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		t.fail(p.Kind, fault)
+		t.fail(p.Kind, c.loggable(fault))
 		delay := c.backoff.After(p.Failures + 1)
 		if refused(fault) && !outOfResources(fault) && p.Failures >= maxRefusals {
 			delay = index.MaxDelay
@@ -164,6 +164,14 @@ func (c *Courier) sendUntilBroken(ctx context.Context, s session, parcels []parc
 		return parcels[i+1:], nil
 	}
 	return nil, nil
+}
+
+// loggable leaves out a PACS's own comment, which may name the patient. The index keeps it.
+func (c *Courier) loggable(fault error) error {
+	if answer, ok := errors.AsType[*dimse.StatusError](fault); ok && c.destination.URL == "" {
+		return &dimse.StatusError{Status: answer.Status}
+	}
+	return fault
 }
 
 func refused(err error) bool {

@@ -47,7 +47,7 @@ func (d Demo) Run(ctx context.Context) (report string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	log := slog.New(slog.NewTextHandler(d.Progress, &slog.HandlerOptions{Level: slog.LevelWarn}))
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")

@@ -45,7 +45,7 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	db.SetMaxOpenConns(1)
 	x := &Index{db}
 	if err := x.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s (%w); check the disk, or restore the data folder from a backup", path, err), db.Close())
 	}
 	return x, nil
 }
@@ -57,7 +57,7 @@ func (x *Index) migrate(ctx context.Context) error {
 			return err
 		}
 		if version > len(migrations) {
-			return errors.New("a newer version wrote it; install that version")
+			return errors.New("a newer version wrote it")
 		}
 		for ; version < len(migrations); version++ {
 			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
@@ -99,7 +99,7 @@ func list[T any](ctx context.Context, x *Index, fields func(*T) []any, query str
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	var all []T
 	for rows.Next() {
 		var row T

@@ -58,8 +58,6 @@ type Settlement struct {
 	SeriesUID string
 	Job       Job // all but ID, Failures, Revision, Successor and Created
 	Sources   []Routed
-	// RetryBefore is a time before which a failure of the same job does not count.
-	RetryBefore time.Time
 }
 
 // SettledSize is how much of a series' log has been settled.
@@ -68,38 +66,49 @@ func (x *Index) SettledSize(ctx context.Context, seriesID string) (size int64, e
 	return size, err
 }
 
-// Settle records a series and returns the ID of its new job, or "" if that would repeat its last.
-func (x *Index) Settle(ctx context.Context, s Settlement) (jobID string, err error) {
-	j := s.Job
+// Settle records series and returns the ID of each one's new job, or "" where that would
+// repeat its last. A job that failed before retryBefore may be repeated.
+func (x *Index) Settle(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobIDs []string, err error) {
 	err = x.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO series VALUES (?, ?, ?, ?, ?, NULL)
-			ON CONFLICT DO UPDATE SET settled_size = excluded.settled_size, settled_at = excluded.settled_at, kept_since = NULL`,
-			j.SeriesID, j.StudyUID, s.SeriesUID, j.LogSize, now())
-		if err != nil {
-			return err
+		for _, s := range settlements {
+			_, err := tx.ExecContext(ctx, `INSERT INTO series VALUES (?, ?, ?, ?, ?, NULL)
+				ON CONFLICT DO UPDATE SET settled_size = excluded.settled_size, settled_at = excluded.settled_at, kept_since = NULL`,
+				s.Job.SeriesID, s.Job.StudyUID, s.SeriesUID, s.Job.LogSize, now())
+			if err != nil {
+				return err
+			}
+			if err := addObjects(ctx, tx, s.Sources); err != nil {
+				return err
+			}
+			id, err := addJob(ctx, tx, s.Job, retryBefore)
+			if err != nil {
+				return err
+			}
+			jobIDs = append(jobIDs, id)
 		}
-		if err := addObjects(ctx, tx, s.Sources); err != nil {
-			return err
-		}
-		var lastID string
-		var repeats bool
-		err = tx.QueryRowContext(ctx, `SELECT id, key = ? AND direction = ? AND NOT (state = ? AND finished_at < ?) FROM jobs
-			WHERE series_id = ? ORDER BY number DESC LIMIT 1`, j.Key, j.Direction, Failed, s.RetryBefore.UnixMilli(), j.SeriesID).Scan(&lastID, &repeats)
-		if repeats || err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return err
-		}
-		_, err = tx.ExecContext(ctx, `UPDATE jobs SET state = ?, finished_at = ? WHERE series_id = ? AND state = ?`, Superseded, now(), j.SeriesID, Queued)
-		if err != nil {
-			return err
-		}
-		sum := sha256.Sum256(fmt.Append(nil, j.SeriesID, j.Key, lastID))
-		jobID = hex.EncodeToString(sum[:8])
-		_, err = tx.ExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, sender, incomplete, direction, reconstruction, state, reason, created_at, finished_at)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, jobID, j.SeriesID, j.Key, j.LogSize, j.Sender, j.Incomplete, j.Direction, j.Reconstruction,
-			j.State, j.Reason, now(), sql.NullInt64{Int64: now(), Valid: j.State != Queued})
-		return err
+		return nil
 	})
-	return jobID, err
+	return jobIDs, err
+}
+
+func addJob(ctx context.Context, tx *sql.Tx, j Job, retryBefore time.Time) (id string, err error) {
+	var lastID string
+	var repeats bool
+	err = tx.QueryRowContext(ctx, `SELECT id, key = ? AND direction = ? AND NOT (state = ? AND finished_at < ?) FROM jobs
+		WHERE series_id = ? ORDER BY number DESC LIMIT 1`, j.Key, j.Direction, Failed, retryBefore.UnixMilli(), j.SeriesID).Scan(&lastID, &repeats)
+	if repeats || err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return "", err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE jobs SET state = ?, finished_at = ? WHERE series_id = ? AND state = ?`, Superseded, now(), j.SeriesID, Queued)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(fmt.Append(nil, j.SeriesID, j.Key, lastID))
+	id = hex.EncodeToString(sum[:8])
+	_, err = tx.ExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, sender, incomplete, direction, reconstruction, state, reason, created_at, finished_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, j.SeriesID, j.Key, j.LogSize, j.Sender, j.Incomplete, j.Direction, j.Reconstruction,
+		j.State, j.Reason, now(), sql.NullInt64{Int64: now(), Valid: j.State != Queued})
+	return id, err
 }
 
 // QueuedJobs lists the oldest unfinished jobs.

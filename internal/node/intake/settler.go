@@ -1,10 +1,12 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"dentinel/conf"
@@ -27,95 +29,114 @@ type Settler struct {
 	Settled  func() // called when there is new work
 
 	started time.Time
+	// When to look at each series. One that is fed again is another spool.Idle, and so starts with the quiet time again.
+	schedule map[spool.Idle]time.Time
+}
+
+type candidate struct {
+	spool.Idle
+	contents spool.Contents
 }
 
 // Run settles series until ctx ends.
 func (s *Settler) Run(ctx context.Context) {
 	s.started = time.Now()
-	// A series that is fed again is another spool.Idle, and so starts with the quiet time again.
-	postponed := map[spool.Idle]time.Time{}
-	for {
-		now := time.Now()
-		next, waiting, settled := now.Add(time.Hour), map[spool.Idle]time.Time{}, false
-		for _, idle := range s.Spool.Idle() {
-			due, known := postponed[idle]
-			if !known {
-				due = idle.Since.Add(s.Settings.DICOM.Quiet)
-			}
-			if !due.After(now) {
-				if due = s.try(ctx, idle); due.IsZero() {
-					settled = true
-					continue
-				}
-			}
-			waiting[idle] = due
-			if due.Before(next) {
-				next = due
-			}
-		}
-		postponed = waiting
-		if settled {
-			s.Settled()
+	for ctx.Err() == nil {
+		due, next := s.due()
+		if len(due) > 0 {
+			s.sweep(ctx, due)
+			continue
 		}
 		select {
 		case <-ctx.Done():
-			return
 		case <-s.Spool.Changed():
-		case <-time.After(time.Until(next)):
+		case <-time.After(next):
 		}
 	}
 }
 
-// try returns when to look at the series again, or the zero time if it is dealt with.
-func (s *Settler) try(ctx context.Context, idle spool.Idle) (again time.Time) {
-	err := retry.Guard(func() (err error) {
-		again, err = s.settle(ctx, idle)
-		return err
-	})
-	if err == nil {
-		return again
+// due lists the series whose time has come, oldest first, and says how long it is until the next.
+func (s *Settler) due() (due []spool.Idle, next time.Duration) {
+	now, schedule := time.Now(), map[spool.Idle]time.Time{}
+	next = time.Hour
+	for _, idle := range s.Spool.Idle() {
+		at := cmp.Or(s.schedule[idle], idle.Since.Add(s.Settings.DICOM.Quiet))
+		if !at.After(now) {
+			due, at = append(due, idle), now.Add(pauseAfterError) // unless it is settled or put off
+		}
+		schedule[idle], next = at, min(next, at.Sub(now))
 	}
-	if ctx.Err() == nil {
-		s.Log.Error("cannot settle a series, and will try again", "series", idle.ID, "error", err)
-	}
-	return time.Now().Add(pauseAfterError)
+	s.schedule = schedule
+	slices.SortFunc(due, func(a, b spool.Idle) int { return a.Since.Compare(b.Since) })
+	return due, next
 }
 
-func (s *Settler) settle(ctx context.Context, idle spool.Idle) (again time.Time, err error) {
-	contents, still, err := idle.Contents()
-	if err != nil || !still {
-		return again, err
+// sweep settles the series of each study at one stroke, so that no worker starts on
+// a reconstruction before it can know of a better one that came with it.
+func (s *Settler) sweep(ctx context.Context, due []spool.Idle) {
+	var studies [][]candidate
+	place := map[string]int{}
+	for _, idle := range due {
+		switch contents, err := idle.Contents(); {
+		case err != nil:
+			s.Log.Error("cannot read a series, and will try again", "series", idle.ID, "error", err)
+		case len(contents.Instances) == 0:
+			idle.Settle()
+		default:
+			uid := contents.Instances[0].Study
+			if _, known := place[uid]; !known {
+				place[uid], studies = len(studies), append(studies, nil)
+			}
+			studies[place[uid]] = append(studies[place[uid]], candidate{idle, contents})
+		}
 	}
-	if len(contents.Instances) == 0 {
-		idle.Settle()
-		return again, nil
+	for _, study := range studies {
+		if err := retry.Guard(func() error { return s.settle(ctx, study) }); err != nil && ctx.Err() == nil {
+			s.Log.Error("cannot settle a series, and will try again", "series", study[0].ID, "error", err)
+		}
 	}
-	log := s.Log.With("series", contents.ID, "sender", contents.Instances[0].Sender, "instances", len(contents.Instances))
-	job, doubt, err := s.plan(ctx, contents)
-	if err != nil {
-		return again, err
-	}
-	if deadline := idle.Since.Add(s.Settings.DICOM.IncompleteAfter); doubt != "" && time.Now().Before(deadline) {
-		log.Warn("waiting for the rest of a series", "reason", doubt, "wait", time.Until(deadline).Round(time.Second))
-		return deadline, nil
-	}
-	if _, still, err := idle.Contents(); err != nil || !still {
-		return again, err
+}
+
+func (s *Settler) settle(ctx context.Context, study []candidate) error {
+	var complete []candidate
+	var settlements []index.Settlement
+	for _, c := range study {
+		job, doubt, err := s.plan(ctx, c.contents)
+		if err != nil {
+			return err
+		}
+		switch deadline := c.Since.Add(s.Settings.DICOM.IncompleteAfter); {
+		case !c.Still():
+		case doubt != "" && time.Now().Before(deadline):
+			s.logger(c).Warn("waiting for the rest of a series", "reason", doubt, "wait", time.Until(deadline).Round(time.Second))
+			s.schedule[c.Idle] = deadline
+		default:
+			complete = append(complete, c)
+			settlements = append(settlements, index.Settlement{SeriesUID: c.contents.Instances[0].Series, Job: job, Sources: s.route(c.contents)})
+		}
 	}
 	// A resend retries a failed job once for each start of the node: any more, and a PACS that routes back would loop.
-	id, err := s.Index.Settle(ctx, index.Settlement{SeriesUID: contents.Instances[0].Series, Job: job, Sources: s.route(contents), RetryBefore: s.started})
-	switch {
-	case err != nil:
-		return again, err
-	case id == "":
-		log.Info("series came again unchanged, and makes no new report")
-	case job.State == index.Skipped:
-		log.Info("series skipped", "job", id, "reason", job.Reason)
-	default:
-		log.Info("job queued", "job", id, "possibly_incomplete", doubt != "")
+	ids, err := s.Index.Settle(ctx, settlements, s.started)
+	if err != nil {
+		return err
 	}
-	idle.Settle()
-	return again, nil
+	for i, c := range complete {
+		switch job := settlements[i].Job; {
+		case ids[i] == "":
+			s.logger(c).Info("series came again unchanged, and makes no new report")
+		case job.State == index.Skipped:
+			s.logger(c).Info("series skipped", "job", ids[i], "reason", job.Reason)
+		default:
+			s.logger(c).Info("job queued", "job", ids[i])
+		}
+		c.Settle()
+	}
+	s.Settled()
+	return nil
+}
+
+func (s *Settler) logger(c candidate) *slog.Logger {
+	return s.Log.With("series", c.ID, "sender", c.contents.Instances[0].Sender, "instances", len(c.contents.Instances))
 }
 
 // plan reads the series' headers. Doubt says why more of it may still come.

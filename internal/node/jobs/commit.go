@@ -66,7 +66,7 @@ func describe(job index.Job, made analyze.Object, folder, home string) (r index.
 	if err != nil {
 		return r, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	sum := datadir.NewCRC()
 	size, err := io.Copy(sum, file)
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *Jobs) giveUp(ctx context.Context, jobID string, request analyze.Request
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	var outcome analyze.Outcome
 	err = retry.Guard(func() (err error) {
 		outcome, err = analyze.NotAnalysed(ctx, folder, request, reason)

@@ -53,8 +53,8 @@ func (n *Node) Launch() {
 	n.t.Helper()
 	log, err := os.OpenFile(filepath.Join(n.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	n.check(err)
-	defer log.Close()
-	process, exited := exec.Command(n.program, "serve", "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{}) //nolint:gosec,noctx // Stop ends it
+	defer func() { _ = log.Close() }()
+	process, exited := exec.Command(n.program, "serve", "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
 	process.Env = append(os.Environ(), "DENTINEL_DICOM_LISTEN="+n.Address, "DENTINEL_HTTP_LISTEN="+n.HTTP, "DENTINEL_LOG_LEVEL=debug",
 		"DENTINEL_DELIVERY_RETRY_AFTER=100ms", "DENTINEL_DELIVERY_RETRY_MAX=500ms")
 	process.Stdout, process.Stderr = log, log
@@ -133,9 +133,9 @@ func (n *Node) Await(count int, parts ...string) {
 // Get returns the status and body of an HTTP path.
 func (n *Node) Get(path string) (int, string) {
 	n.t.Helper()
-	response, err := http.Get("http://" + n.HTTP + path) //nolint:noctx // the node bounds it
+	response, err := http.Get("http://" + n.HTTP + path)
 	n.check(err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	n.check(err)
 	return response.StatusCode, string(body)

@@ -89,7 +89,7 @@ func readRecords(dir *datadir.Dir, id string, size int64) ([]record, bool, error
 	if err != nil {
 		return nil, false, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	records, holes, err := scan(io.NewSectionReader(file, 0, size))
 	for i := range records {
 		records[i].body.File = File(id)

@@ -103,7 +103,7 @@ func (s *series) append(r record, body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	if err := s.write(file, head, body); err != nil {
 		return errors.Join(err, file.Truncate(s.ledger.size))
 	}

@@ -141,15 +141,20 @@ func (s *Spool) Idle() []Idle {
 	return idle
 }
 
-// Contents reads the series. If a feed has come since Idle was listed, it reports false.
-func (i Idle) Contents() (c Contents, still bool, err error) {
+// Contents reads the series.
+func (i Idle) Contents() (c Contents, err error) {
 	err = i.series.locked(func() error {
 		c = i.series.ledger.contents(i.ID)
 		return nil
 	})
+	return c, err
+}
+
+// Still reports whether no feed has come since the series was listed.
+func (i Idle) Still() bool {
 	i.series.spool.mu.Lock()
 	defer i.series.spool.mu.Unlock()
-	return c, i.undisturbed(), err
+	return i.undisturbed()
 }
 
 // Settle forgets the series until a feed comes again, unless one has come already.

@@ -71,7 +71,7 @@ func only(t *testing.T, s *Spool) Contents {
 	if len(idle) != 1 {
 		t.Fatalf("%d idle series, want 1", len(idle))
 	}
-	c, _, err := idle[0].Contents()
+	c, err := idle[0].Contents()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -284,8 +284,8 @@ func TestRefusals(t *testing.T) {
 	if err := f.Add(meta, bytes.NewReader(data.Bytes()[:12])); !errors.Is(err, ErrIdentity) {
 		t.Errorf("without a series: %v", err)
 	}
-	if err := f.Add(meta, strings.NewReader("this is no data set")); !errors.Is(err, ErrUnreadable) {
-		t.Errorf("junk: %v", err)
+	if err := f.Add(meta, bytes.NewReader(data.Bytes()[:10])); !errors.Is(err, ErrUnreadable) {
+		t.Errorf("cut within a value: %v", err)
 	}
 }
 
@@ -294,7 +294,7 @@ func TestSettlingYieldsToANewFeed(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 0)
 	stale := s.Idle()[0]
 	send(t, s, "CBCT", true, "pixels", 1)
-	if _, still, _ := stale.Contents(); still {
+	if stale.Still() {
 		t.Error("the new feed went unseen")
 	}
 	stale.Settle()
@@ -302,4 +302,16 @@ func TestSettlingYieldsToANewFeed(t *testing.T) {
 	if len(s.Idle()) != 0 {
 		t.Error("a settled series is still idle")
 	}
+}
+
+func FuzzScan(f *testing.F) {
+	first := must(record{note{Event: stored, Identity: Identity{UID: "1"}}, datadir.Extent{Size: 2}}.encode(0))
+	first = append(first, "ab"...)
+	f.Add(append(first, must(record{note: note{Event: released}}.encode(int64(len(first))))...))
+	f.Fuzz(func(t *testing.T, log []byte) {
+		records, holes, err := scan(io.NewSectionReader(bytes.NewReader(log), 0, int64(len(log))))
+		if size := replay(records, holes).size; err != nil || size > int64(len(log)) {
+			t.Fatalf("records up to byte %d of %d: %v", size, len(log), err)
+		}
+	})
 }

@@ -102,7 +102,7 @@ func (b *batch) addFile(ctx context.Context, path string) error {
 	if err != nil {
 		return b.count(ctx, path, err)
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	for _, entry := range archive.File {
 		if entry.Mode().IsRegular() {
 			if err := b.count(ctx, entry.Name, b.add(entry.Open)); err != nil {
@@ -168,7 +168,7 @@ func (b *batch) read(open func() (io.ReadCloser, error), use func(io.Reader) err
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	limited := &io.LimitedReader{R: file, N: b.maxSize + 1}
 	if err := use(limited); limited.N > 0 {
 		return err

@@ -55,7 +55,7 @@ func (w *Worker) runChild(ctx context.Context, args ...string) error {
 	defer cancel()
 
 	exit := new(exitError)
-	child := exec.CommandContext(ctx, w.Program, args...) //nolint:gosec // our own binary
+	child := exec.CommandContext(ctx, w.Program, args...)
 	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Settings.Memory/2))
 	child.Stderr, child.SysProcAttr, child.WaitDelay = exit, bindToParent(), time.Second
 

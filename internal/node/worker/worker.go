@@ -56,13 +56,13 @@ func (w *Worker) Handle(ctx context.Context, jobID string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	if err := analyze.WriteRequest(folder, *request); err != nil {
 		return err
 	}
 
 	log, started := w.Log.With("job", jobID), time.Now()
-	log.Info("analysing", "instances", len(request.Instances))
+	log.Info("analysing", "instances", len(request.Instances), "possibly_incomplete", request.PossiblyIncomplete)
 	var outcome analyze.Outcome
 	if err = w.runChild(ctx, analyze.JobCommand, folder); err == nil {
 		outcome, err = analyze.ReadOutcome(folder)
