@@ -129,6 +129,22 @@ func (a *arch) at(place float64) r3.Vec {
 	return p
 }
 
+// humanSized reports whether the arch is within a third of the mean, across and from front to back.
+func (a *arch) humanSized() bool {
+	for _, chord := range [][2]float64{{2, 13}, {2, 7.5}, {7.5, 13}} {
+		ratio := length(r3.Sub(a.at(chord[0]), a.at(chord[1]))) / length(r3.Sub(a.mean(chord[0]), a.mean(chord[1])))
+		if ratio < 0.7 || ratio > 1.35 {
+			return false
+		}
+	}
+	return true
+}
+
+// anchored reports whether a landmark lies near enough to a place for the arch to be trusted there.
+func (a *arch) anchored(place int) bool {
+	return slices.ContainsFunc(a.marks, func(m landmark) bool { return math.Abs(m.place-float64(place)) < 3.5 })
+}
+
 // nearest returns the place that is closest to a point as seen from above, and the way from there to the point.
 func (a *arch) nearest(p r3.Vec) (place float64, away r3.Vec) {
 	away.X = math.Inf(1)

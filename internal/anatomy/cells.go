@@ -2,6 +2,7 @@ package anatomy
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -148,8 +149,12 @@ func (a *Anatomy) ridge(c *cellMap, bone Part) []landmark {
 	}
 	var ridge []landmark
 	for place, at := range points {
-		if float64(len(at))*a.VoxelVolume() > leastVolume {
-			ridge = append(ridge, landmark{float64(place), median(at), 3})
+		if float64(len(at))*a.VoxelVolume() < leastVolume {
+			continue
+		}
+		center := median(at)
+		if near := slices.DeleteFunc(slices.Clone(at), func(p r3.Vec) bool { return level(r3.Sub(p, center)) > 7 }); 3*len(near) > 2*len(at) {
+			ridge = append(ridge, landmark{float64(place), center, 3})
 		}
 	}
 	return ridge

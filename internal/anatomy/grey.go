@@ -119,11 +119,11 @@ func softPeak(sorted []float32, low, high float64) float64 {
 	best, valley := -1, len(sorted)
 	for i := bins / 8; i < bins; i++ {
 		valley = min(valley, counts[i])
-		if counts[i] > 2*valley && (best < 0 || counts[i] > counts[best]) {
+		if 4*counts[i] > 5*valley && (best < 0 || counts[i] > counts[best]) {
 			best = i
 		}
 	}
-	if best < 0 || counts[best] < len(sorted)/25 {
+	if best < 0 || counts[best] < len(sorted)/40 {
 		best = slices.Index(counts, slices.Max(counts))
 	}
 	peak := low + float64(best)*width

@@ -78,7 +78,7 @@ func (j *jaw) roughArch(objects []*Object, ridge []landmark) *arch {
 			support += 2
 		}
 	}
-	if support < 7 {
+	if support < 7 || !a.humanSized() {
 		return nil
 	}
 	return a
@@ -95,7 +95,7 @@ func (a *arch) line(objects []*Object) []*Object {
 		if o.solid() {
 			reach = 14
 		}
-		if len(row) < most && level(away) < reach && math.Abs(away.Z) < 10+reach {
+		if len(row) < most && level(away) < reach && math.Abs(away.Z) < 18 {
 			row, places[o] = append(row, o), place
 		}
 	}
@@ -156,6 +156,8 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 	case occupied > 1-sure:
 		site.Reason = InDoubt
 	case !seen && (site.Object == nil || site.Object.Kind != Screw):
+	case !fitted.anchored(place):
+		site.Reason = InDoubt
 	case site.Object == nil && a.hidesTooth(fitted.jaw, crest, row, chances):
 		site.Reason = Unexplained
 	default:

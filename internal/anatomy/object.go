@@ -86,12 +86,18 @@ func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
 	}
 	// Neighbours touch at a spot. A piece shares a whole face with its tooth.
 	shared := float64(contact[host]) / math.Pow(float64(len(piece.Voxels)), 2.0/3)
-	stacked := level(r3.Sub(piece.Center, host.Center)) < 3.5 && piece.Upper == host.Upper
+	stacked := level(r3.Sub(piece.Center, host.Center)) < 0.55*host.width() && piece.Upper == host.Upper
 	crowned := piece.Kind != host.Kind && stacked
-	if shared > 1.3 || shared > 0.6 && (stacked || piece.Volume < fragment && !piece.Cut) || crowned {
+	scrap := piece.Volume < fragment && !piece.Cut || piece.coherence() < 0.5
+	if shared > 0.6 && (stacked || scrap) || crowned {
 		return host
 	}
 	return nil
+}
+
+// width is the mean room on the arch of the tooth that the network takes this for.
+func (o *Object) width() float64 {
+	return length(r3.Sub(o.jaw().mean(o.likeliest()+0.5), o.jaw().mean(o.likeliest()-0.5)))
 }
 
 func (o *Object) absorb(piece *Object) {
@@ -115,15 +121,46 @@ func (a *Anatomy) describe(object *Object) {
 		}
 	}
 	object.Cut = atEdge > 8
-	natural := object.Of[UpperTooth] + object.Of[LowerTooth] + object.Of[RootFilling]
-	switch prosthetic := object.Of[PonticBody] + object.Of[CrownCap]; {
-	case object.Of[Fixture] > max(natural, crumb):
-		object.Kind = Screw
-	case natural < 0.25*prosthetic && (object.Of[PonticBody] > object.Of[CrownCap] || natural < crumb && !object.Cut):
-		object.Kind = Dummy
-	default:
-		object.Kind = Tooth
+	object.Kind = a.kindOf(object)
+}
+
+// kindOf goes by what is under a prosthetic crown, since a crown and a pontic look alike.
+func (a *Anatomy) kindOf(object *Object) Kind {
+	var crown []float64
+	depth := func(o int) float64 { return a.At(o).Z * object.jaw().rootward().Z }
+	for _, o := range object.Voxels {
+		if part := a.Parts[o]; part == CrownCap || part == PonticBody || part == Filling {
+			crown = append(crown, depth(o))
+		}
 	}
+	neck := math.Inf(-1)
+	if float64(len(crown)) > 0.2*float64(len(object.Voxels)) {
+		slices.Sort(crown)
+		neck = quantile(crown, 0.9) + 1.5
+	}
+	var root, metal float64
+	for _, o := range object.Voxels {
+		if depth(o) > neck {
+			root += a.VoxelVolume()
+			if a.Parts[o] == Fixture || a.Image[o] > float32(2.2*a.Grey.Calibrated(a.Grey.Dentine)) {
+				metal += a.VoxelVolume()
+			}
+		}
+	}
+	switch {
+	case metal > max(0.45*root, crumb) && object.Of[Fixture] > crumb/2:
+		return Screw
+	case root < 0.16*object.Volume && !object.Cut:
+		return Dummy
+	}
+	return Tooth
+}
+
+func (o *Object) jaw() *jaw {
+	if o.Upper {
+		return jaws[0]
+	}
+	return jaws[1]
 }
 
 // AtEdge reports whether a voxel is the last before the edge of the field of view.

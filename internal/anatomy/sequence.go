@@ -83,8 +83,8 @@ func (j *jaw) fitness(o *Object, place int, scale float64) float64 {
 		if o.Cut {
 			ratio = max(ratio, 0)
 		}
-		// Remnants and germs are small.
-		score += max(logNormal(ratio, 0.35), -3)
+		// Remnants and germs are small, but not as small as a scrap.
+		score += max(logNormal(ratio, 0.35), -3-6*max(0, 1-o.Volume/fragment))
 	}
 	return score
 }

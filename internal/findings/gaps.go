@@ -53,6 +53,10 @@ func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
 	top := along(*site.Crest, inward, -s.Steps[0].X/2)
 	if number.Upper() {
 		if height, ok := s.walk(top, inward, 20, only(anatomy.Sinus)); ok && number%10 > 3 {
+			// A thick lining looks like marrow, so go back to the floor's cortex in the scan's own voxels.
+			for height > 1 && s.fine(along(top, inward, height-0.3)) < 0.25 {
+				height -= 0.1
+			}
 			values[evidence.BoneHeightMM] = height
 		}
 	} else if near, ok := s.toCanal(number.Side(), []r3.Vec{top}); ok && number%10 > 4 && math.Abs(r3.Dot(r3.Sub(near.canal, top), site.Distal)) < 9 {

@@ -44,8 +44,8 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 		}
 	}
 	s.add(f)
-	if cap := s.voxelsOf(object, anatomy.CrownCap); s.volumeOf(cap) > 60 {
-		s.add(evidence.Finding{Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), 60, 30), At: point(s.Centroid(cap))})
+	if cap := s.voxelsOf(object, anatomy.CrownCap); s.volumeOf(cap) > leastCrown {
+		s.add(evidence.Finding{Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), leastCrown, leastCrown/2), At: point(s.Centroid(cap))})
 	}
 }
 
@@ -114,7 +114,7 @@ func (s *sheet) bridge(units []evidence.FDI) {
 	centers, span := make([]r3.Vec, len(units)), 0.0
 	for i, number := range units {
 		site := s.Sites[number]
-		cap := filter(site.Object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.CrownCap || s.Parts[o] == anatomy.PonticBody })
+		cap := filter(site.Object.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
 		centers[i] = s.Centroid(cap)
 		if i > 0 {
 			span += distance(centers[i-1], centers[i])

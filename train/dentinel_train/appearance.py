@@ -43,8 +43,9 @@ def palette(rng: Rng) -> Palette:
     for tissue, value in {
         Tissue.AIR: inner_air,
         Tissue.SINUS_AIR: inner_air,
-        Tissue.CANAL: marrow * rng.uniform(0, 0.5),
-        Tissue.CANAL_WALL: marrow + (cortex - marrow) * rng.uniform(0.05, 0.7),
+        Tissue.MUCOSA: rng.uniform(-0.25, 0.08),
+        Tissue.CANAL: marrow * rng.uniform(0, 0.85),
+        Tissue.CANAL_WALL: marrow + (cortex - marrow) * rng.uniform(0.1, 0.75),
         Tissue.LIGAMENT: dentine * rng.uniform(0.15, 0.7),
         Tissue.LAMINA: marrow + (cortex - marrow) * rng.uniform(0.1, 0.8),
         Tissue.ENAMEL: dentine * rng.uniform(1.3, 2.05),
@@ -71,7 +72,7 @@ def scan(grey: Array, tissue: Array, colours: Palette, rng: Rng) -> Array:
     """Adds texture, streaks, blur, shading, noise and saturation to a patch of plain grey values."""
     shape = grey.shape
     streaks = _streaks(np.maximum(grey / colours.dentine - 2.0, 0), rng) * colours.dentine
-    grey += colours.texture[tissue] * (smooth_noise(rng, shape, rng.uniform(1.2, 2.5)) + 0.7 * smooth_noise(rng, shape, 7))
+    grey += colours.texture[tissue] * (smooth_noise(rng, shape, rng.uniform(1.2, 2.5)) + smooth_noise(rng, shape, 7))
     grey += (tissue == Tissue.SOFT) * np.float32(rng.uniform(0, 0.07)) * np.tanh(3 * smooth_noise(rng, shape, 12))
     grey += streaks + rng.standard_normal(shape, np.float32) * _spread(rng, 0.015, 0.26)
     blur = rng.uniform(0.25, 0.8)

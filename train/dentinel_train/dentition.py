@@ -77,7 +77,13 @@ def _kinds(upper: bool, loss: float, young: bool, implants: float, third: int, r
         lost[rng.integers(3, 7) :] = True
     kinds = [Kind.TOOTH] * 7 + [Kind.GAP if lost[7] or loss > 2 else (Kind.GAP, Kind.TOOTH, Kind.UNERUPTED)[third]]
     for i in np.flatnonzero(lost[:7]):
-        kinds[i] = Kind.IMPLANT if rng.random() < implants else Kind.REMNANT if rng.random() < 0.05 else Kind.GAP
+        kinds[i] = (
+            Kind.IMPLANT
+            if rng.random() < implants
+            else Kind.REMNANT
+            if rng.random() < (0.02 if loss > 2 else 0.12)
+            else Kind.GAP
+        )
     if young and rng.random() < 0.35:
         kinds[6], kinds[7] = Kind.UNERUPTED, Kind.GAP if rng.random() < 0.6 else Kind.UNERUPTED
     if upper and loss < 2 and rng.random() < 0.03:

@@ -129,8 +129,31 @@ def _mandible(jaw: Jaw, gain: Array, rng: Rng) -> Ridge:
     forward = turn * rng.uniform([0.92, 0.96, 0.96], [1.2, 1.06, 1.05])
     bone, canal = (place(field, WHOLE, front, np.linalg.inv(forward), BITE) for field in (jaw.bone, jaw.canal))
     bone += 0.6 * smooth_noise(rng, SHAPE, 28) + rng.uniform(-0.5, 0.7)
+    bone += ((coordinates(WHOLE, front)[1] - 45) / 15).clip(0, 1) * rng.uniform(
+        0.2, 1.3
+    )  # the sources' rami are slight
     arch = {n: Pose(front + forward @ (p.tip - BITE), unit(forward @ p.axis)) for n, p in jaw.arch.items()}
-    return Ridge(bone, canal + rng.uniform(-0.2, 0.3), arch, turn @ -UP, gain)
+    return Ridge(bone, _reroute(canal, bone, rng), arch, turn @ -UP, gain)
+
+
+def _reroute(canal: Array, bone: Array, rng: Rng) -> Array:
+    """Lays each canal higher or lower through the bone, so that the network must look for it."""
+    out, middle = np.full(SHAPE, FAR, np.float32), SHAPE[2] // 2
+    rise, radius = rng.uniform([-1.5, -2, -2], [4, 5, 9]), rng.uniform(1.1, 1.8)
+    for first, half in (0, slice(0, middle)), (middle, slice(middle, None)):
+        planes = np.flatnonzero((canal[:, :, half] > 0).any((0, 2)))[::5]
+        lift = np.interp(planes, planes[[0, len(planes) // 3, -1]], rise + rng.normal(0, 1, 3)) / VOXEL
+        aside, path = rng.uniform(-0.6, 0.6), []
+        for y, by in zip(planes, lift, strict=True):
+            z = round(np.nonzero(canal[:, y, half] > 0)[0].mean() + by)
+            across = bone[z, y, half]
+            path.append([z, y, first + across.argmax() + aside * max(across.max() - radius, 0) / VOXEL])
+        points = ndimage.gaussian_filter1d(np.array(path) * VOXEL, 1, axis=0, mode="nearest")
+        foramen = points[0] + [2, 0, 6 if first else -6]
+        for start, end in zip([foramen, *points], points, strict=False):
+            box = box_around(np.array([start, end]), 5, SHAPE)
+            out[box] = np.maximum(out[box], capsule(box, start, end, radius))
+    return out
 
 
 def _soft_tissue(upper: Array, lower: Array, rng: Rng) -> Array:
@@ -164,7 +187,12 @@ def _airways(tissue: Array, upper: Ridge, lower: Ridge, spine_shift: Array, rng:
     if rng.random() < 0.7:
         hollow(np.array([rng.uniform(3, 12), 25, 0]), rng.uniform([4, 15, 12], [14, 38, 24]), 1.5, 16)
     if rng.random() < (0.8 if gap > 1.5 else 0.3):
-        hollow(np.array([-gap / 2, rng.uniform(0, 18), 0]), rng.uniform([gap / 2 + 3, 18, 22], [gap / 2 + 10, 38, 38]), 1.5, 14)
+        hollow(
+            np.array([-gap / 2, rng.uniform(0, 18), 0]),
+            rng.uniform([gap / 2 + 3, 18, 22], [gap / 2 + 10, 38, 38]),
+            1.5,
+            14,
+        )
 
 
 def _air_cells(tissue: Array, bone: Array, rng: Rng) -> None:

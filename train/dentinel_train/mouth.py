@@ -99,7 +99,7 @@ def _paint_jaw(tissue: Array, ridge: Ridge, upper: bool, arch: list[_Tooth], rng
     paint_bone(tissue, bone, ridge.gain, Tissue.MAXILLA if upper else Tissue.MANDIBLE)
     if upper:
         height = coordinates(MOUTH, BITE)[0]
-        lining = rng.choice([0.2, rng.uniform(1, 7)], p=[0.65, 0.35]) * (1 + 0.7 * smooth_noise(rng, bone.shape, 30))
+        lining = rng.choice([0.2, rng.uniform(1, 7)], p=[0.5, 0.5]) * (1 + 0.7 * smooth_noise(rng, bone.shape, 30))
         paint_sinus(tissue, cavity, lining * ((38 - height) / 14).clip(0, 1))
     else:
         paint_canal(tissue, cavity, bone)
@@ -109,7 +109,10 @@ def _crest(ridge: Ridge, sites: list[Site], shape: tuple[int, ...], rng: Rng) ->
     """Returns the z of the ridge's top over each column of the mouth. It falls away from the arch."""
     middle = np.mean([site.tip for site in sites[7:9]], 0)
     tops = np.array(
-        [s.root + ridge.rootward * (s.crest - (s.root - middle) @ ridge.rootward) - 3 * s.axes[0] * (0, 1, 1) for s in sites]
+        [
+            s.root + ridge.rootward * (s.crest - (s.root - middle) @ ridge.rootward) - 3 * s.axes[0] * (0, 1, 1)
+            for s in sites
+        ]
     )
     steps = np.linspace(0, 15, 150)
     line = np.stack([np.interp(steps, np.arange(16), column) for column in (tops - CORNER).T], 1)
@@ -140,7 +143,7 @@ def _paint_socket(tissue: Array, owner: Array, tooth: _Tooth, history: _History,
     lamina, ligament = marrow & (tooth.depth > -0.85 - follicle), in_bone & (tooth.depth > -0.35 - follicle)
     tissue[lamina], tissue[ligament] = Tissue.LAMINA, Tissue.LIGAMENT
     owner[lamina | ligament] = site.number
-    if site.kind is not Kind.UNERUPTED and rng.random() < 0.2 * history.root_fillings:
+    if site.kind is not Kind.UNERUPTED and rng.random() < 0.3 * history.root_fillings:
         apex = site.tip - CORNER + site.axes[0] * (site.size[0] - 0.5)
         tissue[in_bone & (capsule(tooth.box, apex, apex + rng.normal(0, 1, 3), rng.uniform(2, 5)) > 0)] = Tissue.LESION
 
@@ -172,11 +175,17 @@ def _natural(paint: Array, tooth: _Tooth, history: _History, rng: Rng) -> None:
     width = (rng.uniform(0.5, 1.0) if treated else history.pulp) * (0.7 + chamber)
     pulp = (tooth.rim < width) & (depth > np.interp(along, [neck, site.size[0]], [1.7, 0.5])) & (along > neck - 2.5)
     paint[pulp] = Tissue.ROOT_FILLING if treated else Tissue.PULP
+    if history.braces and site.number % 10 == 6 and site.kind is Kind.TOOTH and rng.random() < 0.5:
+        paint[(abs(depth + 0.15) < 0.2) & (abs(along - 4) < 2)] = Tissue.METAL  # an orthodontic band
     if site.crowned:
         paint[(depth > -0.2) & (along < neck) & ((depth < rng.uniform(1, 2.5)) | (along < 2.5))] = Tissue.CROWN
-    elif site.kind is Kind.TOOTH and (treated or rng.random() < history.fillings * (1 if site.number % 10 > 3 else 0.25)):
+    elif site.kind is Kind.TOOTH and (
+        treated or rng.random() < history.fillings * (1 if site.number % 10 > 3 else 0.25)
+    ):
         spot = site.tip - CORNER + np.array([rng.uniform(1, 3), 0, rng.normal(0, 1.5)]) @ site.axes
-        end = spot + (site.axes[0] * 5 if treated else site.axes[2] * rng.normal(0, 3) + site.axes[0] * rng.uniform(0, 2))
+        end = spot + (
+            site.axes[0] * 5 if treated else site.axes[2] * rng.normal(0, 3) + site.axes[0] * rng.uniform(0, 2)
+        )
         cavity = capsule(tooth.box, spot, end, rng.uniform(1.5, 3.6 if molar else 2.3))
         paint[(cavity > 0) & (depth > 0)] = rng.choice([Tissue.AMALGAM, Tissue.COMPOSITE])
 
@@ -203,7 +212,10 @@ def _paint_braces(tissue: Array, sites: list[Site], rng: Rng) -> None:
         free = (tissue[box] <= Tissue.SOFT) & (capsule(box, start, end, radius) > 0)
         tissue[box][free] = Tissue.METAL
 
-    spots = [s.tip - CORNER + np.array([4, s.size[1] * (0.5 if s.number % 10 > 3 else 0.35) + 0.7, 0]) @ s.axes for s in sites]
+    spots = [
+        s.tip - CORNER + np.array([4, s.size[1] * (0.5 if s.number % 10 > 3 else 0.35) + 0.7, 0]) @ s.axes
+        for s in sites
+    ]
     size = rng.uniform(1.0, 1.7)
     for site, spot in zip(sites, spots, strict=True):
         rod(spot - site.axes[2], spot + site.axes[2], size)

@@ -20,7 +20,9 @@ def generate(binary: Path, seed: int) -> Head:
         options = ["--out", folder, "--seed", str(seed), "--size", size, "--spacing", str(VOXEL), "--tissues"]
         subprocess.run([binary, "phantom", *options], check=True, capture_output=True)
         legend = json.loads(Path(folder, "tissues.json").read_text())
-        tissue, owner = np.frombuffer(gzip.decompress(Path(folder, "tissues.gz").read_bytes()), np.uint8).reshape(2, *SHAPE)
+        tissue, owner = np.frombuffer(gzip.decompress(Path(folder, "tissues.gz").read_bytes()), np.uint8).reshape(
+            2, *SHAPE
+        )
     table = np.array([_code(name) for name in legend["tissues"]], np.uint8)
     sites = {int(number): np.array(index[::-1]) * VOXEL for number, index in legend["sites"].items()}
     return Head(table[tissue], owner.copy(), sites)

@@ -14,7 +14,9 @@ def trunk(library: Library, rng: Rng) -> Head:
     middle = np.array(SHAPE) * VOXEL / 2
     vessels = smooth_noise(rng, SHAPE, 5) < 1.7
     for side in -1, 1:
-        tissue[(ellipsoid(WHOLE, middle + [0, 0, 48 * side], rng.uniform([50, 35, 22], [90, 60, 36])) > 0) & vessels] = 0
+        tissue[
+            (ellipsoid(WHOLE, middle + [0, 0, 48 * side], rng.uniform([50, 35, 22], [90, 60, 36])) > 0) & vessels
+        ] = 0
     tissue[np.broadcast_to(coordinates(WHOLE, BITE)[1] < -rng.uniform(5, 25), SHAPE)] = Tissue.AIR
     scale = rng.uniform(0.5, 0.8)
     bone = place(library.neck, WHOLE, middle + [0, 25, 0], np.eye(3) * scale, HINGE + [-60, 15, 0]) / scale

@@ -1,0 +1,145 @@
+// Command measure prints the figures of the model card.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"slices"
+
+	"dentinel/internal/anatomy"
+	"dentinel/internal/eval"
+	"dentinel/internal/model"
+	"dentinel/internal/phantom"
+	"dentinel/internal/volume"
+	"dentinel/pipeline"
+	"dentinel/pipeline/evidence"
+)
+
+func main() {
+	var options model.Options
+	flag.StringVar(&options.Runtime, "runtime", "lib/libonnxruntime.so", "ONNX Runtime's library")
+	flag.StringVar(&options.Bundle, "bundle", "", "a bundle's folder, instead of the built-in model")
+	count := flag.Int("phantoms", 0, "how many phantoms to score")
+	first := flag.Int("first", 5001, "the seed of the first phantom")
+	scans := flag.String("moved", "", "a folder of scans to analyse again turned, shifted and mirrored")
+	flag.Parse()
+
+	log.SetFlags(0)
+	bundle, err := model.Open(options)
+	if err == nil && *count > 0 {
+		err = scorePhantoms(context.Background(), bundle, *first, *count)
+	}
+	if err == nil && *scans != "" {
+		err = scoreMoves(context.Background(), bundle, *scans)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// field gives the phantoms a mix of views: both jaws, the mandible alone, and the whole face.
+func field(seed int) volume.Grid {
+	switch seed % 5 {
+	case 0, 1:
+		grid := phantom.Field([3]int{250, 250, 140}, 0.4)
+		grid.Origin.Z -= 30
+		return grid
+	case 2:
+		return phantom.Field([3]int{325, 325, 275}, 0.4)
+	}
+	return phantom.Field([3]int{250, 250, 225}, 0.4)
+}
+
+func scorePhantoms(ctx context.Context, bundle *model.Bundle, first, count int) error {
+	var all, asserted, control eval.Tally
+	var teeth, canals eval.Mean
+	var truths []evidence.Record
+	for seed := first; seed < first+count; seed++ {
+		p, grid := phantom.New(uint64(seed)), field(seed)
+		analysis, err := pipeline.Analyze(ctx, p.Scan(grid), bundle, pipeline.Options{Assert: evidence.Labels()})
+		if err != nil {
+			return fmt.Errorf("phantom %d: %w", seed, err)
+		}
+		truth, record, wrong := p.Truth(grid), analysis.Record, all.Teeth.False
+		truths = append(truths, truth)
+		if all.Add(record, truth); all.Teeth.False > wrong {
+			log.Printf("phantom %d: %d wrong teeth", seed, all.Teeth.False-wrong)
+		}
+		record.Findings = slices.DeleteFunc(record.Findings, func(f evidence.Finding) bool { return !slices.Contains(bundle.Asserts, f.Label) })
+		asserted.Add(record, truth)
+
+		dice := eval.Dice(analysis.Anatomy.Labels, p.Anatomy(analysis.Anatomy.Grid).Labels)
+		for number, tooth := range truth.Teeth {
+			if tooth.State == evidence.Present {
+				teeth.Add(dice[number])
+			}
+		}
+		canals.Add(dice[anatomy.LeftCanal])
+		canals.Add(dice[anatomy.RightCanal])
+	}
+	constant := eval.Constant(truths)
+	for _, truth := range truths {
+		control.Add(constant, truth)
+	}
+
+	fmt.Println("| Label | True | Claimed | Precision | Recall |")
+	for _, label := range evidence.Labels() {
+		c := all.Labels[label]
+		fmt.Printf("| `%s` | %d | %d | %.2f | %.2f |\n", label, c.Right+c.Missed, c.Right+c.False, c.Precision(), c.Recall())
+	}
+	fmt.Printf("set-F1 %.3f by default, %.3f with every label on, %.3f for the best constant record\n", asserted.SetF1(), all.SetF1(), control.SetF1())
+	fmt.Printf("positions: %d right, %d wrong, %d not assessed\n", all.Teeth.Right, all.Teeth.False, all.Teeth.Missed)
+	fmt.Printf("Dice: teeth %.3f, canals %.3f\n", teeth.Value(), canals.Value())
+	for _, name := range slices.Sorted(maps.Keys(all.Errors)) {
+		fmt.Printf("mean error of %s: %.2f over %d\n", name, all.Errors[name].Value(), all.Errors[name].N)
+	}
+	return nil
+}
+
+func scoreMoves(ctx context.Context, bundle *model.Bundle, folder string) error {
+	input, err := volume.Discover(ctx, folder)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	var kept eval.Mean
+	for i, series := range input.Series {
+		plan, err := volume.PlanSeries(ctx, series.Sources, volume.Options{})
+		if err != nil {
+			return err
+		}
+		scan, err := plan.Load(ctx, nil)
+		if err != nil {
+			return err
+		}
+		before, err := pipeline.Analyze(ctx, scan.Volume, bundle, pipeline.Options{})
+		if errors.Is(err, pipeline.ErrNoJaws) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		for _, move := range eval.Moves() {
+			after, err := pipeline.Analyze(ctx, move.Apply(scan.Volume), bundle, pipeline.Options{})
+			if err != nil {
+				return fmt.Errorf("series %d %s: %w", i+1, move.Name, err)
+			}
+			changed := move.Changed(before.Record, after.Record)
+			for _, number := range evidence.Positions() {
+				// Positions that are out of view both times would flatter the figure.
+				if slices.Contains(changed, number) {
+					kept.Add(0)
+				} else if before.Record.Teeth[number].State != evidence.NotAssessed {
+					kept.Add(1)
+				}
+			}
+			fmt.Printf("series %d (%v) %s: changed %v\n", i+1, scan.Size, move.Name, changed)
+		}
+	}
+	fmt.Printf("%.0f of %d answers kept: %.1f%%\n", kept.Sum, kept.N, 100*kept.Value())
+	return nil
+}

@@ -1,0 +1,90 @@
+package findings
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/anatomy"
+	"dentinel/pipeline/evidence"
+)
+
+// The least cubic millimetres that make a finding.
+const (
+	leastCrown       = 60.0
+	leastFilling     = 6.0
+	leastRootFilling = 3.0
+)
+
+// dentalWork reports crowns, fillings and root fillings.
+func (s *sheet) dentalWork() {
+	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
+	for _, t := range s.teeth {
+		if t.crowned() {
+			voxels := filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
+			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels), nil))
+		} else {
+			s.filling(t, braces[t.Upper])
+		}
+		s.rootFilling(t)
+	}
+	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment)
+}
+
+func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
+
+// filling needs the segmenter and the grey values to agree on something dense in the middle of the crown.
+// In the glare of braces or streaks, only a large one can be told.
+func (s *sheet) filling(t *tooth, braces bool) {
+	middle, buccal := s.crownMiddle(t), s.buccal(t)
+	voxels := filter(t.Voxels, func(o int) bool {
+		foreign := s.Parts[o] == anatomy.Filling || s.Parts[o] == anatomy.CrownCap
+		return foreign && float64(s.Image[o]) > 1.7*t.dentine && math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
+	})
+	switch volume := s.volumeOf(voxels); {
+	case braces && volume < 10*leastFilling || s.isStreaked(t) && volume < 4*leastFilling:
+		s.leaveOpen(evidence.Restoration, t.number, "", streaked)
+	case volume >= leastFilling:
+		s.add(t.finding(evidence.Restoration, margin(volume, leastFilling, leastFilling/2), s.Centroid(voxels), nil))
+	}
+}
+
+func (s *sheet) crownMiddle(t *tooth) r3.Vec {
+	return s.Centroid(filter(t.Voxels, func(o int) bool { return t.depthOf(s.At(o)) < t.crownHeight() }))
+}
+
+func (s *sheet) buccal(t *tooth) r3.Vec {
+	distal := s.Sites[t.number].Distal
+	if t.number.Side() == evidence.Left {
+		return r3.Vec{X: distal.Y, Y: -distal.X}
+	}
+	return r3.Vec{X: -distal.Y, Y: distal.X}
+}
+
+// wearsBraces reports whether several teeth of a jaw have metal on their cheek side alone.
+func (s *sheet) wearsBraces(upper bool) bool {
+	return len(filter(s.teeth, func(t *tooth) bool {
+		middle := s.crownMiddle(t)
+		metal := filter(s.Ball(along(middle, s.buccal(t), 1.5), 5), func(o int) bool { return float64(s.Image[o]) > 2.2*t.dentine })
+		return t.Upper == upper && !t.crowned() && len(metal) > 3 && r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
+	})) >= 4
+}
+
+// rootFilling looks for a streak far denser than dentine that runs some way down the root.
+func (s *sheet) rootFilling(t *tooth) {
+	const leastLength = 3.5
+	voxels := filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
+		p, denser := s.At(o), 2.0
+		if s.Parts[o] == anatomy.RootFilling {
+			denser = 1.3
+		}
+		// A thin filling is diluted in the segmenter's voxels.
+		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.fine(p)) > denser*t.dentine
+	})
+	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
+		center := s.Centroid(voxels)
+		if from, to := reach(s.points(voxels), center, t.axis); to-from >= leastLength {
+			s.add(t.finding(evidence.EndodonticTreatment, margin(volume, leastRootFilling, leastRootFilling), center, nil))
+		}
+	}
+}
