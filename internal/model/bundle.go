@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	ort "github.com/yalue/onnxruntime_go"
 )
@@ -37,14 +36,29 @@ func Open(options Options) (*Bundle, error) {
 		return nil, err
 	}
 	b := &Bundle{Manifest: manifest}
-	if b.session, err = newSession(graph, []string{"parts", "attributes"}, options.CUDA); err != nil {
-		return nil, fmt.Errorf("model bundle %s: %w", options.Bundle, err)
-	}
-	n := manifest.Segmenter.Stride
-	if _, _, err := b.RunCells(make([]float32, n*n*n), [3]int{n, n, n}); err != nil {
-		return nil, errors.Join(fmt.Errorf("model bundle %s: %w", options.Bundle, err), b.Close())
+	if err := b.load(graph, options.CUDA); err != nil {
+		return nil, blame(options.Bundle, err)
 	}
 	return b, nil
+}
+
+func (b *Bundle) load(graph []byte, cuda bool) (err error) {
+	if b.Segmenter.Kind == NNUNet {
+		// One window can take a minute, so the shapes that the network declares must do.
+		if err := b.checkDeclared(graph); err != nil {
+			return err
+		}
+		b.session, err = newSession(graph, []string{"logits"}, cuda)
+		return err
+	}
+	if b.session, err = newSession(graph, []string{"parts", "attributes"}, cuda); err != nil {
+		return err
+	}
+	n := b.Segmenter.Stride
+	if _, _, err := b.RunCells(make([]float32, n*n*n), [3]int{n, n, n}); err != nil {
+		return errors.Join(err, b.Close())
+	}
+	return nil
 }
 
 func newSession(graph []byte, outputs []string, cuda bool) (session *ort.DynamicAdvancedSession, err error) {
@@ -76,7 +90,7 @@ func useCUDA(options *ort.SessionOptions) error {
 		err = errors.Join(options.AppendExecutionProviderCUDA(cuda), cuda.Destroy())
 	}
 	if err != nil {
-		return fmt.Errorf("cannot use CUDA (%s): install the onnxruntime-gpu build, or set the provider to cpu", strings.Join(strings.Fields(err.Error()), " "))
+		return fmt.Errorf("cannot use CUDA (%s): install the onnxruntime-gpu build, or set the provider to cpu", oneLine(err))
 	}
 	return nil
 }
@@ -114,7 +128,7 @@ func (b *Bundle) RunCells(grey []float32, size [3]int) (labels []uint8, cells []
 
 // run hands the network's outputs to read, which must not keep them.
 func (b *Bundle) run(grey []float32, size [3]int, outputs int, read func([]ort.Value) error) (err error) {
-	input, err := ort.NewTensor(ort.NewShape(1, 1, int64(size[2]), int64(size[1]), int64(size[0])), grey)
+	input, err := ort.NewTensor(shapeOf(1, size), grey)
 	if err != nil {
 		return err
 	}
@@ -135,7 +149,11 @@ func (b *Bundle) run(grey []float32, size [3]int, outputs int, read func([]ort.V
 func data[T ort.TensorData](v ort.Value, shape ...int64) ([]T, error) {
 	tensor, ok := v.(*ort.Tensor[T])
 	if !ok || !v.GetShape().Equals(shape) {
-		return nil, fmt.Errorf("the network gave a tensor of shape %v where %T of shape %v is needed", v.GetShape(), *new(T), shape)
+		return nil, fmt.Errorf("the network gave a tensor of shape %v where %T of shape %v is needed; export it again", v.GetShape(), *new(T), shape)
 	}
 	return tensor.GetData(), nil
+}
+
+func shapeOf(channels int, size [3]int) ort.Shape {
+	return ort.NewShape(1, int64(channels), int64(size[2]), int64(size[1]), int64(size[0]))
 }

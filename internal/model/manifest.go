@@ -2,14 +2,18 @@
 package model
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
+	"strings"
+	"unicode"
 
 	"dentinel/pipeline/evidence"
 )
@@ -19,6 +23,9 @@ const (
 	format        = 1
 	preprocessing = 1
 )
+
+// ErrBundle marks a fault of a bundle, and not of the runtime.
+var ErrBundle = errors.New("model bundle")
 
 //go:embed builtin
 var builtin embed.FS
@@ -41,23 +48,6 @@ type Manifest struct {
 	digest string
 }
 
-// Segmenter describes the network that labels voxels. Triples are ordered x, y, z.
-type Segmenter struct {
-	Kind          string         `json:"kind"`
-	Preprocessing int            `json:"preprocessing"`
-	File          string         `json:"file"`
-	Orientation   string         `json:"orientation"`
-	Spacing       [3]float64     `json:"spacing_mm"`
-	Normalisation string         `json:"normalisation"`
-	Stride        int            `json:"stride"` // each side of a window is a multiple of this
-	Window        [3]int         `json:"window"` // the most voxels to take at once
-	Labels        map[string]int `json:"labels"`
-}
-
-// Cells is the kind of segmenter that answers for cells of 2×2×2 voxels: a label for each voxel, and
-// for the cell its tooth's centre and position.
-const Cells = "cells"
-
 // Identity names the bundle in a record.
 func (m *Manifest) Identity() evidence.Model {
 	return evidence.Model{Name: m.Name, Version: m.Version, SHA256: m.digest, Validation: m.Validation}
@@ -76,14 +66,14 @@ func Identify(folder string) (evidence.Model, error) {
 func ReadManifest(folder string) (*Manifest, error) {
 	text, err := readFile(folder, "manifest.json")
 	if err != nil {
-		return nil, fmt.Errorf("%s is no model bundle: %w", folder, err)
+		return nil, blame(folder, fmt.Errorf("%w; give the folder that holds that file", err))
 	}
 	m := &Manifest{digest: checksum(text)}
 	if err = json.Unmarshal(text, m); err == nil {
 		err = m.check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("model bundle %s: manifest.json: %w", folder, err)
+		return nil, blame(folder, fmt.Errorf("manifest.json: %w", err))
 	}
 	return m, nil
 }
@@ -95,32 +85,42 @@ func (m *Manifest) check() error {
 		return fmt.Errorf("it has format %d and preprocessing %d, but this dentinel reads %d and %d", m.Format, s.Preprocessing, format, preprocessing)
 	case m.Name == "" || m.Version == "" || m.Validation == "":
 		return errors.New("name, version and validation must be stated, since each report repeats them")
+	case strings.ContainsFunc(m.Name+m.Version+m.Licence+m.Population+m.Validation, unicode.IsControl):
+		return errors.New("each text must be one line, without control characters")
 	case slices.ContainsFunc(slices.Concat(m.Asserts, m.Denies), func(l evidence.Label) bool { return l.Kind() == 0 }):
 		return errors.New("asserts or denies names an unknown label")
-	case !slices.Contains(m.Asserts, evidence.Missing):
-		return errors.New("asserts must name missing, which each position's state implies")
+	case s.check() != nil:
+		return s.check()
+	case slices.Contains(m.Asserts, evidence.Missing) != s.NumbersTeeth():
+		return errors.New("asserts must name missing, which each position's state implies, if and only if the segmenter numbers all 32 teeth")
 	case m.SHA256[s.File] == "":
 		return fmt.Errorf("it has no checksum for %q", s.File)
-	case s.Kind != Cells:
-		return fmt.Errorf("segmenter kind %q is unknown", s.Kind)
-	case s.Orientation != "LPS" || s.Normalisation != "air_and_soft_tissue":
-		return fmt.Errorf("a segmenter of kind %s takes orientation LPS and normalisation air_and_soft_tissue", s.Kind)
-	case slices.Min(s.Spacing[:]) < 0.2 || slices.Max(s.Spacing[:]) > 2 || slices.Min(s.Spacing[:]) != slices.Max(s.Spacing[:]):
-		return errors.New("spacing_mm must be three equal numbers from 0.2 to 2")
-	case s.Stride < 2 || s.Stride%2 != 0 || slices.ContainsFunc(s.Window[:], func(n int) bool { return n < 64 || n > 256 || n%s.Stride != 0 }):
-		return errors.New("stride must be even, and each side of window a multiple of it from 64 to 256")
 	}
 	return nil
+}
+
+// Inspect is ReadManifest, and checks every file against its checksum too. It loads no native code.
+func Inspect(folder string) (*Manifest, error) {
+	m, err := ReadManifest(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.SHA256)) {
+		if _, err := m.read(folder, name); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 // read returns one of the bundle's files, if it is the one that the manifest pins.
 func (m *Manifest) read(folder, name string) ([]byte, error) {
 	data, err := readFile(folder, name)
 	if err != nil {
-		return nil, fmt.Errorf("model bundle %s: %w", folder, err)
+		return nil, blame(folder, err)
 	}
 	if checksum(data) != m.SHA256[name] {
-		return nil, fmt.Errorf("model bundle %s: %s does not match its checksum; copy the bundle again", folder, name)
+		return nil, blame(folder, fmt.Errorf("%s does not match its checksum; copy the bundle again", name))
 	}
 	return data, nil
 }
@@ -133,3 +133,10 @@ func readFile(folder, name string) ([]byte, error) {
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// blame names the bundle, and keeps ONNX Runtime's messages to one line.
+func blame(folder string, err error) error {
+	return fmt.Errorf("%w %s: %s", ErrBundle, cmp.Or(folder, "(built in)"), oneLine(err))
+}
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
