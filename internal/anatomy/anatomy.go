@@ -71,11 +71,17 @@ var (
 
 // Find segments a scan and numbers its teeth.
 func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anatomy, error) {
+	if bundle.Segmenter.Kind == model.NNUNet {
+		return findLabelled(ctx, scan, bundle)
+	}
 	a, err := prepare(ctx, scan, bundle.Segmenter.Spacing[0])
 	if err != nil {
 		return nil, err
 	}
 	seen, err := a.segmentCells(ctx, bundle)
+	if err == nil {
+		err = checkSides(seen.objects)
+	}
 	if err != nil {
 		return nil, err
 	}
