@@ -48,7 +48,7 @@ func run(ctx context.Context) int {
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), analyzeCommand(), analyzeJobCommand(), demoCommand(), phantomCommand())
+	root.AddCommand(serveCommand(), analyzeCommand(), analyzeJobCommand(), demoCommand(), modelsCommand(), phantomCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
