@@ -64,7 +64,7 @@ func (a *Anatomy) bestPath(sign int, chance func(int) float32) []Section {
 		planes[s] = make([]node, columns*rows)
 		for at := range planes[s] {
 			o, ok := a.Locate(point(s, at))
-			if !ok || a.Parts[o] != LowerBone && a.Parts[o] != Canal && a.Parts[o] != Lesion {
+			if !ok || a.Parts[o] == Nothing {
 				continue
 			}
 			n := node{from: -1}
@@ -99,6 +99,20 @@ func (a *Anatomy) refine(path []Section) []Section {
 		if path[i].Radius = min(max(radius, 1), 2); radius > 0.7 {
 			path[i].Center, path[i].Seen = a.Centroid(inside), true
 		}
+	}
+	// A root that touches the canal hides a little of it.
+	const hidden = 5
+	last := -1
+	for i, s := range path {
+		if !s.Seen {
+			continue
+		}
+		for k := last + 1; last >= 0 && i-last <= hidden+1 && k < i; k++ {
+			part := float64(k-last) / float64(i-last)
+			path[k].Center = along(path[last].Center, r3.Sub(s.Center, path[last].Center), part)
+			path[k].Radius, path[k].Seen = s.Radius, true
+		}
+		last = i
 	}
 	return path
 }

@@ -62,8 +62,13 @@ func (a *Anatomy) sees(p, crest r3.Vec) bool {
 }
 
 // hidesTooth reports whether something at a gap could be a tooth after all: a piece that got no
-// place, or a neighbour so large that it may be two teeth.
+// place, a neighbour so large that it may be two teeth, or a root in the socket.
 func (a *Anatomy) hidesTooth(j *jaw, crest r3.Vec, row []*Object, chances [][perArch + 1]float64) bool {
+	socket := a.Ball(along(crest, j.rootward(), 4), 2)
+	size := len(socket)
+	if root := slices.DeleteFunc(socket, func(o int) bool { return a.Parts[o] < UpperTooth }); 3*len(root) > 2*size {
+		return true
+	}
 	for i, object := range row {
 		place, distance := likeliest(chances[i]), level(r3.Sub(object.Center, crest))
 		if object.Kind != Tooth {

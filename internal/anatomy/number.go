@@ -12,10 +12,11 @@ import (
 
 // The reasons for which a position is not assessed.
 const (
-	OutOfView   = "outside the field of view"
-	InDoubt     = "tooth number in doubt"
-	ExtraTeeth  = "primary or extra teeth"
-	Unexplained = "unidentified dense tissue"
+	OutOfView     = "outside the field of view"
+	InDoubt       = "tooth number in doubt"
+	ExtraTeeth    = "primary or extra teeth"
+	Unexplained   = "unidentified dense tissue"
+	NotRecognised = "not recognised"
 )
 
 // sure is the chance from which a tooth's number or absence is stated.
@@ -23,11 +24,14 @@ const sure = 0.85
 
 // number fills in the sixteen sites of a jaw. It returns their arch, or nil if the jaw is not in view.
 func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
-	for place := range perArch {
-		a.Sites[j.number(place)] = &Site{State: evidence.NotAssessed, Reason: OutOfView}
-	}
 	objects = slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Upper != j.upper })
-	rough := j.roughArch(objects, ridge)
+	rough, reason := j.roughArch(objects, ridge), OutOfView
+	if rough == nil && (len(ridge) > perArch/4 || slices.ContainsFunc(objects, func(o *Object) bool { return o.solid() && !o.Cut })) {
+		reason = NotRecognised
+	}
+	for place := range perArch {
+		a.Sites[j.number(place)] = &Site{State: evidence.NotAssessed, Reason: reason}
+	}
 	if rough == nil {
 		return nil
 	}

@@ -88,7 +88,7 @@ func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
 	shared := float64(contact[host]) / math.Pow(float64(len(piece.Voxels)), 2.0/3)
 	stacked := level(r3.Sub(piece.Center, host.Center)) < 0.55*host.width() && piece.Upper == host.Upper
 	crowned := piece.Kind != host.Kind && stacked
-	scrap := piece.Volume < fragment && !piece.Cut || piece.coherence() < 0.5
+	scrap := piece.Volume < fragment/2 && !piece.Cut || piece.coherence() < 0.5
 	if shared > 0.6 && (stacked || scrap) || crowned {
 		return host
 	}
@@ -124,34 +124,38 @@ func (a *Anatomy) describe(object *Object) {
 	object.Kind = a.kindOf(object)
 }
 
-// kindOf goes by what is under a prosthetic crown, since a crown and a pontic look alike.
+// kindOf goes by the root, since crowns look alike on teeth, implants and bridges.
 func (a *Anatomy) kindOf(object *Object) Kind {
-	var crown []float64
 	depth := func(o int) float64 { return a.At(o).Z * object.jaw().rootward().Z }
+	dense := float32(2 * a.Grey.Calibrated(a.Grey.Dentine))
+	var depths, crown []float64
 	for _, o := range object.Voxels {
+		depths = append(depths, depth(o))
 		if part := a.Parts[o]; part == CrownCap || part == PonticBody || part == Filling {
 			crown = append(crown, depth(o))
 		}
 	}
-	neck := math.Inf(-1)
-	if float64(len(crown)) > 0.2*float64(len(object.Voxels)) {
-		slices.Sort(crown)
-		neck = quantile(crown, 0.9) + 1.5
-	}
-	var root, metal float64
-	for _, o := range object.Voxels {
-		if depth(o) > neck {
-			root += a.VoxelVolume()
-			if a.Parts[o] == Fixture || a.Image[o] > float32(2.2*a.Grey.Calibrated(a.Grey.Dentine)) {
-				metal += a.VoxelVolume()
+	slices.Sort(depths)
+	slices.Sort(crown)
+	beyond := func(level float64) (all, metal float64) {
+		for _, o := range object.Voxels {
+			if depth(o) > level {
+				if all++; a.Parts[o] == Fixture || a.Image[o] > dense {
+					metal++
+				}
 			}
 		}
+		return all * a.VoxelVolume(), metal * a.VoxelVolume()
 	}
-	switch {
-	case metal > max(0.45*root, crumb) && object.Of[Fixture] > crumb/2:
+	// The apical half of a tooth holds a root filling at most. Where a scanner clips metal, the network hesitates.
+	apical, metal := beyond((quantile(depths, 0.01) + quantile(depths, 0.99)) / 2)
+	if metal > 0.35*apical && (object.Of[Fixture] > crumb || metal > 2*crumb) {
 		return Screw
-	case root < 0.16*object.Volume && !object.Cut:
-		return Dummy
+	}
+	if 2*len(crown) > len(depths) && !object.Cut {
+		if root, _ := beyond(quantile(crown, 0.9) + 1.5); root < 0.16*object.Volume {
+			return Dummy
+		}
 	}
 	return Tooth
 }

@@ -28,7 +28,7 @@ func (s *sheet) coverage() {
 		case volume >= least:
 			s.deny(label, "")
 		case expected:
-			s.leaveOpen(label, 0, "", "not recognised")
+			s.leaveOpen(label, 0, "", anatomy.NotRecognised)
 		default:
 			s.add(evidence.Finding{Label: label, Confidence: margin(volume, least, least/4)})
 		}
@@ -43,7 +43,7 @@ func (s *sheet) coverage() {
 	case s.maxillaIsCut():
 		s.add(evidence.Finding{Label: evidence.MaxillaPartiallyIncluded, Confidence: 0.9})
 	default:
-		s.conclude(volumes[anatomy.UpperBone] >= leastMaxilla, "not recognised", evidence.MaxillaPartiallyIncluded)
+		s.conclude(volumes[anatomy.UpperBone] >= leastMaxilla, anatomy.NotRecognised, evidence.MaxillaPartiallyIncluded)
 	}
 }
 

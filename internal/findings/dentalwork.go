@@ -18,28 +18,41 @@ const (
 
 // dentalWork reports crowns, fillings and root fillings.
 func (s *sheet) dentalWork() {
+	enamel := s.enamel()
 	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
 	for _, t := range s.teeth {
 		if t.crowned() {
 			voxels := filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
 			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels), nil))
 		} else {
-			s.filling(t, braces[t.Upper])
+			s.filling(t, enamel, braces[t.Upper])
 		}
 		s.rootFilling(t)
 	}
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment)
 }
 
+// enamel is the brightest that this scanner shows a sound tooth. Some teeth are sound in almost any mouth.
+func (s *sheet) enamel() float64 {
+	var peaks []float64
+	for _, t := range s.teeth {
+		peaks = append(peaks, quantile(s.greys(t.Voxels), 0.995))
+	}
+	if len(s.teeth) < 4 {
+		return 0
+	}
+	return min(quantile(peaks, 0.35), 2.8*s.Grey.Calibrated(s.Grey.Dentine))
+}
+
 func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
 
 // filling needs the segmenter and the grey values to agree on something dense in the middle of the crown.
 // In the glare of braces or streaks, only a large one can be told.
-func (s *sheet) filling(t *tooth, braces bool) {
+func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
 	middle, buccal := s.crownMiddle(t), s.buccal(t)
 	voxels := filter(t.Voxels, func(o int) bool {
 		foreign := s.Parts[o] == anatomy.Filling || s.Parts[o] == anatomy.CrownCap
-		return foreign && float64(s.Image[o]) > 1.7*t.dentine && math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
+		return foreign && float64(s.Image[o]) > max(1.7*t.dentine, 1.15*enamel) && math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
 	})
 	switch volume := s.volumeOf(voxels); {
 	case braces && volume < 10*leastFilling || s.isStreaked(t) && volume < 4*leastFilling:
@@ -73,13 +86,14 @@ func (s *sheet) wearsBraces(upper bool) bool {
 // rootFilling looks for a streak far denser than dentine that runs some way down the root.
 func (s *sheet) rootFilling(t *tooth) {
 	const leastLength = 3.5
+	hard := max(t.dentine, s.Grey.Calibrated(s.Grey.Dentine))
 	voxels := filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
 		p, denser := s.At(o), 2.0
 		if s.Parts[o] == anatomy.RootFilling {
-			denser = 1.3
+			denser = 1.4
 		}
 		// A thin filling is diluted in the segmenter's voxels.
-		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.fine(p)) > denser*t.dentine
+		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.fine(p)) > denser*hard
 	})
 	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
 		center := s.Centroid(voxels)

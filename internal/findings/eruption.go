@@ -20,10 +20,10 @@ func (s *sheet) eruption() {
 	for _, t := range s.teeth {
 		angle, covered := s.tilt(t), s.boneAround(t, t.crownHeight()-2.5)
 		switch {
-		case t.Cut && t.length < 12:
+		case t.Cut && t.Volume < 350:
 		case s.isRemnant(t):
 			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center, nil))
-		case t.sunk > mostSunk && covered > 0.2 || t.number%10 == 8 && angle > mostTilted || math.IsNaN(t.sunk) && covered > 0.5:
+		case t.sunk > 2*mostSunk || t.sunk > mostSunk && covered > 0.2 || t.number%10 == 8 && angle > mostTilted || math.IsNaN(t.sunk) && covered > 0.5:
 			sure := 0.8
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)

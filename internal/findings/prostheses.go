@@ -28,6 +28,10 @@ func (s *sheet) implants() {
 func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side evidence.Side) {
 	const least = 20 // cubic millimetres
 	metal := s.voxelsOf(object, anatomy.Fixture)
+	if object.Of[anatomy.CrownCap] < leastCrown || len(metal) == 0 {
+		dense := 2 * s.Grey.Calibrated(s.Grey.Dentine)
+		metal = filter(object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense })
+	}
 	center, points := s.Centroid(metal), s.points(metal)
 	f := evidence.Finding{Label: evidence.Implant, Tooth: number, Side: side, Confidence: margin(s.volumeOf(metal), least, least), At: point(center)}
 	axis, _ := principal(points, center)
