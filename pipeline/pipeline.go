@@ -54,7 +54,7 @@ func Analyze(ctx context.Context, scan *volume.Volume, bundle *model.Bundle, opt
 		found.Withhold("patient under 12")
 	}
 	progress("measuring")
-	record := findings.Derive(scan, found, findings.Policy{Asserts: slices.Concat(bundle.Asserts, options.Assert), Denies: bundle.Denies})
+	record := findings.Derive(found, findings.Policy{Asserts: slices.Concat(bundle.Asserts, options.Assert), Denies: bundle.Denies})
 	record.Model, record.Caveats = bundle.Identity(), options.Caveats
 	record = evidence.Project(record)
 	// The copy lets go of the working images.

@@ -32,6 +32,6 @@ func demoCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "keep what the PACS received in `DIR`, the PDF included")
-	cmd.Flags().Uint64Var(&seed, "seed", 1, "chooses the patient")
+	cmd.Flags().Uint64Var(&seed, "seed", 2, "chooses the patient")
 	return cmd
 }

@@ -41,6 +41,7 @@ type Map struct {
 // Anatomy is all that the segmenter saw in a scan.
 type Anatomy struct {
 	Map
+	Scan  *volume.Volume
 	Grey  Grey
 	Image []float32 // calibrated grey values, NaN outside the field of view
 	Parts []Part

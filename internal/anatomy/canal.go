@@ -21,22 +21,30 @@ type Section struct {
 // A canal counts as traced if this many millimetres of it were seen.
 const leastCanal = 15
 
-// traceCanals keeps the one continuous canal of each side, and gives stray pieces back to the bone.
+// traceCanals replaces the pieces that the segmenter saw with one continuous canal on each side.
 func (a *Anatomy) traceCanals(chance func(int) float32) {
 	a.Canals = map[evidence.Side][]Section{}
 	for side, sign := range map[evidence.Side]int{evidence.Right: -1, evidence.Left: 1} {
 		sections := a.refine(a.bestPath(sign, chance))
 		if len(slices.DeleteFunc(slices.Clone(sections), func(s Section) bool { return !s.Seen })) >= leastCanal {
-			a.Canals[side] = sections
+			a.Canals[side] = a.sharpen(sections)
 		}
 	}
-	all := slices.Concat(a.Canals[evidence.Right], a.Canals[evidence.Left])
 	for o, part := range a.Parts {
-		if part != Canal {
-			continue
-		}
-		if p := a.At(o); !slices.ContainsFunc(all, func(s Section) bool { return length(r3.Sub(p, s.Center)) < 3 }) {
+		if part == Canal {
 			a.Parts[o] = LowerBone
+		}
+	}
+	for _, sections := range a.Canals {
+		for i, s := range sections {
+			next := sections[min(i+1, len(sections)-1)]
+			for part := 0.0; s.Seen && part < 1; part += 0.25 {
+				for _, o := range a.Ball(along(s.Center, r3.Sub(next.Center, s.Center), part), s.Radius) {
+					if a.Parts[o] == LowerBone {
+						a.Parts[o] = Canal
+					}
+				}
+			}
 		}
 	}
 }

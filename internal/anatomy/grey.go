@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"dentinel/internal/volume"
 )
 
@@ -18,9 +20,14 @@ type Grey struct{ Air, Soft, Dentine float64 }
 // Calibrated maps air to -1 and soft tissue to 0.
 func (g Grey) Calibrated(value float64) float64 { return (value - g.Soft) / (g.Soft - g.Air) }
 
+// Fine returns the calibrated grey value at the scan's own resolution.
+func (a *Anatomy) Fine(p r3.Vec) float64 {
+	return a.Grey.Calibrated(a.Scan.Interpolate(a.Scan.Index(p)))
+}
+
 // prepare resamples a scan, finds its field of view and calibrates it.
 func prepare(ctx context.Context, scan *volume.Volume, spacing float64) (*Anatomy, error) {
-	a := &Anatomy{Map: Map{Grid: scan.Cover(spacing)}}
+	a := &Anatomy{Map: Map{Grid: scan.Cover(spacing)}, Scan: scan}
 	if longest := float64(slices.Max(a.Size[:])) * spacing; longest > maxField {
 		return nil, fmt.Errorf("%w: its field of %.0f mm is larger than a head's (at most %d mm)", ErrNoJaws, longest, maxField)
 	}

@@ -68,7 +68,7 @@ func TestTrueLabelsGiveTheTruth(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		got := evidence.Project(findings.Derive(scan, found, findings.Policy{Asserts: asserts}))
+		got := evidence.Project(findings.Derive(found, findings.Policy{Asserts: asserts}))
 		if got, want := stated(got, asserts), stated(want, asserts); !slices.Equal(got, want) {
 			t.Errorf("seed %d: found %q, want %q", seed, got, want)
 		}

@@ -46,6 +46,14 @@ func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 	for place := range perArch {
 		a.settle(fitted, place, row, chances)
 	}
+	// A row of crowns at the edge of the field has no anchor.
+	if len(row) > 0 && !slices.ContainsFunc(row, func(o *Object) bool { return o.solid() && !o.glimpsed() }) {
+		for place := range perArch {
+			if site := a.Sites[j.number(place)]; site.State == evidence.Present || site.Reason == InDoubt || site.Crest == nil {
+				site.withhold(OutOfView)
+			}
+		}
+	}
 	for i, object := range row {
 		if chances[i][unplaced] > 0.5 && object.solid() && object.Kind == Tooth {
 			a.doubtAround(fitted, object)
@@ -142,7 +150,8 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 		if object.Kind == Tooth {
 			occupied += chance
 		}
-		if object.Kind == Tooth && chance >= sure {
+		// Order alone can force a number on a scrap, or on half of a tooth.
+		if object.Kind == Tooth && chance >= sure && object.Volume > fragment*0.8 && object.chance(place) > 0.02 {
 			site.State, site.Confidence, site.Reason, site.Object = evidence.Present, chance, "", object
 			return
 		}

@@ -27,7 +27,8 @@ type Object struct {
 	Volume float64            // in cubic millimetres
 	Of     [partCount]float64 // the volume of each part
 	// Cut objects run out of the field of view.
-	Cut bool
+	Cut    bool
+	height float64
 
 	// Sums over the voxels: the chance of each place on the arch, of the upper jaw, and whether they agree on the centre.
 	odds            [perArch]float64
@@ -65,7 +66,13 @@ func (a *Anatomy) mend(objects []*Object) []*Object {
 	for _, object := range kept {
 		a.describe(object)
 	}
-	return slices.DeleteFunc(kept, func(object *Object) bool { return object.Volume < crumb })
+	return slices.DeleteFunc(kept, func(object *Object) bool { return object.Volume < crumb || a.isMarrow(object) })
+}
+
+// isMarrow holds for a small object that is too dark to be dentine.
+func (a *Anatomy) isMarrow(object *Object) bool {
+	hard := float32(0.6 * a.Grey.Calibrated(a.Grey.Dentine))
+	return object.Volume < 2*fragment && 3*len(where(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
 }
 
 // host returns the larger object of which this one is only a piece, if there is one.
@@ -137,28 +144,30 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 	}
 	slices.Sort(depths)
 	slices.Sort(crown)
-	beyond := func(level float64) (all, metal float64) {
-		for _, o := range object.Voxels {
-			if depth(o) > level {
-				if all++; a.Parts[o] == Fixture || a.Image[o] > dense {
-					metal++
-				}
-			}
-		}
-		return all * a.VoxelVolume(), metal * a.VoxelVolume()
-	}
+	top, apex := quantile(depths, 0.01), quantile(depths, 0.99)
+	object.height = apex - top
+	beyond := func(level float64) []int { return where(object.Voxels, func(o int) bool { return depth(o) >= level }) }
+	apical := beyond((top + apex) / 2)
+	metal := where(apical, func(o int) bool { return a.Parts[o] == Fixture || a.Image[o] > dense })
+	around := a.Ball(a.Centroid(apical), 4.5)
+	inBone := 8*len(where(around, func(o int) bool { return a.Parts[o] == object.jaw().bone })) > len(around)
+	mostlyMetal := 3*len(metal) > len(apical)
 	// The apical half of a tooth holds a root filling at most. Where a scanner clips metal, the network hesitates.
-	apical, metal := beyond((quantile(depths, 0.01) + quantile(depths, 0.99)) / 2)
-	if metal > 0.35*apical && (object.Of[Fixture] > crumb || metal > 2*crumb) {
+	if mostlyMetal && (inBone || object.Of[Fixture] > object.Volume/4) && (object.Of[Fixture] > crumb || float64(len(metal))*a.VoxelVolume() > 2*crumb) {
 		return Screw
 	}
-	if 2*len(crown) > len(depths) && !object.Cut {
-		if root, _ := beyond(quantile(crown, 0.9) + 1.5); root < 0.16*object.Volume {
-			return Dummy
-		}
+	if !object.Cut && (mostlyMetal && !inBone || 2*len(crown) > len(depths) && 6*len(beyond(quantile(crown, 0.9)+1.5)) < len(depths)) {
+		return Dummy
 	}
 	return Tooth
 }
+
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// glimpsed objects are cut too short to show what tooth they are.
+func (o *Object) glimpsed() bool { return o.Cut && (o.height < 12 || o.Volume < fragment) }
 
 func (o *Object) jaw() *jaw {
 	if o.Upper {

@@ -77,7 +77,11 @@ func (o *Object) strayness() float64 {
 
 // fitness scores an object at a place, by the network's opinion and by its size.
 func (j *jaw) fitness(o *Object, place int, scale float64) float64 {
-	score := 1.5 * math.Log(o.chance(place)+0.002)
+	trust := 1.5
+	if o.glimpsed() {
+		trust = 0.5
+	}
+	score := trust * math.Log(o.chance(place)+0.002)
 	if o.Kind == Tooth {
 		ratio := math.Log(o.Volume / (j.volume[position(place)] * scale * scale * scale))
 		if o.Cut {

@@ -77,7 +77,7 @@ func (m Move) Changed(before, after evidence.Record) []evidence.FDI {
 		same := was.State == is.State
 		if same && was.Center != nil {
 			at := m.turn(r3.Vec{X: was.Center[0], Y: was.Center[1], Z: was.Center[2]})
-			same = nearestTooth(after, evidence.Point{at.X, at.Y, at.Z}) == twin
+			same = nearestInArch(after, twin.Upper(), evidence.Point{at.X, at.Y, at.Z}) == twin
 		}
 		if !same {
 			changed = append(changed, number)

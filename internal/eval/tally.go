@@ -112,7 +112,7 @@ func (t *Tally) addTeeth(got, truth evidence.Record) {
 		case want.State == evidence.NotAssessed:
 		case said.State != evidence.Present && said.State != evidence.Absent:
 			t.Teeth.Missed++
-		case said.State != want.State || said.Center != nil && nearestTooth(truth, *said.Center) != number:
+		case said.State != want.State || said.Center != nil && nearestInArch(truth, number.Upper(), *said.Center) != number:
 			t.Teeth.False++
 		default:
 			t.Teeth.Right++
@@ -120,12 +120,12 @@ func (t *Tally) addTeeth(got, truth evidence.Record) {
 	}
 }
 
-func nearestTooth(r evidence.Record, p evidence.Point) (nearest evidence.FDI) {
+func nearestInArch(r evidence.Record, upper bool, p evidence.Point) (nearest evidence.FDI) {
 	least := math.Inf(1)
 	for number, tooth := range r.Teeth {
-		if c := tooth.Center; c != nil {
+		if c := tooth.Center; c != nil && number.Upper() == upper {
 			// Height says less, since the field may cut a tooth short.
-			if d := math.Hypot(math.Hypot(c[0]-p[0], c[1]-p[1]), (c[2]-p[2])/2); d < least {
+			if d := math.Hypot(math.Hypot(c[0]-p[0], c[1]-p[1]), (c[2]-p[2])/3); d < least {
 				nearest, least = number, d
 			}
 		}

@@ -31,13 +31,13 @@ func (s *sheet) damage() {
 func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 	distal := s.Sites[t.number].Distal
 	buccal := r3.Unit(r3.Cross(t.axis, distal))
-	hard := func(p r3.Vec) bool { return s.fine(p) > 0.7*t.dentine }
+	hard := func(p r3.Vec) bool { return s.Fine(p) > 0.7*t.dentine }
 	middle := along(t.tip, t.axis, t.crownHeight()/2)
 	crown := filter(t.points, func(p r3.Vec) bool { return t.depthOf(p) < t.crownHeight() })
 	mesialmost, distalmost := reach(crown, middle, distal)
 	for _, wall := range []float64{mesialmost + 1.3, distalmost - 1.3} {
 		p := along(middle, distal, wall)
-		dark := s.fine(p) < 0.3*t.dentine && s.fine(along(p, t.axis, 0.8)) < 0.4*t.dentine && s.fine(along(p, t.axis, -0.8)) < 0.4*t.dentine
+		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(along(p, t.axis, 0.8)) < 0.4*t.dentine && s.Fine(along(p, t.axis, -0.8)) < 0.4*t.dentine
 		inner := along(middle, distal, wall*0.7)
 		if dark && hard(along(inner, buccal, 2.6)) && hard(along(inner, buccal, -2.6)) && hard(along(inner, t.axis, 3.2)) {
 			return p, true
@@ -59,7 +59,7 @@ func (s *sheet) crack(t *tooth) (r3.Vec, bool) {
 				if off := r3.Dot(r3.Sub(p, center), normal); off > -thickness/2 && off < thickness/2 {
 					p = along(p, normal, -off)
 					within++
-					split += bonus(s.fine(p) < 0.8*min(s.fine(along(p, normal, thickness)), s.fine(along(p, normal, -thickness))), 1)
+					split += bonus(s.Fine(p) < 0.8*min(s.Fine(along(p, normal, thickness)), s.Fine(along(p, normal, -thickness))), 1)
 				}
 			}
 			if within > 15 && split > 0.6*within {

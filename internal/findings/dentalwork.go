@@ -93,7 +93,7 @@ func (s *sheet) rootFilling(t *tooth) {
 			denser = 1.4
 		}
 		// A thin filling is diluted in the segmenter's voxels.
-		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.fine(p)) > denser*hard
+		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.Fine(p)) > denser*hard
 	})
 	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
 		center := s.Centroid(voxels)

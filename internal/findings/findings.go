@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
-	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
 
@@ -30,20 +29,26 @@ const (
 // A sheet is a record in the making.
 type sheet struct {
 	*anatomy.Anatomy
-	scan   *volume.Volume
 	teeth  []*tooth
 	record evidence.Record
 }
 
-// Derive runs every detector. The record is not yet projected.
-func Derive(scan *volume.Volume, a *anatomy.Anatomy, policy Policy) evidence.Record {
-	s := &sheet{Anatomy: a, scan: scan, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}}
+// Derive runs the detectors. The record is not yet projected.
+func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
+	s := &sheet{Anatomy: a, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}}
 	s.measureTeeth()
 	for _, detect := range []func(){
-		s.coverage, s.quality, s.positions, s.implants, s.bridges, s.dentalWork, s.eruption, s.damage,
-		s.periodontium, s.lesions, s.sclerosis, s.sinuses, s.nearCanals, s.courses,
+		s.coverage, s.quality, s.positions, s.implants, s.bridges, s.dentalWork, s.eruption,
+		s.periodontium, s.lesions, s.sinuses, s.nearCanals, s.courses,
 	} {
 		detect()
+	}
+	// These take most of the time, and are seldom on.
+	if slices.Contains(policy.Asserts, evidence.Caries) || slices.Contains(policy.Asserts, evidence.RootFracture) {
+		s.damage()
+	}
+	if slices.Contains(policy.Asserts, evidence.OsteoscleroticLesion) {
+		s.sclerosis()
 	}
 	return policy.apply(s.record)
 }
@@ -91,7 +96,7 @@ func (s *sheet) add(f evidence.Finding) {
 
 // coarsest is the scan's largest voxel size.
 func (s *sheet) coarsest() float64 {
-	spacing := s.scan.Spacing()
+	spacing := s.Scan.Spacing()
 	return slices.Max(spacing[:])
 }
 

@@ -54,7 +54,7 @@ func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
 	if number.Upper() {
 		if height, ok := s.walk(top, inward, 20, only(anatomy.Sinus)); ok && number%10 > 3 {
 			// A thick lining looks like marrow, so go back to the floor's cortex in the scan's own voxels.
-			for height > 1 && s.fine(along(top, inward, height-0.3)) < 0.25 {
+			for height > 1 && s.Fine(along(top, inward, height-0.3)) < 0.25 {
 				height -= 0.1
 			}
 			values[evidence.BoneHeightMM] = height

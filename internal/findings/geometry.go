@@ -58,9 +58,6 @@ func (s *sheet) greys(voxels []int) []float64 {
 
 func (s *sheet) volumeOf(voxels []int) float64 { return float64(len(voxels)) * s.VoxelVolume() }
 
-// fine returns the calibrated grey value at the scan's own resolution.
-func (s *sheet) fine(p r3.Vec) float64 { return s.Grey.Calibrated(s.scan.Interpolate(s.scan.Index(p))) }
-
 // principal returns the direction in which points spread most, and how many times more than in the next.
 func principal(points []r3.Vec, center r3.Vec) (axis r3.Vec, elongation float64) {
 	scatter := mat.NewSymDense(3, nil)

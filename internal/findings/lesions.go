@@ -15,7 +15,7 @@ const leastLesion = 22.0
 // lesions reports radiolucencies in the jaws, with the tooth whose apex they surround.
 func (s *sheet) lesions() {
 	for _, piece := range s.Pieces(only(anatomy.Lesion)) {
-		if s.volumeOf(piece) < leastLesion {
+		if s.volumeOf(piece) < leastLesion || !s.isHollow(piece) {
 			continue
 		}
 		center, points := s.Centroid(piece), s.points(piece)
@@ -33,6 +33,16 @@ func (s *sheet) lesions() {
 	s.conclude(true, "", evidence.OsteolyticLesion)
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.LesionRelated)
 	s.conclude(len(s.Canals) == len(sides), untraced, evidence.LesionCloseToCanal)
+}
+
+// isHollow holds for a piece that is thick, and as dark as soft tissue. A sinus floor over the roots is neither.
+func (s *sheet) isHollow(piece []int) bool {
+	core := s.interior(piece, 1, func(o int) bool { return s.Parts[o] == anatomy.Lesion })
+	if 8*len(core) < len(piece) {
+		return false
+	}
+	greys := s.greys(core)
+	return quantile(greys, 0.1) > -0.3 && quantile(greys, 0.75) < 0.15*s.Grey.Calibrated(s.Grey.Dentine)
 }
 
 func (s *sheet) size(points []r3.Vec, center r3.Vec) measurements {

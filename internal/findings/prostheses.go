@@ -38,7 +38,6 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 	axis = r3.Scale(math.Copysign(1, r3.Dot(axis, rootward(object.Upper))), axis)
 	if !object.Cut {
 		_, tip := reach(points, center, axis)
-		tip += s.Steps[0].X / 2
 		f.Measurements = measurements{
 			evidence.LengthMM:   tip - s.shoulder(points, center, axis),
 			evidence.DiameterMM: s.diameter(center, axis),
@@ -61,8 +60,8 @@ func (s *sheet) shoulder(points []r3.Vec, center, axis r3.Vec) float64 {
 			part, _ := s.PartAt(p)
 			return isBone(part)
 		})
-		if len(inBone) >= 3 {
-			return at - s.Steps[0].X/2
+		if len(inBone) >= 6 {
+			return at
 		}
 	}
 	return top
@@ -77,8 +76,8 @@ func (s *sheet) diameter(center, axis r3.Vec) float64 {
 		directions := ring(r3.Vec{}, axis, 1)
 		radii := make([]float64, len(directions))
 		for i, direction := range directions {
-			half := (s.fine(along(middle, direction, 1)) + s.fine(along(middle, direction, 3.6))) / 2
-			for radii[i] = 1; radii[i] < farthest && s.fine(along(middle, direction, radii[i])) > half; {
+			half := (s.Fine(along(middle, direction, 1)) + s.Fine(along(middle, direction, 3.6))) / 2
+			for radii[i] = 1; radii[i] < farthest && s.Fine(along(middle, direction, radii[i])) > half; {
 				radii[i] += step
 			}
 		}

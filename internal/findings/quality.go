@@ -14,7 +14,7 @@ func (s *sheet) isStreaked(t *tooth) bool {
 	for depth := 1.0; depth < t.crownHeight(); depth++ {
 		for _, p := range ring(along(t.tip, t.axis, depth), t.axis, 8) {
 			if part, ok := s.PartAt(p); ok && part == anatomy.Nothing {
-				beside = append(beside, s.fine(p))
+				beside = append(beside, s.Fine(p))
 			}
 		}
 	}
@@ -50,7 +50,7 @@ func (s *sheet) edgeWidth() (float64, bool) {
 		var profile []float64
 		peak := 0
 		for d := surface - 3; d < surface+3; d += step {
-			if profile = append(profile, s.fine(along(from, outward, -d))); profile[len(profile)-1] > profile[peak] {
+			if profile = append(profile, s.Fine(along(from, outward, -d))); profile[len(profile)-1] > profile[peak] {
 				peak = len(profile) - 1
 			}
 		}

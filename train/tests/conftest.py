@@ -24,7 +24,7 @@ def head(binary):
 
 @pytest.fixture(scope="session")
 def shapes_folder():
-    path = ROOT.parent / "shared" / "anatomy"
+    path = Path(os.environ.get("DENTINEL_TEST_SHAPES", ROOT.parent / "shared" / "anatomy"))
     if not path.exists():
         pytest.skip("the anatomical shapes are absent")
     return path

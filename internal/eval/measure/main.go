@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -25,7 +24,8 @@ func main() {
 	flag.StringVar(&options.Bundle, "bundle", "", "a bundle's folder, instead of the built-in model")
 	count := flag.Int("phantoms", 0, "how many phantoms to score")
 	first := flag.Int("first", 5001, "the seed of the first phantom")
-	scans := flag.String("moved", "", "a folder of scans to analyse again turned, shifted and mirrored")
+	moved := flag.String("moved", "", "a folder of scans to analyse again turned, shifted and mirrored")
+	cropped := flag.String("cropped", "", "a folder of scans to analyse again in small fields")
 	flag.Parse()
 
 	log.SetFlags(0)
@@ -33,8 +33,11 @@ func main() {
 	if err == nil && *count > 0 {
 		err = scorePhantoms(context.Background(), bundle, *first, *count)
 	}
-	if err == nil && *scans != "" {
-		err = scoreMoves(context.Background(), bundle, *scans)
+	if err == nil && *moved != "" {
+		err = scoreMoves(context.Background(), bundle, *moved)
+	}
+	if err == nil && *cropped != "" {
+		err = scoreCrops(context.Background(), bundle, *cropped)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -97,49 +100,5 @@ func scorePhantoms(ctx context.Context, bundle *model.Bundle, first, count int) 
 	for _, name := range slices.Sorted(maps.Keys(all.Errors)) {
 		fmt.Printf("mean error of %s: %.2f over %d\n", name, all.Errors[name].Value(), all.Errors[name].N)
 	}
-	return nil
-}
-
-func scoreMoves(ctx context.Context, bundle *model.Bundle, folder string) error {
-	input, err := volume.Discover(ctx, folder)
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	var kept eval.Mean
-	for i, series := range input.Series {
-		plan, err := volume.PlanSeries(ctx, series.Sources, volume.Options{})
-		if err != nil {
-			return err
-		}
-		scan, err := plan.Load(ctx, nil)
-		if err != nil {
-			return err
-		}
-		before, err := pipeline.Analyze(ctx, scan.Volume, bundle, pipeline.Options{})
-		if errors.Is(err, pipeline.ErrNoJaws) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		for _, move := range eval.Moves() {
-			after, err := pipeline.Analyze(ctx, move.Apply(scan.Volume), bundle, pipeline.Options{})
-			if err != nil {
-				return fmt.Errorf("series %d %s: %w", i+1, move.Name, err)
-			}
-			changed := move.Changed(before.Record, after.Record)
-			for _, number := range evidence.Positions() {
-				// Positions that are out of view both times would flatter the figure.
-				if slices.Contains(changed, number) {
-					kept.Add(0)
-				} else if before.Record.Teeth[number].State != evidence.NotAssessed {
-					kept.Add(1)
-				}
-			}
-			fmt.Printf("series %d (%v) %s: changed %v\n", i+1, scan.Size, move.Name, changed)
-		}
-	}
-	fmt.Printf("%.0f of %d answers kept: %.1f%%\n", kept.Sum, kept.N, 100*kept.Value())
 	return nil
 }
