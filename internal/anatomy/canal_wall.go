@@ -30,6 +30,9 @@ func (a *Anatomy) sharpen(sections []Section) []Section {
 	planes, contrasts := make([][2]r3.Vec, len(sections)), make([][]float64, len(sections))
 	for i, s := range sections {
 		heading := r3.Sub(sections[min(i+2, len(sections)-1)].Center, sections[max(i-2, 0)].Center)
+		if level(heading) == 0 {
+			heading.Y = 1
+		}
 		aside := r3.Unit(r3.Cross(heading, r3.Vec{Z: 1}))
 		planes[i] = [2]r3.Vec{aside, r3.Unit(r3.Cross(aside, heading))}
 		for _, n := range nudges {

@@ -152,6 +152,9 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 	around := a.Ball(a.Centroid(apical), 4.5)
 	inBone := 8*len(where(around, func(o int) bool { return a.Parts[o] == object.jaw().bone })) > len(around)
 	mostlyMetal := 3*len(metal) > len(apical)
+	if object.Of[PonticBody] > object.Volume/2 {
+		return Dummy
+	}
 	// The apical half of a tooth holds a root filling at most. Where a scanner clips metal, the network hesitates.
 	if mostlyMetal && (inBone || object.Of[Fixture] > object.Volume/4) && (object.Of[Fixture] > crumb || float64(len(metal))*a.VoxelVolume() > 2*crumb) {
 		return Screw
@@ -164,6 +167,14 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 
 func where[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// Crowned reports whether foreign material makes up more of the object than a large filling or a band does.
+func (o *Object) Crowned() bool {
+	const least = 60 // cubic millimetres
+	cap := o.Of[CrownCap] + o.Of[PonticBody]
+	foreign := cap + o.Of[Filling]
+	return foreign > max(0.18*o.Volume, least) && 3*cap > foreign
 }
 
 // glimpsed objects are cut too short to show what tooth they are.

@@ -146,7 +146,7 @@ func (a *Anatomy) labelObject(object *Object, tooth uint8) {
 	label := map[Kind]uint8{Tooth: tooth, Screw: Implant, Dummy: Pontic}[object.Kind]
 	for _, o := range object.Voxels {
 		a.Labels[o] = label
-		if object.Kind == Screw && a.Parts[o] == CrownCap {
+		if part := a.Parts[o]; object.Kind != Dummy && object.Crowned() && (part == CrownCap || part == PonticBody) {
 			a.Labels[o] = Crown
 		}
 	}

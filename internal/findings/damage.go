@@ -16,7 +16,7 @@ func (s *sheet) damage() {
 			s.leaveOpen(evidence.Caries, t.number, "", streaked)
 			s.leaveOpen(evidence.RootFracture, t.number, "", streaked)
 		default:
-			if at, ok := s.cavity(t); ok && !t.crowned() && !(t.sunk > mostSunk) {
+			if at, ok := s.cavity(t); ok && !t.Crowned() && !(t.sunk > mostSunk) {
 				s.add(t.finding(evidence.Caries, 0.5, at, nil))
 			}
 			if at, ok := s.crack(t); ok {

@@ -21,11 +21,15 @@ func (s *sheet) dentalWork() {
 	enamel := s.enamel()
 	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
 	for _, t := range s.teeth {
-		if t.crowned() {
-			voxels := filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
-			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels), nil))
-		} else {
+		switch voxels := filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) }); {
+		case !t.Crowned():
 			s.filling(t, enamel, braces[t.Upper])
+		case braces[t.Upper]:
+			// An orthodontic band looks like a crown.
+			s.leaveOpen(evidence.Crown, t.number, "", streaked)
+			s.leaveOpen(evidence.Restoration, t.number, "", streaked)
+		default:
+			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels), nil))
 		}
 		s.rootFilling(t)
 	}
@@ -79,7 +83,7 @@ func (s *sheet) wearsBraces(upper bool) bool {
 	return len(filter(s.teeth, func(t *tooth) bool {
 		middle := s.crownMiddle(t)
 		metal := filter(s.Ball(along(middle, s.buccal(t), 1.5), 5), func(o int) bool { return float64(s.Image[o]) > 2.2*t.dentine })
-		return t.Upper == upper && !t.crowned() && len(metal) > 3 && r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
+		return t.Upper == upper && !t.Crowned() && len(metal) > 3 && r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
 	})) >= 4
 }
 

@@ -23,7 +23,7 @@ func (s *sheet) eruption() {
 		case t.Cut && t.Volume < 350:
 		case s.isRemnant(t):
 			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center, nil))
-		case t.sunk > 2*mostSunk || t.sunk > mostSunk && covered > 0.2 || t.number%10 == 8 && angle > mostTilted || math.IsNaN(t.sunk) && covered > 0.5:
+		case t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) || t.number%10 == 8 && angle > mostTilted || math.IsNaN(t.sunk) && covered > 0.5:
 			sure := 0.8
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)
@@ -38,7 +38,7 @@ func (s *sheet) eruption() {
 func (s *sheet) isRemnant(t *tooth) bool {
 	natural := filter(t.Voxels, func(o int) bool { return s.Parts[o] == anatomy.UpperTooth || s.Parts[o] == anatomy.LowerTooth })
 	enamel := filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Calibrated(s.Grey.Dentine) })
-	return !t.Cut && t.length < 17 && !t.crowned() && float64(len(enamel)) < 0.02*float64(len(natural)) && !(t.sunk < mostSunk)
+	return !t.Cut && t.length < 17 && !t.Crowned() && float64(len(enamel)) < 0.02*float64(len(natural)) && !(t.sunk < mostSunk)
 }
 
 // boneAround returns the share of directions in which bone borders the tooth, at a depth below its tip.
@@ -56,7 +56,7 @@ func (s *sheet) boneAround(t *tooth, depth float64) float64 {
 
 // periodontium measures how far the bone lies below the necks of the erupted teeth.
 func (s *sheet) periodontium() {
-	const mostLoss, leastTeeth = 3.6, 4
+	const mostLoss, leastTeeth, meanLength = 3.6, 4, 22.0
 	var losses []float64
 	for _, t := range s.teeth {
 		if t.Cut || t.sunk > mostSunk {
@@ -66,7 +66,8 @@ func (s *sheet) periodontium() {
 		for depth < t.length && s.boneAround(t, depth) < 0.4 {
 			depth += 0.35
 		}
-		losses = append(losses, depth-t.crownHeight())
+		// A large tooth has a tall crown.
+		losses = append(losses, depth-t.crownHeight()*min(max(t.length/meanLength, 0.9), 1.25))
 	}
 	if len(losses) >= leastTeeth {
 		if loss := quantile(losses, 0.5); loss > mostLoss {

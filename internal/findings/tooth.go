@@ -120,10 +120,3 @@ func (s *sheet) voxelsOf(object *anatomy.Object, part anatomy.Part) []int {
 }
 
 const noTeeth = "no numbered teeth in view"
-
-// crowned holds if foreign material makes up more of a tooth than a large filling or a band does.
-func (t *tooth) crowned() bool {
-	cap := t.Of[anatomy.CrownCap] + t.Of[anatomy.PonticBody]
-	foreign := cap + t.Of[anatomy.Filling]
-	return foreign > max(0.18*t.Volume, leastCrown) && 3*cap > foreign
-}

@@ -53,7 +53,7 @@ func (v *Volume) Interpolate(x, y, z float64) float64 {
 
 // straddle returns the index before x, the step to the one after, and how far between them x lies.
 func straddle(x float64, size int) (index, step int, part float64) {
-	if x <= 0 {
+	if x <= 0 || math.IsNaN(x) {
 		return 0, 0, 0
 	}
 	if index = int(x); index >= size-1 {

@@ -27,7 +27,7 @@ def main() -> None:
     if args.command == "export":
         if not checkpoint.exists():
             parser.error(f"there is no {checkpoint}: run fit first")
-        export(Trainer(checkpoint).average.module, args.out, args.version)
+        export(Trainer(checkpoint).averaged(), args.out, args.version)
         return
     args.run.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(checkpoint, args.seed)

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from scipy import ndimage
 
-from .fields import Array, Rng, smooth_noise
+from .fields import Array, Rng, one_of, smooth_noise
 from .tissues import LAYERS, Tissue
 
 VIEWS = 72
@@ -39,7 +39,7 @@ def palette(rng: Rng) -> Palette:
         texture[first : first + LAYERS] = grain * (1.15 - compact)
     metal = dentine * _spread(rng, 3, 14)
     crown = metal if rng.random() < 0.6 else dentine * rng.uniform(2.0, 3.5)
-    inner_air = -1 + rng.choice([0, rng.uniform(0, 0.4)])
+    inner_air = -1 + one_of(rng, [0, rng.uniform(0, 0.4)], [0.5, 0.5])
     for tissue, value in {
         Tissue.AIR: inner_air,
         Tissue.SINUS_AIR: inner_air,
@@ -76,7 +76,7 @@ def scan(grey: Array, tissue: Array, colours: Palette, rng: Rng) -> Array:
     grey += (tissue == Tissue.SOFT) * np.float32(rng.uniform(0, 0.07)) * np.tanh(3 * smooth_noise(rng, shape, 12))
     grey += streaks + rng.standard_normal(shape, np.float32) * _spread(rng, 0.015, 0.26)
     blur = rng.uniform(0.25, 0.8)
-    grey = ndimage.gaussian_filter(grey, (blur * rng.choice([1, 1.6], p=[0.85, 0.15]), blur, blur), truncate=2.5)
+    grey = ndimage.gaussian_filter(grey, (blur * one_of(rng, [1, 1.6], [0.85, 0.15]), blur, blur), truncate=2.5)
     if rng.random() < 0.15:  # an edge-enhancing reconstruction
         grey += rng.uniform(0.3, 0.9) * (grey - ndimage.uniform_filter(grey, 3))
     grey *= 1 + rng.uniform(0, 0.12) * smooth_noise(rng, shape, 40)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from . import teeth
 from .face import Ridge
-from .fields import BACK, LEFT, UP, Array, Rng, unit
+from .fields import BACK, LEFT, UP, Array, Rng, one_of, unit
 
 LOSS = np.array([0.35, 0.45, 0.25, 0.8, 1.1, 1.6, 1.4, 0])  # how readily each position is lost
 DISTAL_LEAN = np.radians([2, 5, 7, 4, 5, 6, 9, 12])  # of the apex
@@ -43,21 +43,21 @@ def plan(ridge: Ridge, upper: bool, loss: float, young: bool, rng: Rng) -> list[
     sizes = teeth.SIZES[upper] * rng.normal(1, 0.035) * rng.normal(1, [0.06, 0.035, 0.02, 0.05])
     sizes *= rng.normal(1, 0.03, sizes.shape)
     style = _Style(
-        spacing=rng.choice([rng.uniform(-0.3, 0.15), rng.uniform(0.2, 1.0)], p=[0.8, 0.2]),
-        disorder=rng.choice([0.5, 1, 2], p=[0.4, 0.4, 0.2]),
+        spacing=one_of(rng, [rng.uniform(-0.3, 0.15), rng.uniform(0.2, 1.0)], [0.8, 0.2]),
+        disorder=one_of(rng, [0.5, 1, 2], [0.4, 0.4, 0.2]),
         flare=rng.normal(0, 0.12),
         recession=0 if young else rng.exponential(0.7 + 2 * min(loss, 1)),
         atrophy=rng.uniform(1, 9 if upper else 16) if loss > 2 else rng.uniform(0.5, 4),
         curve=rng.uniform(0, 0.002),
     )
     third = rng.choice(3, p=[0.35, 0.05, 0.6] if young else [0.5, 0.27, 0.23])
-    implants = rng.choice([0, 0.35, 0.7], p=[0.4, 0.35, 0.25]) * (0.7 if loss > 2 else 1)
+    implants = one_of(rng, [0, 0.35, 0.7], [0.4, 0.35, 0.25]) * (0.7 if loss > 2 else 1)
     halves = []
     for quadrant in (10, 20) if upper else (40, 30):
-        kinds = _kinds(upper, loss, young, implants, third if rng.random() < 0.7 else rng.integers(3), rng)
+        kinds = _kinds(upper, loss, young, implants, third if rng.random() < 0.7 else int(rng.integers(3)), rng)
         halves.append(_quadrant(ridge, quadrant, kinds, sizes, style, rng))
     sites = halves[0][::-1] + halves[1]
-    _bridges(sites, 0 if young else rng.choice([0, 0.1, 0.6], p=[0.45, 0.4, 0.15]), rng)
+    _bridges(sites, 0 if young else one_of(rng, [0, 0.1, 0.6], [0.45, 0.4, 0.15]), rng)
     return sites
 
 
@@ -106,7 +106,7 @@ def _quadrant(ridge: Ridge, quadrant: int, kinds: list[Kind], sizes: Array, styl
     for i, kind in enumerate(kinds):
         size = sizes[i] * rng.normal(1, 0.07 if i == 7 else 0.015, 4)
         width = size[2] + style.spacing + 0.1
-        closure = rng.choice([0, rng.uniform(0, 0.55), 0.9], p=[0.5, 0.46, 0.04]) if kind is Kind.GAP else 0
+        closure = one_of(rng, [0, rng.uniform(0, 0.55), 0.9], [0.5, 0.46, 0.04]) if kind is Kind.GAP else 0
         if i < 7 and kinds[i + 1] is Kind.TOOTH:
             width *= 1 - closure
         s, reached = reached + width / 2, reached + width

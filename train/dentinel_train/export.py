@@ -22,9 +22,24 @@ COVERAGE = [
     "maxillary_sinuses_not_included",
     "mandibular_condyles_not_included",
 ]
-# The model card gives the figures that earn a label its place in each list.
-ASSERTS = ["missing", "implant"]
-DENIES: list[str] = []
+# The model card gives the figures that earn a label its place here.
+ASSERTS = [
+    "missing",
+    "implant",
+    "crown",
+    "restoration",
+    "endodontic_treatment",
+    "prosthesis_related",
+    "impacted_or_disodontiasis",
+    "periodontitis_present",
+    "atrophy_maxilla",
+    "atrophy_mandible",
+    "atrophy_severe",
+    "sinus_pathology_present",
+    "38_close_to_left_IAC",
+    "48_close_to_right_IAC",
+    "any_tooth_close_to_IAC",
+]
 
 
 class Dense(nn.Module):
@@ -64,7 +79,8 @@ def export(network: Segmenter, folder: Path, version: str) -> None:
         "population": "Permanent dentition, 12 years and older.",
         "validation": VALIDATION,
         "asserts": COVERAGE + ASSERTS,
-        "denies": COVERAGE + DENIES,
+        # Five real scans cannot show that a finding is never missed, so only coverage is ruled out.
+        "denies": COVERAGE,
         "segmenter": {
             "kind": "cells",
             "preprocessing": 1,

@@ -20,6 +20,7 @@ from .fields import (
     capsule,
     coordinates,
     ellipsoid,
+    one_of,
     place,
     resample,
     smooth_noise,
@@ -122,7 +123,7 @@ def _maxilla(skull: Jaw, gain: Array, rng: Rng) -> Ridge:
 
 def _mandible(jaw: Jaw, gain: Array, rng: Rng) -> Ridge:
     assert jaw.canal is not None
-    opening = rng.choice([0, rng.uniform(1, 5), rng.uniform(4, 11)], p=[0.45, 0.35, 0.2])
+    opening = one_of(rng, [0, rng.uniform(1, 5), rng.uniform(4, 11)], [0.45, 0.35, 0.2])
     turn = Rotation.from_rotvec(LEFT * np.radians(-opening)).as_matrix()
     bite = BITE + rng.normal([0.8, 2.5, 0], [0.5, 1.8, 0.7])
     front = HINGE + turn @ (bite - HINGE)

@@ -71,6 +71,11 @@ def unit(v: Array) -> Array:
     return v / np.linalg.norm(v, axis=-1, keepdims=True)
 
 
+def one_of(rng: Rng, values: list[float], chances: list[float]) -> float:
+    """Draws one of some numbers."""
+    return values[rng.choice(len(values), p=chances)]
+
+
 def smooth_noise(rng: Rng, shape: tuple[int, ...], period: float) -> Array:
     """Returns noise of about unit variance that changes over the given number of voxels."""
     out = rng.standard_normal([int(n / period) + 4 for n in shape], np.float32)

@@ -61,6 +61,11 @@ class Trainer:
                     print(f"step {self.step} after {time.monotonic() - started:.0f} s: {means}", flush=True)
             simulator.shutdown(cancel_futures=True)
 
+    def averaged(self) -> Segmenter:
+        """Returns the running average of the network, which is steadier than its last state."""
+        assert isinstance(self.average.module, Segmenter)
+        return self.average.module
+
     def _update(self, rate: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 3)
         for optimizer, peak in (self.muon, MUON_RATE), (self.adam, ADAM_RATE):

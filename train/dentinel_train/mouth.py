@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from . import dentition, teeth
 from .dentition import Kind, Site
 from .face import MOUTH, Face, Ridge, paint_bone, paint_canal, paint_sinus
-from .fields import VOXEL, Array, Box, Rng, box_around, capsule, coordinates, local, place, smooth_noise
+from .fields import VOXEL, Array, Box, Rng, box_around, capsule, coordinates, local, one_of, place, smooth_noise
 from .library import BITE, Library
 from .tissues import LAYERS, Head, Tissue
 
@@ -43,7 +43,7 @@ def furnish(face: Face, library: Library, rng: Rng) -> Head:
     head = Head(face.tissue.copy(), np.zeros(face.tissue.shape, np.uint8), {})
     tissue, owner = head.tissue[MOUTH], head.owner[MOUTH]
     young = rng.random() < 0.22
-    loss = rng.uniform(0, 0.02) if young else rng.choice([0.02, 0.1, 0.22, 0.5, 9], p=[0.17, 0.33, 0.26, 0.13, 0.11])
+    loss = rng.uniform(0, 0.02) if young else one_of(rng, [0.02, 0.1, 0.22, 0.5, 9], [0.17, 0.33, 0.26, 0.13, 0.11])
     history = _History(
         fillings=rng.uniform(0, 0.2 if young else 0.6),
         root_fillings=rng.uniform(0, 0.3),
@@ -52,7 +52,9 @@ def furnish(face: Face, library: Library, rng: Rng) -> Head:
     )
     arches = []
     for upper, ridge in face.ridges.items():
-        sites = dentition.plan(ridge, upper, loss if young or rng.random() < 0.85 else rng.choice([0.1, 9]), young, rng)
+        sites = dentition.plan(
+            ridge, upper, loss if young or rng.random() < 0.85 else one_of(rng, [0.1, 9], [0.5, 0.5]), young, rng
+        )
         head.sites |= {site.number: site.root for site in sites}
         arches.append([_sample(site, library, tissue.shape, young, rng) for site in sites])
         _paint_jaw(tissue, ridge, upper, arches[-1], rng)
@@ -99,7 +101,7 @@ def _paint_jaw(tissue: Array, ridge: Ridge, upper: bool, arch: list[_Tooth], rng
     paint_bone(tissue, bone, ridge.gain, Tissue.MAXILLA if upper else Tissue.MANDIBLE)
     if upper:
         height = coordinates(MOUTH, BITE)[0]
-        lining = rng.choice([0.2, rng.uniform(1, 7)], p=[0.5, 0.5]) * (1 + 0.7 * smooth_noise(rng, bone.shape, 30))
+        lining = one_of(rng, [0.2, rng.uniform(1, 7)], [0.5, 0.5]) * (1 + 0.7 * smooth_noise(rng, bone.shape, 30))
         paint_sinus(tissue, cavity, lining * ((38 - height) / 14).clip(0, 1))
     else:
         paint_canal(tissue, cavity, bone)
@@ -200,7 +202,7 @@ def _implant(paint: Array, tooth: _Tooth, crown: Array, rng: Rng) -> None:
     paint[(along > top) & (along < top + length) & (off_axis < taper)] = Tissue.IMPLANT
     if site.crowned:
         paint[crown] = Tissue.CROWN
-    abutment = top - 3 if site.crowned else rng.choice([0, rng.uniform(2, 8)], p=[0.35, 0.65])
+    abutment = top - 3 if site.crowned else one_of(rng, [0, rng.uniform(2, 8)], [0.35, 0.65])
     paint[(along <= top) & (along > top - abutment) & (off_axis < radius)] = Tissue.IMPLANT
     if not site.crowned and rng.random() < 0.3:
         paint[(along > top - abutment) & (along < top + length / 2) & (off_axis < 0.7)] = Tissue.METAL

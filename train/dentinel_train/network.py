@@ -52,9 +52,9 @@ class Segmenter(nn.Module):
             if isinstance(layer, nn.Conv3d | nn.Linear) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
                 nn.init.zeros_(layer.bias)
-        quiet = [m.second for m in self.modules() if isinstance(m, Residual)]
-        for layer in *quiet, self.cell_parts, self.voxel_parts, self.attributes:
-            layer.weight.data *= 0.1
+        quiet: list[nn.Conv3d | nn.Linear] = [m.second for m in self.modules() if isinstance(m, Residual)]
+        for last in *quiet, self.cell_parts, self.voxel_parts, self.attributes:
+            last.weight.data *= 0.1
 
     def features(self, grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Returns two maps with a value for each cell, and one of half that resolution."""

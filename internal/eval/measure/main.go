@@ -44,17 +44,19 @@ func main() {
 	}
 }
 
-// field gives the phantoms a mix of views: both jaws, the mandible alone, and the whole face.
+// field mixes the views as the paper's Table 6 does: of five scans, two lack the maxilla and two cut through it.
 func field(seed int) volume.Grid {
+	grid := phantom.Field([3]int{250, 250, 160}, 0.4)
 	switch seed % 5 {
 	case 0, 1:
-		grid := phantom.Field([3]int{250, 250, 140}, 0.4)
+		grid = phantom.Field([3]int{250, 250, 140}, 0.4)
 		grid.Origin.Z -= 30
-		return grid
 	case 2:
-		return phantom.Field([3]int{325, 325, 275}, 0.4)
+		grid = phantom.Field([3]int{325, 325, 275}, 0.4)
+	default:
+		grid.Origin.Z -= 14
 	}
-	return phantom.Field([3]int{250, 250, 225}, 0.4)
+	return grid
 }
 
 func scorePhantoms(ctx context.Context, bundle *model.Bundle, first, count int) error {
