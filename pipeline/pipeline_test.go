@@ -108,6 +108,16 @@ func TestNothingIsSaidOfWhatIsOutOfView(t *testing.T) {
 	}
 }
 
+func TestTwoRootsUnderACutCrownAreOneTooth(t *testing.T) {
+	const seed = 5006 // 47 is gone, and the field ends in the crown of 46
+	mandible := phantom.Field([3]int{250, 250, 140}, 0.4)
+	mandible.Origin.Z -= 30
+	record := analyze(t, phantom.New(seed).Scan(mandible), pipeline.Options{})
+	if record.Teeth[46].State != evidence.Present || record.Teeth[47].State == evidence.Present {
+		t.Errorf("46 is %s and 47 is %s", record.Teeth[46].State, record.Teeth[47].State)
+	}
+}
+
 func TestDoubtfulTeethGetNoNumber(t *testing.T) {
 	for name, c := range map[string]struct {
 		trait    phantom.Trait

@@ -93,10 +93,13 @@ func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
 	}
 	// Neighbours touch at a spot. A piece shares a whole face with its tooth.
 	shared := float64(contact[host]) / math.Pow(float64(len(piece.Voxels)), 2.0/3)
-	stacked := level(r3.Sub(piece.Center, host.Center)) < 0.55*host.width() && piece.Upper == host.Upper
+	apart := level(r3.Sub(piece.Center, host.Center)) / host.width()
+	stacked := apart < 0.55 && piece.Upper == host.Upper
+	// With its crown out of view, each root of a molar may find a centre of its own.
+	twins := apart < 0.75 && piece.Upper == host.Upper && math.Abs(piece.likeliest()-host.likeliest()) < 0.35
 	crowned := piece.Kind != host.Kind && stacked
 	scrap := piece.Volume < fragment/2 && !piece.Cut || piece.coherence() < 0.5
-	if shared > 0.6 && (stacked || scrap) || crowned {
+	if shared > 0.6 && (stacked || scrap) || crowned || twins && piece.Cut {
 		return host
 	}
 	return nil

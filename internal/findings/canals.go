@@ -35,7 +35,8 @@ func (s *sheet) toCanal(side evidence.Side, points []r3.Vec) (approach, bool) {
 	return nearest, seen
 }
 
-// nearCanals measures each lower premolar's and molar's distance to its canal.
+// nearCanals measures the distance to the canal from the second premolar back. In front of that,
+// the trace cannot tell the canal from its turn to the mental foramen.
 func (s *sheet) nearCanals() {
 	for _, side := range sides {
 		third := map[evidence.Side]evidence.Label{evidence.Right: evidence.Tooth48CloseToCanal, evidence.Left: evidence.Tooth38CloseToCanal}[side]
@@ -46,7 +47,7 @@ func (s *sheet) nearCanals() {
 			s.leaveOpen(evidence.ToothCloseToCanal, 0, side, untraced)
 		}
 		for _, t := range s.teeth {
-			if !t.Upper && t.number.Side() == side && t.number%10 >= 4 {
+			if !t.Upper && t.number.Side() == side && t.number%10 >= 5 {
 				s.nearCanal(t, third)
 			}
 		}
