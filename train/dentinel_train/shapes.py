@@ -51,8 +51,8 @@ def skull(folder: Path) -> Array:
 
 
 def teeth(folder: Path) -> Array:
-    """Returns the map that holds numbered teeth alone."""
-    return _read(folder / "teeth-fdi.nii.gz", {number: number for number in FDI})
+    """Returns the map that holds numbered teeth alone. Its file has the left teeth on the header's right."""
+    return np.ascontiguousarray(_read(folder / "teeth-fdi.nii.gz", {number: number for number in FDI})[:, :, ::-1])
 
 
 def atlas(folder: Path) -> Array:
