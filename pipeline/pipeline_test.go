@@ -118,6 +118,14 @@ func TestTwoRootsUnderACutCrownAreOneTooth(t *testing.T) {
 	}
 }
 
+func TestTheTuberosityIsNoThirdMolar(t *testing.T) {
+	halfMaxilla := phantom.Field([3]int{250, 250, 160}, 0.4)
+	halfMaxilla.Origin.Z -= 14
+	if record := analyze(t, phantom.New(6019).Scan(halfMaxilla), pipeline.Options{}); record.Teeth[18].State == evidence.Present {
+		t.Errorf("18 is %+v", record.Teeth[18])
+	}
+}
+
 func TestDoubtfulTeethGetNoNumber(t *testing.T) {
 	for name, c := range map[string]struct {
 		trait    phantom.Trait

@@ -151,7 +151,7 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 			occupied += chance
 		}
 		// Order alone can force a number on a scrap, or on half of a tooth.
-		if object.Kind == Tooth && chance >= sure && object.Volume > fragment*0.8 && object.chance(place) > 0.02 {
+		if object.Kind == Tooth && chance >= sure && object.chance(place) > 0.02 && a.isConvincing(object, place) {
 			site.State, site.Confidence, site.Reason, site.Object = evidence.Present, chance, "", object
 			return
 		}
@@ -181,6 +181,15 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 		return
 	}
 	site.Object = nil
+}
+
+// isConvincing asks more of a small third molar, which the dense bone behind the teeth can mimic: it must show enamel.
+func (a *Anatomy) isConvincing(tooth *Object, place int) bool {
+	if position(place) == 7 && tooth.Volume < 3*fragment {
+		enamel := float32(1.2 * a.Grey.Calibrated(a.Grey.Dentine))
+		return tooth.Volume > fragment && 10*len(where(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
+	}
+	return tooth.Volume > 0.8*fragment
 }
 
 func nearby(chances [perArch + 1]float64, place int) (sum float64) {
