@@ -10,7 +10,7 @@ import (
 // crest finds the top of the ridge near a point of the arch. It reports whether all the room that
 // a tooth would take there is in view, without which nothing may be called missing.
 func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
-	const reach, above, below = 6.0, 18.0, 26.0
+	const reach, above, below, leastBone = 6.0, 18.0, 26.0, 0.2
 	rootward, distal := fitted.rootward(), fitted.distal(float64(place))
 	across, step := r3.Cross(distal, rootward), a.Steps[0].X
 	var tops []r3.Vec
@@ -19,7 +19,8 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 		for depth := -above; depth < below; depth += step {
 			p := along(column, rootward, depth)
 			part, _ := a.PartAt(p)
-			if part == fitted.bone {
+			// A crest has a cortex. At the edge of the field, the network may take gum for bone.
+			if part == fitted.bone && max(a.Fine(p), a.Fine(along(p, rootward, step))) > leastBone {
 				// Bone at the very start is the ramus, which rises beside the last molars.
 				if depth > -above+step/2 {
 					tops = append(tops, p)

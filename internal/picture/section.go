@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"slices"
@@ -41,8 +42,9 @@ func sitesOf(record evidence.Record, a *arch) []site {
 			return s.at == *at || sameTooth && (inCut || f.At == nil || replaced(record, f))
 		})
 		if i < 0 {
-			i, sites = len(sites), append(sites, site{at: *at, position: f.Position()})
+			i, sites = len(sites), append(sites, site{at: *at})
 		}
+		sites[i].position = cmp.Or(sites[i].position, f.Position())
 		sites[i].findings = append(sites[i].findings, f)
 	}
 	return sites
