@@ -13,8 +13,9 @@ $(RUNTIME):
 demo: build
 	bin/dentinel demo
 
+# Go's cache cannot tell that the end-to-end tests depend on the binary that they build.
 test: $(RUNTIME)
-	go test -timeout 15m ./...
+	go test -count=1 -timeout 15m ./...
 
 lint:
 	go vet ./...
