@@ -62,7 +62,7 @@ func (n nudge) apply(s Section, plane [2]r3.Vec) Section {
 func (a *Anatomy) wallContrast(s Section, plane [2]r3.Vec) (contrast float64) {
 	const spokes = 8
 	// A root or the cortex beside the canal must not outweigh its thin wall.
-	ceiling := 0.45 * a.Grey.Calibrated(a.Grey.Dentine)
+	ceiling := 0.45 * a.Grey.Hard()
 	for spoke := range spokes {
 		sin, cos := math.Sincos(2 * math.Pi * float64(spoke) / spokes)
 		direction := r3.Add(r3.Scale(cos, plane[0]), r3.Scale(sin, plane[1]))

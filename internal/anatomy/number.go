@@ -186,7 +186,7 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 // isConvincing asks more of a small third molar, which the dense bone behind the teeth can mimic: it must show enamel.
 func (a *Anatomy) isConvincing(tooth *Object, place int) bool {
 	if position(place) == 7 && tooth.Volume < 3*fragment {
-		enamel := float32(1.2 * a.Grey.Calibrated(a.Grey.Dentine))
+		enamel := float32(1.2 * a.Grey.Hard())
 		return tooth.Volume > fragment && 10*len(where(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
 	}
 	return tooth.Volume > 0.8*fragment

@@ -71,7 +71,7 @@ func (a *Anatomy) mend(objects []*Object) []*Object {
 
 // isMarrow holds for a small object that is too dark to be dentine.
 func (a *Anatomy) isMarrow(object *Object) bool {
-	hard := float32(0.6 * a.Grey.Calibrated(a.Grey.Dentine))
+	hard := float32(0.6 * a.Grey.Hard())
 	return object.Volume < 2*fragment && 3*len(where(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
 }
 
@@ -137,7 +137,7 @@ func (a *Anatomy) describe(object *Object) {
 // kindOf goes by the root, since crowns look alike on teeth, implants and bridges.
 func (a *Anatomy) kindOf(object *Object) Kind {
 	depth := func(o int) float64 { return a.At(o).Z * object.jaw().rootward().Z }
-	dense := float32(2 * a.Grey.Calibrated(a.Grey.Dentine))
+	dense := float32(2 * a.Grey.Hard())
 	var depths, crown []float64
 	for _, o := range object.Voxels {
 		depths = append(depths, depth(o))

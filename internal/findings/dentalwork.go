@@ -45,7 +45,7 @@ func (s *sheet) enamel() float64 {
 	if len(s.teeth) < 4 {
 		return 0
 	}
-	return min(quantile(peaks, 0.35), 2.8*s.Grey.Calibrated(s.Grey.Dentine))
+	return min(quantile(peaks, 0.35), 2.8*s.Grey.Hard())
 }
 
 func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
@@ -90,7 +90,7 @@ func (s *sheet) wearsBraces(upper bool) bool {
 // rootFilling looks for a streak far denser than dentine that runs some way down the root.
 func (s *sheet) rootFilling(t *tooth) {
 	const leastLength = 3.5
-	hard := max(t.dentine, s.Grey.Calibrated(s.Grey.Dentine))
+	hard := max(t.dentine, s.Grey.Hard())
 	voxels := filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
 		p, denser := s.At(o), 2.0
 		if s.Parts[o] == anatomy.RootFilling {

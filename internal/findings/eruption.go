@@ -37,7 +37,7 @@ func (s *sheet) eruption() {
 // isRemnant holds for a short tooth with neither enamel nor a crown.
 func (s *sheet) isRemnant(t *tooth) bool {
 	natural := filter(t.Voxels, func(o int) bool { return s.Parts[o] == anatomy.UpperTooth || s.Parts[o] == anatomy.LowerTooth })
-	enamel := filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Calibrated(s.Grey.Dentine) })
+	enamel := filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Hard() })
 	return !t.Cut && t.length < 17 && !t.Crowned() && float64(len(enamel)) < 0.02*float64(len(natural)) && !(t.sunk < mostSunk)
 }
 

@@ -42,7 +42,7 @@ func (s *sheet) isHollow(piece []int) bool {
 		return false
 	}
 	greys := s.greys(core)
-	return quantile(greys, 0.1) > -0.3 && quantile(greys, 0.75) < 0.15*s.Grey.Calibrated(s.Grey.Dentine)
+	return quantile(greys, 0.1) > -0.3 && quantile(greys, 0.75) < 0.15*s.Grey.Hard()
 }
 
 func (s *sheet) size(points []r3.Vec, center r3.Vec) measurements {

@@ -29,7 +29,7 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 	const least = 20 // cubic millimetres
 	metal := s.voxelsOf(object, anatomy.Fixture)
 	if object.Of[anatomy.CrownCap] < leastCrown || len(metal) == 0 {
-		dense := 2 * s.Grey.Calibrated(s.Grey.Dentine)
+		dense := 2 * s.Grey.Hard()
 		metal = filter(object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense })
 	}
 	center, points := s.Centroid(metal), s.points(metal)
