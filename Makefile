@@ -25,3 +25,5 @@ lint:
 # The simulated figures of docs/model-card.md.
 model-card: $(RUNTIME)
 	go run ./internal/eval/measure -phantoms 50
+
+include $(wildcard make/*.mk)

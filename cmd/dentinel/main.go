@@ -27,6 +27,9 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
+// commands holds the subcommands that add themselves.
+var commands []func() *cobra.Command
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status := run(ctx)
@@ -49,6 +52,9 @@ func run(ctx context.Context) int {
 		},
 	}
 	root.AddCommand(serveCommand(), analyzeCommand(), analyzeJobCommand(), demoCommand(), modelsCommand(), phantomCommand())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
