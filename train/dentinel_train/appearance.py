@@ -69,11 +69,13 @@ def palette(rng: Rng) -> Palette:
 
 
 def scan(grey: Array, tissue: Array, colours: Palette, rng: Rng) -> Array:
-    """Adds texture, streaks, blur, shading, noise and saturation to a patch of plain grey values."""
+    """Adds texture, motion, streaks, blur, shading, noise and saturation to a patch of plain grey values."""
     shape = grey.shape
     streaks = _streaks(np.maximum(grey / colours.dentine - 2.0, 0), rng) * colours.dentine
     grey += colours.texture[tissue] * (smooth_noise(rng, shape, rng.uniform(1.2, 2.5)) + smooth_noise(rng, shape, 7))
     grey += (tissue == Tissue.SOFT) * np.float32(rng.uniform(0, 0.07)) * np.tanh(3 * smooth_noise(rng, shape, 12))
+    if rng.random() < 0.08:
+        grey = _moved(grey, rng)
     grey += streaks + rng.standard_normal(shape, np.float32) * _spread(rng, 0.015, 0.26)
     blur = rng.uniform(0.25, 0.8)
     grey = ndimage.gaussian_filter(grey, (blur * one_of(rng, [1, 1.6], [0.85, 0.15]), blur, blur), truncate=2.5)
@@ -87,6 +89,12 @@ def scan(grey: Array, tissue: Array, colours: Palette, rng: Rng) -> Array:
 
 def _spread(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _moved(grey: Array, rng: Rng) -> Array:
+    """Doubles every contour, as a head does that shifts during the scan."""
+    share = np.float32(rng.uniform(0.2, 0.5))
+    return (1 - share) * grey + share * np.roll(grey, rng.integers(-2, 3, 3), (0, 1, 2))
 
 
 def _streaks(metal: Array, rng: Rng) -> Array:

@@ -145,9 +145,9 @@ def _paint_socket(tissue: Array, owner: Array, tooth: _Tooth, history: _History,
     lamina, ligament = marrow & (tooth.depth > -0.85 - follicle), in_bone & (tooth.depth > -0.35 - follicle)
     tissue[lamina], tissue[ligament] = Tissue.LAMINA, Tissue.LIGAMENT
     owner[lamina | ligament] = site.number
-    if site.kind is not Kind.UNERUPTED and rng.random() < 0.3 * history.root_fillings:
+    if site.kind is not Kind.UNERUPTED and rng.random() < 0.55 * history.root_fillings:
         apex = site.tip - CORNER + site.axes[0] * (site.size[0] - 0.5)
-        tissue[in_bone & (capsule(tooth.box, apex, apex + rng.normal(0, 1, 3), rng.uniform(2, 5)) > 0)] = Tissue.LESION
+        tissue[in_bone & (capsule(tooth.box, apex, apex + rng.normal(0, 1, 3), rng.uniform(2, 4.5)) > 0)] = Tissue.LESION
 
 
 def _paint_site(tissue: Array, owner: Array, tooth: _Tooth, history: _History, denture: bool, rng: Rng) -> None:

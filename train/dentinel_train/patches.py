@@ -106,8 +106,8 @@ def _field_of_view(shape: tuple[int, int, int], rng: Rng) -> Array:
         radius = rng.uniform(24, 60) / SPACING
         off = rng.normal(0, radius / 4, 2)
         seen &= np.hypot(y - off[0], x - off[1]) < radius
-    if rng.random() < 0.2:
-        seen &= z * rng.choice([-1, 1]) < rng.uniform(0, shape[0] / 2)
+    if rng.random() < 0.35:
+        seen &= z * rng.choice([-1, 1]) < rng.uniform(-3, shape[0] / 2)
     return seen
 
 
@@ -120,7 +120,7 @@ def _choose(parts: Array, rng: Rng) -> Array:
     """Samples cells, favouring the small structures."""
     weights = np.full(len(Part), 8.0)
     weights[[Part.BACKGROUND, Part.SINUS, Part.MANDIBLE, Part.MAXILLA, Part.CONDYLE]] = 1, 1.5, 3, 3, 4
-    weights[[Part.CANAL, Part.FILLING, Part.ROOT_FILLING, Part.IMPLANT]] = 14
+    weights[[Part.CANAL, Part.LESION, Part.FILLING, Part.ROOT_FILLING, Part.IMPLANT]] = 14
     return np.sort(np.argpartition(rng.exponential(size=len(parts)) / weights[parts.max(1)], CELLS)[:CELLS])
 
 

@@ -16,7 +16,7 @@ SHAPES = [(64, 96, 96), (80, 96, 80), (48, 112, 112)]
 # Heads and faces are slow to make, so each serves for a while in a pool that turns over steadily.
 HEADS, STEPS_PER_HEAD = 32, 7
 FACES, HEADS_PER_FACE = 8, 24
-PHANTOM_SHARE, STRANGER_SHARE, STRANGERS = 0.2, 0.03, 3
+PHANTOM_SHARE, STRANGER_SHARE, STRANGERS = 0.2, 0.02, 3
 FIRST_PHANTOM = 1_000_000  # smaller seeds are left to tests and evaluation
 
 
