@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +32,10 @@ func (l *loader) check(s *Settings) error {
 			return l.fault("analysis.assert", "names %q, which is no label; spell it as evidence.json does, such as %s", label, evidence.Implant)
 		}
 	}
+	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter), l.checkInstitution(s.Results.Institution))
+}
+
+func (l *loader) checkPeers(s *Settings) error {
 	senders, err := l.checkSenders(s)
 	if err != nil {
 		return err
@@ -46,7 +49,7 @@ func (l *loader) check(s *Settings) error {
 			return err
 		}
 	}
-	return cmp.Or(l.checkCommitment(s), l.checkNATS(s.NATS))
+	return l.checkCommitment(s)
 }
 
 // checkSenders returns the names by which a destination can choose modalities and folders.
@@ -131,9 +134,9 @@ func (l *loader) checkRoute(key string, d *Destination) error {
 
 // checkWeb never quotes the URL, which may hold a password.
 func (l *loader) checkWeb(key string, d *Destination) error {
-	u, err := url.Parse(d.URL)
+	u, ok := webAddress(d.URL)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+	case !ok:
 		return l.fault(key+".url", "is not a web address; give the DICOMweb root, such as https://pacs.example.org/dicom-web")
 	case u.User != nil:
 		return l.fault(key+".url", "holds a login; move it to username and password")
@@ -148,9 +151,6 @@ func (l *loader) checkWeb(key string, d *Destination) error {
 }
 
 func (l *loader) checkChoices(key string, d *Destination, senders []string) error {
-	if d.Release != "auto" {
-		return l.fault(key+".release", "%s needs review and signing, which this version lacks; use auto to send drafts, or remove the destination", d.Release)
-	}
 	if d.Modalities != nil && len(d.Modalities) == 0 {
 		return l.fault(key+".modalities", "is empty; list some, or remove the key to serve all")
 	}
@@ -180,19 +180,4 @@ func (l *loader) checkCommitment(s *Settings) error {
 		return l.fault("dicom.storage_commitment.enabled", "has nobody to report to; give an address to each modality that asks for commitment")
 	}
 	return nil
-}
-
-func (l *loader) checkNATS(n NATS) error {
-	if n.URL == "" {
-		if n.Credentials != "" || n.TLS != nil {
-			return l.fault("nats.url", "is missing, and the embedded server uses no credentials or TLS; add it, or remove those")
-		}
-		return nil
-	}
-	for server := range strings.SplitSeq(n.URL, ",") {
-		if u, err := url.Parse(strings.TrimSpace(server)); err != nil || u.Host == "" || u.Scheme != "nats" && u.Scheme != "tls" {
-			return l.fault("nats.url", "is not a list of NATS servers; write it as nats://host:4222, with commas between several")
-		}
-	}
-	return l.checkPeer("nats", "", n.TLS)
 }

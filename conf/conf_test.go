@@ -109,7 +109,9 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	if config, err := all.DICOM.TLS.Config(); err != nil || config.ClientCAs == nil || all.Scanner("export").CharacterSet != "ISO_IR 100" {
 		t.Errorf("the examples were not read: %v", err)
 	}
-	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{}
+	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas}
+	all.HTTP.TLS, all.HTTP.Hosts, all.Results.Institution, all.Bank.Path = nil, nil, "", ""
+	all.Rewriter = Rewriter{Timeout: all.Rewriter.Timeout}
 	all.Analysis.Runtime, all.Analysis.Bundle, all.Analysis.Assert = "", "", nil
 	all.Storage.KeepScans, all.Storage.KeepResults = all.Storage.KeepScans-30*24*time.Hour, 0
 	all.Modalities, all.Destinations = all.Modalities[:1], all.Destinations[:1]
@@ -150,35 +152,45 @@ func TestFaultsNameLineKeyAndMend(t *testing.T) {
 	const pacs = "destinations:\n  - name: pacs\n    ae_title: PACS\n    address: a:104\n    "
 	const web = "destinations:\n  - name: web\n    "
 	for text, want := range map[string]string{
-		"dicom:\n  aetitle: A":                   `line 2: "dicom.aetitle" is not a setting; the keys here are ae_title,`,
-		"DICOM: {}":                              `line 1: "DICOM" is not a setting`,
-		"drain: 1s\ndrain: 2s":                   "line 2: drain is already set on line 1",
-		"drain: 1s\n---\ndata_dir: a":            "line 2: a second document",
-		"# nothing":                              "holds no settings",
-		"data_dir:\u00a0a\ndrain: 1s":            "no-break spaces",
-		"```yaml\ndrain: 1s\n```":                "remove the lines with",
-		"storage: {keep_scans: 6m}":              "m means minutes",
-		"analysis: {assert: [decay]}":            `names "decay", which is no label`,
-		"just words":                             "line 1: this is not a setting",
-		"dicom:\n\tquiet: 5s":                    "line 2: found character that cannot start any token; .* indent with spaces",
-		`data_dir: "C:\Users\x"`:                 "single quotes",
-		"data_dir: caf\xe9\n":                    "save it as UTF-8",
-		"dicom:\n  quiet:5s":                     "line 1: dicom is a section; .* a space after the colon",
-		"dicom:\n  quiet: 5":                     `line 2: dicom.quiet "5" is not a time .* such as`,
-		"dicom:\n  listen: 11112":                `line 2: dicom.listen "11112" is not a host and a port`,
-		"dicom:\n  listen: a:99999":              "has no valid port",
-		"dicom:\n  ae_title: [A]":                "line 2: dicom.ae_title takes one value",
-		"dicom:\n  ae_title: “A”":                "curly quotes",
-		"dicom: {ae_title: ABCDEFGHIJKLMNOPQ}":   "16 characters at most",
-		"dicom:\n  tls:\n":                       "line 2: dicom.tls.certificate is missing",
-		"dicom: {tls: {certificate: a, key: b}}": "dicom.tls has no usable certificate .*no such file",
-		"analysis: {workers: 0}":                 "from 1 to 1000",
-		"analysis:\n  memory: 1,5GB":             "line 2: analysis.memory .* with a unit",
-		"storage: {reserve: 100}":                "with a unit",
-		"delivery: {retry_after: 1h}":            "delivery.retry_max is shorter",
-		"results: {universal_numbers: maybe}":    "neither true nor false",
-		"nats: {url: 'http://a'}":                "nats.url is not a list of NATS servers",
-		"nats: {credentials: a}":                 "nats.url is missing",
+		"dicom:\n  aetitle: A":                                `line 2: "dicom.aetitle" is not a setting; the keys here are ae_title,`,
+		"DICOM: {}":                                           `line 1: "DICOM" is not a setting`,
+		"drain: 1s\ndrain: 2s":                                "line 2: drain is already set on line 1",
+		"drain: 1s\n---\ndata_dir: a":                         "line 2: a second document",
+		"# nothing":                                           "holds no settings",
+		"data_dir:\u00a0a\ndrain: 1s":                         "no-break spaces",
+		"```yaml\ndrain: 1s\n```":                             "remove the lines with",
+		"storage: {keep_scans: 6m}":                           "m means minutes",
+		"analysis: {assert: [decay]}":                         `names "decay", which is no label`,
+		"just words":                                          "line 1: this is not a setting",
+		"dicom:\n\tquiet: 5s":                                 "line 2: found character that cannot start any token; .* indent with spaces",
+		`data_dir: "C:\Users\x"`:                              "single quotes",
+		"data_dir: caf\xe9\n":                                 "save it as UTF-8",
+		"dicom:\n  quiet:5s":                                  "line 1: dicom is a section; .* a space after the colon",
+		"dicom:\n  quiet: 5":                                  `line 2: dicom.quiet "5" is not a time .* such as`,
+		"dicom:\n  listen: 11112":                             `line 2: dicom.listen "11112" is not a host and a port`,
+		"dicom:\n  listen: a:99999":                           "has no valid port",
+		"dicom:\n  ae_title: [A]":                             "line 2: dicom.ae_title takes one value",
+		"dicom:\n  ae_title: “A”":                             "curly quotes",
+		"dicom: {ae_title: ABCDEFGHIJKLMNOPQ}":                "16 characters at most",
+		"dicom:\n  tls:\n":                                    "line 2: dicom.tls.certificate is missing",
+		"dicom: {tls: {certificate: a, key: b}}":              "dicom.tls has no usable certificate .*no such file",
+		"analysis: {workers: 0}":                              "analysis.workers is 0, .* set nats.url",
+		"analysis: {workers: -1}":                             "from 0 to 1000",
+		"nats: {url: 'nats://a', replicas: 7}":                "from 1 to 5",
+		"nats: {replicas: 3}":                                 "nats.url is missing",
+		"nats: {url: 'nats://a', token: secret, username: a}": "unclear login",
+		"http: {hosts: ['a.org:8080']}":                       "http.hosts .* without",
+		"http: {tls: {certificate: a, key: b}}":               "http.tls has no usable certificate",
+		"rewriter: {model: a}":                                "rewriter.url is missing",
+		"rewriter: {url: 'localhost:8081'}":                   "rewriter.url is not a web address",
+		"rewriter: {url: 'http://me:secret@a/v1'}":            "holds a login",
+		"results: {institution: 'A\\B'}":                      "results.institution .* backslash",
+		"analysis:\n  memory: 1,5GB":                          "line 2: analysis.memory .* with a unit",
+		"storage: {reserve: 100}":                             "with a unit",
+		"delivery: {retry_after: 1h}":                         "delivery.retry_max is shorter",
+		"results: {universal_numbers: maybe}":                 "neither true nor false",
+		"nats: {url: 'http://a'}":                             "nats.url is not a list of NATS servers",
+		"nats: {credentials: a}":                              "nats.url is missing",
 
 		"modalities: {ae_title: A}":                                                                 "modalities is a list",
 		"modalities:\n  - host: a":                                                                  "line 2: modalities.0.ae_title is missing",
@@ -192,7 +204,6 @@ func TestFaultsNameLineKeyAndMend(t *testing.T) {
 		"dicom: {storage_commitment: {enabled: true}}":                                              "give an address to each modality",
 		"dicom: {storage_commitment: {enabled: true}}\nmodalities: [{ae_title: A, address: 'a:1'}]": "line 2: .*add source",
 
-		pacs + "release: after_review":               "line 5: destinations.0.release after_review needs review and signing, which this version lacks",
 		pacs + "send: [sr, jpeg]":                    `line 5: destinations.0.send "jpeg" is not known; use one of sr,`,
 		pacs + "modalities: [CBCT]":                  `names "CBCT", which is no modality`,
 		pacs + "modalities: []":                      "remove the key to serve all",

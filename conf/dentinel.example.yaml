@@ -48,6 +48,8 @@ modalities:
   #  # Where it takes Storage Commitment reports, and how (see tls under destinations).
   #  address: "10.0.0.7:104"
   #  tls: {ca: ca.pem}
+  #  # Analyse its scans and show them in the console, but deliver no result: a trial before going live.
+  #  shadow: true
   #  # Only for a scanner whose slices have no positions: the way in which they follow each other. One of
   #  # feet_to_head, head_to_feet, front_to_back, back_to_front, right_to_left, left_to_right.
   #  # The wrong one mirrors the scan, so prove it on a scan with a known side. Each report mentions it.
@@ -64,6 +66,7 @@ modalities:
 #    # Whether to delete each file once it is safe in the data folder.
 #    delete_imported: false
 #    # As for a modality.
+#    shadow: false
 #    slice_direction: feet_to_head
 #    character_set: ISO_IR 100
 
@@ -76,7 +79,7 @@ destinations:
     # sr: findings. text_sr: the report. seg: segmentation. pdf. image: panoramic view.
     # Add source to forward all that the scanner sends. With [] the peer gets only what it asks for.
     #send: [sr, text_sr, seg, pdf, image]
-    # auto sends each draft at once. This version refuses to start with after_review.
+    # auto sends each draft at once. after_review sends nothing until a reporter has signed in the console.
     #release: auto
 
   # Example: DICOM over TLS, for some scanners only.
@@ -111,7 +114,7 @@ destinations:
 #  retry_max: 5m
 
 #analysis:
-#  # How many scans are analysed at a time. Each uses all cores.
+#  # How many scans are analysed at a time. Each uses all cores. With 0, "dentinel worker" does them all (see nats).
 #  workers: 1
 #  # An analysis that takes more time or memory is ended, and reported as "Not analysed".
 #  timeout: 10m
@@ -128,6 +131,24 @@ destinations:
 #results:
 #  # Show Universal tooth numbers beside the FDI ones, in the PDF and the picture.
 #  universal_numbers: false
+#  # Example: the organisation that signed reports name.
+#  institution: Harbour Dental Hospital
+
+# Example: a language model on your own network that rephrases each draft. It gets the draft's text and nothing
+# else, and a section that no longer says exactly the same is not used. Off by default.
+#rewriter:
+#  # The root of an OpenAI-compatible API: llama.cpp, Ollama or vLLM.
+#  url: http://127.0.0.1:8081/v1
+#  model: qwen2.5-7b-instruct
+#  key: change-me
+#  # After this long, the draft goes out as it is.
+#  timeout: 30s
+
+# Example: a folder from "dentinel bank build". The console then offers a completed record for each study.
+#bank:
+#  path: /var/lib/dentinel/bank
+#  # What other patients' records may add: evidence (only what this scan supports), bounded, full or none.
+#  authority: evidence
 
 #storage:
 #  # With less free space than this, the node refuses new instances and is not ready.
@@ -138,14 +159,26 @@ destinations:
 #  keep_results: 365d
 
 http:
-  # /healthz and /readyz.
+  # The console and its API, behind a login; /healthz, /readyz and /metrics.
   listen: "127.0.0.1:8080"
+  # Example: speak only HTTPS. Set this before you open the port to other machines.
+  #tls:
+  #  certificate: node.pem
+  #  key: node.key
+  # Example: the names that browsers use for this machine. Localhost and IP addresses always work.
+  #hosts: [dentinel.example.org]
+  # How long a login lasts.
+  #session: 8h
 
 # Example: an external NATS server with JetStream. By default the node embeds one, on no port.
 #nats:
 #  url: "nats://nats1.example.org:4222,nats://nats2.example.org:4222"
-#  credentials: dentinel.creds
+#  # Log in with username and password, or else with "token: TEXT" or "credentials: FILE".
+#  username: dentinel
+#  password: change-me
 #  tls: {ca: ca.pem}
+#  # On how many servers the queue is kept. Use 3 with a cluster.
+#  replicas: 1
 
 #log:
 #  # debug, info, warn or error.

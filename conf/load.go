@@ -20,7 +20,7 @@ var envSpelling = strings.NewReplacer(".", "_")
 // Load reads a settings file, or with an empty path only defaults and variables.
 // An error is one line: where the fault is, its key, and how to mend it.
 func Load(path string) (*Settings, error) {
-	l := loader{path: path, lines: map[string]int{}, values: viper.New()}
+	l := loader{path: path, env: true, lines: map[string]int{}, values: viper.New()}
 	l.values.SetEnvPrefix(envPrefix)
 	l.values.SetEnvKeyReplacer(envSpelling)
 	l.values.AutomaticEnv()
@@ -46,27 +46,42 @@ func Load(path string) (*Settings, error) {
 // loader names each setting by a key such as destinations.0.address.
 type loader struct {
 	path   string
+	env    bool           // whether variables count
 	lines  map[string]int // of each key that the file has
 	values *viper.Viper
 }
 
-// fault blames a key. The message continues a sentence that starts with the key.
+// Fault is a setting that breaks a rule.
+type Fault struct {
+	Place   string // a file and line, a variable, or nothing
+	Key     string // such as destinations.0.address
+	Problem string // continues a sentence that starts with the key, and ends with the mend
+}
+
+func (f *Fault) Error() string {
+	return strings.TrimPrefix(f.Place+": ", ": ") + f.Key + " " + f.Problem
+}
+
 func (l *loader) fault(key, format string, args ...any) error {
-	message := fmt.Sprintf(format, args...)
-	if fromEnv(key) {
-		return fmt.Errorf("%s: %s %s", envName(key), key, message)
+	return &Fault{Place: l.place(key), Key: key, Problem: fmt.Sprintf(format, args...)}
+}
+
+// place is where a key is set, or else the nearest section that holds it.
+func (l *loader) place(key string) string {
+	if l.fromEnv(key) {
+		return envName(key)
 	}
 	for at := key; at != ""; at = at[:max(strings.LastIndexByte(at, '.'), 0)] {
-		if line, ok := l.lines[at]; ok {
-			return fmt.Errorf("%s, line %d: %s %s", l.path, line, key, message)
+		if line := l.lines[at]; line > 0 {
+			return fmt.Sprintf("%s, line %d", l.path, line)
 		}
 	}
-	return fmt.Errorf("settings: %s %s", key, message)
+	return l.path
 }
 
 func envName(key string) string { return envPrefix + "_" + strings.ToUpper(envSpelling.Replace(key)) }
 
-func fromEnv(key string) bool { return os.Getenv(envName(key)) != "" }
+func (l *loader) fromEnv(key string) bool { return l.env && os.Getenv(envName(key)) != "" }
 
 func join(parent, name string) string { return strings.TrimPrefix(parent+"."+name, ".") }
 
@@ -79,7 +94,7 @@ func keysOf(section reflect.Type) []reflect.StructField {
 func (l *loader) given(section reflect.Type, key string) bool {
 	_, inFile := l.lines[key]
 	return inFile || slices.ContainsFunc(keysOf(section), func(f reflect.StructField) bool {
-		return fromEnv(join(key, f.Tag.Get("key")))
+		return l.fromEnv(join(key, f.Tag.Get("key")))
 	})
 }
 
@@ -128,13 +143,16 @@ func (l *loader) fillScalar(target any, tag reflect.StructTag, key string) error
 	}
 	text, err := choose(tag, text)
 	if err == nil {
-		err = parse(target, text)
+		err = parse(target, tag, text)
 	}
 	if err != nil {
 		return l.fault(key, "%q %v", text, err)
 	}
 	if path, ok := target.(*Path); ok && !filepath.IsAbs(text) {
-		if !fromEnv(key) {
+		if !l.env {
+			return l.fault(key, "%q is a relative path; give it in full, starting with /", text)
+		}
+		if !l.fromEnv(key) {
 			text = filepath.Join(filepath.Dir(l.path), text)
 		}
 		text, err = filepath.Abs(text)

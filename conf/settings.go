@@ -19,6 +19,8 @@ type Settings struct {
 	Delivery     Delivery      `key:"delivery"`
 	Analysis     Analysis      `key:"analysis"`
 	Results      Results       `key:"results"`
+	Rewriter     Rewriter      `key:"rewriter"`
+	Bank         Bank          `key:"bank"`
 	Storage      Storage       `key:"storage"`
 	HTTP         HTTP          `key:"http"`
 	NATS         NATS          `key:"nats"`
@@ -47,16 +49,17 @@ type Commitment struct {
 
 // Scanner is what a site states about a scanner whose files leave it out.
 type Scanner struct {
-	SliceDirection string `key:"slice_direction"`
-	CharacterSet   string `key:"character_set"`
+	SliceDirection string `key:"slice_direction" json:"slice_direction,omitzero"`
+	CharacterSet   string `key:"character_set" json:"character_set,omitzero"`
 }
 
 // Modality is a peer that may store.
 type Modality struct {
-	AETitle AETitle    `key:"ae_title" required:"true"`
-	Host    Host       `key:"host"`
-	Address Address    `key:"address"`
-	TLS     *ClientTLS `key:"tls"`
+	AETitle AETitle    `key:"ae_title" json:"ae_title,omitzero" required:"true"`
+	Host    Host       `key:"host" json:"host,omitzero"`
+	Address Address    `key:"address" json:"address,omitzero"`
+	TLS     *ClientTLS `key:"tls" json:"tls,omitzero"`
+	Shadow  bool       `key:"shadow" json:"shadow,omitzero" default:"false"` // analysed, and never delivered
 	Scanner
 }
 
@@ -66,27 +69,31 @@ type Folder struct {
 	Path   Path          `key:"path" required:"true"`
 	Quiet  time.Duration `key:"quiet" default:"10s"`
 	Delete bool          `key:"delete_imported" default:"false"`
+	Shadow bool          `key:"shadow" default:"false"`
 	Scanner
 }
 
 // Destination is a peer that gets results: by C-STORE at Address, or by STOW-RS at URL.
 type Destination struct {
-	Name       string     `key:"name" required:"true"`
-	AETitle    AETitle    `key:"ae_title"`
-	Address    Address    `key:"address"`
-	Host       Host       `key:"host"`
-	URL        string     `key:"url"`
-	Username   string     `key:"username"`
-	Password   string     `key:"password"`
-	Token      string     `key:"token"`
-	TLS        *ClientTLS `key:"tls"`
-	Send       []string   `key:"send" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"`
-	Modalities []string   `key:"modalities"`
-	Release    string     `key:"release" default:"auto" oneof:"auto,after_review"`
+	Name       string     `key:"name" json:"name,omitzero" required:"true"`
+	AETitle    AETitle    `key:"ae_title" json:"ae_title,omitzero"`
+	Address    Address    `key:"address" json:"address,omitzero"`
+	Host       Host       `key:"host" json:"host,omitzero"`
+	URL        string     `key:"url" json:"url,omitzero"`
+	Username   string     `key:"username" json:"username,omitzero"`
+	Password   string     `key:"password" json:"password,omitzero"`
+	Token      string     `key:"token" json:"token,omitzero"`
+	TLS        *ClientTLS `key:"tls" json:"tls,omitzero"`
+	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"`
+	Modalities []string   `key:"modalities" json:"modalities,omitzero"`
+	Release    string     `key:"release" json:"release,omitzero" default:"auto" oneof:"auto,after_review"`
 }
 
 // Source is the kind of object, in Destination.Send, that stands for the scan itself.
 const Source = "source"
+
+// AfterReview is the Destination.Release of a peer that gets only what a reporter has signed.
+const AfterReview = "after_review"
 
 // Serves reports whether the destination has any business with scans from a modality or folder.
 func (d Destination) Serves(sender string) bool {
@@ -106,7 +113,7 @@ type Delivery struct {
 
 // Analysis is how scans are analysed.
 type Analysis struct {
-	Workers  int           `key:"workers" default:"1"`
+	Workers  int           `key:"workers" default:"1" min:"0"`
 	Timeout  time.Duration `key:"timeout" default:"10m"`
 	Memory   Bytes         `key:"memory" default:"6GiB"`
 	Runtime  Path          `key:"onnxruntime"`
@@ -117,7 +124,22 @@ type Analysis struct {
 
 // Results is how the result objects look.
 type Results struct {
-	UniversalNumbers bool `key:"universal_numbers" default:"false"`
+	UniversalNumbers bool   `key:"universal_numbers" default:"false"`
+	Institution      string `key:"institution"` // the verifying organisation of signed reports
+}
+
+// Rewriter is the language model that rephrases drafts. Without a URL there is none.
+type Rewriter struct {
+	URL     string        `key:"url"` // the root of an OpenAI-compatible API, such as http://127.0.0.1:8081/v1
+	Model   string        `key:"model"`
+	Key     string        `key:"key"`
+	Timeout time.Duration `key:"timeout" default:"30s"`
+}
+
+// Bank is the store of records from which the console completes a study's. Without a Path there is none.
+type Bank struct {
+	Path      Path   `key:"path"`
+	Authority string `key:"authority" default:"evidence" oneof:"evidence,bounded,full,none"`
 }
 
 // Storage is how the node uses its disk.
@@ -127,16 +149,23 @@ type Storage struct {
 	KeepResults time.Duration `key:"keep_results"` // likewise
 }
 
-// HTTP is where the health checks are served.
+// HTTP is where the console, the API, the metrics and the health checks are served.
 type HTTP struct {
-	Listen Address `key:"listen" default:"127.0.0.1:8080"`
+	Listen  Address       `key:"listen" default:"127.0.0.1:8080"`
+	TLS     *ServerTLS    `key:"tls"`
+	Hosts   []string      `key:"hosts"` // names for the console besides localhost and IP addresses; lower case, without a port
+	Session time.Duration `key:"session" default:"8h"`
 }
 
 // NATS is the external server that dispatches work. Without a URL the node embeds one.
 type NATS struct {
 	URL         string     `key:"url"`
 	Credentials Path       `key:"credentials"`
+	Username    string     `key:"username"`
+	Password    string     `key:"password"`
+	Token       string     `key:"token"`
 	TLS         *ClientTLS `key:"tls"`
+	Replicas    int        `key:"replicas" default:"1" max:"5"`
 }
 
 // Log is what goes to standard error.
@@ -169,4 +198,10 @@ func (s *Settings) Scanner(sender string) Scanner {
 		}
 	}
 	return Scanner{}
+}
+
+// Shadowed reports whether a modality or folder is in shadow mode.
+func (s *Settings) Shadowed(sender string) bool {
+	return slices.ContainsFunc(s.Modalities, func(m Modality) bool { return m.Shadow && string(m.AETitle) == sender }) ||
+		slices.ContainsFunc(s.Folders, func(f Folder) bool { return f.Shadow && f.Name == sender })
 }

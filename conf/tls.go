@@ -17,10 +17,10 @@ type ServerTLS struct {
 
 // ClientTLS makes calls to a peer use TLS. Without CA, the system's authorities are trusted.
 type ClientTLS struct {
-	CA          Path   `key:"ca"`
-	Certificate Path   `key:"certificate"`
-	Key         Path   `key:"key"`
-	ServerName  string `key:"server_name"`
+	CA          Path   `key:"ca" json:"ca,omitzero"`
+	Certificate Path   `key:"certificate" json:"certificate,omitzero"`
+	Key         Path   `key:"key" json:"key,omitzero"`
+	ServerName  string `key:"server_name" json:"server_name,omitzero"`
 }
 
 // Config reads the files. It returns nil for a nil receiver: no TLS.

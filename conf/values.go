@@ -1,12 +1,14 @@
 package conf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"net"
 	"net/netip"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,7 +47,7 @@ func (h Host) Matches(ctx context.Context, ip netip.Addr) bool {
 }
 
 // parse stores the value that text spells in target, a pointer to a scalar setting.
-func parse(target any, text string) (err error) {
+func parse(target any, tag reflect.StructTag, text string) (err error) {
 	switch t := target.(type) {
 	case *string:
 		*t = text
@@ -60,9 +62,7 @@ func parse(target any, text string) (err error) {
 	case *bool:
 		*t, err = parseBool(text)
 	case *int:
-		if *t, err = strconv.Atoi(text); err != nil || *t < 1 || *t > 1000 {
-			err = errors.New("is not a whole number from 1 to 1000; write one such as 4")
-		}
+		*t, err = parseCount(tag, text)
 	case *time.Duration:
 		*t, err = parseDuration(strings.ReplaceAll(text, " ", ""))
 	case *Bytes:
@@ -114,6 +114,16 @@ func parseBool(text string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("is neither true nor false; write one of those")
+}
+
+func parseCount(tag reflect.StructTag, text string) (int, error) {
+	least, _ := strconv.Atoi(cmp.Or(tag.Get("min"), "1"))
+	most, _ := strconv.Atoi(cmp.Or(tag.Get("max"), "1000"))
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("is not a whole number from %d to %d; write one such as 3", least, most)
+	}
+	return n, nil
 }
 
 func parseDuration(text string) (time.Duration, error) {
