@@ -110,7 +110,7 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 		t.Errorf("the examples were not read: %v", err)
 	}
 	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas}
-	all.HTTP.TLS, all.HTTP.Hosts, all.Results.Institution, all.Bank.Path = nil, nil, "", ""
+	all.HTTP.TLS, all.HTTP.Hosts, all.Results.Institution, all.Bank.Dir = nil, nil, "", ""
 	all.Rewriter = Rewriter{Timeout: all.Rewriter.Timeout}
 	all.Analysis.Runtime, all.Analysis.Bundle, all.Analysis.Assert = "", "", nil
 	all.Storage.KeepScans, all.Storage.KeepResults = all.Storage.KeepScans-30*24*time.Hour, 0

@@ -142,11 +142,11 @@ destinations:
 #  model: qwen2.5-7b-instruct
 #  key: change-me
 #  # After this long, the draft goes out as it is.
-#  timeout: 30s
+#  timeout: 1m
 
 # Example: a folder from "dentinel bank build". The console then offers a completed record for each study.
 #bank:
-#  path: /var/lib/dentinel/bank
+#  dir: /var/lib/dentinel/bank
 #  # What other patients' records may add: evidence (only what this scan supports), bounded, full or none.
 #  authority: evidence
 
@@ -167,8 +167,9 @@ http:
   #  key: node.key
   # Example: the names that browsers use for this machine. Localhost and IP addresses always work.
   #hosts: [dentinel.example.org]
-  # How long a login lasts.
-  #session: 8h
+  # A login ends when it has not been used for session_idle, and at the latest after session_max.
+  #session_idle: 30m
+  #session_max: 12h
 
 # Example: an external NATS server with JetStream. By default the node embeds one, on no port.
 #nats:

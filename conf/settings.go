@@ -133,12 +133,12 @@ type Rewriter struct {
 	URL     string        `key:"url"` // the root of an OpenAI-compatible API, such as http://127.0.0.1:8081/v1
 	Model   string        `key:"model"`
 	Key     string        `key:"key"`
-	Timeout time.Duration `key:"timeout" default:"30s"`
+	Timeout time.Duration `key:"timeout" default:"1m"`
 }
 
-// Bank is the store of records from which the console completes a study's. Without a Path there is none.
+// Bank is the store of records from which the console completes a study's. Without a Dir there is none.
 type Bank struct {
-	Path      Path   `key:"path"`
+	Dir       Path   `key:"dir"`
 	Authority string `key:"authority" default:"evidence" oneof:"evidence,bounded,full,none"`
 }
 
@@ -151,10 +151,11 @@ type Storage struct {
 
 // HTTP is where the console, the API, the metrics and the health checks are served.
 type HTTP struct {
-	Listen  Address       `key:"listen" default:"127.0.0.1:8080"`
-	TLS     *ServerTLS    `key:"tls"`
-	Hosts   []string      `key:"hosts"` // names for the console besides localhost and IP addresses; lower case, without a port
-	Session time.Duration `key:"session" default:"8h"`
+	Listen      Address       `key:"listen" default:"127.0.0.1:8080"`
+	TLS         *ServerTLS    `key:"tls"`
+	Hosts       []string      `key:"hosts"` // names for the console besides localhost and IP addresses; lower case, without a port
+	SessionIdle time.Duration `key:"session_idle" default:"30m"`
+	SessionMax  time.Duration `key:"session_max" default:"12h"`
 }
 
 // NATS is the external server that dispatches work. Without a URL the node embeds one.
