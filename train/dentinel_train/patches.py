@@ -12,6 +12,7 @@ from .fields import VOXEL, Array, Rng, smooth_noise
 from .tissues import PARTS, Head, Part, Tissue
 
 SPACING = 0.7
+CLOSE_ZOOM, CLOSE_SHARE = 1.25, 0.15  # the node looks again, this much closer, at teeth that it cannot number
 CELLS = 9000  # the loss looks at this many cells of 2×2×2 voxels
 OUTSIDE = 255  # the tissue beyond a head's grid
 SITE_REACH = 11.0  # bone farther than this from every root belongs to no position
@@ -66,7 +67,8 @@ def _places(head: Head, shape: tuple[int, int, int], mirrored: bool, rng: Rng) -
     else:
         center = rng.uniform(0.17, 0.83, 3) * extent
     angles = rng.normal([0, 0, 6], [6, 4, 9]) * (1.8 if rng.random() < 0.1 else 1)
-    matrix = Rotation.from_rotvec(angles, degrees=True).as_matrix() / (rng.normal(1.03, 0.06) * rng.normal(1, 0.03, 3))
+    zoom = rng.normal(1.03, 0.06) * (CLOSE_ZOOM if rng.random() < CLOSE_SHARE else 1)
+    matrix = Rotation.from_rotvec(angles, degrees=True).as_matrix() / (zoom * rng.normal(1, 0.03, 3))
     matrix = (matrix * [1, 1, -1 if mirrored else 1] * SPACING / VOXEL).astype(np.float32)
     z, y, x = (g.astype(np.float32) - n / 2 for g, n in zip(np.ogrid[tuple(map(slice, shape))], shape, strict=True))
     warp = rng.uniform(0.3, 1.5) / VOXEL
