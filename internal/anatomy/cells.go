@@ -13,7 +13,30 @@ import (
 // cellMap holds the network's answers for each block of 2×2×2 voxels.
 type cellMap struct {
 	volume.Grid
-	cells []model.Cell
+	cells []model.Cell // the mean of all looks
+	looks []uint8
+}
+
+// add takes in one look's answer. The network gives none where it sees only background.
+func (c *cellMap) add(offset int, answer model.Cell, mirrored bool) {
+	if answer == (model.Cell{}) {
+		return
+	}
+	if mirrored {
+		answer.ToCenter[0], answer.Left = -answer.ToCenter[0], 1-answer.Left
+	}
+	c.looks[offset]++
+	cell := &c.cells[offset]
+	blend := func(mean *float32, value float32) { *mean += (value - *mean) / float32(c.looks[offset]) }
+	for i, mm := range answer.ToCenter {
+		blend(&cell.ToCenter[i], mm)
+	}
+	for i, chance := range answer.Position {
+		blend(&cell.Position[i], chance)
+	}
+	blend(&cell.Left, answer.Left)
+	blend(&cell.Upper, answer.Upper)
+	blend(&cell.Canal, answer.Canal)
 }
 
 func (a *Anatomy) cellOf(c *cellMap, offset int) int {
@@ -23,7 +46,7 @@ func (a *Anatomy) cellOf(c *cellMap, offset int) int {
 // segmentCells runs a segmenter of kind model.Cells.
 func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (sighting, error) {
 	c := &cellMap{Grid: volume.Aligned([3]int{(a.Size[0] + 1) / 2, (a.Size[1] + 1) / 2, (a.Size[2] + 1) / 2}, a.Point(0.5, 0.5, 0.5), 2*a.Steps[0].X)}
-	c.cells, a.Parts = make([]model.Cell, c.Len()), make([]Part, a.Len())
+	c.cells, c.looks, a.Parts = make([]model.Cell, c.Len()), make([]uint8, c.Len()), make([]Part, a.Len())
 	var spans [3][]span
 	for axis := range spans {
 		spans[axis] = tile(a.Size[axis], bundle.Segmenter.Window[axis], bundle.Segmenter.Stride)

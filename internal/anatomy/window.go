@@ -8,7 +8,7 @@ import (
 )
 
 // windowOverlap gives each voxel at least half this many voxels of context.
-const windowOverlap = 32
+const windowOverlap = 24
 
 // A span is a window along one axis, and the part of it whose answers are kept. All are even.
 type span struct{ start, size, keepFrom, keepTo int }
@@ -92,24 +92,9 @@ func (a *Anatomy) segmentWindow(bundle *model.Bundle, c *cellMap, w [3]span, sec
 			return
 		}
 		stored[cell] = true
-		if own := &c.cells[a.cellOf(c, o)]; secondLook {
-			averageMirrored(own, cells[cell])
-		} else {
-			*own = cells[cell]
-		}
+		c.add(a.cellOf(c, o), cells[cell], secondLook)
 	})
 	return nil
-}
-
-func averageMirrored(cell *model.Cell, mirrored model.Cell) {
-	mirrored.ToCenter[0] = -mirrored.ToCenter[0]
-	for i, mm := range mirrored.ToCenter {
-		cell.ToCenter[i] = (cell.ToCenter[i] + mm) / 2
-	}
-	for i, chance := range mirrored.Position {
-		cell.Position[i] = (cell.Position[i] + chance) / 2
-	}
-	cell.Left, cell.Upper, cell.Canal = (cell.Left+1-mirrored.Left)/2, (cell.Upper+mirrored.Upper)/2, (cell.Canal+mirrored.Canal)/2
 }
 
 // eachVoxel visits the voxels in view within some bounds of a window, with their index in the window.

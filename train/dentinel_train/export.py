@@ -4,11 +4,10 @@ import io
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
 from . import bundle
-from .network import ATTRIBUTES, OFFSET_MM, STRIDE, Segmenter, rows
+from .dense import Dense
+from .network import STRIDE, Segmenter
 from .patches import SPACING
 from .tissues import Part
 
@@ -42,23 +41,6 @@ ASSERTS = [
 ]
 
 
-class Dense(nn.Module):
-    """Answers for every cell of one scan, with chances in place of logits."""
-
-    def __init__(self, network: Segmenter) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
-        detail, fine, coarse = self.network.features(grey)
-        features = torch.cat([detail, fine, functional.interpolate(coarse, scale_factor=2.0)], 1)
-        logits, attributes = self.network.head(rows(features))
-        to_center, left, upper, position = attributes.split(list(ATTRIBUTES.values()), 1)
-        canal = logits.mean(1).softmax(1)[:, Part.CANAL.value, None]
-        chances = [to_center * OFFSET_MM, left.sigmoid(), upper.sigmoid(), position.softmax(1), canal]
-        return logits.argmax(2).to(torch.uint8), torch.cat(chances, 1)
-
-
 def export(network: Segmenter, folder: Path, version: str) -> None:
     """Writes the network and its manifest into a folder."""
     graph = io.BytesIO()
@@ -67,8 +49,13 @@ def export(network: Segmenter, folder: Path, version: str) -> None:
         (torch.zeros(1, 1, STRIDE, STRIDE, STRIDE),),
         graph,  # type: ignore[arg-type]
         input_names=["grey"],
-        output_names=["parts", "attributes"],
-        dynamic_axes={"grey": {2: "z", 3: "y", 4: "x"}, "parts": {0: "cells"}, "attributes": {0: "cells"}},
+        output_names=["parts", "attributes", "features"],
+        dynamic_axes={
+            "grey": {2: "z", 3: "y", 4: "x"},
+            "parts": {0: "cells"},
+            "attributes": {0: "cells"},
+            "features": {2: "slabs", 3: "rows", 4: "columns"},
+        },
         opset_version=17,
         dynamo=False,
     )
@@ -89,7 +76,7 @@ def export(network: Segmenter, folder: Path, version: str) -> None:
             "spacing_mm": [SPACING] * 3,
             "normalisation": "air_and_soft_tissue",
             "stride": STRIDE,
-            "window": [128, 128, 112],
+            "window": [144, 144, 128],
             "labels": {part.name.lower(): part.value for part in Part},
         },
     }

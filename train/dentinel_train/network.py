@@ -56,8 +56,8 @@ class Segmenter(nn.Module):
         for last in *quiet, self.cell_parts, self.voxel_parts, self.attributes:
             last.weight.data *= 0.1
 
-    def features(self, grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Returns two maps with a value for each cell, and one of half that resolution."""
+    def features(self, grey: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Returns two maps with a value for each cell, one of half that resolution, and the bottleneck."""
         # Metal is up to thirty times as bright as bone.
         grey = grey.clamp(-1.5, 2) + torch.log1p(functional.relu(grey - 2))
         detail = functional.relu(self.stem(grey))
@@ -69,7 +69,7 @@ class Segmenter(nn.Module):
         levels[-1] = self.context(levels[-1])
         for i in reversed(range(len(self.up))):
             levels[i] = self.decode[i](functional.relu(levels[i] + self.up[i](levels[i + 1])))
-        return detail, functional.relu(levels[0]), levels[1]
+        return detail, functional.relu(levels[0]), levels[1], levels[-1]
 
     def head(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Turns a row of features for each cell into its voxels' logits and its attributes."""
@@ -79,7 +79,7 @@ class Segmenter(nn.Module):
 
     def forward(self, grey: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
         """Answers for the chosen cells of each patch, a row for each cell."""
-        detail, fine, coarse = self.features(grey)
+        detail, fine, coarse, _ = self.features(grey)
         z, y, x = torch.unravel_index(cells, fine.shape[2:])
         parents = (z // 2 * coarse.shape[3] + y // 2) * coarse.shape[4] + x // 2
         return self.head(torch.cat([_pick(detail, cells), _pick(fine, cells), _pick(coarse, parents)], 1))

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 from dentinel_train import patches
-from dentinel_train.export import Dense, export
+from dentinel_train.dense import Dense
+from dentinel_train.export import export
 from dentinel_train.fit import Trainer
 from dentinel_train.loss import losses
 
@@ -48,9 +49,10 @@ def test_the_bundle_answers_as_pytorch_does_and_the_node_loads_it(batch, trainer
     assert manifest["sha256"]["segmenter.onnx"] == hashlib.sha256(graph).hexdigest()
 
     grey = batch[0].grey[None, None, :32]
-    parts, attributes = onnxruntime.InferenceSession(graph).run(None, {"grey": grey})
+    parts, attributes, features = onnxruntime.InferenceSession(graph).run(None, {"grey": grey})
     with torch.no_grad():
-        want_parts, want_attributes = Dense(trainer.network).eval()(torch.from_numpy(grey))
+        want_parts, want_attributes, want_features = Dense(trainer.network).eval()(torch.from_numpy(grey))
     assert (parts == want_parts.numpy()).mean() > 0.999
     np.testing.assert_allclose(attributes, want_attributes, atol=1e-3)
+    np.testing.assert_allclose(features, want_features, atol=1e-3)
     subprocess.run([binary, "analyze-job", "--check", "--bundle", tmp_path], check=True)
