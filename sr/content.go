@@ -72,14 +72,18 @@ func (i item) template(id string) item {
 	return i
 }
 
-// document returns an unverified report whose root has the language, the observer and then the content.
-func (s *resultSet) document(of series, title code, template string, content ...item) result {
-	root := container(title,
-		codeItem(modifier, dcm("121049", "Language of Content Item and Descendants"), code{"en", "RFC5646", "English"}),
-		codeItem(observation, dcm("121005", "Observer Type"), dcm("121007", "Device")),
+func (s *resultSet) deviceObserver() []item {
+	return []item{
+		codeItem(observation, codeObserverType, dcm("121007", "Device")),
 		uidItem(dcm("121012", "Device Observer UID"), s.deviceUID()),
 		textItem(observation, dcm("121013", "Device Observer Name"), product),
-	).with(content...).template(template).Delete(dicom.RelationshipType)
+	}
+}
+
+// document returns an unverified report whose root has the language, the observer and then the content.
+func (s *resultSet) document(of series, title code, template string, content ...item) result {
+	root := container(title, codeItem(modifier, dcm("121049", "Language of Content Item and Descendants"), code{"en", "RFC5646", "English"})).
+		with(s.deviceObserver()...).with(content...).template(template).Delete(dicom.RelationshipType)
 
 	r := s.instance(of)
 	r.Copy(root, root.Tags()...).

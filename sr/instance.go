@@ -28,6 +28,7 @@ var (
 	panoramaSeries     = series{Panorama, dicom.SecondaryCaptureImageStorage, "OT", 9004, "Dentinel draft panoramic view"}
 	segmentationSeries = series{Segmentation, dicom.SegmentationStorage, "SEG", 9005, "Dentinel draft segmentation"}
 	refusalSeries      = series{Narrative, dicom.BasicTextSRStorage, "SR", 9009, "Dentinel: Not analysed"}
+	rejectionSeries    = series{Rejected, KeyObjectSelectionStorage, "KO", 9010, "Dentinel rejection note"}
 )
 
 // instance returns the modules that every result has: patient, study, series, equipment and SOP Common.

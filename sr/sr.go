@@ -25,6 +25,7 @@ const (
 	Segmentation Kind = "seg"
 	PDF          Kind = "pdf"
 	Panorama     Kind = "image"
+	Rejected     Kind = "rejection" // a note that withdraws other objects
 )
 
 // Object is one result.

@@ -68,6 +68,7 @@ type Source string
 const (
 	Measured Source = "measured"
 	Network  Source = "network"
+	Reporter Source = "reporter" // added or renumbered by a person
 )
 
 // Finding is a label that holds, with its place and measurements.
