@@ -1,0 +1,165 @@
+// Package account keeps who may use the console: accounts, their sessions and their API tokens.
+// It stores no secret, only hashes.
+package account
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Role says what an account may do.
+type Role string
+
+// The roles. An administrator runs the node, and is no clinician: only a reporter corrects and signs.
+const (
+	Administrator Role = "administrator"
+	Reporter      Role = "reporter"
+	Viewer        Role = "viewer"
+)
+
+// Roles lists the roles, the least trusted first.
+func Roles() []Role { return []Role{Viewer, Reporter, Administrator} }
+
+// Account is a person, or a program that has a token.
+type Account struct {
+	Name     string `json:"name"`
+	FullName string `json:"full_name"`
+	Role     Role   `json:"role"`
+	Disabled bool   `json:"disabled"`
+	// Provisional means that somebody else has seen the password, so it is good only for choosing another.
+	Provisional bool      `json:"provisional_password"`
+	LastSignIn  time.Time `json:"last_sign_in,omitzero"`
+}
+
+// State is active, invited (with a provisional password) or disabled.
+func (a Account) State() string {
+	switch {
+	case a.Disabled:
+		return "disabled"
+	case a.Provisional:
+		return "invited"
+	}
+	return "active"
+}
+
+// The kinds of error, for errors.Is.
+var (
+	ErrInvalid  = errors.New("invalid")
+	ErrNotFound = errors.New("not found")
+	ErrDenied   = errors.New("the name or the password is wrong")
+)
+
+// problem is an error of a kind, in words that can be shown as they are.
+type problem struct {
+	kind error
+	text string
+}
+
+func (p problem) Error() string { return p.text }
+func (p problem) Unwrap() error { return p.kind }
+
+func invalid(format string, args ...any) error {
+	return problem{ErrInvalid, fmt.Sprintf(format, args...)}
+}
+
+const longestText = 64 // what a DICOM person name holds
+
+var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._@-]{0,63}$`)
+
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func printable(text string) bool {
+	return utf8.ValidString(text) && utf8.RuneCountInString(text) <= longestText && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+func (a *Account) tidy() error {
+	a.Name, a.FullName = foldName(a.Name), oneLine(a.FullName)
+	switch {
+	case !validName.MatchString(a.Name):
+		return invalid("an account's name has up to 64 of a-z, 0-9 and . _ @ -, and starts with a letter or a digit")
+	case !slices.Contains(Roles(), a.Role):
+		return invalid("the role must be administrator, reporter or viewer")
+	case a.Role == Reporter && a.FullName == "":
+		return invalid("a reporter needs a full name, because it goes on each report that they sign")
+	case !printable(a.FullName) || strings.ContainsAny(a.FullName, `\^=`):
+		return invalid(`a full name has up to %d characters, without \, ^ or =`, longestText)
+	}
+	return nil
+}
+
+// List returns all accounts, by name.
+func (s *Store) List() (accounts []Account) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.state.Accounts {
+		accounts = append(accounts, e.Account)
+	}
+	slices.SortFunc(accounts, func(a, b Account) int { return strings.Compare(a.Name, b.Name) })
+	return accounts
+}
+
+// Get returns an account.
+func (s *Store) Get(name string) (Account, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e, err := s.state.find(name)
+	return e.Account, err
+}
+
+// Add makes an account, and returns it with its provisional password.
+func (s *Store) Add(a Account) (Account, string, error) {
+	password := newPassword()
+	a, err := s.add(a, password)
+	return a, password, err
+}
+
+func (s *Store) add(a Account, password string) (Account, error) {
+	a = Account{Name: a.Name, FullName: a.FullName, Role: a.Role, Provisional: true}
+	if err := a.tidy(); err != nil {
+		return Account{}, err
+	}
+	hash, err := s.hash(password)
+	if err != nil {
+		return Account{}, err
+	}
+	return a, s.change(func(st *state) error {
+		if _, err := st.find(a.Name); err == nil {
+			return invalid("there is an account named %s already; choose another name", a.Name)
+		}
+		st.Accounts[a.Name] = entry{a, hash}
+		return nil
+	})
+}
+
+// Update sets an account's full name and role, and whether it is disabled.
+// No account is ever deleted, so a name in the audit log means one person for good.
+func (s *Store) Update(a Account) error {
+	if err := a.tidy(); err != nil {
+		return err
+	}
+	return s.change(func(st *state) error {
+		e, err := st.find(a.Name)
+		if err != nil {
+			return err
+		}
+		e.FullName, e.Role, e.Disabled = a.FullName, a.Role, a.Disabled
+		st.Accounts[e.Name] = e
+		if e.Disabled {
+			st.revokeAll(e.Name)
+		}
+		for _, other := range st.Accounts {
+			if other.Role == Administrator && !other.Disabled {
+				return nil
+			}
+		}
+		return invalid("%s is the last administrator; make another one first", e.Name)
+	})
+}

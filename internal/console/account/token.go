@@ -1,0 +1,95 @@
+package account
+
+import (
+	"crypto/rand"
+	"slices"
+	"time"
+)
+
+// tokenPrefix lets a scanner of source code recognise a token that leaked.
+const tokenPrefix = "dentinel_"
+
+const mostTokens = 20 // of one account
+
+// Token lets a program call the API as an account.
+type Token struct {
+	ID       string    `json:"id"`
+	Account  string    `json:"account"`
+	Purpose  string    `json:"purpose"`
+	Created  time.Time `json:"created"`
+	Expires  time.Time `json:"expires,omitzero"`
+	LastUsed time.Time `json:"last_used,omitzero"`
+}
+
+// NewSecret returns a random secret in the form of a token's.
+func NewSecret() string { return tokenPrefix + rand.Text() }
+
+// AddToken returns the secret of a new token. One with no life never expires.
+func (s *Store) AddToken(name, purpose string, life time.Duration) (secret string, err error) {
+	secret = NewSecret()
+	t := Token{ID: digest(secret)[:12], Account: name, Purpose: oneLine(purpose), Created: s.now()}
+	if t.Purpose == "" || !printable(t.Purpose) {
+		return "", invalid("say what the token is for, in up to %d characters", longestText)
+	}
+	if life > 0 {
+		t.Expires = t.Created.Add(life)
+	}
+	return secret, s.change(func(st *state) error {
+		if e, err := st.find(name); err != nil || e.Disabled {
+			return ErrDenied
+		}
+		if len(st.tokensOf(name)) >= mostTokens {
+			return invalid("an account may have %d tokens; revoke one first", mostTokens)
+		}
+		st.Tokens[digest(secret)] = t
+		return nil
+	})
+}
+
+// Tokens lists an account's tokens, or with "" everybody's, newest first.
+func (s *Store) Tokens(name string) []Token {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.tokensOf(name)
+}
+
+func (st *state) tokensOf(name string) (tokens []Token) {
+	for _, t := range st.Tokens {
+		if name == "" || t.Account == name {
+			tokens = append(tokens, t)
+		}
+	}
+	slices.SortFunc(tokens, func(a, b Token) int { return b.Created.Compare(a.Created) })
+	return tokens
+}
+
+// RevokeToken removes a token, if it is the account's own or the account is an administrator.
+func (s *Store) RevokeToken(id string, by Account) (revoked Token, err error) {
+	err = s.change(func(st *state) error {
+		for key, t := range st.Tokens {
+			if t.ID == id && (t.Account == by.Name || by.Role == Administrator) {
+				revoked = t
+				delete(st.Tokens, key)
+				return nil
+			}
+		}
+		return problem{ErrNotFound, "there is no such token; it may have been revoked already"}
+	})
+	return revoked, err
+}
+
+// Bearer returns the account of a token.
+func (s *Store) Bearer(secret string) (Account, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := digest(secret)
+	t, ok := s.state.Tokens[key]
+	if !ok || !t.Expires.IsZero() && !s.now().Before(t.Expires) {
+		return Account{}, false
+	}
+	before := t.LastUsed
+	t.LastUsed = s.now()
+	s.state.Tokens[key] = t
+	s.noteUse(before)
+	return s.state.Accounts[t.Account].Account, true
+}
