@@ -2,11 +2,11 @@ package model
 
 import (
 	"errors"
-	"fmt"
-	"runtime"
 	"slices"
 
 	ort "github.com/yalue/onnxruntime_go"
+
+	"dentinel/pipeline/evidence"
 )
 
 // Options say what to load.
@@ -19,7 +19,10 @@ type Options struct {
 // Bundle is a model that is ready to run.
 type Bundle struct {
 	*Manifest
-	session *ort.DynamicAdvancedSession
+	options  Options
+	session  *ort.DynamicAdvancedSession
+	encoder  *Encoder
+	branches map[evidence.Kind]*network
 }
 
 // Open checks a bundle's checksums and tensor shapes, and loads it.
@@ -35,11 +38,29 @@ func Open(options Options) (*Bundle, error) {
 	if err := loadRuntime(options.Runtime); err != nil {
 		return nil, err
 	}
-	b := &Bundle{Manifest: manifest}
+	b := &Bundle{Manifest: manifest, options: options, branches: map[evidence.Kind]*network{}}
 	if err := b.load(graph, options.CUDA); err != nil {
 		return nil, blame(options.Bundle, err)
 	}
+	for kind := evidence.ToothKind; kind <= evidence.RelationKind; kind++ {
+		if err := b.loadBranch(kind); err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
+	}
 	return b, nil
+}
+
+// Encoder loads the bundle's encoder when it is first needed, and closes it with the bundle. It is nil if there is none.
+func (b *Bundle) Encoder() (*Encoder, error) {
+	file := b.Segmenter.EncoderFile()
+	if b.encoder != nil || file == "" {
+		return b.encoder, nil
+	}
+	graph, err := b.read(b.options.Bundle, file)
+	if err == nil {
+		b.encoder, err = OpenEncoder(graph, b.options)
+	}
+	return b.encoder, err
 }
 
 func (b *Bundle) load(graph []byte, cuda bool) (err error) {
@@ -48,10 +69,10 @@ func (b *Bundle) load(graph []byte, cuda bool) (err error) {
 		if err := b.checkDeclared(graph); err != nil {
 			return err
 		}
-		b.session, err = newSession(graph, []string{"logits"}, cuda)
+		b.session, err = newSession(graph, []string{"grey"}, []string{"logits"}, cuda)
 		return err
 	}
-	if b.session, err = newSession(graph, []string{"parts", "attributes"}, cuda); err != nil {
+	if b.session, err = newSession(graph, []string{"grey"}, []string{"parts", "attributes"}, cuda); err != nil {
 		return err
 	}
 	n := b.Segmenter.Stride
@@ -61,42 +82,17 @@ func (b *Bundle) load(graph []byte, cuda bool) (err error) {
 	return nil
 }
 
-func newSession(graph []byte, outputs []string, cuda bool) (session *ort.DynamicAdvancedSession, err error) {
-	options, err := ort.NewSessionOptions()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, options.Destroy()) }()
-	err = errors.Join(
-		// GOMAXPROCS heeds a container's limit, which ONNX Runtime does not.
-		options.SetIntraOpNumThreads(runtime.GOMAXPROCS(0)),
-		// Idle threads would spin on the cores that the node receives on.
-		options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0"),
-		// A memory pattern is planned for one shape and kept beside the arena.
-		options.SetMemPattern(false),
-	)
-	if err == nil && cuda {
-		err = useCUDA(options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return ort.NewDynamicAdvancedSessionWithONNXData(graph, []string{"grey"}, outputs, options)
-}
-
-func useCUDA(options *ort.SessionOptions) error {
-	cuda, err := ort.NewCUDAProviderOptions()
-	if err == nil {
-		err = errors.Join(options.AppendExecutionProviderCUDA(cuda), cuda.Destroy())
-	}
-	if err != nil {
-		return fmt.Errorf("cannot use CUDA (%s): install the onnxruntime-gpu build, or set the provider to cpu", oneLine(err))
-	}
-	return nil
-}
-
 // Close frees the bundle's native memory.
-func (b *Bundle) Close() error { return b.session.Destroy() }
+func (b *Bundle) Close() error {
+	err := b.session.Destroy()
+	if b.encoder != nil {
+		err = errors.Join(err, b.encoder.Close())
+	}
+	for _, n := range b.branches {
+		err = errors.Join(err, n.session.Destroy())
+	}
+	return err
+}
 
 // Cell is what a segmenter of kind Cells says of 2×2×2 voxels. All but ToCenter are chances.
 type Cell struct {
@@ -111,7 +107,7 @@ const cellValues = 15
 // RunCells segments one window. It returns eight labels for each cell, and the cells; x runs fastest in both.
 func (b *Bundle) RunCells(grey []float32, size [3]int) (labels []uint8, cells []Cell, err error) {
 	count := int64(len(grey) / 8)
-	err = b.run(grey, size, 2, func(outputs []ort.Value) error {
+	err = run(b.session, []Tensor{{shapeOf(1, size), grey}}, 2, func(outputs []ort.Value) error {
 		parts, err := data[uint8](outputs[0], count, 8)
 		if err != nil {
 			return err
@@ -124,36 +120,4 @@ func (b *Bundle) RunCells(grey []float32, size [3]int) (labels []uint8, cells []
 		return err
 	})
 	return labels, cells, err
-}
-
-// run hands the network's outputs to read, which must not keep them.
-func (b *Bundle) run(grey []float32, size [3]int, outputs int, read func([]ort.Value) error) (err error) {
-	input, err := ort.NewTensor(shapeOf(1, size), grey)
-	if err != nil {
-		return err
-	}
-	values := append([]ort.Value{input}, make([]ort.Value, outputs)...)
-	defer func() {
-		for _, v := range values {
-			if v != nil {
-				err = errors.Join(err, v.Destroy())
-			}
-		}
-	}()
-	if err := b.session.Run(values[:1], values[1:]); err != nil {
-		return err
-	}
-	return read(values[1:])
-}
-
-func data[T ort.TensorData](v ort.Value, shape ...int64) ([]T, error) {
-	tensor, ok := v.(*ort.Tensor[T])
-	if !ok || !v.GetShape().Equals(shape) {
-		return nil, fmt.Errorf("the network gave a tensor of shape %v where %T of shape %v is needed; export it again", v.GetShape(), *new(T), shape)
-	}
-	return tensor.GetData(), nil
-}
-
-func shapeOf(channels int, size [3]int) ort.Shape {
-	return ort.NewShape(1, int64(channels), int64(size[2]), int64(size[1]), int64(size[0]))
 }

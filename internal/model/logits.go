@@ -10,7 +10,7 @@ import (
 // to read, which must not keep them.
 func (b *Bundle) RunLogits(grey []float32, read func(logits []float32)) error {
 	s := b.Segmenter
-	return b.run(grey, s.Window, 1, func(outputs []ort.Value) error {
+	return run(b.session, []Tensor{{shapeOf(1, s.Window), grey}}, 1, func(outputs []ort.Value) error {
 		logits, err := data[float32](outputs[0], shapeOf(len(s.Classes), s.Window)...)
 		if err == nil {
 			read(logits)
@@ -36,7 +36,7 @@ func checkTensor(declared []ort.InputOutputInfo, name string, shape ort.Shape) e
 		return fmt.Errorf("the network must have the one float32 tensor %q at that end; import it again", name)
 	}
 	if found := declared[0].Dimensions; !found.Equals(shape) {
-		return fmt.Errorf("the network's tensor %q has shape %v, but the manifest's window and classes need %v; import it again", name, found, shape)
+		return fmt.Errorf("the network's tensor %q has shape %v, but the manifest needs %v; import or export it again", name, found, shape)
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ type Manifest struct {
 	Population string    `json:"population"`
 	Validation string    `json:"validation"`
 	Segmenter  Segmenter `json:"segmenter"`
+	Branches   *Branches `json:"branches,omitempty"`
 	// The labels that are stated by default when found, and those of them that are denied when not.
 	Asserts []evidence.Label  `json:"asserts"`
 	Denies  []evidence.Label  `json:"denies"`
@@ -95,6 +96,10 @@ func (m *Manifest) check() error {
 		return errors.New("asserts must name missing, which each position's state implies, if and only if the segmenter numbers all 32 teeth")
 	case m.SHA256[s.File] == "":
 		return fmt.Errorf("it has no checksum for %q", s.File)
+	case m.EncoderSHA256() == "":
+		return fmt.Errorf("it has no checksum for %q", s.Encoder)
+	case m.Branches != nil:
+		return m.checkBranches()
 	}
 	return nil
 }

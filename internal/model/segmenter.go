@@ -14,7 +14,8 @@ type Segmenter struct {
 	Kind          string     `json:"kind"`
 	Preprocessing int        `json:"preprocessing"`
 	File          string     `json:"file"`
-	Orientation   string     `json:"orientation"` // where each axis points: LPS is to the left, the back and the head
+	Encoder       string     `json:"encoder,omitempty"` // a file that gives the features of the same windows
+	Orientation   string     `json:"orientation"`       // where each axis points: LPS is to the left, the back and the head
 	Spacing       [3]float64 `json:"spacing_mm"`
 	Normalisation string     `json:"normalisation"`
 	Window        [3]int     `json:"window"` // the most voxels to take at once
@@ -57,6 +58,14 @@ const (
 	Linear = "linear"
 	Cubic  = "cubic"
 )
+
+// EncoderFile is "" if the segmenter gives no features. One of kind Cells is its own encoder.
+func (s Segmenter) EncoderFile() string {
+	if s.Encoder == "" && s.Kind == Cells {
+		return s.File
+	}
+	return s.Encoder
+}
 
 // NumbersTeeth reports whether the segmenter tells all 32 teeth apart.
 func (s Segmenter) NumbersTeeth() bool {

@@ -23,28 +23,43 @@ func Segment(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toH
 	return segment(ctx, bundle, scan, toHounsfield, onto, mostTallyBytes)
 }
 
-func segment(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64, onto volume.Grid, room int) ([]uint8, error) {
-	plan := bundle.Segmenter
+// Image is a scan as a segmenter takes it: turned, cropped, normalised and resampled.
+type Image struct {
+	volume.Grid
+	Grey  []float32
+	thick int // the axis along which the way back to the scan does not interpolate
+}
+
+// Prepare returns an empty image for a scan that holds only zeros.
+func Prepare(ctx context.Context, plan model.Segmenter, scan *volume.Volume, toHounsfield func(float64) float64) (Image, error) {
 	source, ok := orient(scan, plan.Orientation).cropped()
 	if !ok {
-		return make([]uint8, onto.Len()), nil
+		return Image{}, nil
 	}
 	grid := respaced(source.Grid, plan.Spacing)
 	if float64(grid.Size[0])*float64(grid.Size[1])*float64(grid.Size[2]) > mostVoxels {
-		return nil, fmt.Errorf("the scan has %v voxels at this model's spacing, and at most %d million are segmented; use a coarser model", grid.Size, mostVoxels/1_000_000)
+		return Image{}, fmt.Errorf("the scan has %v voxels at this model's spacing, and at most %d million are segmented; use a coarser model", grid.Size, mostVoxels/1_000_000)
 	}
 	there, back := noAxis, noAxis
 	if plan.NearestAcrossThickSlices {
 		there, back = thickAxis(source.Spacing(), plan.Spacing), thickAxis(plan.Spacing, source.Spacing())
 	}
 	grey, err := resample(ctx, normalise(source, plan, toHounsfield), source.Size, grid.Size, kernels[plan.Interpolation], there)
+	return Image{grid, grey, back}, err
+}
+
+func segment(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64, onto volume.Grid, room int) ([]uint8, error) {
+	image, err := Prepare(ctx, bundle.Segmenter, scan, toHounsfield)
 	if err != nil {
 		return nil, err
 	}
-	out := answers{from: grid, onto: onto, thick: back, classes: make([]uint8, onto.Len())}
-	for _, rows := range strips(grid.Size, plan, room) {
+	if image.Len() == 0 {
+		return make([]uint8, onto.Len()), nil
+	}
+	out := answers{from: image.Grid, onto: onto, thick: image.thick, classes: make([]uint8, onto.Len())}
+	for _, rows := range strips(image.Size, bundle.Segmenter, room) {
 		out.begin(rows)
-		if err := slide(ctx, bundle, grey, grid.Size, rows, out.take); err != nil {
+		if err := slide(ctx, bundle, image.Grey, image.Size, rows, out.take); err != nil {
 			return nil, err
 		}
 	}
