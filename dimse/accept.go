@@ -75,6 +75,11 @@ func (s *Server) handshake(ctx context.Context, a *association) (*associate, err
 
 // associate answers the request, and serves the association if it is accepted.
 func (s *Server) associate(ctx context.Context, session *session, request *associate) error {
+	session.peer = Peer{CallingAE: request.calling, CalledAE: request.called}
+	session.peer.Addr, _ = netip.ParseAddrPort(session.conn.RemoteAddr().String()) // zero on other networks than IP
+	if secured, ok := session.conn.(*tls.Conn); ok {
+		session.peer.TLS = new(secured.ConnectionState())
+	}
 	var rejection error
 	err := func() error {
 		if !s.occupy() {
@@ -91,6 +96,9 @@ func (s *Server) associate(ctx context.Context, session *session, request *assoc
 	switch {
 	case rejection != nil:
 		session.log.Warn("association rejected", "reason", rejection)
+		if s.Rejected != nil {
+			s.Rejected(session.peer, rejection)
+		}
 		_ = session.write(encodeReject(rejection))
 		return session.close(rejection)
 	case err != nil:
@@ -109,11 +117,6 @@ func (s *Server) admit(ctx context.Context, session *session, request *associate
 		return Services{}, fmt.Errorf("%w: expected %s, got %.80q", errApplicationContext, applicationContext, request.application)
 	case request.calling == "":
 		return Services{}, fmt.Errorf("%w: it is blank; give the sender an AE title", ErrCallingAE)
-	}
-	session.peer = Peer{CallingAE: request.calling, CalledAE: request.called}
-	session.peer.Addr, _ = netip.ParseAddrPort(session.conn.RemoteAddr().String()) // zero on other networks than IP
-	if secured, ok := session.conn.(*tls.Conn); ok {
-		session.peer.TLS = new(secured.ConnectionState())
 	}
 	if s.Accept == nil {
 		return Services{}, nil

@@ -36,6 +36,8 @@ type Server struct {
 	// wrap ErrCallingAE, ErrCalledAE or ErrBusy, and say what was expected. If Accept is nil, anyone may verify and no more.
 	// Its context, which the handlers get too, ends when Shutdown runs out of time, or else after Closed.
 	Accept func(context.Context, Peer) (Services, error)
+	// Rejected, if not nil, is told of each association that is rejected, by Accept or before it. The peer's titles may be blank.
+	Rejected func(Peer, error)
 
 	Log              *slog.Logger  // slog.Default if nil
 	MaxAssociations  int           // open at once; 64 if 0
@@ -58,7 +60,7 @@ type Server struct {
 
 // A Peer is the other end of an association.
 type Peer struct {
-	CallingAE string // never blank
+	CallingAE string // never blank in Accept
 	CalledAE  string
 	Addr      netip.AddrPort
 	TLS       *tls.ConnectionState // nil without TLS

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -131,17 +132,23 @@ func (d *Dir) Close() error { return d.lock.Close() }
 // Path locates an entry.
 func (d *Dir) Path(names ...string) string { return filepath.Join(d.root, filepath.Join(names...)) }
 
-// Room returns ErrFull unless size more bytes would leave the reserve free.
-func (d *Dir) Room(size int64) error {
+// Free is how many bytes its disk has left, the reserve included.
+func (d *Dir) Free() (int64, error) {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(d.root, &disk); err != nil {
-		return fmt.Errorf("cannot reach the data folder: %w", err)
+		return 0, fmt.Errorf("cannot reach the data folder: %w", err)
 	}
-	if free := disk.Bavail * uint64(disk.Bsize); free < uint64(size)+uint64(d.reserve) {
+	return int64(min(disk.Bavail*uint64(disk.Bsize), math.MaxInt64)), nil
+}
+
+// Room returns ErrFull unless size more bytes would leave the reserve free.
+func (d *Dir) Room(size int64) error {
+	free, err := d.Free()
+	if err == nil && free-size < d.reserve {
 		return fmt.Errorf("%w: %s are free, and storage.reserve is %s; free some space",
-			ErrFull, humanize.IBytes(free), humanize.IBytes(uint64(d.reserve)))
+			ErrFull, humanize.IBytes(uint64(free)), humanize.IBytes(uint64(d.reserve)))
 	}
-	return nil
+	return err
 }
 
 // Install moves a finished file or folder to its place, so that after a crash it is there whole or not at all.

@@ -19,21 +19,26 @@ const standardRoot = "1.2.840.10008."
 
 // Receiver stores what one association sends.
 type Receiver struct {
+	// OnStore and OnClose may be nil. The size of an instance that was not stored is 0.
+	OnStore func(size int64, err error)
+	OnClose func(seriesIDs []string, instances int, released bool)
+
 	feed     *spool.Feed
+	syntaxes []string // that a volume may have; finding them asks the file system
 	log      *slog.Logger
 	received int
 }
 
 // NewReceiver returns the dimse.StoreHandler for an association with a modality.
 func NewReceiver(s *spool.Spool, modality string, log *slog.Logger) *Receiver {
-	return &Receiver{feed: s.Feed(modality), log: log.With("sender", modality)}
+	return &Receiver{feed: s.Feed(modality), syntaxes: dicom.Syntaxes(), log: log.With("sender", modality)}
 }
 
 // Accepts takes whatever else a study holds, private classes too, so that a scanner's send never fails
 // over a dose report. A volume must come in a syntax that we can decode, and its sender then falls back on one.
-func (*Receiver) Accepts(classUID, syntaxUID string) bool {
+func (r *Receiver) Accepts(classUID, syntaxUID string) bool {
 	if dicom.IsVolumeClass(classUID) {
-		return slices.Contains(dicom.Syntaxes(), syntaxUID)
+		return slices.Contains(r.syntaxes, syntaxUID)
 	}
 	storage := dimse.IsStorageClass(classUID) || !strings.HasPrefix(classUID, standardRoot)
 	return storage && strings.HasPrefix(syntaxUID+".", dicom.ImplicitVRLittleEndian+".")
@@ -42,7 +47,11 @@ func (*Receiver) Accepts(classUID, syntaxUID string) bool {
 // Store returns nil once the instance is on disk.
 func (r *Receiver) Store(_ context.Context, request *dimse.StoreRequest) error {
 	meta := dicom.Meta{SOPClassUID: request.ClassUID, SOPInstanceUID: request.InstanceUID, TransferSyntax: request.Syntax}
+	before := r.feed.Bytes
 	err := r.feed.Add(meta, request.Data)
+	if r.OnStore != nil {
+		r.OnStore(r.feed.Bytes-before, err)
+	}
 	answer := func(status dimse.Status, comment string) error {
 		return errors.Join(&dimse.StatusError{Status: status, Comment: comment}, err)
 	}
@@ -64,6 +73,9 @@ func (r *Receiver) Store(_ context.Context, request *dimse.StoreRequest) error {
 func (r *Receiver) Closed(cause error) {
 	if err := r.feed.Close(cause == nil); err != nil {
 		r.log.Error("cannot record the end of an association", "error", err)
+	}
+	if r.OnClose != nil {
+		r.OnClose(r.feed.Series(), r.received, cause == nil)
 	}
 	if r.received > 0 {
 		r.log.Debug("received", "instances", r.received, "released", cause == nil)

@@ -1,6 +1,8 @@
 package spool
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/volume"
@@ -36,8 +39,8 @@ func (i Identity) ID() string {
 type Instance struct {
 	Identity
 	datadir.Extent
-	Sender string
-	digest string
+	Sender          string
+	digest, patient string
 }
 
 // Contents is what a series' log says, up to some size.
@@ -84,6 +87,20 @@ func Read(dir *datadir.Dir, id string, size int64) (Contents, error) {
 	return replay(records, holes).contents(id), nil
 }
 
+// Verify returns datadir.ErrDamaged unless the log, up to some size, still holds the instances that had a key.
+func Verify(ctx context.Context, dir *datadir.Dir, id string, size int64, key string) error {
+	contents, err := Read(dir, id, size)
+	if err == nil && contents.Key() != key {
+		return fmt.Errorf("%w in %s", datadir.ErrDamaged, File(id))
+	}
+	for _, instance := range contents.Instances {
+		if err := cmp.Or(ctx.Err(), dir.Verify(instance.Extent)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 func readRecords(dir *datadir.Dir, id string, size int64) ([]record, bool, error) {
 	file, err := os.Open(dir.Path(File(id)))
 	if err != nil {
@@ -99,13 +116,14 @@ func readRecords(dir *datadir.Dir, id string, size int64) ([]record, bool, error
 
 // ledger is the state that a log's records add up to.
 type ledger struct {
-	size      int64
-	holes     bool
-	instances []Instance
-	place     map[string]int      // of each UID in instances
-	versions  map[string][]record // of each UID, also those that do not count
-	missing   map[string]bool     // UIDs that were offered and never stored
-	unended   map[string]Instance // the last instance of each unreleased feed
+	size        int64
+	holes       bool
+	first, last time.Time // when an instance arrived
+	instances   []Instance
+	place       map[string]int      // of each UID in instances
+	versions    map[string][]record // of each UID, also those that do not count
+	missing     map[string]bool     // UIDs that were offered and never stored
+	unended     map[string]Instance // the last instance of each unreleased feed
 }
 
 func replay(records []record, holes bool) *ledger {
@@ -137,16 +155,18 @@ func (l *ledger) apply(r record) {
 }
 
 // store lets only the first sender of a UID change its content. What others send under it
-// is a copy that a PACS has routed on, often with attributes of its own added.
+// is a copy that a PACS has routed on, often with attributes of its own added. One that
+// names another patient counts all the same, so that the conflict comes to light.
 func (l *ledger) store(r record) {
+	l.first, l.last = cmp.Or(l.first, r.Time), r.Time
 	l.versions[r.UID] = append(l.versions[r.UID], r)
 	delete(l.missing, r.UID)
-	instance := Instance{r.Identity, r.body, r.Sender, r.Digest}
+	instance := Instance{r.Identity, r.body, r.Sender, r.Digest, r.Patient}
 	switch i, held := l.place[r.UID]; {
 	case !held:
 		l.place[r.UID] = len(l.instances)
 		l.instances = append(l.instances, instance)
-	case l.instances[i].Sender == r.Sender && len(l.versions[r.UID]) <= maxVersions:
+	case (l.instances[i].Sender == r.Sender || l.instances[i].patient != r.Patient) && len(l.versions[r.UID]) <= maxVersions:
 		l.instances[i] = instance
 	default:
 		return

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"dentinel/internal/dicom"
@@ -24,6 +26,8 @@ var (
 
 // Feed is one sitting of a sender: an association, or one import from a folder. It serves one goroutine.
 type Feed struct {
+	Bytes int64 // of the instances that it has added
+
 	spool  *Spool
 	sender string
 	id     string
@@ -41,7 +45,7 @@ type visit struct {
 
 // Feed starts a sitting, which must be closed.
 func (s *Spool) Feed(sender string) *Feed {
-	return &Feed{s, sender, rand.Text()[:12], map[string]*visit{}, map[string]*visit{}}
+	return &Feed{spool: s, sender: sender, id: rand.Text()[:12], visits: map[string]*visit{}, recent: map[string]*visit{}}
 }
 
 // Add stores a data set with its meta information, and returns nil only once it is on disk.
@@ -49,56 +53,63 @@ func (s *Spool) Feed(sender string) *Feed {
 func (f *Feed) Add(meta dicom.Meta, dataSet io.Reader) error {
 	staged := newStage(f.spool.dir)
 	defer staged.close()
-	identity := Identity{UID: meta.SOPInstanceUID, Class: meta.SOPClassUID}
-	err := f.add(staged, &identity, meta, dataSet)
+	n := f.note(stored)
+	n.UID, n.Class = meta.SOPInstanceUID, meta.SOPClassUID
+	err := f.add(staged, &n, meta, dataSet)
 	if err != nil {
-		f.lose(identity.Class, identity.UID)
+		f.lose(n.Class, n.UID)
+		return err
 	}
-	return err
+	f.Bytes += staged.size
+	return nil
 }
 
-func (f *Feed) add(staged *stage, identity *Identity, meta dicom.Meta, dataSet io.Reader) error {
+func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) error {
 	if err := dicom.WriteMeta(staged, meta); err != nil {
 		return err
 	}
 	digest := sha256.New()
 	sink := io.MultiWriter(staged, digest)
-	if err := identity.read(io.TeeReader(dataSet, sink), meta.TransferSyntax); err != nil {
+	if err := n.identify(io.TeeReader(dataSet, sink), meta.TransferSyntax); err != nil {
 		return err
 	}
 	// From here on the series counts as being fed, however long the pixels take.
-	v, err := f.visit(identity.ID())
+	v, err := f.visit(n.ID())
 	if err != nil {
 		return err
 	}
-	f.recent[identity.Class] = v
+	f.recent[n.Class] = v
 	if _, err := io.Copy(sink, dataSet); err != nil {
 		return err
 	}
-	r := record{f.note(stored), datadir.Extent{Size: staged.size, CRC: staged.crc.Sum32()}}
-	r.Identity, r.Digest = *identity, hex.EncodeToString(digest.Sum(nil))
-	if err := v.store(r, staged); err != nil {
+	n.Digest = hex.EncodeToString(digest.Sum(nil))
+	if err := v.store(record{*n, datadir.Extent{Size: staged.size, CRC: staged.crc.Sum32()}}, staged); err != nil {
 		return err
 	}
-	v.offered[identity.UID] = true
+	v.offered[n.UID] = true
 	return nil
 }
 
-// read completes an identity from the start of a data set, whose word counts for more than its envelope's.
-func (i *Identity) read(dataSet io.Reader, syntax string) error {
+// identify completes a note from the start of a data set, whose word counts for more than its envelope's.
+func (n *note) identify(dataSet io.Reader, syntax string) error {
 	header, err := dicom.DecodeUntil(dataSet, syntax, dicom.SeriesInstanceUID)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	i.Study, i.Series = header.String(dicom.StudyInstanceUID), header.String(dicom.SeriesInstanceUID)
-	i.UID, i.Class = cmp.Or(header.String(dicom.SOPInstanceUID), i.UID), cmp.Or(header.String(dicom.SOPClassUID), i.Class)
-	for _, uid := range []string{i.Study, i.Series, i.UID, i.Class} {
+	n.Study, n.Series = header.String(dicom.StudyInstanceUID), header.String(dicom.SeriesInstanceUID)
+	n.UID, n.Class = cmp.Or(header.String(dicom.SOPInstanceUID), n.UID), cmp.Or(header.String(dicom.SOPClassUID), n.Class)
+	for _, uid := range []string{n.Study, n.Series, n.UID, n.Class} {
 		if uid == "" || len(uid) > maxUIDLength || !utf8.ValidString(uid) {
 			return ErrIdentity
 		}
 	}
+	patient := sha256.Sum256([]byte(header.String(dicom.PatientID)))
+	n.Patient = hex.EncodeToString(patient[:8])
 	return nil
 }
+
+// Series lists the IDs of the series that the feed has touched.
+func (f *Feed) Series() []string { return slices.Sorted(maps.Keys(f.visits)) }
 
 func (f *Feed) visit(id string) (*visit, error) {
 	if v, ok := f.visits[id]; ok {

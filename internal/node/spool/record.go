@@ -41,9 +41,10 @@ type note struct {
 	Sender string    `json:"sender"`
 	Feed   string    `json:"feed"`
 	Identity
-	Digest string `json:"sha256,omitempty"`  // of the data set, without the file's meta information
-	Since  int64  `json:"since,omitempty"`   // the log's size when a released feed began
-	Sent   int    `json:"offered,omitempty"` // how many instances it offered, copies included
+	Patient string `json:"patient,omitempty"` // a hash of the patient's ID
+	Digest  string `json:"sha256,omitempty"`  // of the data set, without the file's meta information
+	Since   int64  `json:"since,omitempty"`   // the log's size when a released feed began
+	Sent    int    `json:"offered,omitempty"` // how many instances it offered, copies included
 }
 
 type record struct {

@@ -3,9 +3,8 @@
 package spool
 
 import (
-	"maps"
+	"errors"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,11 +14,16 @@ import (
 
 const logSuffix = ".log"
 
+// ErrBeingFed means that an association or an import is still adding to a series.
+var ErrBeingFed = errors.New("the series is still being sent; try again when its sender has finished")
+
 // Spool is safe for concurrent use.
 type Spool struct {
 	dir     *datadir.Dir
 	sync    func(path string) error
 	changed chan struct{}
+
+	settling sync.Mutex // keeps a removal and the recording of a job apart
 
 	mu     sync.Mutex
 	active map[string]*series // being fed, or not yet settled
@@ -29,17 +33,13 @@ type Spool struct {
 // Their quiet time starts anew, because no sender could go on while the node was down.
 func Open(dir *datadir.Dir, settledSize func(id string) (int64, error)) (*Spool, error) {
 	s := &Spool{dir: dir, sync: datadir.Sync, changed: make(chan struct{}, 1), active: map[string]*series{}}
-	entries, err := os.ReadDir(dir.Path(datadir.Spool))
+	ids, err := s.IDs()
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	for _, entry := range entries {
-		id, isLog := strings.CutSuffix(entry.Name(), logSuffix)
-		if !isLog {
-			continue
-		}
-		info, err := entry.Info()
+	for _, id := range ids {
+		info, err := os.Stat(dir.Path(File(id)))
 		if err != nil {
 			return nil, err
 		}
@@ -59,6 +59,7 @@ func (s *Spool) enter(id string) *series {
 		s.active[id] = &series{id: id, spool: s}
 	}
 	s.active[id].feeds++
+	s.signal()
 	return s.active[id]
 }
 
@@ -71,100 +72,65 @@ func (s *Spool) leave(left []*series) {
 		series.feeds--
 		series.idleSince = now
 	}
+	s.signal()
+}
+
+func (s *Spool) signal() {
 	select {
 	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
+// Changed signals that Idle may have a new answer.
+func (s *Spool) Changed() <-chan struct{} { return s.changed }
+
+// IDs lists every series that has a log, settled or not.
+func (s *Spool) IDs() (ids []string, err error) {
+	entries, err := os.ReadDir(s.dir.Path(datadir.Spool))
+	for _, entry := range entries {
+		if id, isLog := strings.CutSuffix(entry.Name(), logSuffix); isLog {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
 // Remove deletes the log of a settled series if forget agrees. A feed that comes meanwhile waits, and starts a new log.
 func (s *Spool) Remove(id string, forget func() (bool, error)) (removed bool, err error) {
+	removed, err = s.remove(id, false, forget)
+	if errors.Is(err, ErrBeingFed) {
+		return false, nil
+	}
+	return removed, err
+}
+
+// Discard is Remove for any series that is not being fed.
+func (s *Spool) Discard(id string, forget func() error) error {
+	_, err := s.remove(id, true, func() (bool, error) { return true, forget() })
+	return err
+}
+
+func (s *Spool) remove(id string, evenUnsettled bool, forget func() (bool, error)) (bool, error) {
+	s.settling.Lock()
+	defer s.settling.Unlock()
 	doomed := &series{id: id, spool: s, feeds: 1}
 	doomed.mu.Lock()
 	defer doomed.mu.Unlock()
 	s.mu.Lock()
-	_, unsettled := s.active[id]
-	if !unsettled {
-		s.active[id] = doomed
+	unsettled := s.active[id]
+	if unsettled != nil && (unsettled.feeds > 0 || !evenUnsettled) {
+		s.mu.Unlock()
+		return false, ErrBeingFed
 	}
+	s.active[id] = doomed
 	s.mu.Unlock()
-	if unsettled {
-		return false, nil
-	}
 	defer s.leave([]*series{doomed})
 	if forgotten, err := forget(); err != nil || !forgotten {
 		return false, err
 	}
-	return true, os.RemoveAll(s.dir.Path(File(id)))
-}
-
-// Changed signals that Idle may have a new answer.
-func (s *Spool) Changed() <-chan struct{} { return s.changed }
-
-// Unsettled returns the UIDs of the instances in each series that is not yet settled.
-func (s *Spool) Unsettled() (map[string]bool, error) {
-	s.mu.Lock()
-	active := slices.Collect(maps.Values(s.active))
-	s.mu.Unlock()
-	uids := map[string]bool{}
-	for _, series := range active {
-		err := series.locked(func() error {
-			for uid := range series.ledger.place {
-				uids[uid] = true
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
+	if err := os.RemoveAll(s.dir.Path(File(id))); err != nil {
+		return false, err
 	}
-	return uids, nil
+	return true, s.sync(s.dir.Path(datadir.Spool))
 }
-
-// Idle is a series that no open feed has touched, and that is not yet settled.
-type Idle struct {
-	ID     string
-	Since  time.Time
-	series *series
-}
-
-// Idle lists such series.
-func (s *Spool) Idle() []Idle {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var idle []Idle
-	for id, series := range s.active {
-		if series.feeds == 0 {
-			idle = append(idle, Idle{id, series.idleSince, series})
-		}
-	}
-	return idle
-}
-
-// Contents reads the series.
-func (i Idle) Contents() (c Contents, err error) {
-	err = i.series.locked(func() error {
-		c = i.series.ledger.contents(i.ID)
-		return nil
-	})
-	return c, err
-}
-
-// Still reports whether no feed has come since the series was listed.
-func (i Idle) Still() bool {
-	i.series.spool.mu.Lock()
-	defer i.series.spool.mu.Unlock()
-	return i.undisturbed()
-}
-
-// Settle forgets the series until a feed comes again, unless one has come already.
-func (i Idle) Settle() {
-	s := i.series.spool
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i.undisturbed() {
-		delete(s.active, i.ID)
-	}
-}
-
-func (i Idle) undisturbed() bool { return i.series.feeds == 0 && i.series.idleSince.Equal(i.Since) }

@@ -1,0 +1,98 @@
+package spool
+
+import (
+	"os"
+	"slices"
+	"time"
+
+	"dentinel/internal/node/datadir"
+)
+
+// Progress is how far a series has come that is not yet settled.
+type Progress struct {
+	ID, Sender  string
+	Instances   int
+	Bytes       int64
+	Feeds       int            // that are open
+	First, Last time.Time      // when an instance arrived
+	Sample      datadir.Extent // the first instance
+}
+
+// Active lists the unsettled series that hold an instance and can be read, oldest first.
+func (s *Spool) Active() []Progress {
+	var all []Progress
+	for series, feeds := range s.snapshot() {
+		_ = series.locked(func() error { // The settler reports a log that cannot be read.
+			if l := series.ledger; len(l.instances) > 0 {
+				all = append(all, Progress{series.id, l.instances[0].Sender, len(l.instances), l.size, feeds, l.first, l.last, l.instances[0].Extent})
+			}
+			return nil
+		})
+	}
+	slices.SortFunc(all, func(a, b Progress) int { return a.First.Compare(b.First) })
+	return all
+}
+
+// Unsettled returns the UIDs of the instances in each series that is not yet settled.
+func (s *Spool) Unsettled() (map[string]bool, error) {
+	uids := map[string]bool{}
+	for series := range s.snapshot() {
+		err := series.locked(func() error {
+			for uid := range series.ledger.place {
+				uids[uid] = true
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return uids, nil
+}
+
+// snapshot gives the number of open feeds of each unsettled series.
+func (s *Spool) snapshot() map[*series]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	feeds := make(map[*series]int, len(s.active))
+	for _, series := range s.active {
+		feeds[series] = series.feeds
+	}
+	return feeds
+}
+
+func (s *Spool) find(id string) *series {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.active[id]
+}
+
+// Contents reads a series as it is now, settled or not.
+func (s *Spool) Contents(id string) (Contents, error) {
+	if series := s.find(id); series != nil {
+		return series.contents()
+	}
+	info, err := os.Stat(s.dir.Path(File(id)))
+	if err != nil {
+		return Contents{}, err
+	}
+	return Read(s.dir, id, info.Size())
+}
+
+// Outgrown reports whether instances have arrived that give a series another key, and so will give it another job.
+func (s *Spool) Outgrown(id, key string) bool {
+	series := s.find(id)
+	if series == nil {
+		return false
+	}
+	contents, err := series.contents()
+	return err == nil && contents.Key() != key
+}
+
+func (s *series) contents() (c Contents, err error) {
+	err = s.locked(func() error {
+		c = s.ledger.contents(s.id)
+		return nil
+	})
+	return c, err
+}
