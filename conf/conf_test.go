@@ -75,7 +75,7 @@ func TestMinimalSettings(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"the example": example(t), "CRLF": windows, "BOM": "\ufeff" + windows, "UTF-16": wide, "markers": "---\n" + minimal + "---\n",
+		"the example": example(t), "CRLF": windows, "BOM": "\ufeff" + windows, "UTF-16": wide, "Windows-1252": "# Z\xfcrich \x96 west\r\n" + windows, "markers": "---\n" + minimal + "---\n",
 		"padded titles": strings.NewReplacer("DENTINEL", `" DENTINEL  "`, "5s", "5 s").Replace(minimal),
 	} {
 		if got := mustLoad(t, dir, text); !reflect.DeepEqual(got, s) {
@@ -109,7 +109,7 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	if config, err := all.DICOM.TLS.Config(); err != nil || config.ClientCAs == nil || all.Scanner("export").CharacterSet != "ISO_IR 100" {
 		t.Errorf("the examples were not read: %v", err)
 	}
-	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas}
+	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas, Lease: all.NATS.Lease}
 	all.HTTP.TLS, all.HTTP.Hosts, all.Results.Institution, all.Bank.Dir = nil, nil, "", ""
 	all.Rewriter = Rewriter{Timeout: all.Rewriter.Timeout}
 	all.Analysis.Runtime, all.Analysis.Bundle, all.Analysis.Assert = "", "", nil
@@ -164,7 +164,8 @@ func TestFaultsNameLineKeyAndMend(t *testing.T) {
 		"just words":                                          "line 1: this is not a setting",
 		"dicom:\n\tquiet: 5s":                                 "line 2: found character that cannot start any token; .* indent with spaces",
 		`data_dir: "C:\Users\x"`:                              "single quotes",
-		"data_dir: caf\xe9\n":                                 "save it as UTF-8",
+		"nats: {lease: 10ms}":                                 "1s or more",
+		"data_dir: a\x01":                                     "save it as UTF-8",
 		"dicom:\n  quiet:5s":                                  "line 1: dicom is a section; .* a space after the colon",
 		"dicom:\n  quiet: 5":                                  `line 2: dicom.quiet "5" is not a time .* such as`,
 		"dicom:\n  listen: 11112":                             `line 2: dicom.listen "11112" is not a host and a port`,

@@ -1,4 +1,5 @@
-# Settings of a dentinel node:   dentinel serve --config dentinel.yaml
+# Settings of a dentinel node. After an edit, run "dentinel config check". Changes to modalities and
+# destinations apply with "systemctl reload dentinel" (SIGHUP), and all others with a restart.
 #
 # A line that starts with "#" and no space is a setting that is switched off. It shows the default, or
 # an example where the note above it says so. Relative paths start at this file's folder.
@@ -180,6 +181,8 @@ http:
 #  tls: {ca: ca.pem}
 #  # On how many servers the queue is kept. Use 3 with a cluster.
 #  replicas: 1
+#  # How long a silent worker or a stalled transfer is waited for, before the job goes to another.
+#  lease: 30s
 
 #log:
 #  # debug, info, warn or error.

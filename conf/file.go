@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/charmap"
 )
 
 const maxFileSize = 1 << 20
@@ -20,11 +23,17 @@ const maxFileSize = 1 << 20
 // Viper's own reader would lose the line numbers, and take the AE title 0123 for the number 83.
 func (l *loader) readFile() (map[string]any, error) {
 	text, err := readUpTo(l.path, maxFileSize+1)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("cannot read the settings (%w); use sudo, and let the node's user read the file", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the settings (%w); name a settings file with --config", err)
 	}
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s is over 1 MiB, too large for settings; name a settings file with --config", l.path)
+	}
+	// The parser itself reads UTF-16, whose mark has these bytes.
+	if !utf8.Valid(text) && text[0] < 0xFE {
+		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // It takes any byte.
 	}
 
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -33,7 +42,7 @@ func (l *loader) readFile() (map[string]any, error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && tree == nil:
-			return nil, fmt.Errorf("%s holds no settings; start from dentinel.example.yaml", l.path)
+			return nil, fmt.Errorf("%s holds no settings; remove it, and run \"dentinel config init\"", l.path)
 		case errors.Is(err, io.EOF):
 			return tree, nil
 		case err != nil:

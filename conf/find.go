@@ -12,7 +12,10 @@ func Find() string {
 	if path := os.Getenv(envPrefix + "_CONFIG"); path != "" {
 		return path
 	}
-	places := []string{"dentinel.yaml"}
+	if _, err := os.Stat("dentinel.yaml"); err == nil {
+		return "dentinel.yaml"
+	}
+	var places []string
 	if program, err := os.Executable(); err == nil {
 		places = append(places, filepath.Join(filepath.Dir(program), "../etc/dentinel/dentinel.yaml"))
 	}

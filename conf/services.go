@@ -3,6 +3,7 @@ package conf
 import (
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -23,7 +24,9 @@ func (l *loader) checkHTTP(h *HTTP) error {
 func (l *loader) checkNATS(s *Settings) error {
 	n := s.NATS
 	switch {
-	case n.URL == "" && n != NATS{Replicas: 1}:
+	case n.Lease < time.Second:
+		return l.fault("nats.lease", "is too short for a worker to renew; use 1s or more")
+	case n.URL == "" && n != NATS{Replicas: 1, Lease: n.Lease}:
 		return l.fault("nats.url", "is missing, and the embedded server uses no login, TLS or replicas; add it, or remove those")
 	case n.URL == "" && s.Analysis.Workers == 0:
 		return l.fault("analysis.workers", "is 0, so nothing would be analysed; raise it, or set nats.url and run \"dentinel worker\" elsewhere")

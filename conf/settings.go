@@ -160,13 +160,14 @@ type HTTP struct {
 
 // NATS is the external server that dispatches work. Without a URL the node embeds one.
 type NATS struct {
-	URL         string     `key:"url"`
-	Credentials Path       `key:"credentials"`
-	Username    string     `key:"username"`
-	Password    string     `key:"password"`
-	Token       string     `key:"token"`
-	TLS         *ClientTLS `key:"tls"`
-	Replicas    int        `key:"replicas" default:"1" max:"5"`
+	URL         string        `key:"url"`
+	Credentials Path          `key:"credentials"`
+	Username    string        `key:"username"`
+	Password    string        `key:"password"`
+	Token       string        `key:"token"`
+	TLS         *ClientTLS    `key:"tls"`
+	Replicas    int           `key:"replicas" default:"1" max:"5"`
+	Lease       time.Duration `key:"lease" default:"30s"`
 }
 
 // Log is what goes to standard error.
