@@ -23,7 +23,7 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 	if err != nil {
 		return nil, err
 	}
-	labels, err := nnunet.Segment(ctx, bundle, scan, a.Grey.hounsfield, a.Grid)
+	labels, err := nnunet.Segment(ctx, bundle, scan, a.Grey.Hounsfield, a.Grid)
 	if err != nil {
 		return nil, err
 	}
@@ -33,8 +33,8 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 	return a, a.interpretLabels(labels, plan.NumbersTeeth())
 }
 
-// hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any other.
-func (g Grey) hounsfield(value float64) float64 {
+// Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any other.
+func (g Grey) Hounsfield(value float64) float64 {
 	if math.Abs(g.Soft) < 400 && math.Abs(g.Air+1000) < 500 {
 		return value
 	}

@@ -14,6 +14,3 @@ func FromLabels(ctx context.Context, scan *volume.Volume, labels []uint8, number
 	}
 	return a, a.interpretLabels(labels, numbered)
 }
-
-// Hounsfield is what a segmenter of kind model.NNUNet is given for a grey value.
-var Hounsfield = Grey.hounsfield

@@ -161,10 +161,10 @@ func TestOtherLabelsOfASoundMouth(t *testing.T) {
 }
 
 func TestOnlyAScaleUnlikeHounsfieldsIsMended(t *testing.T) {
-	if got := anatomy.Hounsfield(anatomy.Grey{Air: -980, Soft: 60}, 1500); got != 1500 {
+	if got := (anatomy.Grey{Air: -980, Soft: 60}).Hounsfield(1500); got != 1500 {
 		t.Errorf("1500 became %v", got)
 	}
-	if got := anatomy.Hounsfield(anatomy.Grey{Air: 0, Soft: 500}, 1250); got != 1500 {
+	if got := (anatomy.Grey{Air: 0, Soft: 500}).Hounsfield(1250); got != 1500 {
 		t.Errorf("1250 over air at 0 and soft tissue at 500 became %v, want 1500", got)
 	}
 }

@@ -16,6 +16,8 @@ import (
 type Policy struct {
 	Asserts []evidence.Label // as findings
 	Denies  []evidence.Label // as negatives too
+	// Revise, unless nil, may change the detectors' record before the two lists apply.
+	Revise func(evidence.Record) evidence.Record
 }
 
 // The reasons for which a label is not assessed.
@@ -49,6 +51,9 @@ func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
 	}
 	if slices.Contains(policy.Asserts, evidence.OsteoscleroticLesion) {
 		s.sclerosis()
+	}
+	if policy.Revise != nil {
+		s.record = policy.Revise(s.record)
 	}
 	return policy.apply(s.record)
 }
