@@ -4,6 +4,7 @@ package anatomy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -79,30 +80,44 @@ func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anat
 	if err != nil {
 		return nil, err
 	}
-	seen, err := a.segmentCells(ctx, bundle)
-	if err == nil {
-		err = checkSides(seen.objects)
-	}
+	cells, err := a.segmentCells(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
-	return a, a.interpret(seen)
+	seen := a.sight(cells)
+	if err := checkSides(seen.objects); err != nil {
+		return nil, err
+	}
+	arches := a.numberJaws(seen)
+	if doubts := a.doubts(); len(doubts) > 0 {
+		if err := a.lookCloser(ctx, bundle, cells, doubts); err != nil {
+			return nil, err
+		}
+		seen = a.sight(cells)
+		arches = a.numberJaws(seen)
+	}
+	return a, a.finish(seen, arches)
 }
 
 // A sighting is what any segmenter gives, beside the parts.
 type sighting struct {
-	objects []*Object
-	ridges  [2][]landmark // of the upper and the lower jaw, if the segmenter knows positions on bone
+	objects   []*Object
+	placeless []*Object     // which nothing in the scan could number
+	ridges    [2][]landmark // of the upper and the lower jaw, if the segmenter knows positions on bone
 	// canal is the chance that a voxel lies in a canal.
 	canal func(offset int) float32
 }
 
-func (a *Anatomy) interpret(seen sighting) error {
-	a.Sites = map[evidence.FDI]*Site{}
-	var arches [2]*arch
+func (a *Anatomy) numberJaws(seen sighting) (arches [2]*arch) {
+	a.Sites, a.Loose = map[evidence.FDI]*Site{}, slices.Clone(seen.placeless)
 	for i, j := range jaws {
 		arches[i] = a.number(j, seen.objects, seen.ridges[i])
 	}
+	return arches
+}
+
+// finish traces the canals and labels the voxels, unless the scan must be refused.
+func (a *Anatomy) finish(seen sighting, arches [2]*arch) error {
 	if arches == [2]*arch{} {
 		return ErrNoJaws
 	}

@@ -44,7 +44,7 @@ func (a *Anatomy) cellOf(c *cellMap, offset int) int {
 }
 
 // segmentCells runs a segmenter of kind model.Cells.
-func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (sighting, error) {
+func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cellMap, error) {
 	c := &cellMap{Grid: volume.Aligned([3]int{(a.Size[0] + 1) / 2, (a.Size[1] + 1) / 2, (a.Size[2] + 1) / 2}, a.Point(0.5, 0.5, 0.5), 2*a.Steps[0].X)}
 	c.cells, c.looks, a.Parts = make([]model.Cell, c.Len()), make([]uint8, c.Len()), make([]Part, a.Len())
 	var spans [3][]span
@@ -55,27 +55,31 @@ func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (sight
 		for _, y := range spans[1] {
 			for _, x := range spans[0] {
 				if err := ctx.Err(); err != nil {
-					return sighting{}, err
+					return nil, err
 				}
 				if err := a.segmentWindow(bundle, c, [3]span{x, y, z}, false); err != nil {
-					return sighting{}, err
+					return nil, err
 				}
 			}
 		}
 	}
 	if mouth, ok := a.mouthWindow(bundle.Segmenter); ok {
 		if err := a.segmentWindow(bundle, c, mouth, true); err != nil {
-			return sighting{}, err
+			return nil, err
 		}
 	}
 	a.dropIslands(func(p Part) bool { return p == LowerBone || p == Condyle || p == Canal })
 	a.dropIslands(func(p Part) bool { return p == UpperBone })
 	a.dropIslands(func(p Part) bool { return p == Sinus })
+	return c, nil
+}
+
+func (a *Anatomy) sight(c *cellMap) sighting {
 	return sighting{
 		objects: a.gather(c),
 		ridges:  [2][]landmark{a.ridge(c, UpperBone), a.ridge(c, LowerBone)},
 		canal:   func(offset int) float32 { return c.cells[a.cellOf(c, offset)].Canal },
-	}, nil
+	}
 }
 
 // odds spreads a cell's side and position over the sixteen places of an arch.

@@ -40,26 +40,14 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 	if position(place) == 7 || position(place) == 2 && fitted.upper {
 		depth = 12
 	}
-	for _, p := range []r3.Vec{along(crest, rootward, -3), along(crest, distal, 4), along(crest, distal, -4)} {
-		if !a.sees(p, crest) {
+	for _, p := range []r3.Vec{along(crest, rootward, depth), along(crest, distal, 4), along(crest, distal, -4)} {
+		if _, inView := a.PartAt(p); !inView {
 			return crest, false
 		}
 	}
-	return crest, a.sees(along(crest, rootward, depth), crest)
-}
-
-// sees reports whether a point is in the field of view. Air beside the ridge may look like padding,
-// so above it only the grid's bounds can tell.
-func (a *Anatomy) sees(p, crest r3.Vec) bool {
-	o, ok := a.Locate(p)
-	if !ok {
-		return false
-	}
-	if a.InView(o) {
-		return true
-	}
-	_, deeper := a.PartAt(r3.Vec{X: p.X, Y: p.Y, Z: crest.Z})
-	return deeper && p.Z != crest.Z
+	// Air over the ridge may look like padding, so there only the scan's bounds can tell.
+	_, inScan := a.Scan.Locate(along(crest, rootward, -3))
+	return crest, inScan
 }
 
 // hidesTooth reports whether something at a gap could be a tooth after all: a piece that got no

@@ -58,7 +58,7 @@ func (a *Anatomy) interpretLabels(labels []uint8, numbered bool) error {
 	seen.objects = a.complete(teeth, arches)
 	if len(teeth) == 0 {
 		// Bone alone cannot tell an implant's position.
-		a.Loose, seen.objects = seen.objects, nil
+		seen.placeless, seen.objects = seen.objects, nil
 	}
 	var volumes [256]float64
 	for o, label := range labels {
@@ -67,7 +67,7 @@ func (a *Anatomy) interpretLabels(labels []uint8, numbered bool) error {
 		}
 	}
 	const leastJaw = 3000 // cubic millimetres
-	switch err := a.interpret(seen); {
+	switch err := a.finish(seen, a.numberJaws(seen)); {
 	case errors.Is(err, ErrNoJaws) && volumes[Mandible]+volumes[Maxilla] > leastJaw:
 		return ErrUnreadable
 	case err != nil:

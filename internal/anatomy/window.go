@@ -79,15 +79,10 @@ func (a *Anatomy) segmentWindow(bundle *model.Bundle, c *cellMap, w [3]span, sec
 	if err != nil {
 		return err
 	}
-	var parts [256]Part
-	for name, label := range bundle.Segmenter.Labels {
-		parts[uint8(label)] = partNames[name]
-	}
-	stored := make([]bool, len(cells))
+	parts, stored := partsOf(bundle.Segmenter), make([]bool, len(cells))
 	a.eachVoxel(w, func(s span) (int, int) { return s.keepFrom, s.keepTo }, func(o, i, j, k int) {
-		i = column(i)
-		cell := i/2 + w[0].size/2*(j/2+w[1].size/2*(k/2))
-		a.Parts[o] = parts[labels[8*cell+i%2+j%2*2+k%2*4]]
+		cell, voxel := cellAt(window, column(i), j, k)
+		a.Parts[o] = parts[labels[voxel]]
 		if stored[cell] {
 			return
 		}
@@ -95,6 +90,19 @@ func (a *Anatomy) segmentWindow(bundle *model.Bundle, c *cellMap, w [3]span, sec
 		c.add(a.cellOf(c, o), cells[cell], secondLook)
 	})
 	return nil
+}
+
+func partsOf(s model.Segmenter) (parts [256]Part) {
+	for name, label := range s.Labels {
+		parts[uint8(label)] = partNames[name]
+	}
+	return parts
+}
+
+// cellAt says where the network's outputs for a window hold a voxel's cell, and its label.
+func cellAt(window volume.Grid, i, j, k int) (cell, label int) {
+	cell = i/2 + window.Size[0]/2*(j/2+window.Size[1]/2*(k/2))
+	return cell, 8*cell + i%2 + j%2*2 + k%2*4
 }
 
 // eachVoxel visits the voxels in view within some bounds of a window, with their index in the window.

@@ -47,13 +47,15 @@ func (s *sheet) nearCanals() {
 			s.leaveOpen(evidence.ToothCloseToCanal, 0, side, untraced)
 		}
 		for _, t := range s.teeth {
-			if !t.Upper && t.number.Side() == side && t.number%10 >= 5 {
+			if t.overCanal() && t.number.Side() == side {
 				s.nearCanal(t, third)
 			}
 		}
 	}
 	s.conclude(true, "", evidence.ToothCloseToCanal)
 }
+
+func (t *tooth) overCanal() bool { return !t.Upper && t.number%10 >= 5 }
 
 func (s *sheet) nearCanal(t *tooth, third evidence.Label) {
 	side, isThird := t.number.Side(), t.number == third.Tooth()

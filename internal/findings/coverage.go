@@ -83,7 +83,7 @@ func (s *sheet) maxillaIsCut() bool {
 	for _, number := range evidence.Positions()[:16] {
 		site := s.Sites[number]
 		apex := along(site.Place, rootward(true), apexHeight-10)
-		if _, ok := s.Locate(apex); !ok || site.Reason == anatomy.OutOfView || site.Object != nil && site.Object.Cut {
+		if _, ok := s.PartAt(apex); !ok || site.Reason == anatomy.OutOfView || site.Object != nil && site.Object.Cut {
 			return true
 		}
 	}

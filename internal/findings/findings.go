@@ -24,6 +24,7 @@ type Policy struct {
 const (
 	switchedOff = "not reliable enough with this model"
 	notRuledOut = "none seen, but this model cannot rule them out"
+	blurred     = "motion artefact"
 	streaked    = "metal artefact"
 	untraced    = "canal not traced"
 )
@@ -32,6 +33,7 @@ const (
 type sheet struct {
 	*anatomy.Anatomy
 	teeth  []*tooth
+	moved  []evidence.FDI // the positions of each jaw that moved during the scan
 	record evidence.Record
 }
 
@@ -55,6 +57,7 @@ func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
 	if policy.Revise != nil {
 		s.record = policy.Revise(s.record)
 	}
+	s.withholdBlurred()
 	return policy.apply(s.record)
 }
 
@@ -120,9 +123,12 @@ func (s *sheet) leaveOpen(label evidence.Label, number evidence.FDI, side eviden
 // conclude settles labels that were looked for: what was not found is denied, if there was anything to look at.
 func (s *sheet) conclude(looked bool, otherwise string, labels ...evidence.Label) {
 	for _, label := range labels {
-		partly := slices.ContainsFunc(s.record.NotAssessed, func(u evidence.Unassessed) bool { return u.Label == label })
+		open := filter(s.record.NotAssessed, func(u evidence.Unassessed) bool { return u.Label == label })
 		switch {
-		case s.found(label) || partly:
+		case s.found(label) || slices.ContainsFunc(open, func(u evidence.Unassessed) bool { return u.Tooth == 0 }):
+		case len(open) > 0:
+			// A denial would cover those teeth too.
+			s.leaveOpen(label, 0, "", notRuledOut)
 		case looked:
 			s.deny(label, "")
 		default:

@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
@@ -21,44 +23,70 @@ func (s *sheet) isStreaked(t *tooth) bool {
 	return len(beside) > 10 && quantile(beside, 0.9) > 0.5*t.dentine && (metal || quantile(beside, 0.75) > 0.4*t.dentine)
 }
 
-// quality reports a scan in which many teeth are streaked, or whose edges are smeared by motion.
+// quality reports a scan in which many teeth are streaked, or a jaw has moved. The mandible can move by itself.
 func (s *sheet) quality() {
-	const mostStreaked, widestEdge = 0.4, 2.0
-	streaks := float64(len(filter(s.teeth, s.isStreaked))) / float64(max(len(s.teeth), 4))
-	edge, measured := s.edgeWidth()
-	switch limit := widestEdge + max(0, s.coarsest()-0.5); {
-	case streaks > mostStreaked:
-		s.add(evidence.Finding{Label: evidence.PoorQuality, Confidence: margin(streaks, mostStreaked, 0.1)})
-	case edge > limit:
-		s.add(evidence.Finding{Label: evidence.PoorQuality, Confidence: margin(edge, limit, 0.2)})
+	const mostStreaked, loudestEcho = 0.4, 0.2
+	sure, looked := 0.0, false
+	if streaks := float64(len(filter(s.teeth, s.isStreaked))) / float64(max(len(s.teeth), 4)); streaks > mostStreaked {
+		sure = margin(streaks, mostStreaked, 0.1)
 	}
-	s.conclude(measured, "mandible not in view", evidence.PoorQuality)
+	for arch := range slices.Chunk(evidence.Positions(), 16) {
+		strength, ok := s.echo(s.spreadOver(arch))
+		if looked = looked || ok; strength > loudestEcho {
+			s.moved, sure = append(s.moved, arch...), max(sure, margin(strength, loudestEcho, 0.03))
+		}
+	}
+	if sure > 0 {
+		s.add(evidence.Finding{Label: evidence.PoorQuality, Confidence: sure})
+	}
+	s.conclude(looked, "too little of the jaws in view", evidence.PoorQuality)
 }
 
-// edgeWidth is the distance over which the mandible's lower front surface rises from a fifth to four fifths of its density.
-func (s *sheet) edgeWidth() (float64, bool) {
-	const step = 0.1
-	var widths []float64
-	middle := len(s.Arch) / 2
-	for i := middle - 30; i <= middle+30; i += 2 {
-		outward := r3.Unit(r3.Cross(r3.Sub(s.Arch[i+1], s.Arch[i-1]), rootward(true)))
-		from := along(along(s.Arch[i], rootward(false), 30), outward, 14)
-		surface, ok := s.walk(from, r3.Scale(-1, outward), 28, only(anatomy.LowerBone))
-		if !ok || surface < 3 {
-			continue
+// spreadOver returns the teeth and ridges of an arch that lie at least half a block apart.
+func (s *sheet) spreadOver(arch []evidence.FDI) (places []r3.Vec) {
+	for _, number := range arch {
+		site := s.Sites[number]
+		at := site.Place
+		if site.Crest != nil {
+			at = *site.Crest
 		}
-		var profile []float64
-		peak := 0
-		for d := surface - 3; d < surface+3; d += step {
-			if profile = append(profile, s.Fine(along(from, outward, -d))); profile[len(profile)-1] > profile[peak] {
-				peak = len(profile) - 1
+		if site.Reason != anatomy.OutOfView && (len(places) == 0 || distance(at, places[len(places)-1]) > blockSide*blockStep/2) {
+			places = append(places, at)
+		}
+	}
+	return places
+}
+
+// fine are the labels that rest on detail of a millimetre or two, which a double contour fakes or hides.
+var fine = []evidence.Label{
+	evidence.Restoration, evidence.EndodonticTreatment, evidence.Caries, evidence.RootFracture, evidence.RootRemnant,
+	evidence.LesionRelated, evidence.ToothCloseToCanal, evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal,
+}
+
+// withholdBlurred takes back the fine labels and every measurement in a jaw that moved.
+func (s *sheet) withholdBlurred() {
+	r := &s.record
+	isBlurred := func(number evidence.FDI) bool { return slices.Contains(s.moved, number) }
+	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool { return isBlurred(f.Position()) && slices.Contains(fine, f.Label) })
+	for i, f := range r.Findings {
+		if isBlurred(f.Position()) || f.Position() == 0 && len(s.moved) > 0 {
+			r.Findings[i].Measurements = nil
+		}
+	}
+	for _, label := range fine {
+		for _, t := range s.teeth {
+			open := evidence.Unassessed{Label: label, Tooth: t.number, Reason: blurred}
+			if label.Tooth() == t.number {
+				open.Tooth, open.Side = 0, label.Side()
+			} else if label.Tooth() != 0 || label == evidence.ToothCloseToCanal && !t.overCanal() {
+				continue
+			}
+			if isBlurred(t.number) {
+				r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool { return n.Label == label })
+				r.NotAssessed = append(slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool {
+					return u.Label == label && u.Tooth == open.Tooth && u.Side == open.Side
+				}), open)
 			}
 		}
-		rising := filter(profile[:peak], func(grey float64) bool { return grey > 0.2*profile[peak] && grey < 0.8*profile[peak] })
-		widths = append(widths, step*float64(len(rising)))
 	}
-	if len(widths) < 8 {
-		return 0, false
-	}
-	return quantile(widths, 0.5), true
 }

@@ -4,6 +4,7 @@ package phantom
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -32,6 +33,8 @@ const (
 	MixedDentition
 	// ExtraTooth has a supernumerary tooth beside the lower left premolars.
 	ExtraTooth
+	// Restless shifts halfway through the scan, and is otherwise Sound.
+	Restless
 )
 
 // New makes a patient. Findings are about as frequent as in Tables 5–7 of the EviDent-CBCT paper.
@@ -43,7 +46,7 @@ func New(seed uint64, traits ...Trait) *Phantom {
 		turned(r3.Vec{Y: 1}, r.normal(0, 0.03)).
 		turned(r3.Vec{Z: 1}, r.normal(0, 0.05))
 	head.origin = r3.Vec{X: r.normal(0, 1), Y: r.normal(-38, 1.5), Z: r.normal(-3, 1)}
-	p := &Phantom{seed: seed, periodontal: h.recession > healthyRecession, moved: r.chance(0.035 * h.disease)}
+	p := &Phantom{seed: seed, periodontal: h.recession > healthyRecession, moved: r.chance(0.035*h.disease) || slices.Contains(traits, Restless)}
 	p.upper = newJaw(r, h, true, head)
 	p.lower = newJaw(r, h, false, bite(r, head))
 	for i, side := range sides {

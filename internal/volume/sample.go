@@ -61,3 +61,26 @@ func straddle(x float64, size int) (index, step int, part float64) {
 	}
 	return index, 1, x - float64(index)
 }
+
+// Around copies the box of voxels that holds as much of a grid as the volume does, and a voxel more.
+func (v *Volume) Around(g Grid) *Volume {
+	first, last := v.Size, [3]int{}
+	for corner := range 8 {
+		x, y, z := v.Index(g.Point(float64(corner&1*g.Size[0]), float64(corner>>1&1*g.Size[1]), float64(corner>>2*g.Size[2])))
+		for axis, at := range []float64{x, y, z} {
+			first[axis] = min(first[axis], max(int(at)-1, 0), v.Size[axis]-1)
+			last[axis] = max(last[axis], min(int(at)+2, v.Size[axis]-1))
+		}
+	}
+	out := &Volume{Grid: Grid{Origin: v.Point(float64(first[0]), float64(first[1]), float64(first[2])), Steps: v.Steps}}
+	for axis := range out.Size {
+		out.Size[axis] = last[axis] - first[axis] + 1
+	}
+	out.Voxels = make([]int16, 0, out.Len())
+	for k := first[2]; k <= last[2]; k++ {
+		for j := first[1]; j <= last[1]; j++ {
+			out.Voxels = append(out.Voxels, v.Voxels[v.Offset(first[0], j, k):][:out.Size[0]]...)
+		}
+	}
+	return out
+}
