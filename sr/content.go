@@ -80,10 +80,10 @@ func (s *resultSet) deviceObserver() []item {
 	}
 }
 
-// document returns an unverified report whose root has the language, the observer and then the content.
+// document returns a report whose root has the language, the observers and then the content.
 func (s *resultSet) document(of series, title code, template string, content ...item) result {
 	root := container(title, codeItem(modifier, dcm("121049", "Language of Content Item and Descendants"), code{"en", "RFC5646", "English"})).
-		with(s.deviceObserver()...).with(content...).template(template).Delete(dicom.RelationshipType)
+		with(s.personObserver()...).with(s.deviceObserver()...).with(content...).template(template).Delete(dicom.RelationshipType)
 
 	r := s.instance(of)
 	r.Copy(root, root.Tags()...).
@@ -92,8 +92,11 @@ func (s *resultSet) document(of series, title code, template string, content ...
 		Set(dicom.CompletionFlag, "COMPLETE").
 		Set(dicom.CompletionFlagDescription, s.status()).
 		Set(dicom.PreliminaryFlag, "PRELIMINARY").
-		Set(dicom.VerificationFlag, "UNVERIFIED").
+		Set(dicom.VerificationFlag, s.verification()).
 		SetItems(dicom.CodingSchemeIdentificationSequence, privateSchemeIdentification())
+	if s.signed() {
+		s.verify(r)
+	}
 	if requests := s.requests(); requests != nil {
 		r.SetItems(dicom.ReferencedRequestSequence, requests...)
 	}

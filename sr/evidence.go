@@ -26,7 +26,7 @@ func (s *resultSet) evidence(record evidence.Record, text report.Report) result 
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
 		container(dcm("111028", "Image Library")),
 		measurements,
-		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(remarks(text)...))
+		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...))
 	s.replaces(r, Evidence)
 	return r
 }
@@ -103,8 +103,11 @@ func evaluations(record evidence.Record) []item {
 }
 
 // remarks repeat what a reader of the findings alone must not miss.
-func remarks(text report.Report) []item {
+func (s *resultSet) remarks(text report.Report) []item {
 	names := map[string]code{report.Scan: codeComment, report.Limitations: codeLimitations, report.Notice: codeNotice}
+	if s.signed() {
+		names[report.Impression] = codeImpression // for the reporter's own words
+	}
 	var items []item
 	for _, section := range text.Sections {
 		if name, ok := names[section.Title]; ok {

@@ -12,6 +12,7 @@ import (
 	"dentinel/internal/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/phantom"
+	"dentinel/internal/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -24,7 +25,11 @@ var analysis = sync.OnceValue(func() Input {
 	jaws, grid := phantom.New(1, phantom.Sound), phantom.Field([3]int{101, 99, 80}, 1)
 	in := Input{
 		Scan: &volume.Scan{Volume: jaws.Scan(grid)}, Anatomy: jaws.Anatomy(grid), Record: jaws.Truth(grid),
-		Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500}, Options: Options{Seed: "test", Time: made},
+		Options: Options{Seed: "test", Time: made},
+	}
+	var err error
+	if in.View, err = picture.NewView(in.Scan.Volume, in.Anatomy, anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500}); err != nil {
+		panic(err)
 	}
 	in.Record.Model = evidence.Model{Name: "example", Version: "2", Validation: "Trained on simulation."}
 	in.Report = report.Render(in.Record)

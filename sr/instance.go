@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
@@ -61,6 +62,10 @@ func (s *resultSet) instance(of series) result {
 			Set(dicom.Manufacturer, product).
 			Set(dicom.ManufacturerModelName, s.modelName()).
 			Set(dicom.SoftwareVersions, s.modelVersion()))
+	}
+	if s.signed() {
+		d.Set(dicom.SeriesDescription, strings.Replace(of.description, "draft", "signed", 1)).
+			SetItems(dicom.ContributingEquipmentSequence, append(d.Items(dicom.ContributingEquipmentSequence), s.signing())...)
 	}
 	return result{of.kind, d}
 }
@@ -146,7 +151,20 @@ func (s *resultSet) replaces(r result, kinds ...Kind) {
 	}
 }
 
-// status is the draft notice in one line.
-func (s *resultSet) status() string {
-	return "PRELIMINARY, UNVERIFIED automatic draft, revision " + strconv.Itoa(s.Revision)
+// replacesImage names an image's predecessors, for which the standard has no attribute of their own. It follows derivedFromScan.
+func (s *resultSet) replacesImage(r result) {
+	var images []*dicom.Dataset
+	series := r.Items(dicom.ReferencedSeriesSequence)
+	for _, p := range s.Predecessors {
+		if p.Kind == r.kind {
+			images = append(images, reference(p.SOPClassUID, p.SOPInstanceUID).
+				SetItems(dicom.PurposeOfReferenceCodeSequence, private("PREDECESSOR", "Replaced revision").item()))
+			series = append(series, dicom.New().Set(dicom.SeriesInstanceUID, p.SeriesInstanceUID).
+				SetItems(dicom.ReferencedInstanceSequence, reference(p.SOPClassUID, p.SOPInstanceUID)))
+		}
+	}
+	if images != nil {
+		r.SetItems(dicom.ReferencedImageSequence, images...).SetItems(dicom.ReferencedSeriesSequence, series...).
+			SetItems(dicom.CodingSchemeIdentificationSequence, privateSchemeIdentification())
+	}
 }

@@ -17,7 +17,7 @@ func (s *resultSet) narrative(text report.Report) result {
 		case report.Scan:
 			sections = append(sections, container(loinc("55111-9", "Current Procedure Descriptions"), textItem(contains, codeFinding, lines...)))
 		case report.Impression:
-			sections = append(sections, container(loinc("19005-8", "Impressions"), textItem(contains, dcm("121073", "Impression"), lines...)))
+			sections = append(sections, container(loinc("19005-8", "Impressions"), textItem(contains, codeImpression, lines...)))
 		case report.Limitations:
 			sections = append(sections, container(codeLimitations, textItem(contains, codeComment, lines...)))
 		case report.Notice:

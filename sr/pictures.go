@@ -12,9 +12,13 @@ import (
 // pictures are the PDF and the panoramic view, for the many viewers that show no SR.
 func (s *resultSet) pictures(in Input) (pdf, panorama result, err error) {
 	valid := patientAndStudy(s.header)
+	var signer string
+	if s.signed() {
+		signer = s.Signature.Name
+	}
 	drawn, err := picture.Draw(picture.Study{
-		Volume: in.Scan.Volume, Anatomy: in.Anatomy, Grey: in.Grey, Record: in.Record, Report: in.Report,
-		Revision: s.Revision, Time: s.Time, Universal: s.Universal,
+		View: in.View, Record: in.Record, Report: in.Report,
+		Revision: s.Revision, Time: s.Time, Signer: signer, Universal: s.Universal,
 		Identity: picture.Identity{
 			PatientName: s.header.String(dicom.PatientName),
 			PatientID:   s.header.String(dicom.PatientID),
@@ -42,7 +46,7 @@ func (s *resultSet) encapsulatedPDF(file []byte) result {
 		Set(dicom.BurnedInAnnotation, "YES").
 		Set(dicom.DocumentTitle, "Dental cone-beam CT report: "+s.status()).
 		SetItems(dicom.ConceptNameCodeSequence, codeCTReport.item()).
-		Set(dicom.VerificationFlag, "UNVERIFIED").
+		Set(dicom.VerificationFlag, s.verification()).
 		Set(dicom.MIMETypeOfEncapsulatedDocument, "application/pdf").
 		SetInt(dicom.EncapsulatedDocumentLength, len(file)).
 		SetBytes(dicom.EncapsulatedDocument, file)
@@ -55,14 +59,16 @@ func (s *resultSet) encapsulatedPDF(file []byte) result {
 
 func (s *resultSet) secondaryCapture(view *image.RGBA) result {
 	size := view.Rect.Size()
-	pixels := make([]byte, 0, 3*size.X*size.Y)
+	pixels := make([]byte, 3*size.X*size.Y)
 	for y := range size.Y {
+		from, into := view.Pix[y*view.Stride:], pixels[3*size.X*y:]
 		for x := range size.X {
-			pixels = append(pixels, view.Pix[y*view.Stride+4*x:][:3]...)
+			*(*[3]byte)(into[3*x:]) = [3]byte(from[4*x:])
 		}
 	}
 	r := s.instance(panoramaSeries)
 	s.derivedFromScan(r)
+	s.replacesImage(r)
 	r.Set(dicom.ImageType, "DERIVED", "SECONDARY").
 		Set(dicom.ConversionType, "WSD").
 		Set(dicom.BodyPartExamined, "JAW").

@@ -47,12 +47,13 @@ func (s *resultSet) segmentation(in Input) (result, error) {
 
 	r := s.instance(segmentationSeries)
 	s.derivedFromScan(r)
+	s.replacesImage(r)
 	s.setDimensions(r)
 	r.Set(dicom.FrameOfReferenceUID, s.frameOfReferenceUID()).
 		Set(dicom.ImageType, "DERIVED", "PRIMARY").
 		Set(dicom.ContentLabel, "DENTINEL").
 		Set(dicom.ContentDescription, s.status()).
-		Set(dicom.ContentCreatorName).
+		Set(dicom.ContentCreatorName, s.signer()).
 		Set(dicom.SegmentationType, "BINARY").
 		Set(dicom.SegmentsOverlap, "NO").
 		Set(dicom.LossyImageCompression, s.lossy()).

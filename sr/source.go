@@ -10,6 +10,16 @@ import (
 	"dentinel/internal/dicom"
 )
 
+// SourceAttributes returns the part of a scan's header from which Build makes the same objects as from all of it.
+func SourceAttributes(header *dicom.Dataset) *dicom.Dataset {
+	return patientAndStudy(header).Copy(header,
+		dicom.StudyInstanceUID, dicom.SeriesInstanceUID, dicom.FrameOfReferenceUID, dicom.PositionReferenceIndicator,
+		dicom.TimezoneOffsetFromUTC, dicom.LossyImageCompression, dicom.InstitutionName, dicom.Manufacturer, dicom.ManufacturerModelName,
+		dicom.AccessionNumber, dicom.StudyDescription, dicom.ReferringPhysicianName,
+		dicom.RequestAttributesSequence, dicom.RequestedProcedureID, dicom.RequestedProcedureDescription,
+		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest)
+}
+
 // patientAndStudy takes over the source's patient and study. Identity is copied as it is; any other
 // value that breaks the rules of its VR is reformatted or dropped.
 func patientAndStudy(source *dicom.Dataset) *dicom.Dataset {

@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"dentinel/internal/anatomy"
 	"dentinel/internal/dicom"
+	"dentinel/internal/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -40,11 +43,12 @@ type Object struct {
 
 // Input is an analysis with its scan.
 type Input struct {
+	// Scan needs no voxels: the pictures come from View.
 	Scan    *volume.Scan
+	View    *picture.View
+	Anatomy *anatomy.Map
 	Record  evidence.Record
 	Report  report.Report
-	Anatomy *anatomy.Map
-	Grey    anatomy.Grey
 	Options Options
 }
 
@@ -60,24 +64,25 @@ type Options struct {
 	Time time.Time
 	// Universal adds Universal tooth numbers to the pictures, beside the FDI ones.
 	Universal bool
+	// Signature makes the results VERIFIED. Without it they are drafts.
+	Signature *Signature
 }
 
 // Build returns the result objects of an analysis, the reports first.
 func Build(in Input) ([]Object, error) {
-	if in.Scan == nil || in.Anatomy == nil {
-		return nil, errors.New("result objects need the scan and its anatomy")
+	if in.Scan == nil || in.View == nil || in.Anatomy == nil {
+		return nil, errors.New("result objects need the scan, its view and its anatomy")
 	}
 	set, err := newResultSet(in.Scan.Header, in.Scan.Slices, in.Options)
 	if err != nil {
 		return nil, err
 	}
 	set.model = in.Record.Model
-	mask, err := set.segmentation(in)
-	if err != nil {
-		return nil, err
-	}
-	pdf, panorama, err := set.pictures(in)
-	if err != nil {
+	var mask, pdf, panorama result
+	var group errgroup.Group
+	group.Go(func() (err error) { mask, err = set.segmentation(in); return err })
+	group.Go(func() (err error) { pdf, panorama, err = set.pictures(in); return err })
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return encode(set.narrative(in.Report), set.evidence(in.Record, in.Report), pdf, panorama, mask)
@@ -115,6 +120,8 @@ func newResultSet(header *dicom.Dataset, slices []volume.Slice, options Options)
 		return nil, errors.New("result objects need a scan that came as DICOM")
 	case options.Seed == "":
 		return nil, errors.New("result objects need a seed for their UIDs")
+	case options.Signature != nil && longString(options.Signature.Name) == "":
+		return nil, errors.New("a signature needs a name")
 	}
 	options.Revision = max(options.Revision, 1)
 	if options.Time.IsZero() {
@@ -145,6 +152,7 @@ func encode(results ...result) ([]Object, error) {
 	objects := make([]Object, len(results))
 	for i, r := range results {
 		var file bytes.Buffer
+		file.Grow(len(r.Bytes(dicom.PixelData)) * 5 / 4) // or it would double its way up
 		if err := dicom.Write(&file, r.Dataset, dicom.ExplicitVRLittleEndian); err != nil {
 			return nil, fmt.Errorf("encoding the %s object: %w", r.kind, err)
 		}

@@ -3,10 +3,8 @@ package analyze
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
+	"time"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
@@ -14,20 +12,20 @@ import (
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
-	"dentinel/sr"
 )
 
 // RunJob answers the request in a folder, and writes the outcome last. An error means
 // that the cause lies outside the scan, and that there is no outcome.
 func RunJob(ctx context.Context, dir string) error {
 	var request Request
-	if err := readVersioned(filepath.Join(dir, RequestFile), &request, &request.Version); err != nil {
+	if err := readVersioned(dir, RequestFile, &request, &request.Version); err != nil {
 		return err
 	}
 	if err := errors.Join(request.Check(), clearResults(dir)); err != nil {
 		return err
 	}
-	a := analyser{progress: func(string, int) {}}
+	a := analyser{progress: func(string, int) {}, forReview: true}
+	a.clock.start()
 	defer a.close()
 	sources := request.sources(dir)
 	var outcome Outcome
@@ -78,6 +76,9 @@ func judge(ctx context.Context, err error, header *dicom.Dataset) (Outcome, erro
 type analyser struct {
 	bundle   *model.Bundle
 	progress Progress
+	clock    clock
+	// forReview also keeps what the console and a signature need.
+	forReview bool
 }
 
 func (a *analyser) open(request Request) (err error) {
@@ -115,9 +116,11 @@ func (a *analyser) series(ctx context.Context, dir string, request Request, plan
 }
 
 func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *volume.Scan, caveats []evidence.Caveat) (Outcome, error) {
+	a.clock.lap("read")
 	if err := a.open(request); err != nil {
 		return Outcome{}, err
 	}
+	a.clock.lap("model")
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
 		Assert:   request.Assert,
@@ -129,35 +132,25 @@ func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *
 	} else if err != nil {
 		return Outcome{}, fault{err}
 	}
+	a.clock.lap("inference")
 	a.progress("writing results", 0)
-	objects, err := writeResults(dir, request, scan, analysis)
+	objects, err := Results{Request: request, Scan: scan, Analysis: analysis, ForReview: a.forReview}.Write(dir)
 	if err != nil {
 		return Outcome{}, fault{err}
 	}
-	return Outcome{State: Analysed, Objects: objects}, nil
+	a.clock.lap("results")
+	return Outcome{State: Analysed, Objects: objects, Stages: a.clock.stages}, nil
 }
 
-func writeResults(dir string, request Request, scan *volume.Scan, analysis *pipeline.Analysis) ([]Object, error) {
-	var built []sr.Object
-	if scan.Header != nil {
-		var err error
-		built, err = sr.Build(sr.Input{
-			Scan: scan, Record: analysis.Record, Report: analysis.Report, Anatomy: analysis.Anatomy, Grey: analysis.Grey,
-			Options: request.resultOptions(analysis.Record.Model.SHA256),
-		})
-		if err != nil {
-			return nil, fmt.Errorf("making the result objects: %w", err)
-		}
-	}
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, err
-	}
-	objects, err := writeObjects(dir, built...)
-	if err != nil {
-		return nil, err
-	}
-	if err := writeFile(dir, ReportFile, []byte(analysis.Report.Text())); err != nil {
-		return nil, err
-	}
-	return objects, writeJSON(dir, EvidenceFile, analysis.Record)
+// A clock times the stages of one analysis.
+type clock struct {
+	since  time.Time
+	stages []Stage
+}
+
+func (c *clock) start() { *c = clock{since: time.Now()} }
+
+// lap ends a stage.
+func (c *clock) lap(name string) {
+	c.stages, c.since = append(c.stages, Stage{name, time.Since(c.since).Seconds()}), time.Now()
 }

@@ -1,8 +1,11 @@
 package analyze
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,28 +17,46 @@ import (
 const objectPrefix, objectSuffix = "dentinel-", ".dcm"
 
 // writeFile makes a file appear whole or not at all.
-func writeFile(dir, name string, data []byte) error {
+func writeFile(dir, name string, content io.WriterTo) error {
 	path := filepath.Join(dir, name)
-	if err := os.WriteFile(path+".part", data, 0o640); err != nil {
+	file, err := os.OpenFile(path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o640)
+	if err != nil {
+		return err
+	}
+	_, err = content.WriteTo(file)
+	if err := errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(path + ".part")
 		return err
 	}
 	return os.Rename(path+".part", path)
 }
 
-func writeJSON(dir, name string, value any) error {
+// ReadJSON reads a file of a result folder.
+func ReadJSON(dir, name string, into any) error {
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
+	}
+	return nil
+}
+
+// WriteJSON writes a file of a result folder.
+func WriteJSON(dir, name string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return writeFile(dir, name, append(data, '\n'))
+	return writeFile(dir, name, bytes.NewReader(append(data, '\n')))
 }
 
 func writeObjects(dir string, objects ...sr.Object) ([]Object, error) {
 	var written []Object
 	for _, o := range objects {
 		name := objectPrefix + string(o.Kind) + objectSuffix
-		if err := writeFile(dir, name, o.Data); err != nil {
+		if err := writeFile(dir, name, bytes.NewReader(o.Data)); err != nil {
 			return nil, err
 		}
 		written = append(written, Object{string(o.Kind), name, o.SOPClassUID, o.SOPInstanceUID, o.SeriesInstanceUID})
@@ -50,7 +71,7 @@ func clearResults(dir string) error {
 			return err
 		}
 	}
-	return errors.Join(remove(dir, EvidenceFile), remove(dir, ReportFile))
+	return errors.Join(remove(dir, EvidenceFile), remove(dir, ReportFile), remove(dir, RewriteFile))
 }
 
 func remove(dir, name string) error {

@@ -2,9 +2,7 @@
 package analyze
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -27,6 +25,14 @@ const (
 	OutcomeFile  = "outcome.json"
 	EvidenceFile = "evidence.json"
 	ReportFile   = "report.txt"
+
+	// Only a job has these.
+	PublishedFile = "report.json"    // the report.Report that ReportFile spells out
+	ViewFile      = "view.bin"       // for OpenView
+	SourceFile    = "source.json"    // what a signed revision needs to know of the scan
+	EmbeddingFile = "embedding.json" // a bank.Embedding, if the request names a bank
+
+	RewriteFile = "rewrite.json" // a report.Rewriting, if the request names a rewriter
 )
 
 // Request asks for the analysis of one series.
@@ -73,6 +79,13 @@ type Outcome struct {
 	// LeftOut says what the series held beside the slices that were analysed.
 	LeftOut []string `json:"left_out,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
+	Stages  []Stage  `json:"stages,omitempty"` // of a scan that was analysed
+}
+
+// Stage is how long a part of an analysis took: read, model, inference, rewrite, results or embedding.
+type Stage struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Object is a result object in the outcome's folder.
@@ -87,25 +100,21 @@ type Object struct {
 // WriteRequest puts a request into a folder.
 func WriteRequest(dir string, request Request) error {
 	request.Version = Version
-	return writeJSON(dir, RequestFile, request)
+	return WriteJSON(dir, RequestFile, request)
 }
 
 // ReadOutcome returns the outcome in a folder. Where there is one, all its files are whole, though not synced.
 func ReadOutcome(dir string) (outcome Outcome, err error) {
-	err = readVersioned(filepath.Join(dir, OutcomeFile), &outcome, &outcome.Version)
+	err = readVersioned(dir, OutcomeFile, &outcome, &outcome.Version)
 	return outcome, err
 }
 
-func readVersioned(path string, into any, version *int) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
+func readVersioned(dir, name string, into any, version *int) error {
+	if err := ReadJSON(dir, name, into); err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
 	if *version != Version {
-		return fmt.Errorf("%s has version %d, and this program reads version %d; restart the node after an upgrade", path, *version, Version)
+		return fmt.Errorf("%s has version %d, and this program reads version %d; restart the node after an upgrade", filepath.Join(dir, name), *version, Version)
 	}
 	return nil
 }

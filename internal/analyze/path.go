@@ -109,6 +109,7 @@ func (a *analyser) candidate(ctx context.Context, dir string, request Request, c
 	// The objects state the time of this run, so no other run may share their UIDs.
 	request.Seed, request.Time = rand.Text(), time.Now()
 	request.PossiblyIncomplete = len(c.Damaged) > 0
+	a.clock.start()
 	var header *dicom.Dataset
 	switch err = c.err; {
 	case c.NIfTI:

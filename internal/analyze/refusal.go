@@ -36,7 +36,7 @@ func conclude(dir string, request Request, outcome Outcome) (Outcome, error) {
 			}
 		}
 	}
-	return outcome, writeJSON(dir, OutcomeFile, outcome)
+	return outcome, WriteJSON(dir, OutcomeFile, outcome)
 }
 
 // Values of BodyPartExamined. Any other, such as HEAD, says nothing either way.

@@ -24,8 +24,8 @@ const (
 
 var white, pale = rgb(0xFFFFFF), rgb(0xB8BEC6)
 
-// A view is a panorama on a canvas.
-type view struct {
+// A sheet is a panorama on a canvas.
+type sheet struct {
 	*canvas
 	study    Study
 	panorama panorama
@@ -33,66 +33,67 @@ type view struct {
 	scale    float64         // pixels to the millimetre
 }
 
-func annotate(study Study, p panorama) (*image.RGBA, error) {
-	v := view{study: study, panorama: p}
-	width, height := float64(p.Rect.Dx())*p.pixel, float64(p.Rect.Dy())*p.pixel
-	v.scale = min((viewWidth-2*viewMargin)/width, maxImageHeight/height)
+func annotate(study Study) (*image.RGBA, error) {
+	s := sheet{study: study, panorama: study.View.panorama}
+	width, height := s.panorama.size().x, s.panorama.size().y
+	s.scale = min((viewWidth-2*viewMargin)/width, maxImageHeight/height)
 	band := 44
 	if study.Universal {
 		band += 22
 	}
-	v.area = image.Rect(0, 0, int(width*v.scale), int(height*v.scale))
-	v.area = v.area.Add(image.Pt((viewWidth-v.area.Dx())/2, titleHeight+band))
+	s.area = image.Rect(0, 0, int(width*s.scale), int(height*s.scale))
+	s.area = s.area.Add(image.Pt((viewWidth-s.area.Dx())/2, titleHeight+band))
 
 	var err error
-	if v.canvas, err = newCanvas(viewWidth, v.area.Max.Y+band+3*legendLine); err != nil {
+	if s.canvas, err = newCanvas(viewWidth, s.area.Max.Y+band+3*legendLine); err != nil {
 		return nil, err
 	}
-	draw.CatmullRom.Scale(v.RGBA, v.area, p.Gray, p.Rect, draw.Src, nil)
-	v.traceCanals()
-	v.numberTeeth(true)
-	v.numberTeeth(false)
-	shown := v.markFindings()
+	s.radiograph(draw.CatmullRom)
+	s.numberTeeth(true)
+	s.numberTeeth(false)
+	shown := s.markFindings()
 
-	middle := float64(v.area.Min.Y+v.area.Max.Y) / 2
-	v.centred(point{float64(v.area.Min.X - viewMargin/2), middle}, v.large, white, "R")
-	v.centred(point{float64(v.area.Max.X + viewMargin/2), middle}, v.large, white, "L")
-	end := v.text(point{20, 33}, v.normal, absence.onDark, draftNotice)
-	v.text(point{end + 24, 33}, v.small, pale, "Automatic reconstruction from cone-beam CT, not for measuring. Not a certified medical device.")
+	middle := float64(s.area.Min.Y+s.area.Max.Y) / 2
+	s.centred(point{float64(s.area.Min.X - viewMargin/2), middle}, s.large, white, "R")
+	s.centred(point{float64(s.area.Max.X + viewMargin/2), middle}, s.large, white, "L")
+	end := s.text(point{20, 33}, s.normal, study.standing().ink.onDark, study.standing().notice)
+	s.text(point{end + 24, 33}, s.small, pale, "Automatic reconstruction from cone-beam CT, not for measuring. Not a certified medical device.")
 	numbering := "FDI numbers"
 	if study.Universal {
 		numbering += ", #Universal"
 	}
-	v.text(point{viewWidth - 20 - textWidth(v.small, numbering), 33}, v.small, pale, numbering)
-	bottom := v.legend(float64(v.area.Max.Y+band), shown)
-	return v.SubImage(image.Rect(0, 0, viewWidth, bottom)).(*image.RGBA), nil
+	s.text(point{viewWidth - 20 - textWidth(s.small, numbering), 33}, s.small, pale, numbering)
+	bottom := s.legend(float64(s.area.Max.Y+band), shown)
+	return s.SubImage(image.Rect(0, 0, viewWidth, bottom)).(*image.RGBA), nil
 }
 
-func (v view) pixelOf(cell point) point {
-	corner := v.panorama.extent.Min
-	return point{float64(v.area.Min.X) + (cell.x-float64(corner.X))*v.scale, float64(v.area.Min.Y) + (cell.y-float64(corner.Y))*v.scale}
+func (s sheet) pixelOf(cell point) point {
+	corner := s.panorama.extent.Min
+	return point{float64(s.area.Min.X) + (cell.x-float64(corner.X))*s.scale, float64(s.area.Min.Y) + (cell.y-float64(corner.Y))*s.scale}
 }
 
 // find returns the pixel of a point of the patient; ok is false if the picture does not show it.
-func (v view) find(at *evidence.Point) (pixel point, ok bool) {
+func (s sheet) find(at *evidence.Point) (pixel point, ok bool) {
 	if at == nil {
 		return point{}, false
 	}
-	pixel = v.pixelOf(v.panorama.cell(*at))
-	return pixel, image.Pt(int(pixel.x), int(pixel.y)).In(v.area)
+	pixel = s.pixelOf(s.panorama.cell(*at))
+	return pixel, image.Pt(int(pixel.x), int(pixel.y)).In(s.area)
 }
 
-func (v view) traceCanals() {
-	for _, line := range v.panorama.canals {
+// radiograph draws the panorama, and traces the canals on it.
+func (s sheet) radiograph(scaler draw.Scaler) {
+	scaler.Scale(s.RGBA, s.area, s.panorama.Gray, s.panorama.Rect, draw.Src, nil)
+	for _, line := range s.panorama.canals {
 		for i := 1; i < len(line); i++ {
-			v.line(v.pixelOf(line[i-1]), v.pixelOf(line[i]), 2.2, canalInk, 0.9)
+			s.line(s.pixelOf(line[i-1]), s.pixelOf(line[i]), 2.2, canalInk, 0.9)
 		}
 	}
 }
 
 // numberTeeth writes one arch's numbers beside the radiograph, where they hide nothing, each with
 // dots to its tooth. Only what the record calls present or absent gets a number.
-func (v view) numberTeeth(upper bool) {
+func (s sheet) numberTeeth(upper bool) {
 	type label struct {
 		position evidence.FDI
 		tooth    point
@@ -100,15 +101,12 @@ func (v view) numberTeeth(upper bool) {
 	}
 	var labels []label
 	for _, position := range evidence.Positions() {
-		tooth := v.study.Record.Teeth[position]
-		at, ink := tooth.Center, white
+		tooth := s.study.Record.Teeth[position]
+		at, ink := siteOf(s.study.Record, position), white
 		if tooth.State == evidence.Absent {
 			ink = absence.onDark
-			for _, f := range findingsAt(v.study.Record, position) {
-				at = cmp.Or(at, f.At)
-			}
 		}
-		if pixel, ok := v.find(at); ok && position.Upper() == upper && tooth.State != evidence.NotAssessed {
+		if pixel, ok := s.find(at); ok && position.Upper() == upper && tooth.State != evidence.NotAssessed {
 			labels = append(labels, label{position, pixel, ink})
 		}
 	}
@@ -119,17 +117,17 @@ func (v view) numberTeeth(upper bool) {
 	}
 	spread(xs, 38)
 
-	edge, away := float64(v.area.Max.Y), 1.0
+	edge, away := float64(s.area.Max.Y), 1.0
 	if upper {
-		edge, away = float64(v.area.Min.Y), -1
+		edge, away = float64(s.area.Min.Y), -1
 	}
 	for i, l := range labels {
-		if tip := l.tooth.y + away*10*v.scale; (edge-tip)*away > 0 {
-			v.dots(point{xs[i], edge + away*6}, point{l.tooth.x, tip}, l.ink)
+		if tip := l.tooth.y + away*10*s.scale; (edge-tip)*away > 0 {
+			s.dots(point{xs[i], edge + away*6}, point{l.tooth.x, tip}, l.ink)
 		}
-		v.centred(point{xs[i], edge + away*22}, v.normal, l.ink, fmt.Sprint(l.position))
-		if v.study.Universal {
-			v.centred(point{xs[i], edge + away*47}, v.small, pale, universal(l.position))
+		s.centred(point{xs[i], edge + away*22}, s.normal, l.ink, fmt.Sprint(l.position))
+		if s.study.Universal {
+			s.centred(point{xs[i], edge + away*47}, s.small, pale, universal(l.position))
 		}
 	}
 }
@@ -147,7 +145,7 @@ func spread(values []float64, gap float64) {
 }
 
 // markFindings rings each finding and sets its sign beside the ring. It returns those that it marked.
-func (v view) markFindings() (shown []evidence.Finding) {
+func (s sheet) markFindings() (shown []evidence.Finding) {
 	const radius = 9
 	type sign struct {
 		mark
@@ -156,26 +154,26 @@ func (v view) markFindings() (shown []evidence.Finding) {
 	}
 	var signs []sign
 	var taken []point
-	for _, f := range v.study.Record.Findings {
-		at, ok := v.find(placeOf(v.study.Record, f))
+	for _, f := range s.study.Record.Findings {
+		at, ok := s.find(placeOf(s.study.Record, f))
 		for _, m := range marksOf(f) {
-			doubled := slices.ContainsFunc(signs, func(s sign) bool { return s.sign == m.sign && distance(s.at, at) < radius })
-			if !ok || doubled || replaced(v.study.Record, f) {
+			doubled := slices.ContainsFunc(signs, func(other sign) bool { return other.sign == m.sign && distance(other.at, at) < radius })
+			if !ok || doubled || replaced(s.study.Record, f) {
 				continue
 			}
 			shown, taken = append(shown, f), append(taken, at)
 			if f.Label == evidence.Missing {
-				v.centred(at, v.large, m.ink.onDark, m.sign)
+				s.centred(at, s.large, m.ink.onDark, m.sign)
 			} else {
-				v.ring(at, radius, m.ink.onDark)
+				s.ring(at, radius, m.ink.onDark)
 				signs = append(signs, sign{m, at, f.Position().Upper()})
 			}
 		}
 	}
-	for _, s := range signs {
-		at := freeSpot(s.at, s.upper, taken)
+	for _, sign := range signs {
+		at := freeSpot(sign.at, sign.upper, taken)
 		taken = append(taken, at)
-		v.centred(at, v.normal, s.ink.onDark, s.sign)
+		s.centred(at, s.normal, sign.ink.onDark, sign.sign)
 	}
 	return shown
 }
@@ -199,23 +197,23 @@ func freeSpot(near point, upper bool, taken []point) point {
 func distance(a, b point) float64 { return math.Hypot(a.x-b.x, a.y-b.y) }
 
 // legend explains the signs in use, and returns the y at which the picture ends.
-func (v view) legend(top float64, shown []evidence.Finding) int {
+func (s sheet) legend(top float64, shown []evidence.Finding) int {
 	at := point{20, top + 20}
 	entry := func(sign string, ink color.RGBA, meaning string) {
-		if at.x+textWidth(v.small, sign+meaning)+28 > viewWidth {
+		if at.x+textWidth(s.small, sign+meaning)+28 > viewWidth {
 			at = point{20, at.y + legendLine}
 		}
 		if sign != "" {
-			at.x = v.text(at, v.small, ink, sign) + 8
+			at.x = s.text(at, s.small, ink, sign) + 8
 		}
-		at.x = v.text(at, v.small, pale, meaning) + 28
+		at.x = s.text(at, s.small, pale, meaning) + 28
 	}
-	if v.panorama.canals != nil {
+	if s.panorama.canals != nil {
 		entry("—", canalInk, "mandibular canal, where traced")
 	}
 	for _, m := range marksOf(shown...) {
 		entry(m.sign, m.ink.onDark, m.meaning)
 	}
 	entry("", pale, "Unmarked does not mean normal: see the report.")
-	return min(int(at.y+16)&^1, v.Rect.Max.Y)
+	return min(int(at.y+16)&^1, s.Rect.Max.Y)
 }

@@ -62,10 +62,11 @@ func (a *arch) at(along float64) (point, outwards r3.Vec) {
 // locate returns where a point of the patient lies along the arch, and how high.
 func (a *arch) locate(p evidence.Point) (along, height float64) {
 	target, nearest := vector(p), math.Inf(1)
-	for s := 0.0; s < float64(len(a.points)-1); s += 0.25 {
-		point, _ := a.at(s)
-		if distance := r3.Norm2(r3.Sub(target, point)); distance < nearest {
-			along, nearest = s, distance
+	for i, from := range a.points[:len(a.points)-1] {
+		step, off := r3.Sub(a.points[i+1], from), r3.Sub(target, from)
+		part := min(max(r3.Dot(off, step)/(r3.Norm2(step)+1e-9), 0), 1)
+		if distance := r3.Norm2(r3.Sub(off, r3.Scale(part, step))); distance < nearest {
+			along, nearest = float64(i)+part, distance
 		}
 	}
 	return along, r3.Dot(r3.Sub(target, a.points[0]), a.up)

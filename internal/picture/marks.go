@@ -26,6 +26,7 @@ var (
 	attention = ink{rgb(0xFF6E6E), rgb(0xB71C1C)}
 	treatment = ink{rgb(0x5CD0FF), rgb(0x0B5FA5)}
 	absence   = ink{rgb(0xFFD54A), rgb(0x8A6100)}
+	verified  = ink{rgb(0x7BE495), rgb(0x1B6B34)}
 	canalInk  = rgb(0xFF9A3C)
 )
 
@@ -69,6 +70,17 @@ func placeOf(record evidence.Record, f evidence.Finding) *evidence.Point {
 		return f.At
 	}
 	return record.Teeth[f.Position()].Center
+}
+
+// siteOf returns the centre of a position's tooth, or else the place of its gap, or nil.
+func siteOf(record evidence.Record, position evidence.FDI) *evidence.Point {
+	at := record.Teeth[position].Center
+	for _, f := range record.Findings {
+		if at == nil && f.Tooth == position && record.Teeth[position].State == evidence.Absent {
+			at = f.At
+		}
+	}
+	return at
 }
 
 // replaced reports whether a finding is a gap in which something else stands.

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
 
@@ -24,32 +25,35 @@ func (p panorama) cell(at evidence.Point) point {
 	return point{along, troughTop - height}
 }
 
-func reconstruct(study Study, a *arch) panorama {
-	spacing := study.Volume.Spacing()
+// size is the panorama's width and height in millimetres.
+func (p panorama) size() point {
+	return point{float64(p.Rect.Dx()) * p.pixel, float64(p.Rect.Dy()) * p.pixel}
+}
+
+// develop makes the picture of the trough.
+func (p *panorama) develop(shades *block) {
+	spacing := shades.Spacing()
 	voxel := slices.Min(spacing[:])
-	p := panorama{trough: newTrough(a, study.Anatomy), arch: a}
-	p.cropTo(study)
-	// The bounds keep the work near half a million rays, and a coarse scan smooth.
+	// The bounds keep the work under half a million rays, and a coarse scan smooth.
 	p.pixel = min(max(voxel, float64(p.extent.Dx())/1200), 0.3)
 
-	sums := p.integrate(study, min(max(voxel, 0.4), 0.6))
+	sums := p.integrate(shades, min(max(voxel, 0.4), 0.6))
 	fine := max(voxel*1.2, 0.5) / p.pixel
 	detail, surround := sums.blur(fine, fine), sums.blur(5/p.pixel, 5/p.pixel)
 	for i, value := range sums.values {
 		sums.values[i] = value + 1.1*(value-detail.values[i]) + 0.35*(value-surround.values[i])
 	}
 	p.Gray = tone(sums).grey()
-	return p
 }
 
 // cropTo drops the rows and columns at the edges of the extent that lie outside the scan.
-func (p *panorama) cropTo(study Study) {
-	grid := newIndexer(study.Volume.Grid)
+func (p *panorama) cropTo(scan volume.Grid) {
+	grid := newIndexer(scan)
 	var seen image.Rectangle
 	for y := p.extent.Min.Y; y < p.extent.Max.Y; y++ {
 		for x := p.extent.Min.X; x < p.extent.Max.X; x++ {
 			middle, _ := p.ray(float64(x), float64(y))
-			if _, ok := greyAt(study.Volume, grid.index(middle)); ok {
+			if within(&scan.Size, grid.index(middle)) {
 				seen = seen.Union(image.Rect(x, y, x+1, y+1))
 			}
 		}
@@ -65,10 +69,27 @@ func (p *panorama) ray(x, y float64) (middle, outwards r3.Vec) {
 	return r3.Add(r3.Add(onArch, r3.Scale(troughTop-y, p.arch.up)), r3.Scale(float64(p.depth.at(x, y)), outwards)), outwards
 }
 
+// halfThickness is how far a ray reaches to each side of the trough's middle, in millimetres.
+const halfThickness = 8.0
+
+// surroundings returns points around all that the panorama and the sections through the teeth show.
+func (p *panorama) surroundings() (points []r3.Vec) {
+	for y := p.extent.Min.Y - 1; y <= p.extent.Max.Y+3; y += 3 {
+		for x := p.extent.Min.X - 1; x <= p.extent.Max.X+3; x += 3 {
+			reach := halfThickness
+			if math.Abs(float64(x-len(p.arch.points)/2)) <= molarReach+15 {
+				reach = sectionWidth / 2
+			}
+			middle, outwards := p.ray(float64(x), float64(y))
+			points = append(points, r3.Add(middle, r3.Scale(reach, outwards)), r3.Sub(middle, r3.Scale(reach, outwards)))
+		}
+	}
+	return points
+}
+
 // integrate averages the density across the trough, where air is 0 and dentine 1. Its middle weighs
 // most, which keeps pulps and canals sharp while whole roots stay in view.
-func (p *panorama) integrate(study Study, step float64) plane {
-	const halfThickness = 8.0
+func (p *panorama) integrate(shades *block, step float64) plane {
 	reach := int(halfThickness / step)
 	weights := make([]float32, 2*reach+1)
 	var total float32
@@ -79,30 +100,27 @@ func (p *panorama) integrate(study Study, step float64) plane {
 
 	// Soft tissue is faint, as on film, and metal is capped so that it cannot drown its neighbours.
 	const softDensity, metalDensity = 0.16, 2.6
-	air, soft := float32(study.Grey.Air), float32(study.Grey.Soft)
-	softSlope, hardSlope := softDensity/(soft-air), (1-softDensity)/(float32(study.Grey.Dentine)-soft)
+	var densities [256]float32
+	for i := range densities {
+		if shade := float64(i) / 255; shade < softShade {
+			densities[i] = float32(softDensity * shade / softShade)
+		} else {
+			densities[i] = float32(min(softDensity+(1-softDensity)*densityOf(shade), metalDensity))
+		}
+	}
 
-	grid := newIndexer(study.Volume.Grid)
+	grid := newIndexer(shades.Grid)
 	sums := newPlane(int(float64(p.extent.Dx())/p.pixel)+1, int(float64(p.extent.Dy())/p.pixel)+1)
 	eachRow(sums.height, func(y int) {
 		for x := range sums.width {
 			middle, outwards := p.ray(float64(p.extent.Min.X)+(float64(x)+0.5)*p.pixel, float64(p.extent.Min.Y)+(float64(y)+0.5)*p.pixel)
-			stride := grid.step(r3.Scale(step, outwards))
-			at := r3.Sub(grid.index(middle), r3.Scale(float64(reach), stride))
+			across := grid.step(r3.Scale(step, outwards))
+			at, stride := spotOf(r3.Sub(grid.index(middle), r3.Scale(float64(reach), across))), spotOf(across)
 			var sum, squares float32
 			for _, weight := range weights {
-				var density float32
-				switch grey, ok := greyAt(study.Volume, at); {
-				case !ok || grey <= air:
-				case grey < soft:
-					density = (grey - air) * softSlope
-				case (grey-soft)*hardSlope < metalDensity-softDensity:
-					density = softDensity + (grey-soft)*hardSlope
-				default:
-					density = metalDensity
-				}
+				density := densities[shades.between(at)]
 				sum, squares = sum+weight*density, squares+weight*density*density
-				at = r3.Add(at, stride)
+				at = at.plus(stride)
 			}
 			// The root mean square lifts thin, dense things, such as cortices and the edges of incisors.
 			sums.row(y)[x] = mix(sum/total, float32(math.Sqrt(float64(squares/total))), 0.7)

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -71,12 +72,17 @@ func (p *paper) pen(ink color.RGBA, width float64) {
 	p.SetLineWidth(width)
 }
 
-func (p *paper) image(picture image.Image, x, y, width, height float64) {
+func compress(picture image.Image) ([]byte, error) {
 	var encoded bytes.Buffer
-	p.SetError(jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 92}))
+	err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 92})
+	return encoded.Bytes(), err
+}
+
+// image places a picture that compress made.
+func (p *paper) image(encoded []byte, x, y, width, height float64) {
 	p.images++
 	name, options := fmt.Sprint("image", p.images), fpdf.ImageOptions{ImageType: "JPEG"}
-	p.RegisterImageOptionsReader(name, options, &encoded)
+	p.RegisterImageOptionsReader(name, options, bytes.NewReader(encoded))
 	p.ImageOptions(name, x, y, width, height, false, options, 0, "")
 }
 
@@ -188,8 +194,20 @@ func (p *paper) wrap(s style, width float64, text string) []string {
 		if last := len(lines) - 1; last >= 0 && p.width(s, lines[last]+" "+word) <= width {
 			lines[last] += " " + word
 		} else {
-			lines = append(lines, word)
+			lines = append(lines, p.split(s, width, word)...)
 		}
+	}
+	return lines
+}
+
+// split breaks a word that is wider than a line, as a sentence is in a script without spaces.
+func (p *paper) split(s style, width float64, word string) (lines []string) {
+	for runes := []rune(word); len(runes) > 0; {
+		fit := min(len(runes), 200)
+		if p.width(s, string(runes[:fit])) > width {
+			fit = max(1, sort.Search(fit, func(n int) bool { return p.width(s, string(runes[:n+1])) > width }))
+		}
+		lines, runes = append(lines, string(runes[:fit])), runes[fit:]
 	}
 	return lines
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
 
@@ -26,31 +25,25 @@ const bodyLine = 4.6
 type document struct {
 	*paper
 	Study
-	arch *arch
 }
 
-func writePDF(study Study, a *arch, panorama image.Image) ([]byte, error) {
-	p, err := newPaper()
-	if err != nil {
-		return nil, err
-	}
-	d := document{p, study, a}
-	d.SetTitle("Dental cone-beam CT: draft report", false)
+func (d document) output(panorama []byte, size image.Point, cards []card) ([]byte, error) {
+	d.SetTitle("Dental cone-beam CT: "+d.standing().title, false)
 	d.SetCreator("Dentinel", false)
 	d.SetLang("en")
-	d.SetCreationDate(study.Time)
-	d.SetModificationDate(study.Time)
+	d.SetCreationDate(d.Time)
+	d.SetModificationDate(d.Time)
 	d.AddPage()
 
 	d.title()
 	d.identity()
-	d.panorama(panorama)
+	d.panorama(panorama, size)
 	d.toothChart()
 	d.prose("Impression", report.Impression)
 	d.prose("Findings", report.Scan, report.Maxilla, report.Mandible, report.General)
 	d.prose("Limitations", report.Limitations)
 	d.prose("Notice", report.Notice)
-	d.sections()
+	d.sections(cards)
 	for page := 1; page <= d.PageCount(); page++ {
 		d.SetPage(page)
 		d.margins(page)
@@ -65,11 +58,14 @@ func writePDF(study Study, a *arch, panorama image.Image) ([]byte, error) {
 
 func (d document) title() {
 	d.write(pageLeft, 19, style{16, true, navy}, "Dental cone-beam CT report")
-	d.fill(rgb(0xFFF3CD))
-	d.pen(rgb(0xD9A400), 0.3)
-	d.RoundedRect(pageRight-76, 11.5, 76, 11, 1.2, "1234", "FD")
-	d.writeCentred(pageRight-38, 16.3, style{9.5, true, rgb(0x6B4A00)}, draftNotice)
-	d.writeCentred(pageRight-38, 20.3, style{7.5, false, rgb(0x6B4A00)}, "Made automatically. No clinician has reviewed it.")
+	const width, middle = 76, pageRight - 38
+	standing := d.standing()
+	d.fill(standing.ground)
+	d.pen(standing.ink.onPaper, 0.3)
+	d.RoundedRect(pageRight-width, 11.5, width, 11, 1.2, "1234", "FD")
+	d.writeCentred(middle, 16.3, style{9.5, true, standing.ink.onPaper}, standing.notice)
+	detail := style{7.5, false, standing.ink.onPaper}
+	d.writeWithin(middle-min(d.width(detail, standing.detail), width-4)/2, 20.3, width-4, detail, standing.detail)
 	d.y = 26
 }
 
@@ -82,7 +78,7 @@ func (d document) patientName() []string {
 
 func (d document) identity() {
 	const column = pageWidth / 2
-	id, spacing := d.Identity, d.Volume.Spacing()
+	id, spacing := d.Identity, d.View.spacing
 	d.pen(navy, 0.4)
 	d.Line(pageLeft, d.y, pageRight, d.y)
 	d.y += 1.5
@@ -128,8 +124,8 @@ func (d document) identity() {
 	d.y += 4
 }
 
-func (d document) panorama(picture image.Image) {
-	height := pageWidth * float64(picture.Bounds().Dy()) / float64(picture.Bounds().Dx())
+func (d document) panorama(picture []byte, size image.Point) {
+	height := pageWidth * float64(size.Y) / float64(size.X)
 	d.image(picture, pageLeft, d.y, pageWidth, height)
 	d.y += height + 1
 }
@@ -178,86 +174,7 @@ func (d document) prose(heading string, titles ...string) {
 	}
 }
 
-// sections shows each site in two cuts, two sites to a row.
-func (d document) sections() {
-	const gap, captionLine = 6.0, 3.8
-	const cardWidth = (pageWidth - gap) / 2
-	const scale = (cardWidth - 1) / 2 / sectionWidth // millimetres of paper to one of the patient
-	caption := style{8.5, false, black}
-	first := true
-	for row := range slices.Chunk(sitesOf(d.Record, d.arch), 2) {
-		captions, height := make([][]string, len(row)), 0.0
-		for i, s := range row {
-			for _, f := range s.findings {
-				captions[i] = append(captions[i], d.wrap(caption, cardWidth, report.Describe(f))...)
-			}
-			captions[i] = slices.Compact(captions[i])
-			height = max(height, 8+sectionHeight*scale+captionLine*float64(len(captions[i])))
-		}
-		if first {
-			d.heading("Sections through the findings", height+5)
-			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding. Orange outlines the mandibular canal, where it was traced.")
-			d.y, first = d.y+5, false
-		}
-		d.need(height)
-		for i, s := range row {
-			x := pageLeft + float64(i)*(cardWidth+gap)
-			d.write(x, d.y+3.4, style{9.5, true, black}, d.siteTitle(s))
-			for n, cut := range sectionsAt(d.arch, s) {
-				d.section(cut, x+float64(n)*(sectionWidth*scale+1), d.y+5, scale)
-			}
-			for n, line := range captions[i] {
-				d.write(x, d.y+5+sectionHeight*scale+captionLine*float64(n+1), caption, line)
-			}
-		}
-		d.y += height
-	}
-}
-
-func (d document) siteTitle(s site) string {
-	switch side := s.findings[0].Laterality(); {
-	case s.position.Valid() && d.Universal:
-		return fmt.Sprintf("Position %d (Universal %s)", s.position, universal(s.position))
-	case s.position.Valid():
-		return fmt.Sprint("Position ", s.position)
-	case side == evidence.Left:
-		return "Left side"
-	case side == evidence.Right:
-		return "Right side"
-	}
-	return "No tooth position"
-}
-
-func (d document) section(cut section, x, y, scale float64) {
-	width, height := sectionWidth*scale, sectionHeight*scale
-	// fpdf orders images by their width alone, so each has its own, or the file would differ between runs.
-	d.image(cut.render(d.Study, 200+d.images), x, y, width, height)
-	label := style{6.5, false, white}
-	d.fill(rgb(0))
-	d.SetAlpha(0.55, "Normal")
-	d.Rect(x, y, width, 3.6, "F")
-	d.Rect(x, y+height-3.6, width, 3.6, "F")
-	d.SetAlpha(1, "Normal")
-	d.write(x+1, y+2.6, label, cut.leftEdge)
-	d.writeRight(x+width-1, y+2.6, label, cut.rightEdge)
-
-	d.pen(white, 0.25)
-	bar := y + height - 1.3
-	d.Line(x+1.5, bar, x+1.5+10*scale, bar)
-	for _, mm := range []float64{0, 5, 10} {
-		d.Line(x+1.5+mm*scale, bar, x+1.5+mm*scale, bar-1)
-	}
-	d.write(x+2.2+10*scale, bar+0.2, style{6, false, white}, "10 mm")
-
-	d.pen(absence.onDark, 0.3)
-	finding := point{x + width/2, y + height/2 - cut.findingHeight*scale}
-	d.Line(x, finding.y, x+3, finding.y)
-	d.Line(x+width, finding.y, x+width-3, finding.y)
-	d.Line(finding.x, y, finding.x, y+3.6)
-	d.Line(finding.x, y+height, finding.x, y+height-3.6)
-}
-
-// margins make each page say whose it is and that it is a draft, should it be printed alone.
+// margins make each page say whose it is and whether it is signed, should it be printed alone.
 func (d document) margins(page int) {
 	// fpdf skips a font that it believes is set, but its belief comes from another page.
 	d.SetFont("sans", "B", 1)
@@ -271,11 +188,11 @@ func (d document) margins(page int) {
 	}
 	d.pen(rule, 0.2)
 	d.Line(pageLeft, pageBottom+3, pageRight, pageBottom+3)
-	end := d.write(pageLeft, pageBottom+7, style{7.5, true, absence.onPaper}, draftNotice)
+	end := d.write(pageLeft, pageBottom+7, style{7.5, true, d.standing().ink.onPaper}, d.standing().notice)
 	d.writeWithin(end+3, pageBottom+7, pageRight-end-23, smallStyle, strings.Join([]string{
 		"Not a certified medical device",
 		joined(" ", "Model", d.Record.Model.Name, d.Record.Model.Version),
-		fmt.Sprintf("Revision %d, %s", d.Revision, d.Time.Format("2 Jan 2006 15:04")),
+		fmt.Sprintf("Revision %d, %s", d.Revision, d.Time.Format(timeForm)),
 	}, " · "))
 	d.writeRight(pageRight, pageBottom+7, smallStyle, fmt.Sprintf("Page %d of %d", page, d.PageCount()))
 }

@@ -1,28 +1,28 @@
-// Package picture shows an analysis to a dentist: as a panoramic view, and as a PDF.
+// Package picture shows an analysis to a dentist: as a panoramic view, as slices, and as a PDF.
 package picture
 
 import (
-	"errors"
 	"image"
+	"image/color"
 	"time"
 
-	"dentinel/internal/anatomy"
-	"dentinel/internal/volume"
+	"golang.org/x/sync/errgroup"
+
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
 
-// Study is an analysis, with the scan that it was made of.
+// Study is an analysis, with the view of its scan.
 type Study struct {
-	Volume  *volume.Volume
-	Anatomy *anatomy.Map
-	Grey    anatomy.Grey
-	Record  evidence.Record
-	Report  report.Report
+	View   *View
+	Record evidence.Record
+	Report report.Report
 
 	Identity Identity
 	Revision int
 	Time     time.Time
+	// Signer names who signed at that time. It is empty for a draft.
+	Signer string
 	// Universal adds Universal tooth numbers beside the FDI ones.
 	Universal bool
 }
@@ -41,21 +41,40 @@ type Pictures struct {
 	PDF      []byte
 }
 
-const draftNotice = "DRAFT: PRELIMINARY, UNVERIFIED"
+// A standing is how the pictures say whether a person has signed them.
+type standing struct {
+	title, notice, detail string
+	ink                   ink
+	ground                color.RGBA
+}
+
+func (s Study) standing() standing {
+	if s.Signer == "" {
+		return standing{"draft report", "DRAFT: PRELIMINARY, UNVERIFIED", "Made automatically. No clinician has reviewed it.", absence, rgb(0xFFF3CD)}
+	}
+	return standing{"signed report", "VERIFIED", "Signed by " + field(s.Signer) + ", " + s.Time.Format(timeForm), verified, rgb(0xE3F4E6)}
+}
+
+const timeForm = "2 Jan 2006 15:04"
 
 // Draw makes the pictures of a study. The same study, with the same fonts installed, gives the same bytes.
 func Draw(study Study) (Pictures, error) {
-	if study.Grey.Dentine <= study.Grey.Soft || study.Grey.Soft <= study.Grey.Air {
-		return Pictures{}, errors.New("the scan's grey values are not calibrated")
-	}
-	arch, err := newArch(study.Anatomy.Arch)
-	if err != nil {
+	var panorama *image.RGBA
+	var overview []byte
+	var cards []card
+	var p *paper
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		if panorama, err = annotate(study); err == nil {
+			overview, err = compress(panorama)
+		}
+		return err
+	})
+	group.Go(func() (err error) { cards, err = cardsOf(study); return err })
+	group.Go(func() (err error) { p, err = newPaper(); return err })
+	if err := group.Wait(); err != nil {
 		return Pictures{}, err
 	}
-	panorama, err := annotate(study, reconstruct(study, arch))
-	if err != nil {
-		return Pictures{}, err
-	}
-	pdf, err := writePDF(study, arch, panorama)
+	pdf, err := document{p, study}.output(overview, panorama.Rect.Size(), cards)
 	return Pictures{panorama, pdf}, err
 }

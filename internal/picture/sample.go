@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/anatomy"
 	"dentinel/internal/volume"
 )
 
@@ -31,22 +30,6 @@ func (x *indexer) index(p r3.Vec) r3.Vec { return x.step(r3.Sub(p, x.origin)) }
 func within(size *[3]int, at r3.Vec) bool {
 	return at.X > -0.5 && at.Y > -0.5 && at.Z > -0.5 &&
 		at.X+0.5 < float64(size[0]) && at.Y+0.5 < float64(size[1]) && at.Z+0.5 < float64(size[2])
-}
-
-// greyAt interpolates the scan at a continuous index; ok is false outside it.
-func greyAt(v *volume.Volume, at r3.Vec) (grey float32, ok bool) {
-	if !within(&v.Size, at) {
-		return 0, false
-	}
-	return float32(v.Interpolate(at.X, at.Y, at.Z)), true
-}
-
-// labelAt is the structure nearest to a continuous index.
-func labelAt(m *anatomy.Map, at r3.Vec) uint8 {
-	if !within(&m.Size, at) {
-		return anatomy.Background
-	}
-	return m.Labels[int(at.X+0.5)+m.Size[0]*(int(at.Y+0.5)+m.Size[1]*int(at.Z+0.5))]
 }
 
 func mix(a, b, t float32) float32 { return a + (b-a)*t }

@@ -13,6 +13,7 @@ import (
 // The space searched around the arch, in millimetres.
 const (
 	troughTop, troughBottom = 70, -60
+	troughHeight            = troughTop - troughBottom + 1
 	troughReach             = 22
 )
 
@@ -42,8 +43,8 @@ func pull(label uint8) float32 {
 	return 0
 }
 
-func newTrough(a *arch, labels *anatomy.Map) trough {
-	width, height := len(a.points), troughTop-troughBottom+1
+func newTrough(a *arch, labels *block) trough {
+	width, height := len(a.points), troughHeight
 	weight, moment, canal := newPlane(width, height), newPlane(width, height), newPlane(width, height)
 	grid := newIndexer(labels.Grid)
 	eachRow(height, func(y int) {
@@ -51,7 +52,10 @@ func newTrough(a *arch, labels *anatomy.Map) trough {
 			centre := grid.index(r3.Add(onArch, r3.Scale(float64(troughTop-y), a.up)))
 			outwards := grid.step(a.outwards[x])
 			for depth := -troughReach; depth <= troughReach; depth++ {
-				label := labelAt(labels, r3.Add(centre, r3.Scale(float64(depth), outwards)))
+				label := labels.nearest(r3.Add(centre, r3.Scale(float64(depth), outwards)))
+				if label == anatomy.Background {
+					continue
+				}
 				weight.row(y)[x] += pull(label)
 				moment.row(y)[x] += pull(label) * float32(depth)
 				if label == anatomy.LeftCanal || label == anatomy.RightCanal {

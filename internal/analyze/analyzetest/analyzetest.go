@@ -1,0 +1,63 @@
+// Package analyzetest stands in for the model, so that tests get a whole result folder quickly and with no native code.
+package analyzetest
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/anatomy"
+	"dentinel/internal/dicom"
+	"dentinel/internal/phantom"
+	"dentinel/internal/volume"
+	"dentinel/pipeline"
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// example is a coarse phantom, with its truth in place of an analysis.
+var example = sync.OnceValues(func() (*volume.Volume, *pipeline.Analysis) {
+	jaws, grid := phantom.New(1, phantom.Sound), phantom.Field([3]int{110, 110, 84}, 1)
+	record := jaws.Truth(grid)
+	record.Model = evidence.Model{Name: "stand-in", Version: "1", Validation: "It repeats the truth of one phantom."}
+	for i := range record.Findings {
+		f := &record.Findings[i]
+		f.ID, f.Confidence, f.Source = fmt.Sprint("f", i+1), 0.9, evidence.Measured
+	}
+	record = evidence.Project(record)
+	return jaws.Scan(grid), &pipeline.Analysis{
+		Record: record, Report: report.Render(record), Anatomy: jaws.Anatomy(grid), Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
+	}
+})
+
+// Record is what every job finds. The caller must not change what it points to.
+func Record() evidence.Record {
+	_, analysis := example()
+	return analysis.Record
+}
+
+// WriteJob answers a request as analyze.RunJob would, outcome included, with the results of one phantom.
+// Only the patient and the study come from the request's instances.
+func WriteJob(dir string, request analyze.Request) (analyze.Outcome, error) {
+	sources := make([]volume.Source, len(request.Instances))
+	for i, source := range request.Instances {
+		if sources[i] = source; !filepath.IsAbs(source.Path) {
+			sources[i].Path = filepath.Join(dir, source.Path)
+		}
+	}
+	header := volume.FirstHeader(sources, volume.Options{Charset: request.Charset})
+	if header == nil {
+		return analyze.Outcome{}, fmt.Errorf("none of the request's %d instances can be read", len(sources))
+	}
+	voxels, analysis := example()
+	scan := &volume.Scan{Volume: voxels, Header: header, Resampled: true, Slices: []volume.Slice{
+		{SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: header.String(dicom.SOPInstanceUID)},
+	}}
+	objects, err := analyze.Results{Request: request, Scan: scan, Analysis: analysis, ForReview: true}.Write(dir)
+	if err != nil {
+		return analyze.Outcome{}, err
+	}
+	outcome := analyze.Outcome{Version: analyze.Version, State: analyze.Analysed, Objects: objects}
+	return outcome, analyze.WriteJSON(dir, analyze.OutcomeFile, outcome)
+}

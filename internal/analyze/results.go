@@ -1,0 +1,69 @@
+package analyze
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dentinel/internal/picture"
+	"dentinel/internal/volume"
+	"dentinel/pipeline"
+	"dentinel/sr"
+)
+
+// Results are an analysis that is yet to be written.
+type Results struct {
+	Request  Request
+	Scan     *volume.Scan
+	Analysis *pipeline.Analysis
+	// ForReview adds the files that only a job has.
+	ForReview bool
+}
+
+// Write fills a folder, and lists the DICOM objects in it. A scan that did not come as DICOM gives none.
+func (r Results) Write(dir string) ([]Object, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	in := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report, Options: r.Request.resultOptions(r.Analysis.Record.Model.SHA256)}
+	if r.Scan.Header == nil {
+		return nil, writeTexts(dir, in)
+	}
+	var err error
+	if in.View, err = picture.NewView(r.Scan.Volume, r.Analysis.Anatomy, r.Analysis.Grey); err != nil {
+		return nil, fmt.Errorf("drawing the results: %w", err)
+	}
+	if in.Anatomy, err = in.View.Anatomy(); err != nil {
+		return nil, err
+	}
+	if r.ForReview {
+		if err := errors.Join(writeFile(dir, ViewFile, in.View), writeSource(dir, r.Scan), WriteJSON(dir, PublishedFile, in.Report)); err != nil {
+			return nil, err
+		}
+	}
+	return publish(dir, in)
+}
+
+// publish writes what a draft and a signed revision both have.
+func publish(dir string, in sr.Input) ([]Object, error) {
+	built, err := sr.Build(in)
+	if err != nil {
+		return nil, fmt.Errorf("making the result objects: %w", err)
+	}
+	objects, err := writeObjects(dir, built...)
+	if err != nil {
+		return nil, err
+	}
+	return objects, writeTexts(dir, in)
+}
+
+func writeTexts(dir string, in sr.Input) error {
+	return errors.Join(writeFile(dir, ReportFile, strings.NewReader(in.Report.Text())), WriteJSON(dir, EvidenceFile, in.Record))
+}
+
+// OpenView opens the view in a job's folder, which the caller must close.
+func OpenView(dir string) (*picture.View, error) {
+	return picture.OpenView(filepath.Join(dir, ViewFile))
+}

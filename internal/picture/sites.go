@@ -1,0 +1,75 @@
+package picture
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A site is a place at which the PDF cuts the scan, with the findings that lie in that cut.
+type site struct {
+	at       evidence.Point
+	position evidence.FDI
+	findings []evidence.Finding
+}
+
+// sitesOf returns a site for each finding that has a place. Findings of one tooth share a site if
+// the cut across the arch passes through them all. Those that call for attention come first.
+func sitesOf(record evidence.Record, a *arch) []site {
+	urgency := func(f evidence.Finding) int {
+		for _, m := range marksOf(f) {
+			return slices.Index([]ink{attention, treatment, absence}, m.ink)
+		}
+		return len(marks)
+	}
+	var sites []site
+	for _, f := range slices.SortedStableFunc(slices.Values(record.Findings), func(a, b evidence.Finding) int { return urgency(a) - urgency(b) }) {
+		at := placeOf(record, f)
+		if at == nil || f.Label == evidence.Missing && f.Tooth%10 == 8 && len(f.Measurements) == 0 {
+			continue // an absent third molar has nothing to show
+		}
+		along, height := a.locate(*at)
+		i := slices.IndexFunc(sites, func(s site) bool {
+			otherAlong, otherHeight := a.locate(s.at)
+			inCut := math.Abs(along-otherAlong) <= 1.5 && math.Abs(height-otherHeight) < sectionHeight/2-4
+			sameTooth := s.position.Valid() && s.position == f.Position()
+			return s.at == *at || sameTooth && (inCut || f.At == nil || replaced(record, f))
+		})
+		if i < 0 {
+			i, sites = len(sites), append(sites, site{at: *at})
+		}
+		sites[i].position = cmp.Or(sites[i].position, f.Position())
+		sites[i].findings = append(sites[i].findings, f)
+	}
+	return sites
+}
+
+// rise is how far above the middle of its sections the site lies. A gap lies on the crest, and its height runs deep into the bone.
+func (s site) rise() float64 {
+	switch {
+	case !s.position.Valid() || !hasLabel(s.findings[:1], evidence.Missing):
+		return 0
+	case s.position.Upper():
+		return -8
+	}
+	return 8
+}
+
+// sections returns the cut across the arch, and the cut along it.
+func (s site) sections(a *arch) [2]section {
+	cuts := [2]section{sectionAt(a, s.at, Across), sectionAt(a, s.at, Along)}
+	for i := range cuts {
+		cuts[i].centre = r3.Sub(cuts[i].centre, r3.Scale(s.rise(), a.up))
+	}
+	// A crown may reach past the plane of the bite.
+	if s.position.Upper() {
+		cuts[0].Left = "palatal"
+	} else if s.position.Valid() {
+		cuts[0].Left = "lingual"
+	}
+	return cuts
+}
