@@ -1,0 +1,197 @@
+package bank
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
+
+// Authority says how far other patients' records may shape this one.
+type Authority string
+
+// The authorities. The first three are the ECCR paper's, and do not look at the scan's findings.
+const (
+	None     Authority = "none"     // the prior, whatever the scan
+	Full     Authority = "full"     // the whole record of the nearest scan
+	Bounded  Authority = "bounded"  // the prior, and the nearest Diagnosis if it names no other tooth or code
+	Evidence Authority = "evidence" // the scan's findings, and the clauses that they support
+)
+
+// Authorities returns all four.
+func Authorities() []Authority { return []Authority{None, Full, Bounded, Evidence} }
+
+// ParseAuthority reads an authority's name. "" is Evidence.
+func ParseAuthority(name string) (Authority, error) {
+	authority := cmp.Or(Authority(strings.ToLower(strings.TrimSpace(name))), Evidence)
+	if !slices.Contains(Authorities(), authority) {
+		return "", fmt.Errorf("unknown authority %q; use evidence, bounded, full or none", name)
+	}
+	return authority, nil
+}
+
+// Origin says where a clause comes from.
+type Origin string
+
+// The origins. A prior or retrieved clause was written of another patient.
+const (
+	FromScan  Origin = "scan"
+	FromPrior Origin = "prior"
+	Retrieved Origin = "retrieved"
+)
+
+// Clause is one statement, with the IDs of the scan's findings that support it.
+type Clause struct {
+	Text     string   `json:"text"`
+	Origin   Origin   `json:"origin"`
+	Findings []string `json:"findings,omitempty"`
+}
+
+// Entry is a completed field. One without clauses is left to the dentist.
+type Entry struct {
+	Field   Field    `json:"field"`
+	Clauses []Clause `json:"clauses"`
+}
+
+// Text returns the clauses, one to a line.
+func (e Entry) Text() string {
+	lines := make([]string, len(e.Clauses))
+	for i, clause := range e.Clauses {
+		lines[i] = clause.Text
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Completion is a completed record. It names no case of the bank.
+type Completion struct {
+	Authority Authority `json:"authority"`
+	Fields    []Entry   `json:"fields"`
+	// Similarity is the cosine to the nearest scan, if one was retrieved.
+	Similarity *float64 `json:"similarity,omitempty"`
+	// Notes are what its reader must know.
+	Notes []string `json:"notes"`
+}
+
+// Text returns each field under its name.
+func (c Completion) Text() string {
+	var parts []string
+	for _, entry := range c.Fields {
+		parts = append(parts, strings.TrimSpace(string(entry.Field)+":\n"+entry.Text())+"\n")
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Record returns the fields' texts.
+func (c Completion) Record() Record {
+	record := Record{}
+	for _, entry := range c.Fields {
+		record[entry.Field] = entry.Text()
+	}
+	return record
+}
+
+// Query is a scan whose record is to be completed.
+type Query struct {
+	Record    evidence.Record
+	Embedding *Embedding // nil if the scan has none
+	Authority Authority  // "" is Evidence
+}
+
+// ErrNoRetrieval marks an authority that needs a bank, or an embedding, which is not there.
+var ErrNoRetrieval = errors.New("the record cannot be completed under this authority")
+
+// Complete writes a scan's record. A nil bank gives what the scan itself shows, under Evidence.
+func (b *Bank) Complete(query Query) (Completion, error) {
+	authority, err := ParseAuthority(string(query.Authority))
+	if err != nil {
+		return Completion{}, err
+	}
+	var prior Record
+	if b != nil {
+		prior = b.Prior
+	}
+	obstacle := b.obstacle(query.Embedding)
+	switch {
+	case authority == None && b != nil:
+		return complete(None, query.Record, prior, nil), nil
+	case obstacle == "":
+		nearest, similarity := nearest(b.Cases, query.Embedding.Values)
+		c := complete(authority, query.Record, prior, nearest.Record)
+		c.Similarity = &similarity
+		return c, nil
+	case authority != Evidence:
+		return Completion{}, fmt.Errorf("%w: %s", ErrNoRetrieval, obstacle)
+	}
+	c := complete(Evidence, query.Record, prior, nil)
+	c.Notes = append(c.Notes, "No record was retrieved: "+obstacle+".")
+	return c, nil
+}
+
+// obstacle says why nothing can be retrieved for an embedding, or returns "".
+func (b *Bank) obstacle(e *Embedding) string {
+	switch {
+	case b == nil:
+		return "no bank is set"
+	case len(b.Cases) == 0:
+		return "the bank is empty; build it again"
+	case e == nil:
+		return "the scan was analysed without the bank's encoder; analyse it again"
+	case e.Encoder != b.Encoder || len(e.Values) != len(b.Cases[0].Embedding):
+		return "the scan was analysed with another encoder than the bank's; analyse it again"
+	}
+	return ""
+}
+
+func complete(authority Authority, record evidence.Record, prior, retrieved Record) Completion {
+	c := Completion{Authority: authority, Notes: []string{
+		"This text describes other patients, and was not checked against this scan: its teeth, diagnoses and treatments may all be wrong.",
+	}}
+	if authority == Evidence {
+		c.Notes = []string{"A draft for a dentist to check. A scan cannot show the complaint, the history or the treatment given."}
+	}
+	for _, field := range Fields() {
+		usual, similar := borrow(prior[field], FromPrior), borrow(retrieved[field], Retrieved)
+		var chosen []Clause
+		switch {
+		case authority == Evidence:
+			chosen = grounded(field, record, append(similar, usual...))
+		case authority == Full:
+			chosen = similar
+		case authority == Bounded && field == Diagnosis && admits(prior, retrieved):
+			chosen = appendNew(usual, similar...)
+		default:
+			chosen = usual
+		}
+		c.Fields = append(c.Fields, Entry{field, append([]Clause{}, chosen...)})
+	}
+	return c
+}
+
+// admits is the paper's entity guard.
+func admits(prior, retrieved Record) bool {
+	return entitiesOf(retrieved[Diagnosis]).within(entitiesOf(prior[Diagnosis]))
+}
+
+func borrow(text string, origin Origin) (all []Clause) {
+	for _, clause := range clauses(text) {
+		all = append(all, Clause{Text: clause, Origin: origin})
+	}
+	return all
+}
+
+// appendNew leaves out a clause that is there already, but for its number in a list and its closing mark.
+func appendNew(all []Clause, more ...Clause) []Clause {
+	for _, clause := range more {
+		if !slices.ContainsFunc(all, func(c Clause) bool { return wording(c.Text) == wording(clause.Text) }) {
+			all = append(all, clause)
+		}
+	}
+	return all
+}
+
+func wording(clause string) string {
+	return strings.ToLower(strings.TrimRight(unnumbered(clause), ".;；。"))
+}
