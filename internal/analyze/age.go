@@ -8,8 +8,8 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// ageYears is the patient's age at the scan, at least 1, or 0 if unknown. Of two that disagree the lower counts, as the safer.
-func ageYears(header *dicom.Dataset) int {
+// AgeYears is the patient's age at the scan, at least 1, or 0 if unknown. Of two that disagree the lower counts, as the safer.
+func AgeYears(header *dicom.Dataset) int {
 	stated, counted := statedAge(header.String(dicom.PatientAge)), 0
 	born, scanned := date(header, dicom.PatientBirthDate), cmp.Or(date(header, dicom.StudyDate), date(header, dicom.AcquisitionDate))
 	// Software fills an unknown birth date with the day of the scan.

@@ -16,7 +16,7 @@ func TestAgeYears(t *testing.T) {
 		{"040Y", "20100101", 10}, {"008Y", "19000101", 8},
 	} {
 		header := dicom.New().Set(dicom.StudyDate, "20200615").Set(dicom.PatientAge, c.age).Set(dicom.PatientBirthDate, c.born)
-		if got := ageYears(header); got != c.want {
+		if got := AgeYears(header); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}

@@ -124,7 +124,7 @@ func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
 		Assert:   request.Assert,
-		AgeYears: ageYears(scan.Header),
+		AgeYears: AgeYears(scan.Header),
 		Progress: func(stage string) { a.progress(stage, 0) },
 	})
 	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {

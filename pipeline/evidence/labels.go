@@ -116,6 +116,17 @@ func (l Label) Side() Side {
 	return ""
 }
 
+// Rival returns the label that cannot hold together with this one, or "".
+func (l Label) Rival() Label {
+	switch l {
+	case MaxillaPartiallyIncluded:
+		return MaxillaNotIncluded
+	case MaxillaNotIncluded:
+		return MaxillaPartiallyIncluded
+	}
+	return oppositeCourse[l]
+}
+
 // The names of a finding's measurements. Each ends in its unit.
 const (
 	DistanceMM   = "distance_mm"    // least distance to the mandibular canal
