@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/branches"
 	"dentinel/internal/findings"
 	"dentinel/internal/model"
 	"dentinel/internal/volume"
@@ -18,9 +19,6 @@ var (
 	ErrNoJaws     = anatomy.ErrNoJaws
 	ErrUnreadable = anatomy.ErrUnreadable
 )
-
-// youngest is the age from which the permanent teeth can be numbered.
-const youngest = 12
 
 // Options hold what the images do not show.
 type Options struct {
@@ -50,11 +48,14 @@ func Analyze(ctx context.Context, scan *volume.Volume, bundle *model.Bundle, opt
 	if err != nil {
 		return nil, err
 	}
-	if options.AgeYears > 0 && options.AgeYears < youngest {
-		found.Withhold("patient under 12")
-	}
+	found.WithholdIfChild(options.AgeYears)
 	progress("measuring")
-	record := findings.Derive(found, findings.Policy{Asserts: slices.Concat(bundle.Asserts, options.Assert), Denies: bundle.Denies})
+	asserts := slices.Concat(bundle.Asserts, options.Assert)
+	opinions, err := branches.Ask(ctx, found, bundle, asserts)
+	if err != nil {
+		return nil, err
+	}
+	record := findings.Derive(found, findings.Policy{Asserts: asserts, Denies: bundle.Denies, Revise: opinions.Merge})
 	record.Model, record.Caveats = bundle.Identity(), options.Caveats
 	record = evidence.Project(record)
 	// The copy lets go of the working images.

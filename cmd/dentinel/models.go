@@ -124,7 +124,7 @@ func showBundle(out io.Writer, folder string) error {
 		"Licence\t" + m.Licence, "Population\t" + m.Population, "Validation\t" + m.Validation,
 		fmt.Sprintf("Segmenter\t%s, orientation %s, spacing %.3g mm, window %v, normalisation %s", s.Kind, s.Orientation, s.Spacing, s.Window, s.Normalisation),
 		"",
-		"LABEL\tBY DEFAULT",
+		"LABEL\tBY DEFAULT\tSOURCE",
 	}
 	for _, label := range evidence.Labels() {
 		use := "not assessed"
@@ -133,7 +133,11 @@ func showBundle(out io.Writer, folder string) error {
 				use = "stated or ruled out"
 			}
 		}
-		rows = append(rows, string(label)+"\t"+use)
+		source := string(evidence.Measured)
+		if m.Decides(label) {
+			source = fmt.Sprintf("%s, from a chance of %.2f", evidence.Network, m.Branches.Thresholds[label])
+		}
+		rows = append(rows, string(label)+"\t"+use+"\t"+source)
 	}
 	return printTable(out, rows)
 }

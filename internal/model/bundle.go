@@ -2,6 +2,9 @@ package model
 
 import (
 	"errors"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -82,6 +85,23 @@ func (b *Bundle) load(graph []byte, cuda bool) (err error) {
 	return nil
 }
 
+// CopyTo replaces a folder with a copy of the bundle.
+func (b *Bundle) CopyTo(folder string) error {
+	files := map[string][]byte{}
+	for _, name := range append(slices.Collect(maps.Keys(b.SHA256)), manifestFile) {
+		data, err := readFile(b.options.Bundle, name)
+		if err != nil {
+			return blame(b.options.Bundle, err)
+		}
+		files[name] = data
+	}
+	err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o750))
+	for name, data := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), data, 0o600))
+	}
+	return err
+}
+
 // Close frees the bundle's native memory.
 func (b *Bundle) Close() error {
 	err := b.session.Destroy()
@@ -113,6 +133,7 @@ func (b *Bundle) RunCells(grey []float32, size [3]int) (labels []uint8, cells []
 			return err
 		}
 		values, err := data[float32](outputs[1], count, cellValues)
+		cells = make([]Cell, 0, count)
 		for v := range slices.Chunk(values, cellValues) {
 			cells = append(cells, Cell{[3]float32(v), v[3], v[4], [9]float32(v[5:]), v[14]})
 		}

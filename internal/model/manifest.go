@@ -24,6 +24,8 @@ const (
 	preprocessing = 1
 )
 
+const manifestFile = "manifest.json"
+
 // ErrBundle marks a fault of a bundle, and not of the runtime.
 var ErrBundle = errors.New("model bundle")
 
@@ -65,7 +67,7 @@ func Identify(folder string) (evidence.Model, error) {
 
 // ReadManifest reads and checks the manifest of the bundle in a folder, or of the built-in one for "".
 func ReadManifest(folder string) (*Manifest, error) {
-	text, err := readFile(folder, "manifest.json")
+	text, err := readFile(folder, manifestFile)
 	if err != nil {
 		return nil, blame(folder, fmt.Errorf("%w; give the folder that holds that file", err))
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/branches"
 	"dentinel/internal/model"
 	"dentinel/internal/phantom"
 	"dentinel/pipeline"
@@ -65,17 +66,10 @@ func lopsided() (*phantom.Phantom, evidence.Record) {
 	}
 }
 
-func twin(number evidence.FDI) evidence.FDI {
-	if number/10%2 == 1 {
-		return number + 10
-	}
-	return number - 10
-}
-
 func compare(got, truth evidence.Record) (r Result) {
 	const near = 3.5 // millimetres, as seen from above
 	for number, want := range truth.Teeth {
-		tooth, other := got.Teeth[number], truth.Teeth[twin(number)]
+		tooth, other := got.Teeth[number], truth.Teeth[branches.Twin(number)]
 		if want.State == evidence.Present {
 			r.Teeth++
 		}
