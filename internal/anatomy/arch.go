@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -108,7 +109,7 @@ func (j *jaw) fitMost(marks []landmark) *arch {
 		worst, most := -1, 2.5
 		for i, m := range marks {
 			miss := r3.Sub(m.at, a.at(m.place))
-			if off := math.Hypot(level(miss), miss.Z/2.5) / m.deviation; off > most {
+			if off := math.Hypot(geom.Level(miss), miss.Z/2.5) / m.deviation; off > most {
 				worst, most = i, off
 			}
 		}
@@ -132,7 +133,7 @@ func (a *arch) at(place float64) r3.Vec {
 // humanSized reports whether the arch is within a third of the mean, across and from front to back.
 func (a *arch) humanSized() bool {
 	for _, chord := range [][2]float64{{2, 13}, {2, 7.5}, {7.5, 13}} {
-		ratio := length(r3.Sub(a.at(chord[0]), a.at(chord[1]))) / length(r3.Sub(a.mean(chord[0]), a.mean(chord[1])))
+		ratio := geom.Distance(a.at(chord[0]), a.at(chord[1])) / geom.Distance(a.mean(chord[0]), a.mean(chord[1]))
 		if ratio < 0.7 || ratio > 1.35 {
 			return false
 		}
@@ -149,7 +150,7 @@ func (a *arch) anchored(place int) bool {
 func (a *arch) nearest(p r3.Vec) (place float64, away r3.Vec) {
 	away.X = math.Inf(1)
 	for at := -1.5; at <= perArch+0.5; at += 0.05 {
-		if d := r3.Sub(p, a.at(at)); level(d) < level(away) {
+		if d := r3.Sub(p, a.at(at)); geom.Level(d) < geom.Level(away) {
 			place, away = at, d
 		}
 	}
@@ -159,7 +160,7 @@ func (a *arch) nearest(p r3.Vec) (place float64, away r3.Vec) {
 func (a *arch) distal(place float64) r3.Vec {
 	d := r3.Sub(a.at(place+0.5), a.at(place-0.5))
 	d.Z = 0
-	return r3.Scale(math.Copysign(1/length(d), place-7.5), d)
+	return r3.Scale(math.Copysign(1/r3.Norm(d), place-7.5), d)
 }
 
 // biteLine runs between the arches, and on past the rami, with the midline at its middle.
@@ -194,7 +195,7 @@ func biteLine(arches [2]*arch) []r3.Vec {
 		place := 7.5
 		for i := reach + side; i >= 0 && i < len(line); i += side {
 			const probe = 0.1
-			place += float64(side) * probe / length(r3.Sub(smooth(place+float64(side)*probe), line[i-side]))
+			place += float64(side) * probe / geom.Distance(smooth(place+float64(side)*probe), line[i-side])
 			line[i] = smooth(place)
 		}
 	}

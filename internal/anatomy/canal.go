@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -39,7 +40,7 @@ func (a *Anatomy) traceCanals(chance func(int) float32) {
 		for i, s := range sections {
 			next := sections[min(i+1, len(sections)-1)]
 			for part := 0.0; s.Seen && part < 1; part += 0.25 {
-				for _, o := range a.Ball(along(s.Center, r3.Sub(next.Center, s.Center), part), s.Radius) {
+				for _, o := range a.Ball(geom.Along(s.Center, r3.Sub(next.Center, s.Center), part), s.Radius) {
 					if a.Parts[o] == LowerBone {
 						a.Parts[o] = Canal
 					}
@@ -63,7 +64,7 @@ func (a *Anatomy) bestPath(sign int, chance func(int) float32) []Section {
 	}
 	point := func(s, at int) r3.Vec {
 		across := r3.Unit(r3.Cross(r3.Sub(a.Arch[middle+sign*s], a.Arch[middle+sign*(s-2)]), r3.Vec{Z: 1}))
-		return along(along(a.Arch[middle+sign*s], across, float64(at%columns)*step-aside), r3.Vec{Z: 1}, float64(at/columns)*step-down)
+		return geom.Along(geom.Along(a.Arch[middle+sign*s], across, float64(at%columns)*step-aside), r3.Vec{Z: 1}, float64(at/columns)*step-down)
 	}
 	planes := make([][]node, middle+1)
 	planes[first-1] = make([]node, columns*rows)
@@ -117,7 +118,7 @@ func (a *Anatomy) refine(path []Section) []Section {
 		}
 		for k := last + 1; last >= 0 && i-last <= hidden+1 && k < i; k++ {
 			part := float64(k-last) / float64(i-last)
-			path[k].Center = along(path[last].Center, r3.Sub(s.Center, path[last].Center), part)
+			path[k].Center = geom.Along(path[last].Center, r3.Sub(s.Center, path[last].Center), part)
 			path[k].Radius, path[k].Seen = s.Radius, true
 		}
 		last = i
@@ -133,7 +134,7 @@ func (a *Anatomy) Ball(center r3.Vec, radius float64) []int {
 	for k := max(0, int(z-r)); k <= min(a.Size[2]-1, int(z+r)); k++ {
 		for j := max(0, int(y-r)); j <= min(a.Size[1]-1, int(y+r)); j++ {
 			for i := max(0, int(x-r)); i <= min(a.Size[0]-1, int(x+r)); i++ {
-				if length(r3.Vec{X: float64(i) - x, Y: float64(j) - y, Z: float64(k) - z}) < r {
+				if r3.Norm2(r3.Vec{X: float64(i) - x, Y: float64(j) - y, Z: float64(k) - z}) < r*r {
 					voxels = append(voxels, a.Offset(i, j, k))
 				}
 			}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // A nudge changes a section: sideways and up within its plane, and to another radius.
@@ -30,7 +32,7 @@ func (a *Anatomy) sharpen(sections []Section) []Section {
 	planes, contrasts := make([][2]r3.Vec, len(sections)), make([][]float64, len(sections))
 	for i, s := range sections {
 		heading := r3.Sub(sections[min(i+2, len(sections)-1)].Center, sections[max(i-2, 0)].Center)
-		if level(heading) == 0 {
+		if geom.Level(heading) == 0 {
 			heading.Y = 1
 		}
 		aside := r3.Unit(r3.Cross(heading, r3.Vec{Z: 1}))
@@ -54,7 +56,7 @@ func (a *Anatomy) sharpen(sections []Section) []Section {
 }
 
 func (n nudge) apply(s Section, plane [2]r3.Vec) Section {
-	s.Center, s.Radius = along(along(s.Center, plane[0], n.aside), plane[1], n.up), n.radius
+	s.Center, s.Radius = geom.Along(geom.Along(s.Center, plane[0], n.aside), plane[1], n.up), n.radius
 	return s
 }
 
@@ -66,7 +68,7 @@ func (a *Anatomy) wallContrast(s Section, plane [2]r3.Vec) (contrast float64) {
 	for spoke := range spokes {
 		sin, cos := math.Sincos(2 * math.Pi * float64(spoke) / spokes)
 		direction := r3.Add(r3.Scale(cos, plane[0]), r3.Scale(sin, plane[1]))
-		contrast += min(a.Fine(along(s.Center, direction, s.Radius+0.3)), ceiling) - a.Fine(along(s.Center, direction, s.Radius-0.5))
+		contrast += min(a.Fine(geom.Along(s.Center, direction, s.Radius+0.3)), ceiling) - a.Fine(geom.Along(s.Center, direction, s.Radius-0.5))
 	}
 	return contrast / spokes
 }

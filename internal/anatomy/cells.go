@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/geom"
 	"dentinel/internal/model"
 	"dentinel/internal/volume"
 )
@@ -111,7 +112,7 @@ func (a *Anatomy) ridge(c *cellMap, bone Part) []landmark {
 			continue
 		}
 		center := median(at)
-		if near := slices.DeleteFunc(slices.Clone(at), func(p r3.Vec) bool { return level(r3.Sub(p, center)) > 7 }); 3*len(near) > 2*len(at) {
+		if near := slices.DeleteFunc(slices.Clone(at), func(p r3.Vec) bool { return geom.Level(r3.Sub(p, center)) > 7 }); 3*len(near) > 2*len(at) {
 			ridge = append(ridge, landmark{float64(place), center, 3})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/geom"
 	"dentinel/internal/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -23,7 +24,7 @@ const (
 func (a *Anatomy) doubts() (places []r3.Vec) {
 	for _, number := range evidence.Positions() {
 		site := a.Sites[number]
-		covered := slices.ContainsFunc(places, func(p r3.Vec) bool { return length(r3.Sub(p, site.Place)) < closeReach/2 })
+		covered := slices.ContainsFunc(places, func(p r3.Vec) bool { return geom.Distance(p, site.Place) < closeReach/2 })
 		if slices.Contains([]string{InDoubt, ExtraTeeth, Unexplained}, site.Reason) && !covered {
 			places = append(places, site.Place)
 		}
@@ -36,7 +37,7 @@ func (a *Anatomy) doubts() (places []r3.Vec) {
 func (a *Anatomy) lookCloser(ctx context.Context, bundle *model.Bundle, c *cellMap, places []r3.Vec) error {
 	step, parts := a.Steps[0].X/closeZoom, partsOf(bundle.Segmenter)
 	for _, center := range places {
-		window := volume.Aligned([3]int{closeSide, closeSide, closeSide}, along(center, r3.Vec{X: 1, Y: 1, Z: 1}, -step*(closeSide-1)/2), step)
+		window := volume.Aligned([3]int{closeSide, closeSide, closeSide}, geom.Along(center, r3.Vec{X: 1, Y: 1, Z: 1}, -step*(closeSide-1)/2), step)
 		grey, err := a.closeView(ctx, window)
 		if err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // crest finds the top of the ridge near a point of the arch. It reports whether all the room that
@@ -15,12 +17,12 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 	across, step := r3.Cross(distal, rootward), a.Steps[0].X
 	var tops []r3.Vec
 	for aside := -reach; aside <= reach; aside += step {
-		column := along(near, across, aside)
+		column := geom.Along(near, across, aside)
 		for depth := -above; depth < below; depth += step {
-			p := along(column, rootward, depth)
+			p := geom.Along(column, rootward, depth)
 			part, _ := a.PartAt(p)
 			// A crest has a cortex. At the edge of the field, the network may take gum for bone.
-			if part == fitted.bone && max(a.Fine(p), a.Fine(along(p, rootward, step))) > leastBone {
+			if part == fitted.bone && max(a.Fine(p), a.Fine(geom.Along(p, rootward, step))) > leastBone {
 				// Bone at the very start is the ramus, which rises beside the last molars.
 				if depth > -above+step/2 {
 					tops = append(tops, p)
@@ -32,7 +34,7 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 	if len(tops) < 3 {
 		return r3.Vec{}, false
 	}
-	height := func(p r3.Vec) float64 { return r3.Dot(p, rootward) + 0.15*math.Pow(level(r3.Sub(p, near)), 2) }
+	height := func(p r3.Vec) float64 { return r3.Dot(p, rootward) + 0.15*math.Pow(geom.Level(r3.Sub(p, near)), 2) }
 	crest := slices.MinFunc(tops, func(p, q r3.Vec) int { return int(math.Copysign(1, height(p)-height(q))) })
 
 	// Third molars and upper canines often lie buried.
@@ -40,26 +42,26 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 	if position(place) == 7 || position(place) == 2 && fitted.upper {
 		depth = 12
 	}
-	for _, p := range []r3.Vec{along(crest, rootward, depth), along(crest, distal, 4), along(crest, distal, -4)} {
+	for _, p := range []r3.Vec{geom.Along(crest, rootward, depth), geom.Along(crest, distal, 4), geom.Along(crest, distal, -4)} {
 		if _, inView := a.PartAt(p); !inView {
 			return crest, false
 		}
 	}
 	// Air over the ridge may look like padding, so there only the scan's bounds can tell.
-	_, inScan := a.Scan.Locate(along(crest, rootward, -3))
+	_, inScan := a.Scan.Locate(geom.Along(crest, rootward, -3))
 	return crest, inScan
 }
 
 // hidesTooth reports whether something at a gap could be a tooth after all: a piece that got no
 // place, a neighbour so large that it may be two teeth, or a root in the socket.
 func (a *Anatomy) hidesTooth(j *jaw, crest r3.Vec, row []*Object, chances [][perArch + 1]float64) bool {
-	socket := a.Ball(along(crest, j.rootward(), 4), 2)
+	socket := a.Ball(geom.Along(crest, j.rootward(), 4), 2)
 	size := len(socket)
 	if root := slices.DeleteFunc(socket, func(o int) bool { return a.Parts[o] < UpperTooth }); 3*len(root) > 2*size {
 		return true
 	}
 	for i, object := range row {
-		place, distance := likeliest(chances[i]), level(r3.Sub(object.Center, crest))
+		place, distance := likeliest(chances[i]), geom.Level(r3.Sub(object.Center, crest))
 		if object.Kind != Tooth {
 			continue
 		}

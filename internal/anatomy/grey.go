@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/list"
 	"dentinel/internal/volume"
 )
 
@@ -98,13 +99,13 @@ func calibrate(sample []float32) (Grey, bool) {
 		return Grey{}, false
 	}
 	slices.Sort(sample)
-	low, high := quantile(sample, 0.02), quantile(sample, 0.98)
+	low, high := list.Quantile(sample, 0.02), list.Quantile(sample, 0.98)
 	if high <= low {
 		return Grey{}, false
 	}
 	soft := softPeak(sample, low, high)
 	first, _ := slices.BinarySearch(sample, float32(soft+0.5*(high-soft)))
-	hard := quantile(sample[min(first, len(sample)-1):], 0.8) - soft
+	hard := list.Quantile(sample[min(first, len(sample)-1):], 0.8) - soft
 	if hard <= 0 {
 		return Grey{}, false
 	}
@@ -137,9 +138,5 @@ func softPeak(sorted []float32, low, high float64) float64 {
 		best = slices.Index(counts, slices.Max(counts))
 	}
 	peak := low + float64(best)*width
-	return quantile(between(peak-2*width, peak+2*width), 0.5)
-}
-
-func quantile[T float32 | float64](sorted []T, q float64) float64 {
-	return float64(sorted[int(q*float64(len(sorted)-1))])
+	return list.Quantile(between(peak-2*width, peak+2*width), 0.5)
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/geom"
 	"dentinel/internal/volume"
 )
 
@@ -22,7 +23,7 @@ func cylinder(air, soft, bone, padding, airShare float64) *volume.Volume {
 		} else if p.Z > 24 {
 			grey = soft + (bone-soft)*(0.3+0.8*random.Float64())
 		}
-		if grey += 0.03 * (soft - air) * random.NormFloat64(); level(p) > 20 {
+		if grey += 0.03 * (soft - air) * random.NormFloat64(); geom.Level(p) > 20 {
 			grey = padding
 		}
 		v.Voxels = append(v.Voxels, int16(grey))

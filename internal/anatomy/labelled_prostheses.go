@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 )
 
 // placeDeviation is how well an arch tells the place of something that stands on it.
@@ -48,7 +51,7 @@ func (a *Anatomy) complete(teeth []*Object, arches [2]*arch) []*Object {
 	for _, crown := range unowned(CrownCap) {
 		center := a.Centroid(crown)
 		if i := slices.IndexFunc(objects, func(o *Object) bool {
-			return o.Upper == nearestCourse(courses, center).upper && level(r3.Sub(a.Centroid(o.Voxels), center)) < 3.5
+			return o.Upper == nearestCourse(courses, center).upper && geom.Level(r3.Sub(a.Centroid(o.Voxels), center)) < 3.5
 		}); i >= 0 {
 			objects[i].grow(owner, crown...)
 		}
@@ -138,7 +141,7 @@ func (a *Anatomy) pontics(voxels []int, courses []course) []*Object {
 		}
 		sorted := slices.Sorted(slices.Values(places))
 		// A unit's thin corners reach past its share of the arch.
-		first, span := quantile(sorted, 0.02), quantile(sorted, 0.98)-quantile(sorted, 0.02)+1e-9
+		first, span := list.Quantile(sorted, 0.02), list.Quantile(sorted, 0.98)-list.Quantile(sorted, 0.02)+1e-9
 		cut := make([][]int, max(1, int(math.Round(span))))
 		for i, o := range own {
 			unit := min(max(int((places[i]-first)/span*float64(len(cut))), 0), len(cut)-1)
@@ -172,7 +175,7 @@ func newCourse(a *arch) course {
 // closest returns the index of the point that is closest as seen from above.
 func (c course) closest(p r3.Vec) (index int) {
 	for i, point := range c.points {
-		if level(r3.Sub(p, point)) < level(r3.Sub(p, c.points[index])) {
+		if geom.Level(r3.Sub(p, point)) < geom.Level(r3.Sub(p, c.points[index])) {
 			index = i
 		}
 	}
@@ -182,7 +185,7 @@ func (c course) closest(p r3.Vec) (index int) {
 func (c course) place(p r3.Vec) float64 { return courseStart + courseStep*float64(c.closest(p)) }
 
 func nearestCourse(courses []course, p r3.Vec) course {
-	distance := func(c course) float64 { return length(r3.Sub(p, c.points[c.closest(p)])) }
+	distance := func(c course) float64 { return geom.Distance(p, c.points[c.closest(p)]) }
 	if len(courses) > 1 && distance(courses[1]) < distance(courses[0]) {
 		return courses[1]
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // sketchArches fits each jaw's arch to its teeth, and to its ridge where they leave room. Labels do not say which
@@ -34,7 +36,7 @@ func (a *Anatomy) sketchArches(teeth []*Object) (arches [2]*arch, ridges [2][]la
 				continue
 			}
 			if top, ok := guide.nearestBone(float64(place), bones[i]); ok {
-				ridges[i] = append(ridges[i], landmark{float64(place), along(top, j.rootward(), 2), 3})
+				ridges[i] = append(ridges[i], landmark{float64(place), geom.Along(top, j.rootward(), 2), 3})
 			}
 		}
 		arches[i] = j.roughArch(own[i], ridges[i])
@@ -45,10 +47,10 @@ func (a *Anatomy) sketchArches(teeth []*Object) (arches [2]*arch, ridges [2][]la
 // nearestBone searches the section through a place for the bone that is nearest to the bite.
 func (a *arch) nearestBone(place float64, bone []r3.Vec) (top r3.Vec, ok bool) {
 	const toBite, thickness, aside, farthest = 9, 1, 9, 32.0
-	bite, distal, least := along(a.at(place), a.rootward(), -toBite), a.distal(place), farthest
+	bite, distal, least := geom.Along(a.at(place), a.rootward(), -toBite), a.distal(place), farthest
 	for _, p := range bone {
-		if d := r3.Sub(p, bite); math.Abs(r3.Dot(d, distal)) < thickness && level(d) < aside && length(d) < least {
-			top, least = p, length(d)
+		if d := r3.Sub(p, bite); math.Abs(r3.Dot(d, distal)) < thickness && geom.Level(d) < aside && r3.Norm(d) < least {
+			top, least = p, r3.Norm(d)
 		}
 	}
 	return top, least < farthest
@@ -61,7 +63,7 @@ func (a *Anatomy) archOfMandible(bone []r3.Vec) *arch {
 		return nil
 	}
 	front := slices.MinFunc(bone, func(p, q r3.Vec) int { return cmp.Compare(p.Y, q.Y) })
-	if _, ok := a.Locate(along(front, r3.Vec{Y: -1}, 1.5)); !ok {
+	if _, ok := a.Locate(geom.Along(front, r3.Vec{Y: -1}, 1.5)); !ok {
 		return nil
 	}
 	within := func(wanted func(r3.Vec) bool) []r3.Vec {
@@ -71,14 +73,16 @@ func (a *Anatomy) archOfMandible(bone []r3.Vec) *arch {
 	// The patient's right, then the left, at one distance from the chin, so that a turned head does not matter.
 	var bodies [2]r3.Vec
 	for i, side := range []float64{-1, 1} {
-		body := within(func(p r3.Vec) bool { return side*(p.X-chin.X) > 0 && math.Abs(level(r3.Sub(p, chin))-toMolars) < 2 })
+		body := within(func(p r3.Vec) bool {
+			return side*(p.X-chin.X) > 0 && math.Abs(geom.Level(r3.Sub(p, chin))-toMolars) < 2
+		})
 		if len(body) == 0 {
 			return nil
 		}
 		bodies[i] = median(body)
 	}
 	across, middle := r3.Sub(bodies[1], bodies[0]), r3.Scale(0.5, r3.Add(bodies[0], bodies[1]))
-	if part, _ := a.PartAt(middle); part == LowerBone || level(across) < 30 || level(across) > 58 {
+	if part, _ := a.PartAt(middle); part == LowerBone || geom.Level(across) < 30 || geom.Level(across) > 58 {
 		return nil
 	}
 	const halfHeight, molar = 10, 5.0

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/spatial/r3"
-
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -107,7 +107,7 @@ func (a *arch) line(objects []*Object) []*Object {
 		if o.solid() {
 			reach = 14
 		}
-		if len(row) < most && level(away) < reach && math.Abs(away.Z) < 18 {
+		if len(row) < most && geom.Level(away) < reach && math.Abs(away.Z) < 18 {
 			row, places[o] = append(row, o), place
 		}
 	}
@@ -187,7 +187,7 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 func (a *Anatomy) isConvincing(tooth *Object, place int) bool {
 	if position(place) == 7 && tooth.Volume < 3*fragment {
 		enamel := float32(1.2 * a.Grey.Hard())
-		return tooth.Volume > fragment && 10*len(where(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
+		return tooth.Volume > fragment && 10*len(list.Filter(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
 	}
 	return tooth.Volume > 0.8*fragment
 }
@@ -234,9 +234,4 @@ func (a *Anatomy) Withhold(reason string) {
 
 func (s *Site) withhold(reason string) {
 	*s = Site{State: evidence.NotAssessed, Reason: reason, Place: s.Place, Distal: s.Distal}
-}
-
-// along returns the point some millimetres from another in a direction.
-func along(from, direction r3.Vec, distance float64) r3.Vec {
-	return r3.Add(from, r3.Scale(distance, direction))
 }

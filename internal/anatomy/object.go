@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 )
 
 // Kind says what an object is.
@@ -72,7 +75,7 @@ func (a *Anatomy) mend(objects []*Object) []*Object {
 // isMarrow holds for a small object that is too dark to be dentine.
 func (a *Anatomy) isMarrow(object *Object) bool {
 	hard := float32(0.6 * a.Grey.Hard())
-	return object.Volume < 2*fragment && 3*len(where(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
+	return object.Volume < 2*fragment && 3*len(list.Filter(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
 }
 
 // host returns the larger object of which this one is only a piece, if there is one.
@@ -93,7 +96,7 @@ func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
 	}
 	// Neighbours touch at a spot. A piece shares a whole face with its tooth.
 	shared := float64(contact[host]) / math.Pow(float64(len(piece.Voxels)), 2.0/3)
-	apart := level(r3.Sub(piece.Center, host.Center)) / host.width()
+	apart := geom.Level(r3.Sub(piece.Center, host.Center)) / host.width()
 	stacked := apart < 0.55 && piece.Upper == host.Upper
 	// With its crown out of view, each root of a molar may find a centre of its own.
 	twins := apart < 0.75 && piece.Upper == host.Upper && math.Abs(piece.likeliest()-host.likeliest()) < 0.35
@@ -107,7 +110,7 @@ func (a *Anatomy) host(piece *Object, owner map[int]*Object) *Object {
 
 // width is the mean room on the arch of the tooth that the network takes this for.
 func (o *Object) width() float64 {
-	return length(r3.Sub(o.jaw().mean(o.likeliest()+0.5), o.jaw().mean(o.likeliest()-0.5)))
+	return geom.Distance(o.jaw().mean(o.likeliest()+0.5), o.jaw().mean(o.likeliest()-0.5))
 }
 
 func (o *Object) absorb(piece *Object) {
@@ -145,15 +148,15 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 			crown = append(crown, depth(o))
 		}
 	}
-	slices.Sort(depths)
-	slices.Sort(crown)
-	top, apex := quantile(depths, 0.01), quantile(depths, 0.99)
+	top, apex := list.Quantile(depths, 0.01), list.Quantile(depths, 0.99)
 	object.height = apex - top
-	beyond := func(level float64) []int { return where(object.Voxels, func(o int) bool { return depth(o) >= level }) }
+	beyond := func(level float64) []int {
+		return list.Filter(object.Voxels, func(o int) bool { return depth(o) >= level })
+	}
 	apical := beyond((top + apex) / 2)
-	metal := where(apical, func(o int) bool { return a.Parts[o] == Fixture || a.Image[o] > dense })
+	metal := list.Filter(apical, func(o int) bool { return a.Parts[o] == Fixture || a.Image[o] > dense })
 	around := a.Ball(a.Centroid(apical), 4.5)
-	inBone := 8*len(where(around, func(o int) bool { return a.Parts[o] == object.jaw().bone })) > len(around)
+	inBone := 8*len(list.Filter(around, func(o int) bool { return a.Parts[o] == object.jaw().bone })) > len(around)
 	mostlyMetal := 3*len(metal) > len(apical)
 	if object.Of[PonticBody] > object.Volume/2 {
 		return Dummy
@@ -162,14 +165,10 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 	if mostlyMetal && (inBone || object.Of[Fixture] > object.Volume/4) && (object.Of[Fixture] > crumb || float64(len(metal))*a.VoxelVolume() > 2*crumb) {
 		return Screw
 	}
-	if !object.Cut && (mostlyMetal && !inBone || 2*len(crown) > len(depths) && 6*len(beyond(quantile(crown, 0.9)+1.5)) < len(depths)) {
+	if !object.Cut && (mostlyMetal && !inBone || 2*len(crown) > len(depths) && 6*len(beyond(list.Quantile(crown, 0.9)+1.5)) < len(depths)) {
 		return Dummy
 	}
 	return Tooth
-}
-
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 // Crowned reports whether foreign material makes up more of the object than a large filling or a band does.
@@ -226,19 +225,13 @@ func (o *Object) likeliest() float64 {
 // coherence is the share of the object's voxels that agree on its centre. Bone that was taken for a tooth has little.
 func (o *Object) coherence() float64 { return o.agreeing / float64(len(o.Voxels)) }
 
-func length(v r3.Vec) float64 { return math.Sqrt(r3.Norm2(v)) }
-
-// level is a vector's length as seen from above.
-func level(v r3.Vec) float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
-
 func median(points []r3.Vec) r3.Vec {
 	of := func(coordinate func(r3.Vec) float64) float64 {
 		values := make([]float64, len(points))
 		for i, p := range points {
 			values[i] = coordinate(p)
 		}
-		slices.Sort(values)
-		return quantile(values, 0.5)
+		return list.Quantile(values, 0.5)
 	}
 	return r3.Vec{
 		X: of(func(p r3.Vec) float64 { return p.X }),

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // unplaced is the place of an object that is spurious, or one tooth too many.
@@ -108,8 +110,8 @@ func gaps(after, before int, inView [perArch]bool) float64 {
 
 // spacing scores the distance between two objects that follow one another. Teeth drift into a gap, and seldom close it.
 func (j *jaw) spacing(a, b *Object, from, to int, scale float64) float64 {
-	span := func(from, to int) float64 { return scale * length(r3.Sub(j.mean(float64(to)), j.mean(float64(from)))) }
-	distance, open := level(r3.Sub(b.Center, a.Center)), span(from, to)
+	span := func(from, to int) float64 { return scale * geom.Distance(j.mean(float64(to)), j.mean(float64(from))) }
+	distance, open := geom.Level(r3.Sub(b.Center, a.Center)), span(from, to)
 	deviation := 0.6 + 0.07*open
 	if a.Kind != Tooth || b.Kind != Tooth || a.Cut || b.Cut {
 		deviation += 0.8

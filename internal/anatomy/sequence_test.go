@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // standing returns a lower tooth at a place of the mean arch, which the network takes for the given places.
@@ -73,7 +75,7 @@ func TestAnArchGoesOnPastItsLandmarksAndIgnoresAnOutlier(t *testing.T) {
 	}
 	fitted := j.fitMost(marks)
 	for _, place := range []float64{1, 14} {
-		if miss := length(r3.Sub(fitted.at(place), truth(place))); miss > 4 {
+		if miss := geom.Distance(fitted.at(place), truth(place)); miss > 4 {
 			t.Errorf("place %g is missed by %.1f mm", place, miss)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // A vote is one cell's opinion of where the centre of its tooth is.
@@ -91,8 +93,8 @@ func neighbourhood(votes []*vote) func(*vote, func(*vote, float64)) {
 			if other.at.X > v.at.X+voteReach {
 				return
 			}
-			if d := r3.Sub(other.at, v.at); r3.Norm2(d) < voteReach*voteReach {
-				visit(other, length(d))
+			if d := geom.Distance(other.at, v.at); d < voteReach {
+				visit(other, d)
 			}
 		}
 	}

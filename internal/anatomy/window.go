@@ -3,6 +3,7 @@ package anatomy
 import (
 	"slices"
 
+	"dentinel/internal/list"
 	"dentinel/internal/model"
 	"dentinel/internal/volume"
 )
@@ -49,8 +50,7 @@ func (a *Anatomy) mouthWindow(s model.Segmenter) (w [3]span, ok bool) {
 		return w, false
 	}
 	for axis, mm := range []float64{78, 78, 66} {
-		slices.Sort(at[axis])
-		middle, length := int(quantile(at[axis], 0.05)+quantile(at[axis], 0.95))/2, a.Size[axis]+a.Size[axis]%2
+		middle, length := int(list.Quantile(at[axis], 0.05)+list.Quantile(at[axis], 0.95))/2, a.Size[axis]+a.Size[axis]%2
 		size := s.Stride * ceil(min(int(mm/a.Steps[0].X), length), s.Stride)
 		start := max(min(middle-size/2, length-size), 0) / 2 * 2
 		w[axis] = span{start, size, start + min(start, margin), start + size - min(max(length-start-size, 0), margin)}

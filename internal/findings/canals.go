@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -24,7 +26,7 @@ func (s *sheet) toCanal(side evidence.Side, points []r3.Vec) (approach, bool) {
 	sections := s.Canals[side]
 	for i, section := range sections {
 		for _, p := range points {
-			if d := distance(p, section.Center) - section.Radius; d < nearest.distance {
+			if d := geom.Distance(p, section.Center) - section.Radius; d < nearest.distance {
 				// Beyond an end of the trace, the canal may come nearer still.
 				atEnd := i == 0 || i == len(sections)-1
 				nearest, seen = approach{d, p, section.Center}, section.Seen && (!atEnd || d <= closeToCanal)
@@ -106,7 +108,7 @@ func (s *sheet) course(side evidence.Side, lingual, buccal evidence.Label) {
 		s.leaveOpen(buccal, 0, side, untraced)
 		return
 	}
-	lead := quantile(leads, 0.5)
+	lead := list.Quantile(leads, 0.5)
 	if lead < 0 {
 		lingual, buccal = buccal, lingual
 	}

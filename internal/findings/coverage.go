@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -58,7 +59,7 @@ func bonus(earned bool, amount float64) float64 {
 func (s *sheet) seesAbove(from, to int, height float64) bool {
 	for d := from; d <= to; d++ {
 		for _, i := range []int{len(s.Arch)/2 - d, len(s.Arch)/2 + d} {
-			if _, ok := s.PartAt(along(s.Arch[i], rootward(true), height)); ok {
+			if _, ok := s.PartAt(geom.Along(s.Arch[i], rootward(true), height)); ok {
 				return true
 			}
 		}
@@ -70,7 +71,7 @@ func (s *sheet) seesAbove(from, to int, height float64) bool {
 func (s *sheet) condyles() (largest float64) {
 	for _, piece := range s.Pieces(only(anatomy.Condyle)) {
 		top := s.At(slices.Max(piece))
-		if _, ok := s.PartAt(along(top, rootward(true), 1.5)); ok {
+		if _, ok := s.PartAt(geom.Along(top, rootward(true), 1.5)); ok {
 			largest = max(largest, s.volumeOf(piece))
 		}
 	}
@@ -82,7 +83,7 @@ func (s *sheet) maxillaIsCut() bool {
 	const apexHeight = 24 // above the bite
 	for _, number := range evidence.Positions()[:16] {
 		site := s.Sites[number]
-		apex := along(site.Place, rootward(true), apexHeight-10)
+		apex := geom.Along(site.Place, rootward(true), apexHeight-10)
 		if _, ok := s.PartAt(apex); !ok || site.Reason == anatomy.OutOfView || site.Object != nil && site.Object.Cut {
 			return true
 		}

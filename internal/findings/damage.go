@@ -4,6 +4,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -32,14 +34,14 @@ func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 	distal := s.Sites[t.number].Distal
 	buccal := r3.Unit(r3.Cross(t.axis, distal))
 	hard := func(p r3.Vec) bool { return s.Fine(p) > 0.7*t.dentine }
-	middle := along(t.tip, t.axis, t.crownHeight()/2)
-	crown := filter(t.points, func(p r3.Vec) bool { return t.depthOf(p) < t.crownHeight() })
+	middle := geom.Along(t.tip, t.axis, t.crownHeight()/2)
+	crown := list.Filter(t.points, func(p r3.Vec) bool { return t.depthOf(p) < t.crownHeight() })
 	mesialmost, distalmost := reach(crown, middle, distal)
 	for _, wall := range []float64{mesialmost + 1.3, distalmost - 1.3} {
-		p := along(middle, distal, wall)
-		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(along(p, t.axis, 0.8)) < 0.4*t.dentine && s.Fine(along(p, t.axis, -0.8)) < 0.4*t.dentine
-		inner := along(middle, distal, wall*0.7)
-		if dark && hard(along(inner, buccal, 2.6)) && hard(along(inner, buccal, -2.6)) && hard(along(inner, t.axis, 3.2)) {
+		p := geom.Along(middle, distal, wall)
+		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(geom.Along(p, t.axis, 0.8)) < 0.4*t.dentine && s.Fine(geom.Along(p, t.axis, -0.8)) < 0.4*t.dentine
+		inner := geom.Along(middle, distal, wall*0.7)
+		if dark && hard(geom.Along(inner, buccal, 2.6)) && hard(geom.Along(inner, buccal, -2.6)) && hard(geom.Along(inner, t.axis, 3.2)) {
 			return p, true
 		}
 	}
@@ -53,13 +55,13 @@ func (s *sheet) crack(t *tooth) (r3.Vec, bool) {
 	for _, lean := range append(ring(r3.Vec{}, t.axis, 1), r3.Vec{}) {
 		normal := r3.Unit(r3.Add(t.axis, lean))
 		for depth := t.crownHeight() + 2; depth < t.length-4; depth += thickness / 2 {
-			center := along(t.tip, t.axis, depth)
+			center := geom.Along(t.tip, t.axis, depth)
 			var within, split float64
 			for _, p := range root {
 				if off := r3.Dot(r3.Sub(p, center), normal); off > -thickness/2 && off < thickness/2 {
-					p = along(p, normal, -off)
+					p = geom.Along(p, normal, -off)
 					within++
-					split += bonus(s.Fine(p) < 0.8*min(s.Fine(along(p, normal, thickness)), s.Fine(along(p, normal, -thickness))), 1)
+					split += bonus(s.Fine(p) < 0.8*min(s.Fine(geom.Along(p, normal, thickness)), s.Fine(geom.Along(p, normal, -thickness))), 1)
 				}
 			}
 			if within > 15 && split > 0.6*within {

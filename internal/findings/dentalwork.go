@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -21,7 +23,7 @@ func (s *sheet) dentalWork() {
 	enamel := s.enamel()
 	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
 	for _, t := range s.teeth {
-		switch voxels := filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) }); {
+		switch voxels := list.Filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) }); {
 		case !t.Crowned():
 			s.filling(t, enamel, braces[t.Upper])
 		case braces[t.Upper]:
@@ -40,12 +42,12 @@ func (s *sheet) dentalWork() {
 func (s *sheet) enamel() float64 {
 	var peaks []float64
 	for _, t := range s.teeth {
-		peaks = append(peaks, quantile(s.greys(t.Voxels), 0.995))
+		peaks = append(peaks, list.Quantile(s.greys(t.Voxels), 0.995))
 	}
 	if len(s.teeth) < 4 {
 		return 0
 	}
-	return min(quantile(peaks, 0.35), 2.8*s.Grey.Hard())
+	return min(list.Quantile(peaks, 0.35), 2.8*s.Grey.Hard())
 }
 
 func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
@@ -54,10 +56,11 @@ func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.P
 // In the glare of braces or streaks, only a large one can be told.
 func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
 	middle, buccal := s.crownMiddle(t), s.buccal(t)
-	voxels := filter(t.Voxels, func(o int) bool {
+	voxels := list.Filter(t.Voxels, func(o int) bool {
 		foreign := s.Parts[o] == anatomy.Filling || s.Parts[o] == anatomy.CrownCap
 		return foreign && float64(s.Image[o]) > max(1.7*t.dentine, 1.15*enamel) && math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
 	})
+
 	switch volume := s.volumeOf(voxels); {
 	case braces && volume < 10*leastFilling || s.isStreaked(t) && volume < 4*leastFilling:
 		s.leaveOpen(evidence.Restoration, t.number, "", streaked)
@@ -67,7 +70,7 @@ func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
 }
 
 func (s *sheet) crownMiddle(t *tooth) r3.Vec {
-	return s.Centroid(filter(t.Voxels, func(o int) bool { return t.depthOf(s.At(o)) < t.crownHeight() }))
+	return s.Centroid(list.Filter(t.Voxels, func(o int) bool { return t.depthOf(s.At(o)) < t.crownHeight() }))
 }
 
 func (s *sheet) buccal(t *tooth) r3.Vec {
@@ -80,9 +83,9 @@ func (s *sheet) buccal(t *tooth) r3.Vec {
 
 // wearsBraces reports whether several teeth of a jaw have metal on their cheek side alone.
 func (s *sheet) wearsBraces(upper bool) bool {
-	return len(filter(s.teeth, func(t *tooth) bool {
+	return len(list.Filter(s.teeth, func(t *tooth) bool {
 		middle := s.crownMiddle(t)
-		metal := filter(s.Ball(along(middle, s.buccal(t), 1.5), 5), func(o int) bool { return float64(s.Image[o]) > 2.2*t.dentine })
+		metal := list.Filter(s.Ball(geom.Along(middle, s.buccal(t), 1.5), 5), func(o int) bool { return float64(s.Image[o]) > 2.2*t.dentine })
 		return t.Upper == upper && !t.Crowned() && len(metal) > 3 && r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
 	})) >= 4
 }
@@ -91,14 +94,15 @@ func (s *sheet) wearsBraces(upper bool) bool {
 func (s *sheet) rootFilling(t *tooth) {
 	const leastLength = 3.5
 	hard := max(t.dentine, s.Grey.Hard())
-	voxels := filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
+	voxels := list.Filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
 		p, denser := s.At(o), 2.0
 		if s.Parts[o] == anatomy.RootFilling {
 			denser = 1.4
 		}
-		// A thin filling is diluted in the segmenter's voxels.
+
 		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.Fine(p)) > denser*hard
 	})
+
 	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
 		center := s.Centroid(voxels)
 		if from, to := reach(s.points(voxels), center, t.axis); to-from >= leastLength {

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -36,18 +38,18 @@ func (s *sheet) eruption() {
 
 // isRemnant holds for a short tooth with neither enamel nor a crown.
 func (s *sheet) isRemnant(t *tooth) bool {
-	natural := filter(t.Voxels, func(o int) bool { return s.Parts[o] == anatomy.UpperTooth || s.Parts[o] == anatomy.LowerTooth })
-	enamel := filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Hard() })
+	natural := list.Filter(t.Voxels, func(o int) bool { return s.Parts[o] == anatomy.UpperTooth || s.Parts[o] == anatomy.LowerTooth })
+	enamel := list.Filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Hard() })
 	return !t.Cut && t.length < 17 && !t.Crowned() && float64(len(enamel)) < 0.02*float64(len(natural)) && !(t.sunk < mostSunk)
 }
 
 // boneAround returns the share of directions in which bone borders the tooth, at a depth below its tip.
 func (s *sheet) boneAround(t *tooth, depth float64) float64 {
-	center, bordered := along(t.tip, t.axis, depth), 0.0
+	center, bordered := geom.Along(t.tip, t.axis, depth), 0.0
 	directions := ring(r3.Vec{}, t.axis, 1)
 	for _, direction := range directions {
 		surface, _ := s.walk(center, direction, 8, func(p anatomy.Part) bool { return p < anatomy.UpperTooth })
-		if _, ok := s.walk(along(center, direction, surface), direction, 1.5, isBone); ok {
+		if _, ok := s.walk(geom.Along(center, direction, surface), direction, 1.5, isBone); ok {
 			bordered++
 		}
 	}
@@ -70,7 +72,7 @@ func (s *sheet) periodontium() {
 		losses = append(losses, depth-t.crownHeight()*min(max(t.length/meanLength, 0.9), 1.25))
 	}
 	if len(losses) >= leastTeeth {
-		if loss := quantile(losses, 0.5); loss > mostLoss {
+		if loss := list.Quantile(losses, 0.5); loss > mostLoss {
 			s.add(evidence.Finding{Label: evidence.Periodontitis, Confidence: margin(loss, mostLoss, 0.6)})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -123,7 +124,7 @@ func (s *sheet) leaveOpen(label evidence.Label, number evidence.FDI, side eviden
 // conclude settles labels that were looked for: what was not found is denied, if there was anything to look at.
 func (s *sheet) conclude(looked bool, otherwise string, labels ...evidence.Label) {
 	for _, label := range labels {
-		open := filter(s.record.NotAssessed, func(u evidence.Unassessed) bool { return u.Label == label })
+		open := list.Filter(s.record.NotAssessed, func(u evidence.Unassessed) bool { return u.Label == label })
 		switch {
 		case s.found(label) || slices.ContainsFunc(open, func(u evidence.Unassessed) bool { return u.Tooth == 0 }):
 		case len(open) > 0:

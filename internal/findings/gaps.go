@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -29,7 +31,7 @@ func (s *sheet) positions() {
 		}
 		gap := evidence.Finding{Label: evidence.Missing, Tooth: number, Confidence: site.Confidence, At: point(site.Place)}
 		if site.Crest != nil {
-			gap.At = point(along(*site.Crest, rootward(number.Upper()), 2))
+			gap.At = point(geom.Along(*site.Crest, rootward(number.Upper()), 2))
 			// Nobody replaces a third molar, and an implant's site is taken.
 			if number%10 < 8 && (site.Object == nil || site.Object.Kind != anatomy.Screw) {
 				gap.Measurements = s.ridge(number, site)
@@ -50,11 +52,11 @@ func (s *sheet) positions() {
 func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
 	values, inward := measurements{}, s.biteNormal(number.Upper())
 	// The crest is the centre of the first voxel of bone.
-	top := along(*site.Crest, inward, -s.Steps[0].X/2)
+	top := geom.Along(*site.Crest, inward, -s.Steps[0].X/2)
 	if number.Upper() {
 		if height, ok := s.walk(top, inward, 20, only(anatomy.Sinus)); ok && number%10 > 3 {
 			// A thick lining looks like marrow, so go back to the floor's cortex in the scan's own voxels.
-			for height > 1 && s.Fine(along(top, inward, height-0.3)) < 0.25 {
+			for height > 1 && s.Fine(geom.Along(top, inward, height-0.3)) < 0.25 {
 				height -= 0.1
 			}
 			values[evidence.BoneHeightMM] = height
@@ -62,7 +64,7 @@ func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
 	} else if near, ok := s.toCanal(number.Side(), []r3.Vec{top}); ok && number%10 > 4 && math.Abs(r3.Dot(r3.Sub(near.canal, top), site.Distal)) < 9 {
 		values[evidence.BoneHeightMM] = near.distance
 	}
-	below, across := along(top, inward, 3), r3.Unit(r3.Cross(site.Distal, inward))
+	below, across := geom.Along(top, inward, 3), r3.Unit(r3.Cross(site.Distal, inward))
 	leaves := func(p anatomy.Part) bool { return !isBone(p) && p != anatomy.Canal }
 	one, sawOne := s.walk(below, across, 12, leaves)
 	other, sawOther := s.walk(below, r3.Scale(-1, across), 12, leaves)
@@ -73,7 +75,7 @@ func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
 }
 
 func (s *sheet) atrophy(label evidence.Label, limit float64, gaps ...*evidence.Finding) {
-	gaps = filter(gaps, func(gap *evidence.Finding) bool { return gap != nil })
+	gaps = list.Filter(gaps, func(gap *evidence.Finding) bool { return gap != nil })
 	for _, gap := range gaps {
 		if height := gap.Measurements[evidence.BoneHeightMM]; height < limit && !s.found(label) {
 			s.add(evidence.Finding{Label: label, Confidence: margin(height, limit, 1), At: gap.At, Measurements: measurements{evidence.BoneHeightMM: height}})

@@ -2,19 +2,14 @@ package findings
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 )
-
-func along(from, direction r3.Vec, distance float64) r3.Vec {
-	return r3.Add(from, r3.Scale(distance, direction))
-}
-
-func distance(a, b r3.Vec) float64 { return math.Sqrt(r3.Norm2(r3.Sub(a, b))) }
 
 // rootward points from the bite into a jaw.
 func rootward(upper bool) r3.Vec {
@@ -28,16 +23,6 @@ func isBone(p anatomy.Part) bool { return p == anatomy.LowerBone || p == anatomy
 
 func only(part anatomy.Part) func(anatomy.Part) bool {
 	return func(p anatomy.Part) bool { return p == part }
-}
-
-// quantile sorts the values. There must be some.
-func quantile(values []float64, q float64) float64 {
-	slices.Sort(values)
-	return values[int(q*float64(len(values)-1))]
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 func (s *sheet) points(voxels []int) []r3.Vec {
@@ -88,7 +73,7 @@ func ring(center, axis r3.Vec, radius float64) []r3.Vec {
 	first := r3.Unit(r3.Cross(axis, r3.Vec{X: 1, Y: 0.01, Z: 0.02}))
 	points := make([]r3.Vec, count)
 	for i := range points {
-		points[i] = along(center, r3.Rotate(first, 2*math.Pi*float64(i)/count, axis), radius)
+		points[i] = geom.Along(center, r3.Rotate(first, 2*math.Pi*float64(i)/count, axis), radius)
 	}
 	return points
 }
@@ -97,7 +82,7 @@ func ring(center, axis r3.Vec, radius float64) []r3.Vec {
 func (s *sheet) walk(from, direction r3.Vec, limit float64, stop func(anatomy.Part) bool) (float64, bool) {
 	const step = 0.1
 	for d := 0.0; d < limit; d += step {
-		part, inView := s.PartAt(along(from, direction, d))
+		part, inView := s.PartAt(geom.Along(from, direction, d))
 		if !inView {
 			return d, false
 		}
@@ -110,7 +95,7 @@ func (s *sheet) walk(from, direction r3.Vec, limit float64, stop func(anatomy.Pa
 
 // interior returns the voxels whose neighbours, to the given number of steps, all pass a test.
 func (s *sheet) interior(voxels []int, steps int, inside func(int) bool) []int {
-	return filter(voxels, func(o int) bool {
+	return list.Filter(voxels, func(o int) bool {
 		for _, stride := range []int{s.Offset(steps, 0, 0), s.Offset(0, steps, 0), s.Offset(0, 0, steps)} {
 			if o < stride || o+stride >= s.Len() || !inside(o-stride) || !inside(o+stride) {
 				return false
@@ -118,4 +103,5 @@ func (s *sheet) interior(voxels []int, steps int, inside func(int) bool) []int {
 		}
 		return true
 	})
+
 }

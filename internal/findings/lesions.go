@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -42,7 +44,7 @@ func (s *sheet) isHollow(piece []int) bool {
 		return false
 	}
 	greys := s.greys(core)
-	return quantile(greys, 0.1) > -0.3 && quantile(greys, 0.75) < 0.15*s.Grey.Hard()
+	return list.Quantile(greys, 0.1) > -0.3 && list.Quantile(greys, 0.75) < 0.15*s.Grey.Hard()
 }
 
 func (s *sheet) size(points []r3.Vec, center r3.Vec) measurements {
@@ -57,7 +59,7 @@ func (s *sheet) toothIn(center r3.Vec) *tooth {
 	nearest := 3.5
 	for _, t := range s.teeth {
 		for _, p := range t.points {
-			if d := distance(p, center); d < nearest && t.depthOf(p) > t.length*2/3 {
+			if d := geom.Distance(p, center); d < nearest && t.depthOf(p) > t.length*2/3 {
 				owner, nearest = t, d
 			}
 		}
@@ -65,7 +67,7 @@ func (s *sheet) toothIn(center r3.Vec) *tooth {
 	return owner
 }
 
-// sclerosis reports islands as dense as cortex that lie deep in the mandible, with marrow around most of them.
+// sclerosis reports islands as dense as cortex that lie deep in the mandible.
 func (s *sheet) sclerosis() {
 	const radius = 2.0
 	inBone := func(o int) bool { return s.Parts[o] == anatomy.LowerBone }
@@ -76,26 +78,43 @@ func (s *sheet) sclerosis() {
 		}
 	}
 	if len(bone) > 0 {
-		cortex := quantile(s.greys(bone), 0.85)
+		cortex := list.Quantile(s.greys(bone), 0.85)
 		dense := func(o int) bool { return inBone(o) && float64(s.Image[o]) > 0.8*cortex }
 		steps := int(radius/s.Steps[0].X + 0.5)
-		cores := s.interior(s.interior(filter(bone, dense), steps, dense), steps+2, inBone)
 		var islands []r3.Vec
-		for _, o := range cores {
+		for _, o := range s.interior(s.interior(list.Filter(bone, dense), steps, dense), steps+2, inBone) {
 			center := s.At(o)
-			if slices.ContainsFunc(islands, func(p r3.Vec) bool { return distance(p, center) < 10 }) {
+			known := slices.ContainsFunc(islands, func(p r3.Vec) bool { return geom.Distance(p, center) < 10 })
+			if known || !s.liesInMarrow(center, 0.6*cortex) {
 				continue
 			}
-			around := filter(s.Ball(center, 3*radius), inBone)
-			island := filter(s.Ball(center, 2*radius), dense)
-			if marrow := len(around) - len(filter(around, dense)); marrow > len(around)/3 && len(filter(s.Ball(center, radius), dense)) == len(s.Ball(center, radius)) {
-				islands = append(islands, center)
-				center = s.Centroid(island)
+			if core := s.Ball(center, radius); len(list.Filter(core, dense)) == len(core) {
+				island := list.Filter(s.Ball(center, 2*radius), dense)
+				islands, center = append(islands, center), s.Centroid(island)
 				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6, At: point(center), Measurements: s.size(s.points(island), center)})
 			}
 		}
 	}
 	s.conclude(len(bone) > 0, "mandible not in view", evidence.OsteoscleroticLesion)
+}
+
+// liesInMarrow tells an island from a thick cortex, which has marrow on one side only.
+func (s *sheet) liesInMarrow(center r3.Vec, marrow float64) bool {
+	directions := slices.Concat(ring(r3.Vec{}, r3.Vec{X: 1}, 1), ring(r3.Vec{}, r3.Vec{Y: 1}, 1), ring(r3.Vec{}, r3.Vec{Z: 1}, 1))
+	open := list.Filter(directions, func(direction r3.Vec) bool {
+		for d := 2.0; d < 6; d += 0.5 {
+			o, ok := s.Locate(geom.Along(center, direction, d))
+			beyond, _ := s.PartAt(geom.Along(center, direction, d+1))
+			if !ok || beyond == anatomy.Nothing {
+				return false
+			}
+			if float64(s.Image[o]) < marrow {
+				return true
+			}
+		}
+		return false
+	})
+	return 3*len(open) > 2*len(directions)
 }
 
 // sinuses reports soft tissue or fluid that stands higher in a sinus than a normal lining.
@@ -112,7 +131,7 @@ func (s *sheet) sinuses() {
 	}
 	filled := func(o int) bool { return s.Parts[o] == anatomy.Sinus && s.Image[o] > aerated && s.Image[o] < 0.3 }
 	for _, side := range sides {
-		thick := s.interior(filter(cavities[side], filled), int(thickest/2/s.Steps[0].X), filled)
+		thick := s.interior(list.Filter(cavities[side], filled), int(thickest/2/s.Steps[0].X), filled)
 		switch volume := s.volumeOf(thick); {
 		case volume > least:
 			s.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, Confidence: margin(volume, least, least/2), At: point(s.Centroid(thick))})

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/geom"
 )
 
 // A head that shifts during a scan is reconstructed twice, a little apart. Such an echo ripples the
@@ -47,7 +49,7 @@ func (s *sheet) echo(places []r3.Vec) (strength float64, ok bool) {
 		samplesAway := 0.0
 		for axis, i := range blockIndex(o) {
 			lag := float64((i+blockSide/2)%blockSide - blockSide/2)
-			shift, samplesAway = along(shift, s.Scan.Steps[axis], lag*float64(bins[axis])), math.Hypot(samplesAway, lag)
+			shift, samplesAway = geom.Along(shift, s.Scan.Steps[axis], lag*float64(bins[axis])), math.Hypot(samplesAway, lag)
 		}
 		// The scanner's own blur fills the first lags.
 		if mm := r3.Norm(shift); samplesAway > 2.1 && mm > leastShift && mm < mostShift {

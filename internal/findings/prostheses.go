@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -30,7 +32,7 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 	metal := s.voxelsOf(object, anatomy.Fixture)
 	if object.Of[anatomy.CrownCap] < leastCrown || len(metal) == 0 {
 		dense := 2 * s.Grey.Hard()
-		metal = filter(object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense })
+		metal = list.Filter(object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense })
 	}
 	center, points := s.Centroid(metal), s.points(metal)
 	f := evidence.Finding{Label: evidence.Implant, Tooth: number, Side: side, Confidence: margin(s.volumeOf(metal), least, least), At: point(center)}
@@ -56,10 +58,11 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 func (s *sheet) shoulder(points []r3.Vec, center, axis r3.Vec) float64 {
 	top, tip := reach(points, center, axis)
 	for at := top; at < tip; at += 0.2 {
-		inBone := filter(ring(along(center, axis, at), axis, 3.2), func(p r3.Vec) bool {
+		inBone := list.Filter(ring(geom.Along(center, axis, at), axis, 3.2), func(p r3.Vec) bool {
 			part, _ := s.PartAt(p)
 			return isBone(part)
 		})
+
 		if len(inBone) >= 6 {
 			return at
 		}
@@ -72,12 +75,12 @@ func (s *sheet) diameter(center, axis r3.Vec) float64 {
 	const step, farthest = 0.05, 4.5
 	var diameters []float64
 	for at := -1.0; at <= 1; at++ {
-		middle := along(center, axis, at)
+		middle := geom.Along(center, axis, at)
 		directions := ring(r3.Vec{}, axis, 1)
 		radii := make([]float64, len(directions))
 		for i, direction := range directions {
-			half := (s.Fine(along(middle, direction, 1)) + s.Fine(along(middle, direction, 3.6))) / 2
-			for radii[i] = 1; radii[i] < farthest && s.Fine(along(middle, direction, radii[i])) > half; {
+			half := (s.Fine(geom.Along(middle, direction, 1)) + s.Fine(geom.Along(middle, direction, 3.6))) / 2
+			for radii[i] = 1; radii[i] < farthest && s.Fine(geom.Along(middle, direction, radii[i])) > half; {
 				radii[i] += step
 			}
 		}
@@ -85,7 +88,7 @@ func (s *sheet) diameter(center, axis r3.Vec) float64 {
 			diameters = append(diameters, radius+radii[i+len(radii)/2])
 		}
 	}
-	return quantile(diameters, 0.5)
+	return list.Quantile(diameters, 0.5)
 }
 
 // bridges reports each pontic with the crowns that carry it, and their span.
@@ -103,7 +106,7 @@ func (s *sheet) bridges() {
 			for last+1 < len(arch) && is(arch[last+1], anatomy.Dummy) {
 				last++
 			}
-			s.bridge(filter(arch[max(first-1, 0):min(last+2, len(arch))], func(number evidence.FDI) bool {
+			s.bridge(list.Filter(arch[max(first-1, 0):min(last+2, len(arch))], func(number evidence.FDI) bool {
 				object := s.Sites[number].Object
 				return object != nil && object.Of[anatomy.CrownCap]+object.Of[anatomy.PonticBody] > 30
 			}))
@@ -117,10 +120,10 @@ func (s *sheet) bridge(units []evidence.FDI) {
 	centers, span := make([]r3.Vec, len(units)), 0.0
 	for i, number := range units {
 		site := s.Sites[number]
-		cap := filter(site.Object.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
+		cap := list.Filter(site.Object.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
 		centers[i] = s.Centroid(cap)
 		if i > 0 {
-			span += distance(centers[i-1], centers[i])
+			span += geom.Distance(centers[i-1], centers[i])
 		}
 		from, to := reach(s.points(cap), centers[i], site.Distal)
 		span += (to - from) / 2 * (bonus(i == 0, 1) + bonus(i == len(units)-1, 1))

@@ -6,28 +6,30 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
 // isStreaked reports whether metal throws streaks beside a crown that are brighter than half its dentine.
 func (s *sheet) isStreaked(t *tooth) bool {
-	metal := quantile(s.greys(t.Voxels), 0.98) > 2.5*t.dentine
+	metal := list.Quantile(s.greys(t.Voxels), 0.98) > 2.5*t.dentine
 	var beside []float64
 	for depth := 1.0; depth < t.crownHeight(); depth++ {
-		for _, p := range ring(along(t.tip, t.axis, depth), t.axis, 8) {
+		for _, p := range ring(geom.Along(t.tip, t.axis, depth), t.axis, 8) {
 			if part, ok := s.PartAt(p); ok && part == anatomy.Nothing {
 				beside = append(beside, s.Fine(p))
 			}
 		}
 	}
-	return len(beside) > 10 && quantile(beside, 0.9) > 0.5*t.dentine && (metal || quantile(beside, 0.75) > 0.4*t.dentine)
+	return len(beside) > 10 && list.Quantile(beside, 0.9) > 0.5*t.dentine && (metal || list.Quantile(beside, 0.75) > 0.4*t.dentine)
 }
 
 // quality reports a scan in which many teeth are streaked, or a jaw has moved. The mandible can move by itself.
 func (s *sheet) quality() {
 	const mostStreaked, loudestEcho = 0.4, 0.2
 	sure, looked := 0.0, false
-	if streaks := float64(len(filter(s.teeth, s.isStreaked))) / float64(max(len(s.teeth), 4)); streaks > mostStreaked {
+	if streaks := float64(len(list.Filter(s.teeth, s.isStreaked))) / float64(max(len(s.teeth), 4)); streaks > mostStreaked {
 		sure = margin(streaks, mostStreaked, 0.1)
 	}
 	for arch := range slices.Chunk(evidence.Positions(), 16) {
@@ -50,7 +52,7 @@ func (s *sheet) spreadOver(arch []evidence.FDI) (places []r3.Vec) {
 		if site.Crest != nil {
 			at = *site.Crest
 		}
-		if site.Reason != anatomy.OutOfView && (len(places) == 0 || distance(at, places[len(places)-1]) > blockSide*blockStep/2) {
+		if site.Reason != anatomy.OutOfView && (len(places) == 0 || geom.Distance(at, places[len(places)-1]) > blockSide*blockStep/2) {
 			places = append(places, at)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/geom"
+	"dentinel/internal/list"
 	"dentinel/pipeline/evidence"
 )
 
@@ -37,24 +39,24 @@ func (s *sheet) measureTeeth() {
 			t.axis = s.biteNormal(t.Upper)
 		}
 		from, to := reach(t.points, t.Center, t.axis)
-		t.tip, t.length = along(t.Center, t.axis, from), to-from
+		t.tip, t.length = geom.Along(t.Center, t.axis, from), to-from
 	}
 }
 
 // dentineOf takes the tooth's own level, within what the scan's hard tissue makes likely. A tooth that is cut or mostly metal has little dentine.
 func (s *sheet) dentineOf(t *tooth) float64 {
 	hard := s.Grey.Hard()
-	return min(max(quantile(s.greys(t.Voxels), 0.45), 0.7*hard), 1.2*hard)
+	return min(max(list.Quantile(s.greys(t.Voxels), 0.45), 0.7*hard), 1.2*hard)
 }
 
 // axisOf takes the long axis of a long tooth. A squat molar has none, so its enamel shows where the crown is.
 func (s *sheet) axisOf(t *tooth) r3.Vec {
 	axis, elongation := principal(t.points, t.Center)
-	enamel := quantile(s.greys(t.Voxels), 0.85)
-	bright := filter(t.Voxels, func(o int) bool { return float64(s.Image[o]) >= enamel && s.Parts[o] != anatomy.RootFilling })
+	enamel := list.Quantile(s.greys(t.Voxels), 0.85)
+	bright := list.Filter(t.Voxels, func(o int) bool { return float64(s.Image[o]) >= enamel && s.Parts[o] != anatomy.RootFilling })
 	toApex := rootward(t.Upper)
 	if len(bright) > 0 && !t.Cut {
-		toApex = along(r3.Sub(t.Center, s.Centroid(bright)), toApex, 0.5)
+		toApex = geom.Along(r3.Sub(t.Center, s.Centroid(bright)), toApex, 0.5)
 	}
 	if t.Cut {
 		return toApex
@@ -62,7 +64,7 @@ func (s *sheet) axisOf(t *tooth) r3.Vec {
 	if elongation < 1.3 {
 		// Metal and uneven enamel pull that aside, so the crown's shape has the last word.
 		for range 3 {
-			crown := filter(t.Voxels, func(o int) bool { return r3.Dot(r3.Sub(s.At(o), t.Center), toApex) < 0 })
+			crown := list.Filter(t.Voxels, func(o int) bool { return r3.Dot(r3.Sub(s.At(o), t.Center), toApex) < 0 })
 			toApex = r3.Sub(t.Center, s.Centroid(crown))
 		}
 		return r3.Unit(toApex)
@@ -78,18 +80,18 @@ func (s *sheet) shortOfBite(t *tooth) float64 {
 		for i, p := range t.points {
 			heights[i] = r3.Dot(p, up)
 		}
-		return quantile(heights, 0.98)
+		return list.Quantile(heights, 0.98)
 	}
 	var tops []float64
 	for _, other := range s.teeth {
-		if other != t && other.Upper == t.Upper && distance(other.Center, t.Center) < 26 {
+		if other != t && other.Upper == t.Upper && geom.Distance(other.Center, t.Center) < 26 {
 			tops = append(tops, top(other))
 		}
 	}
 	if len(tops) == 0 {
 		return math.NaN()
 	}
-	return quantile(tops, 0.6) - top(t)
+	return list.Quantile(tops, 0.6) - top(t)
 }
 
 // biteNormal points from the plane of the bite into a jaw, allowing for the tilt of the head.
@@ -116,7 +118,7 @@ func (t *tooth) finding(label evidence.Label, sure float64, at r3.Vec, values me
 }
 
 func (s *sheet) voxelsOf(object *anatomy.Object, part anatomy.Part) []int {
-	return filter(object.Voxels, func(o int) bool { return s.Parts[o] == part })
+	return list.Filter(object.Voxels, func(o int) bool { return s.Parts[o] == part })
 }
 
 const noTeeth = "no numbered teeth in view"

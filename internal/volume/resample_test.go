@@ -61,3 +61,24 @@ func TestResampleAveragesFineNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestAroundKeepsEachVoxelInItsPlace(t *testing.T) {
+	v := &Volume{Grid: Grid{[3]int{20, 30, 10}, r3.Vec{X: 5}, [3]r3.Vec{{Y: -1}, {X: 0.5}, {Z: 2}}}}
+	for o := range v.Len() {
+		v.Voxels = append(v.Voxels, int16(o))
+	}
+	window := Aligned([3]int{6, 6, 6}, r3.Vec{X: 8, Y: -3, Z: 4}, 1) // it overhangs the first face
+	part := v.Around(window)
+	if part.Len() > v.Len()/8 {
+		t.Errorf("the box has %v voxels", part.Size)
+	}
+	for o := range window.Len() {
+		whole, inside := v.Locate(window.At(o))
+		if at, ok := part.Locate(window.At(o)); ok != inside || ok && part.Voxels[at] != v.Voxels[whole] {
+			t.Fatalf("the voxel at %v differs", window.At(o))
+		}
+	}
+	if far := v.Around(Aligned([3]int{2, 2, 2}, r3.Vec{X: 900}, 1)); far.Len() == 0 {
+		t.Error("a box beyond the volume is empty, and cannot be resampled")
+	}
+}
