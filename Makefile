@@ -1,14 +1,37 @@
 RUNTIME := lib/libonnxruntime.so
+RUNTIME_LICENCES := lib/licences/ThirdPartyNotices.txt
+VERSION := $(shell scripts/version)
+PREFIX ?= /usr/local
 
-.PHONY: build runtime demo test lint model-card
+.PHONY: build runtime demo test lint model-card install stage package vulncheck
 
 build: $(RUNTIME)
-	go build -trimpath -o bin/dentinel ./cmd/dentinel
+	go build -trimpath -ldflags "-X dentinel/internal/version.release=$(VERSION)" -o bin/dentinel ./cmd/dentinel
 
 runtime: $(RUNTIME)
 
 $(RUNTIME):
 	scripts/fetch-runtime
+
+$(RUNTIME_LICENCES):
+	scripts/fetch-runtime --licences
+
+# Under sudo, where Go may not be on the PATH, it installs what "make build" left.
+install: $(if $(and $(SUDO_USER),$(wildcard bin/dentinel)),,build)
+	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && scripts/stage "$$stage" && "$$stage/install" "$(PREFIX:~/%=$(HOME)/%)"
+
+# All that the tarball, the .deb and the container image hold.
+stage: build $(RUNTIME_LICENCES)
+	scripts/stage dist/stage
+	install -D -m 644 -t dist/stage/share/doc/dentinel/licences/onnxruntime lib/licences/*
+	umask 022 && go run -trimpath ./deploy/sbom dist/stage $(VERSION) $$(scripts/fetch-runtime --version)
+
+package: stage
+	scripts/package $(VERSION)
+
+# It asks the Go vulnerability database, so it needs the internet.
+vulncheck: build
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -mode binary bin/dentinel
 
 demo: build
 	bin/dentinel demo

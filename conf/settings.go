@@ -3,9 +3,11 @@
 package conf
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -94,6 +96,15 @@ const Source = "source"
 
 // AfterReview is the Destination.Release of a peer that gets only what a reporter has signed.
 const AfterReview = "after_review"
+
+// Place says where the destination is, without a URL's query, which may hold a secret.
+func (d Destination) Place() string {
+	if d.URL != "" {
+		root, _, _ := strings.Cut(d.URL, "?")
+		return root
+	}
+	return fmt.Sprintf("%q at %s", d.AETitle, d.Address)
+}
 
 // Serves reports whether the destination has any business with scans from a modality or folder.
 func (d Destination) Serves(sender string) bool {

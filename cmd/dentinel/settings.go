@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/user"
 	"strconv"
@@ -11,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/conf"
+	"dentinel/internal/console/api"
 )
 
 // settingsFile is the --config flag of a command and its subcommands.
@@ -62,4 +65,33 @@ func (f *settingsFile) loadAsOwner() (*conf.Settings, error) {
 		return nil, fmt.Errorf("as the node's user %s: %w", name, err)
 	}
 	return settings, nil
+}
+
+// connect finds the running node. One that DENTINEL_URL names needs no settings, which this user may be unable to read.
+func (f *settingsFile) connect() (*api.Client, error) {
+	if address := os.Getenv("DENTINEL_URL"); address != "" {
+		client, err := api.New(address, os.Getenv("DENTINEL_TOKEN"))
+		if err != nil {
+			return nil, exitError{exitUsage, err}
+		}
+		return client, nil
+	}
+	settings, err := f.load()
+	if err != nil {
+		return nil, err
+	}
+	return api.Connect(settings)
+}
+
+// withStatus gives a request that the node turned down its exit status.
+func withStatus(err error) error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		switch refusal.Status {
+		case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+			return exitError{exitUsage, err}
+		case http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
+			return exitError{exitRefused, err}
+		}
+	}
+	return err
 }
