@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
 	"dentinel/internal/model"
@@ -111,7 +112,7 @@ func (a *analyser) series(ctx context.Context, dir string, request Request, plan
 		caveats = append(caveats, evidence.DirectionFromSettings)
 	}
 	outcome, err := a.scan(ctx, dir, request, scan, caveats)
-	outcome.LeftOut = plan.LeftOut
+	outcome.LeftOut = append(outcome.LeftOut, plan.LeftOut...)
 	return outcome, err
 }
 
@@ -139,7 +140,24 @@ func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *
 		return Outcome{}, fault{err}
 	}
 	a.clock.lap("results")
-	return Outcome{State: Analysed, Objects: objects, Stages: a.clock.stages}, nil
+	outcome := Outcome{State: Analysed, Objects: objects}
+	if request.Bank != "" {
+		// Only the console uses the embedding, so a broken bank must not hold up a report.
+		if err := embed(ctx, dir, request, scan.Volume); err != nil {
+			outcome.LeftOut = []string{"the embedding for the bank: " + err.Error()}
+		}
+		a.clock.lap("embedding")
+	}
+	outcome.Stages = a.clock.stages
+	return outcome, ctx.Err()
+}
+
+func embed(ctx context.Context, dir string, request Request, scan *volume.Volume) error {
+	embedding, err := bank.Embed(ctx, request.Bank, request.Runtime, scan)
+	if err != nil {
+		return err
+	}
+	return WriteJSON(dir, EmbeddingFile, embedding)
 }
 
 // A clock times the stages of one analysis.

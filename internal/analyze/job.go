@@ -58,6 +58,8 @@ type Request struct {
 	Provider string `json:"provider,omitempty"`
 	Runtime  string `json:"runtime,omitempty"`
 	Bundle   string `json:"bundle,omitempty"`
+	// Bank is the folder of a retrieval bank, whose encoder then embeds the scan.
+	Bank string `json:"bank,omitempty"`
 }
 
 // State says how an analysis ended.
@@ -76,7 +78,7 @@ type Outcome struct {
 	Version int    `json:"version"`
 	State   State  `json:"state"`
 	Reason  string `json:"reason,omitempty"` // names no patient
-	// LeftOut says what the series held beside the slices that were analysed.
+	// LeftOut says what the series held beside the slices that were analysed, and which optional result could not be made.
 	LeftOut []string `json:"left_out,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
 	Stages  []Stage  `json:"stages,omitempty"` // of a scan that was analysed

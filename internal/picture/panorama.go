@@ -111,11 +111,15 @@ func (p *panorama) integrate(shades *block, step float64) plane {
 
 	grid := newIndexer(shades.Grid)
 	sums := newPlane(int(float64(p.extent.Dx())/p.pixel)+1, int(float64(p.extent.Dy())/p.pixel)+1)
-	eachRow(sums.height, func(y int) {
-		for x := range sums.width {
-			middle, outwards := p.ray(float64(p.extent.Min.X)+(float64(x)+0.5)*p.pixel, float64(p.extent.Min.Y)+(float64(y)+0.5)*p.pixel)
-			across := grid.step(r3.Scale(step, outwards))
-			at, stride := spotOf(r3.Sub(grid.index(middle), r3.Scale(float64(reach), across))), spotOf(across)
+	eachRow(sums.width, func(x int) {
+		along := float64(p.extent.Min.X) + (float64(x)+0.5)*p.pixel
+		onArch, outwards := p.arch.at(along)
+		base, up, across := grid.index(onArch), grid.step(p.arch.up), grid.step(outwards)
+		stride := spotOf(r3.Scale(step, across))
+		for y := range sums.height {
+			down := float64(p.extent.Min.Y) + (float64(y)+0.5)*p.pixel
+			first := float64(p.depth.at(along, down)) - float64(reach)*step
+			at := spotOf(r3.Add(base, r3.Add(r3.Scale(troughTop-down, up), r3.Scale(first, across))))
 			var sum, squares float32
 			for _, weight := range weights {
 				density := densities[shades.between(at)]
