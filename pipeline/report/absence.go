@@ -27,9 +27,10 @@ func denials(record evidence.Record, title string) []Sentence {
 	for _, f := range mergeApart(denied) {
 		switch topic := termsOf(f.label).topic; {
 		case f.denial() != "":
-			said = append(said, plain(capital(f.denial())+".")...)
-		case f.place() != "":
-			said = append(said, plain("No evidence of "+topic+f.place()+".")...)
+			said = append(said, Sentence{Text: capital(f.denial()) + pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth})
+		case f.place() != "" || isPartlyOpen(record, f):
+			text := "No evidence of " + topic + f.place() + pick(isPartlyOpen(record, f), whereAssessed, "") + "."
+			said = append(said, Sentence{Text: text, Teeth: f.teeth})
 		default:
 			everywhere = append(everywhere, topic)
 		}
@@ -38,6 +39,16 @@ func denials(record evidence.Record, title string) []Sentence {
 		said = append(said, plain("No evidence of "+list(everywhere, "or")+".")...)
 	}
 	return said
+}
+
+const whereAssessed = " where assessed"
+
+// isPartlyOpen reports whether a denial that names no tooth would take in a tooth that was not assessed for its label.
+func isPartlyOpen(record evidence.Record, denial claim) bool {
+	return denial.teeth == nil && slices.ContainsFunc(record.NotAssessed, func(u evidence.Unassessed) bool {
+		open := claimOf(evidence.Finding{Label: u.Label, Tooth: u.Tooth})
+		return open.label == denial.label && open.teeth != nil && (denial.side == "" || denial.side == open.teeth[0].Side())
+	})
 }
 
 // mergeApart merges those that name a tooth apart from those that do not. Unlike a finding, a
@@ -95,7 +106,11 @@ func limitations(record evidence.Record) []Sentence {
 	var said []Sentence
 	for _, reason := range reasons {
 		items := append(namedArches(teeth[reason]), topics(subjects[reason])...)
-		said = append(said, plain("Not assessed ("+reason+"): "+strings.Join(items, "; ")+".")...)
+		named := teeth[reason]
+		for _, f := range subjects[reason] {
+			named = append(named, claimOf(f).teeth...)
+		}
+		said = append(said, Sentence{Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: sorted(named)})
 	}
 	return append(said, plain("Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.")...)
 }

@@ -87,7 +87,7 @@ func (c claim) sentence() Sentence {
 	if c.measured != "" {
 		text += " (" + c.measured + ")"
 	}
-	return Sentence{capital(text) + ".", c.findings}
+	return Sentence{Text: capital(text) + ".", Findings: c.findings, Teeth: sorted(c.teeth)}
 }
 
 func (c claim) statement() string {

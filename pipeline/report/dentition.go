@@ -33,14 +33,14 @@ func dentition(record evidence.Record, a arch) []Sentence {
 	switch len(present) {
 	case 0:
 	case len(a.positions):
-		said = plain("All 16 " + a.teeth + " are present.")
+		said = []Sentence{{Text: "All 16 " + a.teeth + " are present.", Teeth: sorted(present)}}
 	default:
-		said = plain(capital(namedTeeth(present)) + pick(len(present) > 1, " are", " is") + " present.")
+		said = []Sentence{{Text: capital(namedTeeth(present)) + pick(len(present) > 1, " are", " is") + " present.", Teeth: sorted(present)}}
 	}
 	said = append(said, missing(record, a)...)
 	for _, gap := range merge(gapsAt(record, a.positions...)) {
 		if gap.measured != "" {
-			said = append(said, Sentence{"Edentulous ridge" + gap.place() + " (" + gap.measured + ").", gap.findings})
+			said = append(said, Sentence{Text: "Edentulous ridge" + gap.place() + " (" + gap.measured + ").", Findings: gap.findings, Teeth: gap.teeth})
 		}
 	}
 	return said
@@ -53,7 +53,7 @@ func missing(record evidence.Record, arches ...arch) []Sentence {
 	for _, a := range arches {
 		absent := func(p evidence.FDI) bool { return record.Teeth[p].State == evidence.Absent }
 		if len(filter(a.positions, absent)) == len(a.positions) {
-			said = append(said, Sentence{"The " + a.jaw + " is edentulous.", ids(gapsAt(record, a.positions...))})
+			said = append(said, Sentence{Text: "The " + a.jaw + " is edentulous.", Findings: ids(gapsAt(record, a.positions...)), Teeth: sorted(a.positions)})
 			continue
 		}
 		teeth = append(teeth, filter(a.positions, func(p evidence.FDI) bool { return absent(p) || len(gapsAt(record, p)) > 0 })...)

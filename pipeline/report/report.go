@@ -1,5 +1,6 @@
-// Package report writes an evidence record as prose. It imports the record alone, so no word of a
-// report can come from anywhere else.
+// Package report writes an evidence record as prose, reads written reports, and checks that a text
+// says just what a record does. It imports the record alone, so no word of a report can come from
+// anywhere else.
 package report
 
 import (
@@ -10,8 +11,9 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// Report is a draft report. Sections with nothing to say are left out.
+// Report is a draft, unless it is Signed. Sections with nothing to say are left out.
 type Report struct {
+	Signed   bool      `json:"signed,omitempty"`
 	Sections []Section `json:"sections"`
 }
 
@@ -21,10 +23,13 @@ type Section struct {
 	Sentences []Sentence `json:"sentences"`
 }
 
-// Sentence is one statement, with the IDs of the findings that it states.
+// Sentence is one statement, with the IDs of the findings that it states and the positions that it names.
 type Sentence struct {
-	Text     string   `json:"text"`
-	Findings []string `json:"findings,omitempty"`
+	Text     string         `json:"text"`
+	Findings []string       `json:"findings,omitempty"`
+	Teeth    []evidence.FDI `json:"teeth,omitempty"`
+	// Author is the person whose own words these are. It is empty for generated text.
+	Author string `json:"author,omitempty"`
 }
 
 // The titles of the sections, in their order.
@@ -51,21 +56,35 @@ func Render(record evidence.Record) Report {
 		{Limitations, limitations(record)},
 		{Notice, notice(record.Model)},
 	}
-	return Report{slices.DeleteFunc(sections, func(s Section) bool { return len(s.Sentences) == 0 })}
+	return Report{Sections: slices.DeleteFunc(sections, func(s Section) bool { return len(s.Sentences) == 0 })}
 }
 
 // Describe states one finding by itself, with its measurements, as a caption.
 func Describe(f evidence.Finding) string { return claimOf(f).sentence().Text }
 
+const draftTitle = "Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)"
+
+// Title is the report's heading, which says whether it is signed.
+func (r Report) Title() string {
+	return pick(r.Signed, "Dental cone-beam CT: signed report (VERIFIED)", draftTitle)
+}
+
 // Text returns the report as plain text, a sentence to a line.
 func (r Report) Text() string {
 	var text strings.Builder
-	text.WriteString("Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)\n")
+	text.WriteString(r.Title() + "\n")
 	for _, section := range r.Sections {
-		text.WriteString("\n" + section.Title + ":\n")
-		for _, sentence := range section.Sentences {
-			text.WriteString(sentence.Text + "\n")
-		}
+		text.WriteString("\n" + section.Text())
+	}
+	return text.String()
+}
+
+// Text returns the section as plain text, under its title.
+func (s Section) Text() string {
+	var text strings.Builder
+	text.WriteString(s.Title + ":\n")
+	for _, sentence := range s.Sentences {
+		text.WriteString(sentence.Text + "\n")
 	}
 	return text.String()
 }
@@ -97,6 +116,11 @@ var weight = []evidence.Label{
 	evidence.Implant, evidence.ProsthesisRelated, evidence.Crown, evidence.EndodonticTreatment, evidence.PoorQuality,
 }
 
+const (
+	nothingToHighlight = "Nothing to highlight among the items assessed."
+	notComplete        = "This is not a complete reading of the scan: see Limitations."
+)
+
 func impression(record evidence.Record) []Sentence {
 	var said []Sentence
 	for _, label := range weight {
@@ -110,17 +134,17 @@ func impression(record evidence.Record) []Sentence {
 		said = append(said, sentences(merge(findings))...)
 	}
 	if len(said) == 0 {
-		said = plain("Nothing to highlight among the items assessed.")
+		said = plain(nothingToHighlight)
 	}
 	if slices.Contains(record.Caveats, evidence.PossiblyIncomplete) {
 		said = append(said, plain("The scan may be incomplete.")...)
 	}
-	return append(said, plain("This is not a complete reading of the scan: see Limitations.")...)
+	return append(said, plain(notComplete)...)
 }
 
 func caveats(record evidence.Record) []Sentence {
 	var said []Sentence
-	for _, caveat := range slices.Compact(slices.Sorted(slices.Values(record.Caveats))) {
+	for _, caveat := range sorted(record.Caveats) {
 		text := "Caution: " + spaced(string(caveat)) + "."
 		switch caveat {
 		case evidence.PossiblyIncomplete:
@@ -150,6 +174,6 @@ func plain(texts ...string) []Sentence {
 	return said
 }
 
-func filter[T any](items []T, keep func(T) bool) []T {
+func filter[S ~[]T, T any](items S, keep func(T) bool) S {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

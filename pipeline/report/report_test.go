@@ -18,7 +18,7 @@ import (
 
 func TestImportsTheRecordAlone(t *testing.T) {
 	allowed := map[string][]string{".": {"dentinel/pipeline/evidence"}, "../evidence": nil}
-	pure := []string{"cmp", "errors", "fmt", "maps", "math", "regexp", "slices", "strconv", "strings", "unicode", "unicode/utf8"}
+	pure := []string{"cmp", "errors", "fmt", "maps", "math", "regexp", "slices", "strconv", "strings", "sync", "unicode", "unicode/utf8"}
 	for dir, ours := range allowed {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {

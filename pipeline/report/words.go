@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 
 // numbers lists teeth as "11-14, 16 and 21". A range has three teeth or more, and stays in its quadrant.
 func numbers(teeth []evidence.FDI) string {
-	teeth = slices.Compact(slices.Sorted(slices.Values(teeth)))
+	teeth = sorted(teeth)
 	var parts []string
 	for len(teeth) > 0 {
 		run := 1
@@ -28,6 +29,9 @@ func numbers(teeth []evidence.FDI) string {
 	}
 	return list(parts, "and")
 }
+
+// sorted returns items in order, once each.
+func sorted[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
 func namedTeeth(teeth []evidence.FDI) string {
 	if len(teeth) == 0 {

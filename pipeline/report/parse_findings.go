@@ -1,0 +1,249 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
+
+// finding states what the noun or adjective at k in fragment i means.
+func (c *clause) finding(i, k int) {
+	f := c.fragments[i]
+	switch sense := f.at(k).sense; sense {
+	case edentulous, ridge:
+		c.edentulism(i, k)
+	case implantCrown:
+		// The implants need not stand under every tooth of a prosthesis.
+		if places := c.placesOf(i, k); len(places) > 0 && (places[0].through != nil || strings.Contains(places[0].in(c.text), " to ")) {
+			c.toothFinding(i, k, evidence.ProsthesisRelated)
+		} else {
+			c.toothFinding(i, k, evidence.Implant, evidence.ProsthesisRelated)
+		}
+	case pontic:
+		c.toothFinding(i, k, evidence.ProsthesisRelated)
+		if f.has(teeth) && f.stand[k].polarity() == Positive {
+			c.toothFinding(i, k, evidence.Missing)
+		}
+	case apicalLesion:
+		c.toothFinding(i, k, evidence.LesionRelated)
+	case lesion, boneLesion, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion:
+		c.lesion(i, k)
+	case atrophy:
+		c.atrophy(i, k)
+	case evidence.SinusPathology:
+		c.sayOnSides(i, f.stand[k], sense, c.sideAt(i, k))
+	case evidence.Periodontitis, evidence.PoorQuality:
+		c.say(i, f.stand[k], Item{Label: sense})
+	default:
+		c.toothFinding(i, k, sense)
+	}
+}
+
+func sidesOf(side evidence.Label) []evidence.Side {
+	if side == both {
+		return []evidence.Side{evidence.Right, evidence.Left}
+	}
+	return []evidence.Side{evidence.Side(side)}
+}
+
+func (c *clause) sayOnSides(i int, s stand, label, side evidence.Label) {
+	for _, side := range sidesOf(side) {
+		c.say(i, s, Item{Label: label, Side: side})
+	}
+}
+
+// sideAt is the side of the term at k: that of its fragment, else of the subject, else of the heading.
+func (c *clause) sideAt(i, k int) evidence.Label {
+	f := c.fragments[i]
+	side := cmp.Or(f.termList[:k].last(sideWord).sense, f.termList[k:].first(sideWord).sense)
+	if side == "" && f.has(structure, canal) {
+		if slices.ContainsFunc(f.termList, func(t term) bool { return strings.EqualFold(t.in(c.text), both) }) {
+			return both
+		}
+		return c.section.first(sideWord).sense
+	}
+	for _, next := range c.fragments[i+1:] {
+		if next.has(sideWord) && next.only(sideWord, preposition, filler, structure, canal, degree) && next.lead != with {
+			side, next.used = joined(side, next.first(sideWord).sense), true
+		} else if side != "" || next.has(noun, verb, course, normality, teeth) && next.lead != or {
+			break
+		} else if next.has(sideWord) {
+			return next.first(sideWord).sense
+		}
+	}
+	for n := i - 1; n >= 0 && side == ""; n-- {
+		if before := c.fragments[n]; before.has(structure, canal) || before.only(sideWord, preposition, filler) {
+			if side = before.first(sideWord).sense; n > 0 && c.fragments[n-1].only(sideWord, canal, structure, filler) && c.fragments[n-1].has(sideWord) {
+				side = joined(side, c.fragments[n-1].first(sideWord).sense)
+			}
+		}
+	}
+	if side == "" && !c.terms.has(structure, canal) && c.previous.has(canal, structure) && (c.continues || c.terms.has(pronoun)) {
+		side = c.previous.last(sideWord).sense
+	}
+	return cmp.Or(side, c.section.first(sideWord).sense)
+}
+
+// lesion states a lesion of bone, and ties it to the teeth at which it lies.
+func (c *clause) lesion(i, k int) {
+	f, s := c.fragments[i], c.fragments[i].stand[k]
+	sense := f.at(k).sense
+	isApical := f.means(apical) || i > 0 && c.fragments[i-1].only(filler, negation) && c.fragments[i-1].means(apical)
+	var places termList
+	if isApical || f.has(teeth, region) || f.lead == with || sense != boneLesion && !s.denied && !f.has(sideWord, structure) {
+		places = c.placesOf(i, k)
+	}
+	atTeeth := places.has(teeth) && !f.means(ridge, edentulous) && (isApical || sense != evidence.OsteoscleroticLesion)
+	if atTeeth || isApical && places == nil && sense != evidence.OsteoscleroticLesion {
+		c.toothFinding(i, k, evidence.LesionRelated)
+	}
+	switch {
+	case s.denied && (atTeeth || isApical):
+	case sense == evidence.OsteolyticLesion || sense == evidence.OsteoscleroticLesion:
+		side := f.first(sideWord).sense
+		if side == "" && places != nil {
+			side = commonOf(places[0].teeth, sideOf)
+		}
+		c.sayOnSides(i, s, sense, side)
+	case s.denied && !c.terms.means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion) && (sense == boneLesion || !f.has(unknown)):
+		c.say(i, s, Item{Label: evidence.OsteolyticLesion})
+		c.say(i, s, Item{Label: evidence.OsteoscleroticLesion})
+	}
+}
+
+func (c *clause) atrophy(i, k int) {
+	f, s := c.fragments[i], c.fragments[i].stand[k]
+	jawOfTerms := func(ts termList) evidence.Label {
+		jaw := jawIn(ts)
+		for _, t := range ts.all(teeth, region) {
+			jaw = cmp.Or(jaw, commonOf(t.teeth, jawOf))
+		}
+		return jaw
+	}
+	jaw := jawOfTerms(f.termList)
+	for _, n := range []int{i - 1, i + 1} {
+		if n >= 0 && n < len(c.fragments) && c.fragments[max(n, i)].lead == and && !c.fragments[n].has(noun, adjective, verb, extent) {
+			if other := jawOfTerms(c.fragments[n].termList); other != "" {
+				jaw, c.fragments[n].used = joined(jaw, other), true
+			}
+		}
+	}
+	jaw = cmp.Or(jaw, jawOfTerms(c.terms), c.jaw)
+	grades := filter(c.terms.all(degree), func(t term) bool { return t.sense != whole })
+	grade := filter(f.all(degree), func(t term) bool { return t.sense != whole }).first(degree).sense
+	if len(c.terms.all(noun)) == 1 && !s.denied {
+		grade = cmp.Or(grade, grades.first(degree).sense)
+		if grades.means("severe") {
+			grade = "severe"
+		}
+	}
+	if grade == "severe" {
+		c.say(i, s, Item{Label: evidence.AtrophySevere})
+	}
+	for _, a := range []struct{ jaw, label evidence.Label }{{Maxilla, evidence.AtrophyMaxilla}, {Mandible, evidence.AtrophyMandible}} {
+		if (jaw != "" || s.denied) && fits(jaw, a.jaw) && (grade != "severe" || s.polarity() == Positive) {
+			c.say(i, s, Item{Label: a.label, Degree: string(grade)})
+		}
+	}
+}
+
+// normalSinus reads "the sinuses are clear" as a denial of their disease.
+func (c *clause) normalSinus(i, k int) {
+	f, s := c.fragments[i], c.fragments[i].stand[k]
+	var before termList
+	for _, earlier := range c.fragments[:i] {
+		before = append(before, earlier.termList...)
+	}
+	subject := cmp.Or(f.first(structure, canal, teeth, otherFinding).sense, before.last(structure).sense)
+	if subject == evidence.SinusesNotIncluded && !f.has(teeth) || !c.terms.has(structure, canal, teeth, otherFinding) && c.aboutSinus() {
+		if s.denied = true; !f.has(denial, negation) || f.termList[k:].has(negation) {
+			c.sayOnSides(i, s, evidence.SinusPathology, c.sideAt(i, k))
+		}
+	}
+}
+
+// coverage reads how much of the maxilla, the sinuses or the condyles the scan holds.
+func (c *clause) coverage(i int) {
+	f := c.fragments[i]
+	amount := f.extent()
+	if amount == "" || f.has(noun, adjective, nearness, canal) || f.teethIndexes() != nil && !f.has(structure) {
+		return
+	}
+	subjects := f.all(structure)
+	isListed := func(n int) bool {
+		return n >= 0 && n < len(c.fragments) && c.fragments[n].extent() == "" && c.fragments[n].has(structure, otherFinding) &&
+			!c.fragments[n].has(noun, adjective, verb, normality, teeth)
+	}
+	step := -1
+	if k := f.index(structure, otherFinding); k > f.index(extent, unjudged, affirmation) {
+		step = 1
+	}
+	for n := i + step; isListed(n) && (step > 0 || !c.fragments[n].used) && (step < 0 || c.fragments[n].lead != exception); n += step {
+		subjects, c.fragments[n].used = append(subjects, c.fragments[n].all(structure)...), true
+	}
+	if len(subjects) == 0 && !f.has(otherFinding, toothWord) {
+		for _, before := range c.fragments[:i] {
+			if before.has(structure) {
+				subjects = termList{before.last(structure)}
+			}
+		}
+		switch {
+		case len(subjects) > 0 && (f.has(unjudged) || !f.has(extent)) && slices.ContainsFunc(c.fragments[:i], func(f *fragment) bool { return f.extent() != "" }):
+			f.used = true
+			return
+		case len(subjects) == 0 && !c.terms.has(structure, teeth, noun):
+			if subjects = c.section.all(structure); c.previous.has(structure) && (c.terms.has(pronoun) || len(subjects) == 0) {
+				subjects = termList{c.previous.last(structure)}
+			} else if i > 0 && c.fragments[i-1].used && !f.has(extent) {
+				f.used = true
+				return
+			}
+		}
+	}
+	for _, subject := range subjects {
+		c.sayCoverage(i, subject.sense, amount)
+	}
+	for n := i + 1; n < len(c.fragments) && amount == included; n++ {
+		if next := c.fragments[n]; next.lead == exception || next.only(denial, structure, filler) && next.has(denial) {
+			c.sayCoverage(n, next.first(structure).sense, excluded)
+		}
+	}
+}
+
+func (c *clause) sayCoverage(i int, label, amount evidence.Label) {
+	f := c.fragments[i]
+	side := evidence.Side(f.first(sideWord).sense)
+	if side == both {
+		side = ""
+	}
+	switch {
+	case label == Mandible:
+		f.used = true
+	case label == evidence.MaxillaNotIncluded && amount == partly:
+		c.say(i, stand{}, Item{Label: evidence.MaxillaPartiallyIncluded})
+	case label == evidence.MaxillaNotIncluded && amount == included:
+		c.say(i, stand{denied: true}, Item{Label: label})
+		if !strings.Contains(c.span, "at least") {
+			c.say(i, stand{denied: true}, Item{Label: evidence.MaxillaPartiallyIncluded})
+		}
+	case label != "":
+		c.say(i, stand{denied: amount != excluded}, Item{Label: label, Side: side})
+	}
+}
+
+// extent says how much of something a fragment calls included, or "".
+func (f *fragment) extent() evidence.Label {
+	isSeen := f.has(affirmation) && !f.has(negation, unknown, normality, otherFinding)
+	isDenied := f.has(denial) || f.has(negation) && f.means(included)
+	switch {
+	case f.means(partly) && (f.means(included, excluded) || f.has(scanWord, unjudged) || isSeen || f.has(structure) && !f.has(normality, unknown)):
+		return partly
+	case f.means(excluded) && !isDenied, f.has(unjudged), isDenied && (f.means(included) || isSeen || f.has(scanWord) && !f.has(unknown)):
+		return excluded
+	case f.means(included), isSeen && f.has(scanWord), f.has(scanWord) && f.has(verb) && f.has(structure) && !f.has(unknown, normality, negation):
+		return included
+	}
+	return ""
+}

@@ -1,0 +1,188 @@
+package report
+
+import (
+	"sync"
+
+	"dentinel/pipeline/evidence"
+)
+
+// The roles that only the parser knows.
+const (
+	region     role = sharedRoles + iota // a quadrant, or "the molar area"
+	landmark                             // "distal to": the teeth after it only locate something
+	denial                               // "not"
+	doubt                                // "possible"
+	likelihood                           // "probable"
+	unjudged                             // "not assessable"
+	plan                                 // advice, a plan or a question, which states nothing
+	scanWord                             // "the acquisition"
+	degree
+	normality
+	otherFinding // one that has no label
+	verb
+	heading
+)
+
+// More stand-ins for labels.
+const (
+	absence      = "absence"
+	bareCrown    = "crown, perhaps natural"
+	pontic       = "pontic"
+	implantCrown = "implant with its prosthesis"
+	apicalLesion = "apical lesion"
+	apical       = "apical"
+	boneLesion   = "bone lesion"
+	boneLoss     = "bone loss"
+	fracture     = "fracture"
+	thickening   = "thickening"
+	distal       = "distal"
+	between      = "between"
+	aside        = "aside" // the heading of a section that holds no findings
+	distant      = "distant"
+)
+
+const articles = "the a an"
+
+var parserLexicon = sync.OnceValue(func() *lexicon { return newLexicon(articles, parserEntries) })
+
+var parserEntries = []entry{
+	{adjective, absence, `missing|absent|absence|lack|lacking|lacks`},
+	{adjective, evidence.Missing, `agenesis|agenetic|extracted|extraction[s]|avuls*|lost|loss of (tooth|teeth|element[s])|exodont*|
+		post extracti* [socket[s]|site[s]|alveol*]|(empty|healing) socket[s]|tooth loss|[has|have] been removed|(previously|surgically) removed|
+		no longer present|not (present|found) in [dental] arch`},
+	{adjective, edentulous, `edentul*|toothless|edentia`},
+	{adjective, ridge, `edentul* (area[s]|region[s]|ridge[s]|site[s]|saddle[s]|space[s]|span[s]|sector[s]|zone[s]|segment[s]|gap[s]|crest[s]|alveolar|portion[s])`},
+	{noun, implantCrown, `implant [-|/] (prosthe*|supported prosthe*|supported bridge[s]|supported [fixed] rehabilitation[s]|borne prosthe*) [rehabilitation[s]|restoration[s]]|
+		implant supported (fixed|full arch) (prosthe*|bridge[s])`},
+	{noun, evidence.Implant, `implant[s]|fixture[s]|implant (fixture[s]|screw[s]|rehabilitation[s]|supported|retained|borne)|endosseous screw[s]`},
+	{noun, evidence.Crown, `(prosthetic|ceramic|metal|metallic|zirconia|porcelain|gold|pfm|full coverage|artificial|temporary|provisional) (crown[s]|cap[s]|capsule[s])|
+		crown restoration[s]|full coverage restoration[s]|capsule[s]|prosthetic (reconstruction|restoration|coverage)[s] of [respective|related|its|their] crown[s]|
+		prosthetic (coronal|crown) (reconstruction|restoration|rehabilitation)[s]|restored (with|by) [prosthetic] crown[s]`},
+	{adjective, evidence.Crown, `crowned|capped`},
+	{noun, bareCrown, `crown[s]`},
+	{noun, pontic, `pontic[s]|(cantilever|intermediate|extension|suspended) (element[s]|unit[s]|pontic[s])`},
+	{noun, evidence.ProsthesisRelated, `bridge*|prosthes(is|es)|prosthetic (restoration|rehabilitation|reconstruction|element|work|device|structure|abutment|appliance|treatment|artifact|artefact|framework|superstructure)[s]|
+		fixed [partial] denture[s]|fpd|overdenture[s]|abutment[s]`},
+	{adjective, evidence.ProsthesisRelated, `prosthetically (restored|rehabilitated|treated|loaded|reconstructed)|prostheti(z|s)ed|prosthesi(z|s)ed`},
+	{noun, evidence.EndodonticTreatment, `endodont*|endodont* (treat*|therap*|filling[s]|obturation[s]|material[s]|retreat*) [material[s]]|endo|rct|rcf|devitali*|gutta percha|
+		(root|root canal|canal|endocanal*|intracanal*|canalar|retrograde) (filling[s]|treatment[s]|therap*|obturation[s]|retreatment[s]|sealer) [material[s]]|
+		root canal[s] (are|is) (filled|obturated)|apicoectom*|apicectom*`},
+	{adjective, evidence.EndodonticTreatment, `endodontically [treated|filled|retreated]|treated endodontically|root [canal] (filled|treated)|obturated|devitali(z|s)ed`},
+	{noun, evidence.Restoration, `restoration[s]|filling[s]|obturation[s]|amalgam[s]|composite[s]|inlay[s]|onlay[s]|reconstruction[s]|post [and|&] core[s]|
+		(conservative|restorative) [dental] [treatment[s]|therap*|care|work|material[s]]|(reconstruction|restoration)[s] of crown[s] [of]|(crown|coronal) reconstruction[s]`},
+	{adjective, evidence.Restoration, `restored|filled|reconstructed|conservatively (treated|restored)|treated conservatively`},
+	{adjective, evidence.Impacted, `impacted|impaction[s]|semi(impact*|inclu*|erupted|retained)|semi (impact*|inclu*|erupted|retained)|d(y|i)sodont*|unerupted|malerupted|embedded|
+		(not|non|not yet|not fully|not completely|partially|partly|incompletely) erupted|(partial|incomplete|failed) eruption|(bony|bone|osseous|mucosal|osteomucosal|submucosal|intraosseous) (inclusion|retention)|
+		(included|retained) (in|within) [maxillary|mandibular|alveolar] bone|retained`},
+	{noun, evidence.Caries, `caries|carious [lesion[s]|process*|cavit*]|cariogenic [lesion[s]]|decay|cavitation[s]|(coronal|crown) radiolucenc*`},
+	{adjective, evidence.Caries, `decayed`},
+	{noun, evidence.RootRemnant, `(root|radicular) (remnant|residue|fragment|stump|rest|remain|residual)[s]|(residual|retained|remaining) (root[s]|radicular) [fragment[s]|tip[s]|remnant[s]]|remnant[s]|roots retained`},
+	{noun, evidence.RootFracture, `(root|radicular) fracture[s]|fractured root[s]|fracture[s] [line[s]] (of|in|through|along) [mesial|distal|palatal|buccal|mesiobuccal] root[s]|root[s] (is|are) fractured|vrf`},
+	{noun, fracture, `fracture[s]|fractured`},
+
+	{noun, apicalLesion, `(periapical|apical|periradicular|peri apical|endo periodontal|endoperiodontal|endo perio|endodontic) (lesion[s]|patholog*|periodontitis|abscess*|inflammat*|disease|process*|reaction[s])|
+		granuloma*|lesion[s] of endodontic origin`},
+	{noun, evidence.OsteolyticLesion, `osteoly*|lytic|radiolucen*|radio lucen*|radiotranspar*|lucenc*|hypoden*|rarefaction[s]|rarefying|osteoraref*|osteo raref*|
+		cyst[s]|cystic|keratocyst*|ameloblastoma`},
+	{noun, evidence.OsteoscleroticLesion, `osteosclero*|osteo sclero*|sclerotic|sclerosis|osteocondens*|osteo condens*|condensing [osteitis]|osteoaddens*|osteo thickening|osteothickening|
+		bone (island[s]|condensation|densification)|enostos*|osteoma[s]|odontoma[s]|osteoblastic|(radiopaque|radio opaque|hyperdense|radiodense) (lesion[s]|area[s]|focus|foci|mass*|formation[s]|island[s])|
+		area[s] of (hyperdensity|radiopacity|increased [bone] density)`},
+	{noun, boneLesion, `(bone|bony|osseous|focal|intraosseous) lesion[s]`},
+	{noun, lesion, `lesion[s]|neoformation[s]`},
+	{filler, apical, `periapical*|peri apical*|apical*|periradicular|radicular|pericoronal|follicular|dentigerous|apex|apices|apexes`},
+	{noun, evidence.Periodontitis, `periodontitis|periodontopath*|parodont*|periodontosis|periodontal (disease|bone (loss|resorption)|patholog*|defect[s]|pocket[s]|involvement|compromise|resorption|suffering|breakdown|damage)|
+		periodontally (compromised|involved)|furcation (involvement|defect[s]|lesion[s])|(infrabony|intrabony|angular) [bone] (defect[s]|pocket[s])`},
+	{noun, boneLoss, `(bone|bony|osseous|crestal) (loss|resorption|reabsorption)|(resorption|reabsorption|loss) of [alveolar|supporting|marginal] bone`},
+	{noun, atrophy, `atroph*|hypotroph*|ridge resorption|(resorption|reabsorption) of [edentulous] [alveolar] (ridge[s]|crest[s]|process*)|resorbed [alveolar] ridge[s]|ridge[s] (is|are) resorbed`},
+	{noun, evidence.SinusPathology, `sinusitis|sinusopath*|sinus (patholog*|disease|inflammation)|mucosal (thickening[s]|hypertroph*|hyperplasia|swelling)|mucoperiosteal thickening|
+		[mucous|mucus|mucosal] retention (cyst[s]|pseudocyst[s])|(mucous|mucus|mucosal) cyst[s]|pseudocyst[s]|mucocele[s]|polyp*|[air] fluid level[s]|thickened [sinus] (mucosa|membrane|lining)|
+		(thickening|hypertrophy|hyperplasia) of [sinus|schneiderian] (mucosa|membrane|lining)`},
+	{noun, thickening, `thicken*|opacif*|opacit*|opaque|mucositis|inflammat*|phlogo*|obliterat*|effusion|secretion[s]|hypertroph*|occupied|veiled|veiling`},
+	{noun, evidence.PoorQuality, `art(e|i)fact*|beam hardening|(poor|low|suboptimal|reduced|limited|inadequate) [image|diagnostic|scan] quality|image degradation|motion blur*|
+		quality is (poor|low|suboptimal|reduced|limited|degraded)`},
+	{otherFinding, "", `peri implant*|periimplant*|(root|external|internal|cervical|apical) resorption|rhizolysis|(crown|coronal|enamel|cusp*) (fracture[s]|destruction)|widen*|
+		supernumerar*|mesiodens|tor(us|i)|graft*|osteosynthesis|orthodontic|retainer[s]|bracket[s]|calculus|displac*|extru(ded|sion)|rotat*|dilacerat*|hypercement*|
+		(mental|mandibular|lingual) foram*|emerg*|exit[s]|exiting|(incisive|nasopalatine|root|lingual) canal[s]|sinus (lift*|augmentation)|removable [partial] (prosthes*|denture[s])|
+		(multiplanar|panoramic|panorex|cross sectional|3 d|axial|sagittal|mpr) reconstruction[s]|nasal|coronoid*|(deciduous|primary) (tooth|teeth|molar[s]|canine[s]|incisor[s])`},
+
+	{structure, evidence.MaxillaNotIncluded, `[upper|superior] maxilla[e]|upper (jaw[s]|arch|maxillary [bone[s]]|dental arch)|maxillary (bone[s]|arch)`},
+	{structure, evidence.SinusesNotIncluded, `[maxillary|paranasal] (sinus|sinuses|antrum|antra)|antral|schneiderian`},
+	{structure, evidence.CondylesNotIncluded, `[mandibular] (condyle[s]|condylar)|tmj[s]|temporomandibular joint[s]`},
+	{structure, Mandible, `mandible|hemimandible|lower (jaw|arch|dental arch)|mandibular (bone|arch|body)`},
+	{jawWord, Maxilla, `maxillary|upper|superiorly`},
+	{jawWord, Mandible, `mandibular|lower|inferiorly`},
+	{jawWord, both, `both (jaws|arches|dental arches)|jaws|bimaxillary|maxillomandibular`},
+	{sideWord, "left", `left|lt`},
+	{sideWord, "right", `right|rt`},
+	{sideWord, both, `bilateral[ly]|(both|either) side[s]|each side`},
+	{extent, partly, `partial[ly]|partly|minimal[ly]|marginally|incomplete[ly]|in part|[small|only] (part[s]|portion[s]) of|limited to|subtotal|sub total|semi total|semitotal|almost|nearly|
+		(caudal|inferior|basal|lower) (portion|part|recess|aspect|third)[s|es]|not (fully|completely|entirely|wholly)`},
+	{extent, excluded, `excluded|excluding|exclusion|excludes|outside|out of|beyond`},
+	{extent, included, `included|includes|including|include|inclusion|encompass*|compris*|cover(s|ed|ing)|captured|imaged|depicted|acquired|represented|scanned`},
+	{degree, whole, `complete[ly]|total[ly]|full[y]|entire[ly]`},
+	{degree, "severe", `severe[ly]|marked[ly]|advanced|extreme[ly]|pronounced|serious|high grade|moderate [to|-|/] severe|(class|cawood) (v|vi)`},
+	{degree, "moderate", `moderate[ly]|mild [to|-|/] moderate|discrete`},
+	{degree, "mild", `mild[ly]|slight[ly]|modest|initial|early`},
+	{scanWord, "", `scan[s]|scanning|acquisition[s]|volume[s]|field[s] [of view]|fov|exam|examination|study|images|cbct|ct|slices|dataset`},
+	{normality, "", `aerated|aeration|pneumati(z|s)ed|(normal|regular|preserved) (pneumati*|transparency|radiolucency)|(normally|regularly) (radiolucent|transparent)|normopneumati*|normoaerated|clear|normal|unremarkable|healthy|ventilated|patent|air filled`},
+
+	{canal, "", `[mandibular|inferior alveolar|alveolar|inferior dental|id] (canal[s]|nerve[s] [canal[s]])|ian|iac|idc|idn|neurovascular bundle`},
+	{nearness, "", `(contact[s]|contacting|contigu*|continuity|proximity|relation|relations|relationship[s]|intimate*|tangent*) [with|to]|
+		close[ly] [related|associated|adjacent] [to|with]|near|touch*|abut(s|ting)|imping*|encroach*|compress*|indent*`},
+	{nearness, distant, `(distant|far|away|separate[d]|remote|well clear|at [safe] distance) from|[well] clear of`},
+	{course, lingual, `lingual[ly]|linguali*`},
+	{course, buccal, `buccal[ly]|vestibular[ly]|vestibulari*`},
+	{unknown, "", `(lingual|buccal|vestibular) (cortex|cortical*|cortices|plate[s]|wall[s]|root[s]|cusp[s]|surface[s]|bone|concavity|undercut)|bucco lingual*|vestibulo lingual*|
+		(lingually|buccally) (inclined|tilted|displaced)|cone beam`},
+
+	{quantity, evidence.LengthMM, `length|long`},
+	{quantity, evidence.DiameterMM, `diameter|ø|Ø|⌀`},
+	{quantity, evidence.BoneHeightMM, `height|high`},
+	{quantity, evidence.BoneWidthMM, `width|wide|thickness`},
+	{quantity, evidence.DistanceMM, `distance`},
+	{quantity, evidence.SizeMM, `size|measur*|dimension[s]`},
+
+	{negation, "", `no|without|neither|free (of|from)|negative for|devoid of|none|nil|no (evidence|sign[s]|presence|area[s]|image[s]|finding[s]) of|without (evidence|sign[s]) of`},
+	{denial, "", `not|non|never|isn't|aren't|doesn't|don't|cannot be`},
+	{doubt, "", `possib*|suspect*|suspicio*|doubt*|dubious|questionable|uncertain|unclear|equivocal|may|might|could|perhaps|whether|?|query|presum*|
+		(cannot|can not|can't|could not) [be] [entirely|completely|definitely] (exclude[d]|rule[d] out)|not [be] (excluded|ruled out|excludable)|not possible to (exclude|rule out|determine|establish|define)|
+		difficult to (exclude|rule out)|to be (confirmed|verified)`},
+	{likelihood, "", `probabl*|likely|(compatible|consistent|in keeping) with|suggestive (of|for)|suggest(s|ing)|(attributable|referable|ascribable) to|definit*|obvious|apparent|certain|frank|clear cut`},
+	{unjudged, "", `(not|non|poorly|hardly) [well|fully|adequately|reliably] (assess*|evalua*|examined|explor*|interpretable)|unassessable|
+		(cannot|can not|can't|could not) be [fully|adequately|reliably] (assessed|evaluated|judged|examined)|never examined`},
+	{plan, "", `recommend*|advis*|should|plan|planned|planning|propos*|candidate|prior to|in view of|future|prospective|requires|requiring|needs|indicat(ed|ion)|request*|consider|suggest(ed)|
+		to be (extracted|removed|placed|treated|restored)|(suitable|adequate|sufficient|insufficient|inadequate|assessment|evaluation|referred|site[s]|scheduled) for|
+		for [dental] (implant*|extraction)|pre (implant*|extraction|operative)|preimplant*|implant (site[s]|planning)|to (evaluate|assess|rule out|exclude)|risk of`},
+	{affirmation, present, `present|presence|erupted|in [dental] arch|in situ|in place|remain[s]|dentate`},
+	{affirmation, "", `seen|noted|observed|visible|visuali*|evident|identif*|detect*|appreci*|found|demonstrat*|show[s|n|ing]|reveal*|exhibit*|presents|recogni*|documented|display*|observable`},
+	{verb, "", `is|are|was|were|has|have|appear[s]|there|run[s]|running|lie[s]|lying|pass(es|ing)|bear[s]|carries|carry|undergone|underwent`},
+	{landmark, distal, `(distal[ly]|posterior[ly]) (to|of|from)|behind`},
+	{landmark, between, `between`},
+	{landmark, "", `(mesial[ly]|anterior[ly]|adjacent|next|medial|lateral|superior|inferior|relative|compared|parallel|with respect) to|against|toward[s]|facing|below|above|beneath|opposite|opposing`},
+	{pronoun, "", `it|its|they|them|their|this|these|same|latter|former|which|whose|both|each|respective|related|relative|corresponding|said|aforementioned`},
+	{toothWord, "", `tooth|teeth|[dental] element[s]|(tooth|teeth|element[s]) (no|nos|n|nr) [.|°]|(tooth|teeth) number[s]|#|*|dentition`},
+	{teeth, whole, `all [of] [16|32|sixteen] [permanent|dental|upper|lower|maxillary|mandibular] (teeth|elements)`},
+	{teeth, present, `(complete|full|intact) [permanent|adult] dentition|dentition (is|appears) complete|fully dentate|full complement of teeth`},
+	{preposition, "of", `of`},
+	{preposition, "", `at|in|on|within|around|under|underneath|over|involv*|affect*|(associated|in association|in correspondence) (with|to|of)|[at] level of|position[s]|site[s]|from|to|for|by|into|replac*|surrounding`},
+	{exception, "", `except [for]|with exception of|apart from|other than|save [for]|aside from`},
+	{comma, "", `,`},
+	{and, "", `and|&|+|as well as|plus|along with|together with`},
+	{or, "", `or|nor|and / or`},
+	{with, "", `with|supporting|supports|bearing|carrying|containing|due to|because of|causing|(restored|rehabilitated|reconstructed) (with|by)|in [the] presence of`},
+	{stop, "", `;|but|while|whereas|however|although|though|whilst`},
+	{colon, "", `:`},
+	{filler, "", `.|-|–|—|/|be|been|being|do|does|can|also|as|that|any|other|further|only|still|previous[ly]|prior|outcome[s] of|result[s] of|sequelae of|evidence [of]|sign[s] [of]|following|
+		root[s]|dental|alveolar|bone|side[s|d]|area[s] [of]|region[s]|course[s]|predominantly|mainly|mostly|respectively|well|clearly|significant|direct[ly]|all|two|three|four|
+		[as far as|insofar as|to extent|for what] [can be|is|it can be] (assessed|assessable|evaluated|evaluable|visible|explored|seen|appreciated|appreciable) ,|
+		(as far as|insofar as|to extent|for what|where) [can be|is|it can be|it is|they are] (assessed|assessable|evaluated|evaluable|visible|explored|seen|included)`},
+}
+
+var headingLexicon = sync.OnceValue(func() *lexicon {
+	return newLexicon(articles, []entry{
+		{heading, aside, `[clinical|dental|medical] (history|indication[s]|question|information|details|query|notes)|reason for (referral|exam*|study|scan)|referral|anamnesis|purpose|
+			recommendation[s]|advice|[treatment] plan|technique|protocol|comparison|patient [name|id]|name|age|date [of birth]|dob|notice|referr* [by|dentist|doctor]`},
+		{heading, "", `[other|additional|incidental|dental|radiographic|radiological] findings|impression[s]|conclusion[s]|summary|report|scan|limitations|dentition|teeth|diagnosis|
+			interpretation|comment[s]|observations|coverage|description|opinion`},
+	})
+})

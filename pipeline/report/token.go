@@ -1,0 +1,186 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A span is a run of a text's bytes.
+type span struct{ start, end int }
+
+func (s span) in(text string) string { return text[s.start:s.end] }
+
+// A token is a word in lower case, a number, or one other character.
+type token struct {
+	span
+	text string
+}
+
+func (t token) isNumber() bool { return t.text != "" && isDigit(rune(t.text[0])) }
+
+type tokens []token
+
+// at returns the text of a token, or "" beyond either end.
+func (ts tokens) at(i int) string {
+	if i < 0 || i >= len(ts) {
+		return ""
+	}
+	return ts[i].text
+}
+
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+
+func among(word, words string) bool {
+	for candidate := range strings.FieldsSeq(words) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+// plainly folds ASCII capitals and typographic marks alone, so that no look-alike turns into a letter.
+func plainly(r rune) rune {
+	switch {
+	case r >= 'A' && r <= 'Z':
+		return r + 'a' - 'A'
+	case r == '’':
+		return '\''
+	case r == '‐' || r == '‑':
+		return '-'
+	case r == '×':
+		return 'x'
+	}
+	return r
+}
+
+var numeral = regexp.MustCompile(`^(?:(\d+,\d) ?[mc]m|(\d+(?:\.\d+)*))`)
+
+func tokenize(text string, within span) tokens {
+	var all tokens
+	text = text[:within.end]
+	for i := within.start; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		end := i + size
+		switch {
+		case strings.ContainsRune(" \t\r\n\u00a0\u2009\u202f", r) || plainly(r) == '-' && joinsWords(text[:i], text[end:]):
+			i = end
+			continue
+		case isDigit(r):
+			match := numeral.FindStringSubmatch(text[i:min(len(text), i+64)])
+			end = i + len(match[1]) + len(match[2])
+		case unicode.IsLetter(r):
+			end = len(text) - len(strings.TrimLeftFunc(text[i:], func(r rune) bool { return unicode.IsLetter(r) || plainly(r) == '\'' }))
+		}
+		word := strings.Map(plainly, text[i:end])
+		if isDigit(r) {
+			word = strings.ReplaceAll(word, ",", ".")
+		}
+		all = append(all, token{span{i, end}, word})
+		i = end
+	}
+	return all
+}
+
+// joinsWords reports whether a hyphen is that of "root-filled" or "10-mm".
+func joinsWords(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return (unicode.IsLetter(last) || isDigit(last)) && unicode.IsLetter(next)
+}
+
+// A passage is a sentence, a heading or an item of a list.
+type passage struct {
+	span
+	opensLine, bulleted bool
+}
+
+var bullet = regexp.MustCompile(`^\s*(?:[-*•·–]|(?:[1-9]|10)[.)])[ \t]+`)
+
+// passages splits a text at full stops and at the ends of lines, unless a line was only wrapped.
+func passages(text string) []passage {
+	var all []passage
+	for _, line := range unwrappedLines(text) {
+		marker := bullet.FindString(line.in(text))
+		next := passage{span{line.start + len(marker), 0}, true, marker != ""}
+		for i := next.start; i < line.end; i++ {
+			if i == line.end-1 || endsSentence(text[next.start:i+1], text[i+1:line.end]) {
+				next.end = i + 1
+				if next.span = trimmed(text, next.span); next.start < next.end {
+					all = append(all, next)
+				}
+				next = passage{span: span{start: i + 1}}
+			}
+		}
+	}
+	return all
+}
+
+func trimmed(text string, s span) span {
+	s.start = s.end - len(strings.TrimLeft(s.in(text), " \t\r\n"))
+	s.end = s.start + len(strings.TrimRight(s.in(text), " \t\r\n"))
+	return s
+}
+
+func endsSentence(before, after string) bool {
+	if !strings.HasSuffix(before, ".") {
+		return false
+	}
+	next, _ := utf8.DecodeRuneInString(after)
+	word := lastWord(before[:len(before)-1])
+	switch {
+	case among(word, "e.g i.e approx ca cf vs dr incl"):
+		return false
+	case among(word, "no nos n nr el elem"):
+		next, _ = utf8.DecodeRuneInString(strings.TrimSpace(after))
+		return !isDigit(next)
+	}
+	return unicode.IsSpace(next) || unicode.IsUpper(next) && len(word) > 1
+}
+
+func lastWord(text string) string {
+	return strings.ToLower(text[strings.LastIndexAny(text, " \t\n(")+1:])
+}
+
+func unwrappedLines(text string) []span {
+	var lines []span
+	previous := ""
+	for start := 0; start < len(text); {
+		end := len(text)
+		if i := strings.IndexAny(text[start:], "\r\n"); i >= 0 {
+			end = start + i
+		}
+		line := strings.TrimSpace(text[start:end])
+		switch {
+		case line == "":
+		case previous != "" && wrapped(previous, line):
+			lines[len(lines)-1].end = end
+		default:
+			lines = append(lines, span{start, end})
+		}
+		previous, start = line, end+1
+		if strings.HasPrefix(text[end:], "\r\n") {
+			start++
+		}
+	}
+	return lines
+}
+
+func wrapped(line, next string) bool {
+	first, _ := utf8.DecodeRuneInString(next)
+	if strings.ContainsAny(line[len(line)-1:], ".:") || bullet.MatchString(next) {
+		return false
+	}
+	const longLine = 55
+	return strings.ContainsAny(line[len(line)-1:], ",-") ||
+		among(lastWord(line), "the a an and or of on in at to with from tooth position positions no not is are") ||
+		(unicode.IsLower(first) || isDigit(first) && lastWord(line) == "teeth") && len(line) > longLine/2 ||
+		isDigit(first) && len(line) > longLine && !strings.Contains(next, ":")
+}
+
+func (ts tokens) without(words string) tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t token) bool { return among(t.text, words) })
+}
