@@ -48,7 +48,9 @@ func (b *Bank) Compare(ctx context.Context) (Comparison, error) {
 	priors, diagnoses := newPriors(b.Cases), map[Authority]set[string]{None: {}, Full: {}, Bounded: {}, Evidence: {}}
 	var others []Case
 	for _, c := range b.Cases {
-		samePatient := func(i int) bool { return b.Cases[i].Patient.ID == c.Patient.ID && b.Cases[i].Patient.Issuer == c.Patient.Issuer }
+		samePatient := func(i int) bool {
+			return b.Cases[i].Patient.ID == c.Patient.ID && b.Cases[i].Patient.Issuer == c.Patient.Issuer
+		}
 		others = others[:0]
 		for i, other := range b.Cases {
 			if !samePatient(i) {

@@ -100,7 +100,9 @@ func openGraph(graph []byte, r recipe, options model.Options) (*Encoder, error) 
 // Close frees the encoder's native memory.
 func (e *Encoder) Close() error { return e.network.Close() }
 
-func (r recipe) digest() string { return checksum(fmt.Append(nil, r.Format, r.SHA256, r.Size, r.Range)) }
+func (r recipe) digest() string {
+	return checksum(fmt.Append(nil, r.Format, r.SHA256, r.Size, r.Range))
+}
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 

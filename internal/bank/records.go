@@ -43,7 +43,9 @@ var columns = map[string]Field{
 
 var notLetters = regexp.MustCompile(`\PL+`)
 
-func column(heading string) Field { return columns[notLetters.ReplaceAllString(strings.ToLower(heading), "")] }
+func column(heading string) Field {
+	return columns[notLetters.ReplaceAllString(strings.ToLower(heading), "")]
+}
 
 // ErrInput marks records or scans from which no bank can be built.
 var ErrInput = errors.New("cannot build a bank")

@@ -1,0 +1,83 @@
+package bank
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const header = "Filename,Sex,Main appeal,Present medical history,Oral Check,Diagnosis,Treatment plan,Handle,Doctor advices\n"
+
+const table = header + `007,F,Pain after a café,,,*36 caries,,,Rinse
+8,M,,,"Two
+lines",*48 impacted,,,
+007,F,,,,*37 caries,,,Rinse
+`
+
+func encoded(t *testing.T, e encoding.Encoding, text string) string {
+	t.Helper()
+	text, err := e.NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func TestRecordsAsPeopleSaveThem(t *testing.T) {
+	want := []Case{
+		{ID: "007", Record: Record{Complaint: "Pain after a café", Diagnosis: "*36 caries\n*37 caries", Advice: "Rinse"}},
+		{ID: "8", Record: Record{OralCheck: "Two\nlines", Diagnosis: "*48 impacted"}},
+	}
+	const others = `"Present medical history": null, "Treatment plan": "", "Handle": "NaN", "Age": [4]`
+	for form, text := range map[string]string{
+		"plain":          table,
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(table, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(table, "\n", "\r"),
+		"semicolons":     "sep=;\n" + strings.ReplaceAll(table, ",", ";"),
+		"UTF-16 tabs":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(table, ",", "\t")),
+		"Windows-1252":   encoded(t, charmap.Windows1252, table),
+		"title and gaps": "Our \"records\",,\n\n" + table + ",,,,\n" + header,
+		"spaces":         strings.NewReplacer(",", ", ", "Main appeal", "MAIN_APPEAL ", "Pain after", "Pain\u00a0 after\u200b").Replace(table),
+		"JSON object": `{"007": {"Main appeal": "Pain after a café", "Diagnosis": "*36 caries", "Doctor advices": "Rinse", ` + others + `},
+			"8": {"Oral Check": "Two\r\nlines", "Diagnosis": "*48 impacted"}, "7": {"Diagnosis": "*37 caries"}}`,
+		"JSON list": `[{"Filename": "007", "Main appeal": "Pain after a café", "Diagnosis": "*36 caries\n*37 caries", "Doctor advices": "Rinse"},
+			{"Filename": 8, "Oral Check": "Two\nlines", "Diagnosis": "*48 impacted", ` + others + `}]`,
+	} {
+		if got, err := parseRecords([]byte(text), ""); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v, %v", form, got, err)
+		}
+	}
+	got, err := parseRecords([]byte(encoded(t, simplifiedchinese.GB18030, header+"1,,牙痛\n")), "gbk")
+	if err != nil || got[0].Record[Complaint] != "牙痛" {
+		t.Errorf("GBK: %+v, %v", got, err)
+	}
+}
+
+func TestFaultyRecordsAreRefusedWithTheirCause(t *testing.T) {
+	for cause, text := range map[string]string{
+		"no header":                  "",
+		"0 cases":                    header,
+		`no "Diagnosis"`:             strings.Replace(table, "Diagnosis", "Diagnoses", 1),
+		"Handle twice":               strings.Replace(table, "Sex", "Treatment given", 1),
+		"line 7 has no Filename":     "Title\n" + table + ",F,Pain\n",
+		"line 6 has more cells":      table + "9,F,Pain, swelling,,,,,,Rinse\n",
+		"quotes":                     table + "9,F,\"Pain\n10,M,Gap\n",
+		"a second Patient ID":        strings.Replace(table, "Sex", "Patient ID", 1) + "8,F,Pain\n",
+		"longer than 16 KiB":         table + "9,F," + strings.Repeat("pain ", maxField),
+		"not text":                   "PK\x03\x04\x00\x00",
+		"near line 2":                "{\"1\": {\"Diagnosis\": \"caries\"},\n\"2\": {",
+		"Diagnosis is not text":      `{"1": {"Diagnosis": ["caries"]}}`,
+		"a case is no object":        `{"1": "caries"}`,
+		"more follows the records":   `{"1": {}} {"2": {}}`,
+		`no "Main appeal"; add that`: `{"1": {"Diagnosis": "caries"}}`,
+	} {
+		if _, err := parseRecords([]byte(text), ""); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want %q, got %v", cause, err)
+		}
+	}
+}
