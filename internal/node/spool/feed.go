@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
 )
 
 const maxUIDLength = 256
@@ -68,9 +67,8 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 	if err := dicom.WriteMeta(staged, meta); err != nil {
 		return err
 	}
-	digest := sha256.New()
-	sink := io.MultiWriter(staged, digest)
-	if err := n.identify(io.TeeReader(dataSet, sink), meta.TransferSyntax); err != nil {
+	staged.metaSize = staged.size
+	if err := n.identify(io.TeeReader(dataSet, staged), meta.TransferSyntax); err != nil {
 		return err
 	}
 	// From here on the series counts as being fed, however long the pixels take.
@@ -79,11 +77,10 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 		return err
 	}
 	f.recent[n.Class] = v
-	if _, err := io.Copy(sink, dataSet); err != nil {
+	if _, err := io.Copy(staged, dataSet); err != nil {
 		return err
 	}
-	n.Digest = hex.EncodeToString(digest.Sum(nil))
-	if err := v.store(record{*n, datadir.Extent{Size: staged.size, CRC: staged.crc.Sum32()}}, staged); err != nil {
+	if err := v.store(*n, staged); err != nil {
 		return err
 	}
 	v.offered[n.UID] = true

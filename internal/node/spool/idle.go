@@ -25,6 +25,20 @@ func (s *Spool) Idle() []Idle {
 // Contents reads the series.
 func (i Idle) Contents() (Contents, error) { return i.series.contents() }
 
+// Previews is how often the series has paused for long enough to be looked at, since it was last settled.
+func (i Idle) Previews() int {
+	i.series.spool.mu.Lock()
+	defer i.series.spool.mu.Unlock()
+	return i.series.previews
+}
+
+// CountPreview adds one.
+func (i Idle) CountPreview() {
+	i.series.spool.mu.Lock()
+	defer i.series.spool.mu.Unlock()
+	i.series.previews++
+}
+
 // Still reports whether no feed or removal has come since the series was listed.
 func (i Idle) Still() bool {
 	i.series.spool.mu.Lock()

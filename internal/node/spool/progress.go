@@ -67,6 +67,9 @@ func (s *Spool) find(id string) *series {
 	return s.active[id]
 }
 
+// Has reports whether a series is being fed, or waits to be settled.
+func (s *Spool) Has(id string) bool { return s.find(id) != nil }
+
 // Contents reads a series as it is now, settled or not.
 func (s *Spool) Contents(id string) (Contents, error) {
 	if series := s.find(id); series != nil {

@@ -1,10 +1,11 @@
 package spool
 
 import (
+	"crypto/sha256"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ type series struct {
 
 	feeds     int       // guarded by the spool's lock
 	idleSince time.Time // likewise
+	previews  int       // likewise
 
 	mu     sync.Mutex
 	ledger *ledger // nil until loaded
@@ -74,54 +76,52 @@ func (s *series) locked(use func() error) error {
 	return use()
 }
 
-func (s *series) store(r record, staged *stage) error {
-	body, err := staged.reader()
-	if err != nil {
-		return err
-	}
+func (s *series) store(n note, staged *stage) error {
 	return s.locked(func() error {
-		if twin, ok := s.ledger.twin(r.note); ok && s.spool.dir.Verify(twin) == nil {
-			return nil
+		if _, held := s.ledger.place[n.UID]; held {
+			if err := staged.sum(); err != nil {
+				return err
+			}
+			n.Digest = staged.digest
+			if twin, ok := s.ledger.twin(n); ok && s.spool.dir.Verify(twin) == nil {
+				return nil
+			}
 		}
 		if err := s.spool.dir.Room(staged.size); err != nil {
 			return err
 		}
-		return s.append(r, body)
+		return s.append(record{note: n}, staged)
 	})
 }
 
-// append returns once the record is on disk. After an error the log is as it was.
-func (s *series) append(r record, body io.Reader) error {
-	r.Time = time.Now().UTC()
-	head, err := r.encode(s.ledger.size)
-	if err != nil {
-		return err
-	}
-	r.body.File, r.body.Offset = File(s.id), s.ledger.size+int64(len(head))
-
+// append returns once the record, whose body may be nil, is on disk. After an error the log is as it was.
+func (s *series) append(r record, body *stage) error {
+	r.Time, r.body.File = time.Now().UTC(), File(s.id)
 	file, err := os.OpenFile(s.spool.dir.Path(r.body.File), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if err := s.write(file, head, body); err != nil {
+	if err := s.write(file, &r, body); err != nil {
 		return errors.Join(err, file.Truncate(s.ledger.size))
 	}
 	s.ledger.apply(r)
 	return nil
 }
 
-func (s *series) write(file *os.File, head []byte, body io.Reader) error {
-	if _, err := file.Seek(s.ledger.size, io.SeekStart); err != nil {
-		return err
-	}
-	if _, err := file.Write(head); err != nil {
-		return err
-	}
+func (s *series) write(file *os.File, r *record, body *stage) error {
 	if body != nil {
-		if _, err := io.Copy(file, body); err != nil {
+		if err := s.writeBody(file, r, body); err != nil {
 			return err
 		}
+	}
+	head, err := r.encode(s.ledger.size)
+	if err != nil {
+		return err
+	}
+	r.body.Offset = s.ledger.size + int64(len(head))
+	if _, err := file.WriteAt(head, s.ledger.size); err != nil {
+		return err
 	}
 	if err := s.spool.sync(file.Name()); err != nil {
 		return err
@@ -133,4 +133,19 @@ func (s *series) write(file *os.File, head []byte, body io.Reader) error {
 		s.linked = true
 	}
 	return nil
+}
+
+// writeBody goes first and leaves room for the head, so that the checksums are computed while the disk is at work.
+func (s *series) writeBody(file *os.File, r *record, body *stage) error {
+	r.Digest = strings.Repeat("0", 2*sha256.Size)
+	draft, err := r.encode(s.ledger.size)
+	if err != nil {
+		return err
+	}
+	if err := body.copyTo(file, s.ledger.size+int64(len(draft))); err != nil {
+		return err
+	}
+	err = body.sum()
+	r.Digest, r.body.Size, r.body.CRC = body.digest, body.size, body.crc
+	return err
 }

@@ -247,7 +247,7 @@ func TestInterruption(t *testing.T) {
 func TestAStalledSenderStarvesNoOther(t *testing.T) {
 	dir := newDir(t, 0)
 	s := restart(dir)
-	large := strings.Repeat("012345", stageMemory/2)
+	large := strings.Repeat("012345", largeBuffer/2)
 	meta, data := slice(large, 99)
 	reader, writer := io.Pipe()
 	stalled := make(chan error)

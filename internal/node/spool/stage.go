@@ -2,7 +2,9 @@ package spool
 
 import (
 	"bytes"
-	"hash"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -10,28 +12,47 @@ import (
 	"dentinel/internal/node/datadir"
 )
 
-// stageMemory holds a slice of 1000×1000 pixels. Larger instances overflow into a nameless file.
-const stageMemory = 2 << 20
+// A large buffer holds a slice of 1000×1000 pixels. There are only so many, so that memory does not grow
+// with the senders; the others get a small one. What does not fit overflows into a nameless file.
+const (
+	largeBuffer  = 2 << 20
+	largeBuffers = 8
+	smallBuffer  = 128 << 10
+)
 
-var stageBuffers = sync.Pool{New: func() any { return new([stageMemory]byte) }}
+var (
+	largeInUse = make(chan struct{}, largeBuffers)
+	largePool  = sync.Pool{New: func() any { return new([largeBuffer]byte) }}
+	smallPool  = sync.Pool{New: func() any { return new([smallBuffer]byte) }}
+)
 
 // stage collects one instance at its sender's pace, so that a slow sender never holds a log's lock.
 type stage struct {
 	dir      *datadir.Dir
-	buffer   *[stageMemory]byte
+	buffer   []byte
 	buffered int
 	overflow *os.File // what came before the buffer's bytes
 	size     int64
-	crc      hash.Hash32
+	metaSize int64 // of the file meta information, which the digest leaves out
+
+	crc    uint32
+	digest string
 }
 
 func newStage(dir *datadir.Dir) *stage {
-	return &stage{dir: dir, buffer: stageBuffers.Get().(*[stageMemory]byte), crc: datadir.NewCRC()}
+	s := &stage{dir: dir}
+	select {
+	case largeInUse <- struct{}{}:
+		s.buffer = largePool.Get().(*[largeBuffer]byte)[:]
+	default:
+		s.buffer = smallPool.Get().(*[smallBuffer]byte)[:]
+	}
+	return s
 }
 
 func (s *stage) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
-		if s.buffered == stageMemory {
+		if s.buffered == len(s.buffer) {
 			if err := s.spill(); err != nil {
 				return len(p) - len(rest), err
 			}
@@ -39,7 +60,7 @@ func (s *stage) Write(p []byte) (int, error) {
 		n := copy(s.buffer[s.buffered:], rest)
 		s.buffered, s.size, rest = s.buffered+n, s.size+int64(n), rest[n:]
 	}
-	return s.crc.Write(p)
+	return len(p), nil
 }
 
 func (s *stage) spill() (err error) {
@@ -59,17 +80,59 @@ func (s *stage) spill() (err error) {
 	return err
 }
 
-func (s *stage) reader() (io.Reader, error) {
-	tail := bytes.NewReader(s.buffer[:s.buffered])
-	if s.overflow == nil {
-		return tail, nil
+// copyTo writes the instance at an offset, and has the disk start on each piece at once.
+func (s *stage) copyTo(log *os.File, at int64) error {
+	spilled := s.size - int64(s.buffered)
+	if s.overflow != nil {
+		_, rewound := s.overflow.Seek(0, io.SeekStart)
+		if _, err := log.Seek(at, io.SeekStart); err != nil || rewound != nil {
+			return errors.Join(err, rewound)
+		}
 	}
-	_, err := s.overflow.Seek(0, io.SeekStart)
-	return io.MultiReader(s.overflow, tail), err
+	for done := int64(0); done < spilled; {
+		n, err := io.CopyN(log, s.overflow, min(spilled-done, 4*largeBuffer))
+		if err != nil {
+			return err
+		}
+		startWriteback(log, at+done, n)
+		done += n
+	}
+	_, err := log.WriteAt(s.buffer[:s.buffered], at+spilled)
+	startWriteback(log, at+spilled, int64(s.buffered))
+	return err
+}
+
+// sum computes the checksums, once.
+func (s *stage) sum() error {
+	if s.digest != "" {
+		return nil
+	}
+	content := func(from int64) io.Reader {
+		spilled := s.size - int64(s.buffered)
+		tail := bytes.NewReader(s.buffer[max(0, from-spilled):s.buffered])
+		if from >= spilled {
+			return tail
+		}
+		return io.MultiReader(io.NewSectionReader(s.overflow, from, spilled-from), tail)
+	}
+	crc, digest := datadir.NewCRC(), sha256.New()
+	if _, err := io.CopyN(crc, content(0), s.metaSize); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.MultiWriter(crc, digest), content(s.metaSize)); err != nil {
+		return err
+	}
+	s.crc, s.digest = crc.Sum32(), hex.EncodeToString(digest.Sum(nil))
+	return nil
 }
 
 func (s *stage) close() {
-	stageBuffers.Put(s.buffer)
+	if len(s.buffer) == largeBuffer {
+		largePool.Put((*[largeBuffer]byte)(s.buffer))
+		<-largeInUse
+	} else {
+		smallPool.Put((*[smallBuffer]byte)(s.buffer))
+	}
 	if s.overflow != nil {
 		_ = s.overflow.Close() // It has no name, and is needed no more.
 	}
