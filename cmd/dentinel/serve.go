@@ -1,55 +1,46 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"strings"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"dentinel/conf"
 	"dentinel/internal/node"
 )
 
-var defaultSettingsFiles = []string{"dentinel.yaml", "/etc/dentinel/dentinel.yaml"}
-
 func serveCommand() *cobra.Command {
-	var path string
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the node until SIGTERM",
+		Short: "Run the node until SIGTERM; SIGHUP reloads its peers",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := conf.Load(cmp.Or(path, os.Getenv("DENTINEL_CONFIG"), findSettings()))
-			if err != nil {
-				return exitError{exitUsage, err}
-			}
-			program, err := os.Executable()
-			if err != nil {
-				return fmt.Errorf("cannot find this program's own file: %w", err)
-			}
-			n, err := node.Open(cmd.Context(), settings, program, settings.Log.Logger(cmd.ErrOrStderr()))
-			if err == nil {
-				return n.Run(cmd.Context())
-			} else if cmd.Context().Err() != nil {
-				return nil // told to stop while starting
-			}
+	}
+	file := settingsFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, hangups := cmd.Context(), make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP) // at once, as it would otherwise end a node that is starting
+		settings, err := file.load()
+		if err != nil {
 			return err
-		},
-	}
-	cmd.Flags().StringVar(&path, "config", "", "settings `FILE` (default $DENTINEL_CONFIG, or else "+strings.Join(defaultSettingsFiles, " or ")+")")
-	return cmd
-}
-
-// findSettings returns "" if there is no file, which leaves defaults and variables.
-func findSettings() string {
-	for _, path := range defaultSettingsFiles {
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			return path
 		}
+		program, err := os.Executable()
+		if err != nil {
+			return fmt.Errorf("cannot find this program's own file: %w", err)
+		}
+		n, err := node.Open(ctx, settings, program, settings.Log.Logger(cmd.ErrOrStderr()))
+		if err != nil && ctx.Err() != nil {
+			return nil // told to stop while starting
+		} else if err != nil {
+			return err
+		}
+		if err := mountConsole(ctx, n); err != nil {
+			return errors.Join(err, n.Close())
+		}
+		go n.ReloadOn(ctx, hangups, file.load)
+		return n.Run(ctx)
 	}
-	return ""
+	return cmd
 }

@@ -8,15 +8,17 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
+	"dentinel/internal/node/audit"
+	"dentinel/internal/node/index"
 	"dentinel/internal/node/intake"
-	"dentinel/internal/query"
+	"dentinel/internal/node/peers"
 )
 
 const lookupTimeout = 10 * time.Second
 
 // accept lets a modality store and a destination query, each only from its own host. One peer may be both.
 func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Services, err error) {
-	s := n.settings
+	s := n.Settings()
 	if peer.CalledAE != string(s.DICOM.AETitle) {
 		return services, fmt.Errorf("%w: expected %s; correct it on the peer, or change dicom.ae_title", dimse.ErrCalledAE, s.DICOM.AETitle)
 	}
@@ -37,33 +39,53 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 
 	for _, m := range s.Modalities {
 		if isCaller(m.AETitle, m.Host) {
-			receiver := intake.NewReceiver(n.spool, peer.CallingAE, n.log)
+			receiver := n.receiver(ctx, peer)
 			services.Store, services.Closed = receiver, receiver.Closed
-			if clerk, ok := n.clerks[m.AETitle]; ok {
-				services.Commit = clerk
+			if mayCommit(s, m) {
+				services.Commit = n.clerk(peer.CallingAE)
 			}
 		}
 	}
-	visible := results{node: n}
+	var names []string
 	for _, d := range s.Destinations {
 		if isCaller(d.AETitle, d.Host) {
-			visible.as = append(visible.as, d)
-			services.Query = query.Handler{AETitle: peer.CalledAE, Source: visible, Destinations: visible.moveTo}
+			names = append(names, d.Name)
+			services.Query = &results{node: n, peer: peer, as: names}
 		}
 	}
 
 	switch {
 	case services.Store != nil || services.Query != nil:
-		return n.admit(peer.CallingAE, services)
+		return n.admit(peer, services)
 	case hosts != nil:
 		return services, fmt.Errorf("%w from this host: expected it from %s; correct its host in the settings", dimse.ErrCallingAE, hosts)
 	}
 	return services, fmt.Errorf("%w: expected one of %s; add it to modalities or destinations", dimse.ErrCallingAE, titles)
 }
 
+func (n *Node) reject(peer dimse.Peer, cause error) {
+	n.metrics.Rejected()
+	n.rejected.Add(peer, cause)
+}
+
+func (n *Node) receiver(ctx context.Context, peer dimse.Peer) *intake.Receiver {
+	receiver := intake.NewReceiver(n.spool, peer.CallingAE, n.log)
+	receiver.OnStore = func(size int64, err error) {
+		if err == nil {
+			n.metrics.Received(peer.CallingAE, size)
+		}
+	}
+	receiver.OnClose = func(seriesIDs []string, _ int, _ bool) {
+		for _, id := range seriesIDs {
+			n.audit.Note(ctx, index.Entry{Actor: peer.CallingAE, Address: peers.Host(peer), Action: audit.Store, Scan: id})
+		}
+	}
+	return receiver
+}
+
 // admit keeps a quarter of the associations from any one title, so that a peer that hangs and redials starves no other.
-func (n *Node) admit(title string, services dimse.Services) (dimse.Services, error) {
-	most := n.settings.DICOM.MaxAssociations
+func (n *Node) admit(peer dimse.Peer, services dimse.Services) (dimse.Services, error) {
+	title, most := peer.CallingAE, n.settings.DICOM.MaxAssociations
 	most -= most / 4
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -71,6 +93,8 @@ func (n *Node) admit(title string, services dimse.Services) (dimse.Services, err
 		return dimse.Services{}, fmt.Errorf("%w: this title has %d associations open; if they are all at work, raise dicom.max_associations", dimse.ErrBusy, most)
 	}
 	n.associations[title]++
+	n.metrics.Accepted()
+	n.rejected.Admit(peer)
 	closed := services.Closed
 	services.Closed = func(cause error) {
 		if closed != nil {
@@ -81,4 +105,14 @@ func (n *Node) admit(title string, services dimse.Services) (dimse.Services, err
 		n.associations[title]--
 	}
 	return services, nil
+}
+
+// Associations counts those that are open.
+func (n *Node) Associations() (open int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, count := range n.associations {
+		open += count
+	}
+	return open
 }

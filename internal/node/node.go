@@ -1,11 +1,14 @@
 // Package node wires the running node together. Its subpackages each do one job:
 //
-//	datadir, spool, index   the data folder, which is the truth
-//	intake, watch           what comes in, and when a series is complete
-//	queue                   dispatch over NATS
-//	jobs, worker            analyses and the commit of their results
-//	delivery, commitment    what goes out
-//	retention               what is removed
+//	datadir, spool, index     the data folder, which is the truth
+//	peers                     who may call, and who is called
+//	intake, watch             what comes in, and when a series is complete
+//	jobs                      a scan's analyses, their commit, signing and retraction
+//	queue, dispatch, worker   who runs an analysis, over NATS
+//	release                   what may go out
+//	delivery, commitment      what does go out
+//	retention                 what is removed
+//	admin, audit, metrics     what people see and do
 package node
 
 import (
@@ -15,36 +18,51 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/commitment"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/audit"
+	"dentinel/internal/node/bell"
 	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/delivery"
 	"dentinel/internal/node/index"
+	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/metrics"
+	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
-	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
-	"dentinel/internal/node/worker"
 )
 
 // Node is a DICOM node that holds its ports and its data folder.
 type Node struct {
-	settings *conf.Settings
+	settings *conf.Settings // as at the start; Settings has the peers that are in force
 	log      *slog.Logger
 
 	dicomListener, httpListener net.Listener
+	console                     http.Handler
 
 	dir      *datadir.Dir
 	index    *index.Index
 	spool    *spool.Spool
 	queue    *queue.Queue
-	worker   *worker.Worker
-	couriers map[string]*delivery.Courier       // by destination
-	remotes  map[string]dimse.Remote            // of destinations, by AE title
-	clerks   map[conf.AETitle]*commitment.Clerk // by modality
+	peers    *peers.Book
+	jobs     *jobs.Jobs
+	audit    *audit.Trail
+	metrics  *metrics.Metrics
+	admin    *admin.API
+	analysis analysis
+
+	bell     bell.Bell // rings when there may be new work
+	reveille bell.Bell // rings when a destination that was down may be up
+	rejected peers.Rejections
+	removals sync.RWMutex
+
+	stopping, reloadFailed atomic.Bool
 
 	mu           sync.Mutex
 	associations map[string]int // open, by calling AE title
@@ -52,18 +70,34 @@ type Node struct {
 
 // Open does everything that can fail at the start. Program is the dentinel binary, which runs the analyses.
 func Open(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (*Node, error) {
-	n := &Node{settings: settings, log: log, associations: map[string]int{}}
-	n.worker = &worker.Worker{Program: program, Settings: settings.Analysis, Log: log}
-	for _, step := range []func(context.Context) error{n.listen, n.worker.Check, n.openData, n.meetPeers} {
+	n := &Node{settings: settings, log: log, console: http.NotFoundHandler(), metrics: metrics.New(), associations: map[string]int{}}
+	openAnalysis := func(ctx context.Context) error { return n.openAnalysis(ctx, program) }
+	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openJobs, openAnalysis} {
 		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, n.close())
+			return nil, errors.Join(err, n.Close())
 		}
 	}
+	n.admin = admin.New(admin.Parts{
+		Dir: n.dir, Index: n.index, Spool: n.spool, Log: log, Removals: &n.removals,
+		Jobs: n.jobs, Book: n.peers, Rejected: &n.rejected, Trail: n.audit, Work: &n.analysis, Server: n,
+	})
 	return n, nil
 }
 
+// Admin is what people can see of the node and do to it.
+func (n *Node) Admin() *admin.API { return n.admin }
+
+// Mount gives a handler all HTTP requests but those for the health checks and the metrics. Call it before Run.
+func (n *Node) Mount(console http.Handler) { n.console = console }
+
+// Settings returns those in force, which the caller must not change.
+func (n *Node) Settings() *conf.Settings { return n.peers.Settings() }
+
 // DICOMAddress is where the node listens for associations.
 func (n *Node) DICOMAddress() string { return n.dicomListener.Addr().String() }
+
+// HTTPAddress is where it listens for requests.
+func (n *Node) HTTPAddress() string { return n.httpListener.Addr().String() }
 
 func (n *Node) listen(ctx context.Context) (err error) {
 	if n.dicomListener, err = listen(ctx, "dicom.listen", n.settings.DICOM.Listen); err != nil {
@@ -73,8 +107,13 @@ func (n *Node) listen(ctx context.Context) (err error) {
 		return err
 	}
 	secure, err := n.settings.DICOM.TLS.Config()
-	if secure != nil {
+	if err != nil {
+		return err
+	} else if secure != nil {
 		n.dicomListener = tls.NewListener(n.dicomListener, dimse.TLSProfile(secure))
+	}
+	if secure, err = n.settings.HTTP.TLS.Config(); secure != nil {
+		n.httpListener = tls.NewListener(n.httpListener, secure)
 	}
 	return err
 }
@@ -106,50 +145,19 @@ func (n *Node) openData(ctx context.Context) (err error) {
 	return err
 }
 
-func (n *Node) meetPeers(ctx context.Context) (err error) {
-	s := n.settings
-	n.couriers, n.remotes, n.clerks = map[string]*delivery.Courier{}, map[string]dimse.Remote{}, map[conf.AETitle]*commitment.Clerk{}
-	for _, d := range s.Destinations {
-		if n.couriers[d.Name], err = delivery.NewCourier(s, d, n.dir, n.index, n.log); err != nil {
-			return err
-		}
-		if _, known := n.remotes[string(d.AETitle)]; !known && d.Address != "" {
-			if n.remotes[string(d.AETitle)], err = delivery.Remote(s, d.AETitle, d.Address, d.TLS); err != nil {
-				return err
-			}
-		}
+func (n *Node) openJobs(ctx context.Context) (err error) {
+	if n.peers, err = peers.Open(n.settings, n.dir, func() { n.meetPeers(context.WithoutCancel(ctx)) }); err != nil {
+		return err
 	}
-	for _, m := range s.Modalities {
-		if !s.DICOM.Commitment.Enabled || m.Address == "" {
-			continue
-		}
-		remote, err := delivery.Remote(s, m.AETitle, m.Address, m.TLS)
-		if err != nil {
-			return err
-		}
-		n.clerks[m.AETitle] = &commitment.Clerk{
-			Modality: remote, Timeout: s.DICOM.Commitment.Timeout, Backoff: n.backoff(),
-			Spool: n.spool, Index: n.index, Log: n.log.With("modality", m.AETitle),
-		}
+	n.audit = &audit.Trail{Index: n.index, Log: n.log}
+	n.jobs = &jobs.Jobs{
+		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log, Started: time.Now(), Changed: n.bell.Ring,
 	}
-
-	// A restart often follows a mend, so nothing waits out its pause.
-	debts, err := n.index.Hasten(ctx)
-	for _, debt := range debts {
-		if n.couriers[debt.Destination] == nil {
-			n.log.Warn("objects are owed to a destination that is not in the settings; they go once one has that name again",
-				"destination", debt.Destination, "objects", debt.Objects)
-		}
-	}
-	return err
+	return nil
 }
 
-func (n *Node) backoff() retry.Backoff {
-	return retry.Backoff{First: n.settings.Delivery.RetryAfter, Max: n.settings.Delivery.RetryMax}
-}
-
-// close releases whatever Open got to.
-func (n *Node) close() (err error) {
+// Close releases whatever Open got to. It is for a node that will not run, as Run ends with it.
+func (n *Node) Close() (err error) {
 	for _, listener := range []net.Listener{n.dicomListener, n.httpListener} {
 		if listener != nil {
 			_ = listener.Close() // Its server may have closed it.

@@ -1,47 +1,106 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
 	"dentinel/conf"
 	"dentinel/dimse"
+	"dentinel/internal/node/audit"
+	"dentinel/internal/node/delivery"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/peers"
+	"dentinel/internal/node/release"
 	"dentinel/internal/query"
 )
 
-// results is a query.Source of the results that stem from the modalities that a peer serves.
+// results answers one association's queries with what may be released to its peer at the time of each.
 type results struct {
-	node *Node
-	as   []conf.Destination // the peer's entries
+	node   *Node
+	peer   dimse.Peer
+	as     []string // the names of the peer's entries among the destinations
+	moveTo string   // the destination of the C-MOVE in hand
 }
 
-func (r results) sees(sender string) bool {
-	return slices.ContainsFunc(r.as, func(d conf.Destination) bool { return d.Serves(sender) })
+func (r *results) handler() query.Handler { return query.Handler{AETitle: r.peer.CalledAE, Source: r} }
+
+// Find audits that the peer asked, but not for whom.
+func (r *results) Find(ctx context.Context, q dimse.Query, match func(dimse.Status, []byte) error) error {
+	r.node.audit.Note(ctx, index.Entry{Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Query})
+	return r.handler().Find(ctx, q, match)
 }
 
-// moveTo refuses a destination that does not serve every modality that the peer sees.
-func (r results) moveTo(title string) (dimse.Remote, bool) {
-	s := r.node.settings
+// Destination refuses one that does not serve every modality that the peer sees.
+func (r *results) Destination(title string) (dimse.Remote, bool) {
+	s := r.node.Settings()
 	i := slices.IndexFunc(s.Destinations, func(d conf.Destination) bool { return string(d.AETitle) == title && d.Address != "" })
 	if i < 0 {
 		return dimse.Remote{}, false
 	}
 	target := s.Destinations[i]
-	for _, d := range r.as {
+	for _, name := range r.as {
+		d, _ := peers.Destination(s, name)
 		if target.Modalities != nil && d.Modalities == nil || slices.ContainsFunc(d.Modalities, func(sender string) bool { return !target.Serves(sender) }) {
 			return dimse.Remote{}, false
 		}
 	}
-	return r.node.remotes[title], true
+	remote, err := delivery.Remote(s, target.AETitle, target.Address, target.TLS)
+	if err != nil {
+		r.node.log.Error("cannot call a destination", "destination", target.Name, "error", err)
+		return remote, false
+	}
+	r.moveTo = target.Name
+	return remote, true
 }
 
-func (r results) Studies(ctx context.Context, uids []string, visit func([]query.Object) error) (err error) {
+// Retrieve records who gets what before it goes, so that a retraction knows of the copies.
+func (r *results) Retrieve(ctx context.Context, q dimse.Query) ([]dimse.Instance, error) {
+	defer func() { r.moveTo = "" }()
+	instances, err := r.handler().Retrieve(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	uids := make([]string, len(instances))
+	for i, instance := range instances {
+		uids[i] = instance.InstanceUID
+	}
+	receiver := cmp.Or(r.moveTo, r.as[0])
+	jobs, err := r.node.index.Retrieved(ctx, receiver, uids)
+	if err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
+		err = errors.Join(err, r.node.audit.Record(ctx, index.Entry{
+			Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Retrieve, Scan: job.SeriesID, Job: job.ID, Detail: "to " + receiver,
+		}))
+	}
+	return instances, err
+}
+
+func (r *results) visible(s *conf.Settings, o index.Standing) bool {
+	to := func(name string) bool {
+		d, known := peers.Destination(s, name)
+		return known && release.Visible(s, d, o)
+	}
+	return slices.ContainsFunc(r.as, to) && (r.moveTo == "" || to(r.moveTo))
+}
+
+// Studies makes it a query.Source.
+func (r *results) Studies(ctx context.Context, uids []string, visit func([]query.Object) error) (err error) {
+	if paused, err := r.node.index.Paused(ctx); err != nil {
+		return err
+	} else if paused {
+		return &dimse.StatusError{Status: dimse.StatusCannotUnderstand, Comment: "Delivery is paused on this node"}
+	}
 	if uids == nil {
 		if uids, err = r.node.index.Studies(ctx); err != nil {
 			return err
 		}
 	}
+	s := r.node.Settings()
 	for _, uid := range uids {
 		all, err := r.node.index.StudyResults(ctx, uid)
 		if err != nil {
@@ -49,7 +108,7 @@ func (r results) Studies(ctx context.Context, uids []string, visit func([]query.
 		}
 		var study []query.Object
 		for _, o := range all {
-			if r.sees(o.Sender) {
+			if r.visible(s, o) {
 				study = append(study, query.Object{Attributes: o.Attributes, Open: func() (io.ReadCloser, error) {
 					if err := r.node.dir.Verify(o.Extent); err != nil {
 						return nil, err

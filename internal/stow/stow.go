@@ -70,13 +70,9 @@ func (c Client) post(ctx context.Context, instances []Instance) ([]error, error)
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{Transport: c.transport(), CheckRedirect: checkRedirect}
-	response, err := client.Do(request)
+	response, err := c.do(request)
 	if err != nil {
-		if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapped.Err // its text repeats the URL, whose query may hold a secret
-		}
-		return nil, fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, err)
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	results, err := readReply(response, instances)
@@ -84,6 +80,32 @@ func (c Client) post(ctx context.Context, instances []Instance) ([]error, error)
 		return nil, fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, err)
 	}
 	return results, nil
+}
+
+// Ping posts no object. A server that takes uploads from this client answers that, if only to complain of the content.
+func (c Client) Ping(ctx context.Context) error {
+	request, err := c.request(ctx, nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.do(request)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	if code := httpError(response.StatusCode); code >= http.StatusMultipleChoices && code != http.StatusConflict && !code.blamesContent() {
+		return fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, code)
+	}
+	return nil
+}
+
+func (c Client) do(request *http.Request) (*http.Response, error) {
+	client := http.Client{Transport: c.transport(), CheckRedirect: checkRedirect}
+	response, err := client.Do(request)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok { // Its text repeats the URL, whose query may hold a secret.
+		return nil, fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, wrapped.Err)
+	}
+	return response, err
 }
 
 func (c Client) request(ctx context.Context, instances []Instance) (*http.Request, error) {

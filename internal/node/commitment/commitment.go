@@ -17,7 +17,8 @@ import (
 
 // Clerk serves one modality. It is a dimse.CommitHandler.
 type Clerk struct {
-	Modality dimse.Remote
+	Modality string
+	Remote   func() (dimse.Remote, error) // how to call it now
 	Timeout  time.Duration // after which what no destination has taken is reported as failed
 	Backoff  retry.Backoff
 	Spool    *spool.Spool
@@ -41,7 +42,7 @@ func (c *Clerk) Commit(ctx context.Context, request dimse.CommitRequest) error {
 	if err != nil {
 		return err
 	}
-	return c.Index.AddCommitment(ctx, c.Modality.CalledAE, request.TransactionUID, string(text))
+	return c.Index.AddCommitment(ctx, c.Modality, request.TransactionUID, string(text))
 }
 
 // Run reports on each request as soon as all its instances are decided, until ctx ends.
@@ -57,7 +58,7 @@ func (c *Clerk) Run(ctx context.Context) {
 }
 
 func (c *Clerk) answerAll(ctx context.Context) error {
-	requests, err := c.Index.Commitments(ctx, c.Modality.CalledAE)
+	requests, err := c.Index.Commitments(ctx, c.Modality)
 	if err != nil || len(requests) == 0 {
 		return err
 	}
@@ -86,7 +87,7 @@ func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled m
 	}
 	report := &dimse.CommitReport{TransactionUID: request.TransactionUID}
 	for _, i := range instances {
-		custody, err := c.Index.Custody(ctx, c.Modality.CalledAE, i.InstanceUID)
+		custody, err := c.Index.Custody(ctx, c.Modality, i.InstanceUID)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +111,11 @@ func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled m
 
 // send is done with a report that the modality refuses, as one does that has forgotten the request.
 func (c *Clerk) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
-	err := c.Modality.ReportCommitment(ctx, report)
+	remote, err := c.Remote()
+	if err != nil {
+		return err
+	}
+	err = remote.ReportCommitment(ctx, report)
 	if answer, refused := errors.AsType[*dimse.StatusError](err); refused {
 		c.Log.Warn("the modality refused a storage commitment report", "status", answer.Status.String())
 	} else if err != nil {
@@ -118,5 +123,5 @@ func (c *Clerk) send(ctx context.Context, request index.Commitment, report dimse
 	} else {
 		c.Log.Info("storage commitment reported", "committed", len(report.Committed), "failed", len(report.Failed))
 	}
-	return c.Index.CloseCommitment(ctx, c.Modality.CalledAE, request)
+	return c.Index.CloseCommitment(ctx, c.Modality, request)
 }

@@ -14,6 +14,27 @@ func Remote(s *conf.Settings, title conf.AETitle, address conf.Address, tls *con
 	return dimse.Remote{Address: string(address), CallingAE: string(s.DICOM.AETitle), CalledAE: string(title), TLS: config}, err
 }
 
+func newLink(s *conf.Settings, d conf.Destination) (link, error) {
+	if d.URL != "" {
+		return newWebLink(d)
+	}
+	remote, err := Remote(s, d.AETitle, d.Address, d.TLS)
+	return dimseLink{remote}, err
+}
+
+// link is a way to a destination.
+type link interface {
+	// connect prepares to send the parcels. It fails if the destination is down.
+	connect(ctx context.Context, parcels []parcel) (session, error)
+	echo(ctx context.Context) error
+}
+
+type session interface {
+	// send returns an error for which refused holds if the session can go on.
+	send(ctx context.Context, p parcel) error
+	close()
+}
+
 type dimseLink struct{ remote dimse.Remote }
 
 func (l dimseLink) connect(ctx context.Context, parcels []parcel) (session, error) {
@@ -24,6 +45,8 @@ func (l dimseLink) connect(ctx context.Context, parcels []parcel) (session, erro
 	client, err := l.remote.Dial(ctx, instances)
 	return association{client}, err
 }
+
+func (l dimseLink) echo(ctx context.Context) error { return l.remote.Echo(ctx) }
 
 type association struct{ client *dimse.Client }
 
@@ -43,6 +66,8 @@ func newWebLink(d conf.Destination) (webLink, error) {
 }
 
 func (l webLink) connect(context.Context, []parcel) (session, error) { return l, nil }
+
+func (l webLink) echo(ctx context.Context) error { return l.client.Ping(ctx) }
 
 func (l webLink) send(ctx context.Context, p parcel) error {
 	results, err := l.client.Store(ctx, []stow.Instance{{UID: p.UID, Open: p.open}})

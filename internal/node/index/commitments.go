@@ -40,9 +40,9 @@ type Custody struct {
 // Custody tells of the latest content that a modality has sent under a UID.
 func (x *Index) Custody(ctx context.Context, modality, uid string) (c Custody, err error) {
 	err = x.db.QueryRowContext(ctx, `SELECT class_uid,
-			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state = 'owed'),
+			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state IN ('owed', 'waiting')),
 			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state = 'delivered')
-		FROM objects o WHERE uid = ? AND sender = ? AND job_id IS NULL ORDER BY number DESC LIMIT 1`, uid, modality).Scan(&c.ClassUID, &c.Owed, &c.Delivered)
+		FROM objects o WHERE uid = ? AND sender = ? AND kind = 'source' ORDER BY number DESC LIMIT 1`, uid, modality).Scan(&c.ClassUID, &c.Owed, &c.Delivered)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Custody{}, nil
 	}

@@ -2,6 +2,8 @@ package index
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 )
 
@@ -10,15 +12,28 @@ const MaxDelay = 24 * time.Hour
 
 // Delivery is an object that a destination is owed.
 type Delivery struct {
-	Object
-	Notice   bool // it says that a scan was not analysed
+	Standing
 	Failures int
+	Since    time.Time
 }
 
-// Debt is how many objects a destination is owed.
+// Debt is what a destination is owed.
 type Debt struct {
 	Destination string
 	Objects     int
+	Oldest      time.Time
+	Reason      string // of a failure, if there was one
+}
+
+// Paused reports whether all delivery is paused.
+func (x *Index) Paused(ctx context.Context) (paused bool, err error) {
+	err = x.db.QueryRowContext(ctx, `SELECT paused FROM delivery`).Scan(&paused)
+	return paused, err
+}
+
+// Pause stops or resumes all delivery.
+func (x *Index) Pause(ctx context.Context, paused bool) error {
+	return x.exec(ctx, `UPDATE delivery SET paused = ?`, paused)
 }
 
 // DueSeries lists the series of which a destination is owed something now, those longest due first.
@@ -28,33 +43,129 @@ func (x *Index) DueSeries(ctx context.Context, destination string, limit int) ([
 		return nil, err
 	}
 	return list(ctx, x, single[string], `SELECT DISTINCT o.series_id FROM deliveries d JOIN objects o ON o.number = d.object
-		WHERE d.destination = ? AND d.state = 'owed' AND d.due_at <= ? ORDER BY d.due_at LIMIT ?`, destination, now(), limit)
+		WHERE d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused FROM delivery) ORDER BY d.due_at LIMIT ?`, destination, now(), limit)
 }
 
 // Due lists what a destination is owed now of a series and its results, those that have failed least first.
 func (x *Index) Due(ctx context.Context, destination, seriesID string) ([]Delivery, error) {
-	fields := func(d *Delivery) []any { return append(d.fields(), &d.Notice, &d.Failures) }
-	return list(ctx, x, fields, `SELECT `+objectColumns+`, EXISTS (SELECT 1 FROM jobs WHERE id = o.job_id AND state != 'analysed'), d.failures
-		FROM objects o CROSS JOIN deliveries d ON d.object = o.number
-		WHERE o.series_id = ? AND d.destination = ? AND d.state = 'owed' AND d.due_at <= ? ORDER BY d.failures, o.number`, seriesID, destination, now())
+	fields := func(d *Delivery) []any { return append(d.fields(), &d.Failures, instant{&d.Since}) }
+	return list(ctx, x, fields, `SELECT `+standingColumns+`, d.failures, d.since
+		FROM objects o CROSS JOIN deliveries d ON d.object = o.number CROSS JOIN jobs j ON j.id = o.job_id
+		WHERE o.series_id = ? AND d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused FROM delivery)
+		ORDER BY d.failures, o.number`, seriesID, destination, now())
+}
+
+// Offer reports whether an object is still to be sent. If a result is, a retraction from now on counts the destination as having it.
+func (x *Index) Offer(ctx context.Context, destination string, object int64) (owed bool, err error) {
+	err = x.db.QueryRowContext(ctx, `UPDATE deliveries SET offered = offered OR (SELECT kind != 'source' FROM objects WHERE number = ?1)
+		WHERE object = ?1 AND destination = ?2 AND state = 'owed' AND NOT (SELECT paused FROM delivery) RETURNING 1`, object, destination).Scan(&owed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return owed, err
 }
 
 // Delivered records that a destination has taken an object.
 func (x *Index) Delivered(ctx context.Context, destination string, object int64) error {
-	return x.exec(ctx, `UPDATE deliveries SET state = 'delivered', reason = '', delivered_at = ? WHERE object = ? AND destination = ?`, now(), object, destination)
+	return x.exec(ctx, `UPDATE deliveries SET state = 'delivered', offered = 1, reason = '', since = ? WHERE object = ? AND destination = ?`, now(), object, destination)
 }
 
 // Postpone records a failed delivery, which stays owed.
 func (x *Index) Postpone(ctx context.Context, destination string, object int64, reason string, delay time.Duration) error {
-	return x.exec(ctx, `UPDATE deliveries SET failures = failures + 1, reason = ?, due_at = ? WHERE object = ? AND destination = ?`,
+	return x.exec(ctx, `UPDATE deliveries SET failures = failures + 1, reason = ?, due_at = ? WHERE object = ? AND destination = ? AND state = 'owed'`,
 		reason, now()+min(delay, MaxDelay).Milliseconds(), object, destination)
 }
 
-// Hasten makes everything that is owed due at once, and returns who is owed what.
-func (x *Index) Hasten(ctx context.Context) ([]Debt, error) {
-	if err := x.exec(ctx, `UPDATE deliveries SET due_at = ?1 WHERE state = 'owed' AND due_at > ?1`, now()); err != nil {
-		return nil, err
-	}
-	fields := func(d *Debt) []any { return []any{&d.Destination, &d.Objects} }
-	return list(ctx, x, fields, `SELECT destination, count(*) FROM deliveries WHERE state = 'owed' GROUP BY destination`)
+// Unreachable records why nothing that is due gets to a destination.
+func (x *Index) Unreachable(ctx context.Context, destination, reason string) error {
+	return x.exec(ctx, `UPDATE deliveries SET reason = ?1 WHERE destination = ?2 AND state = 'owed' AND due_at <= ?3 AND reason != ?1`, reason, destination, now())
+}
+
+// Defer sets objects aside until a signature or a release. It spares those of a job that has changed since they were listed,
+// and cancels those for which neither can come.
+func (x *Index) Defer(ctx context.Context, destination string, objects []Standing) error {
+	return x.write(ctx, func(tx *sql.Tx) error {
+		for _, was := range objects {
+			is, err := listIn(ctx, tx, (*Standing).fields, `SELECT `+standingColumns+` FROM objects o JOIN jobs j ON j.id = o.job_id WHERE o.number = ?`, was.Number)
+			if err != nil {
+				return err
+			}
+			if len(is) == 0 || is[0].State != was.State || is[0].Signed != was.Signed {
+				continue
+			}
+			_, err = tx.ExecContext(ctx, `UPDATE deliveries SET reason = '', since = ?, state = (
+				SELECT iif(iif(? = 'source', state != 'retracted', state = 'analysed' AND successor = ''), 'waiting', 'cancelled') FROM jobs WHERE id = ?)
+				WHERE object = ? AND destination = ? AND state = 'owed'`, now(), was.Kind, was.JobID, was.Number, destination)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// wakeScans has the couriers look again at what was received in a job's study and set aside.
+func wakeScans(ctx context.Context, tx *sql.Tx, jobID string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'owed', since = ?1, due_at = ?1 WHERE state = 'waiting' AND object IN (
+		SELECT o.number FROM jobs j JOIN series own ON own.id = j.series_id JOIN series other USING (study_uid) JOIN objects o ON o.series_id = other.id
+		WHERE j.id = ?2 AND o.kind = 'source')`, now(), jobID)
+	return err
+}
+
+func cancel(ctx context.Context, tx *sql.Tx, which string, args ...any) error {
+	_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'cancelled', since = ? WHERE state IN ('owed', 'waiting') AND `+which, append([]any{now()}, args...)...)
+	return err
+}
+
+// Owe makes objects owed, whether or not they have been delivered before.
+func (x *Index) Owe(ctx context.Context, objects []Routed) error {
+	return x.write(ctx, func(tx *sql.Tx) error {
+		for _, o := range objects {
+			_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, value, 'owed', ?2, ?2 FROM json_each(?3) WHERE true
+				ON CONFLICT DO UPDATE SET since = iif(state = 'owed', since, ?2), state = 'owed', failures = 0, due_at = ?2`, o.Number, now(), array(o.To))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ErrRetracted means that an object has just been withdrawn.
+var ErrRetracted = errors.New("the results have been retracted")
+
+// Retrieved records that a destination is about to get results that it asked for.
+func (x *Index) Retrieved(ctx context.Context, destination string, uids []string) (jobs []Job, err error) {
+	const results = `FROM json_each(?1) u CROSS JOIN objects o ON o.uid = u.value AND o.kind != 'source'`
+	err = x.write(ctx, func(tx *sql.Tx) error {
+		if jobs, err = listIn(ctx, tx, (*Job).fields, selectJobs+`WHERE j.id IN (SELECT o.job_id `+results+`)`, array(uids)); err != nil {
+			return err
+		}
+		for _, job := range jobs {
+			if job.State == Retracted {
+				return ErrRetracted
+			}
+		}
+		_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, offered, since, due_at) SELECT o.number, ?2, 'retrieved', 1, ?3, ?3 `+
+			results+` WHERE true ON CONFLICT DO UPDATE SET offered = 1`, array(uids), destination, now())
+		return err
+	})
+	return jobs, err
+}
+
+// Hasten makes what is owed of a series due at once, or with "" all that is owed.
+func (x *Index) Hasten(ctx context.Context, seriesID string) error {
+	return x.exec(ctx, `UPDATE deliveries SET due_at = ?1 WHERE state = 'owed' AND due_at > ?1
+		AND (?2 = '' OR object IN (SELECT number FROM objects WHERE series_id = ?2))`, now(), seriesID)
+}
+
+// Abandon cancels all that a destination is owed or waits for.
+func (x *Index) Abandon(ctx context.Context, destination string) error {
+	return x.write(ctx, func(tx *sql.Tx) error { return cancel(ctx, tx, `destination = ?`, destination) })
+}
+
+// Debts lists who is owed what.
+func (x *Index) Debts(ctx context.Context) ([]Debt, error) {
+	fields := func(d *Debt) []any { return []any{&d.Destination, &d.Objects, instant{&d.Oldest}, &d.Reason} }
+	return list(ctx, x, fields, `SELECT destination, count(*), min(since), max(reason) FROM deliveries WHERE state = 'owed' GROUP BY destination`)
 }

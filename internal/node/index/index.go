@@ -5,7 +5,8 @@ package index
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -15,11 +16,23 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-//go:embed schema.sql
-var schema string
+//go:embed schema*.sql
+var schemas embed.FS
 
 // migrations lead from each version of the tables to the next.
-var migrations = []string{schema}
+var migrations = []string{firstFormat()}
+
+func firstFormat() (script string) {
+	files, _ := schemas.ReadDir(".") // What is embedded can be read.
+	for _, file := range files {
+		text, _ := schemas.ReadFile(file.Name())
+		script += string(text) + "\n"
+	}
+	return script
+}
+
+// ErrNotFound means that no job or series has an ID.
+var ErrNotFound = errors.New("no scan or job has this id")
 
 // Index is safe for concurrent use.
 type Index struct{ db *sql.DB }
@@ -76,6 +89,16 @@ func (x *Index) Ping(ctx context.Context) error {
 	return x.exec(ctx, `SELECT 1 FROM series LIMIT 1`)
 }
 
+// Scrub empties the write-ahead log, the one place where deleted rows would linger.
+func (x *Index) Scrub(ctx context.Context) error {
+	var busy bool
+	err := x.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int))
+	if err == nil && busy {
+		return errors.New("another program has the index open, so deleted rows stay in index.db-wal; close it")
+	}
+	return err
+}
+
 func (x *Index) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := x.db.ExecContext(ctx, statement, args...)
 	return err
@@ -95,7 +118,16 @@ func (x *Index) write(ctx context.Context, change func(*sql.Tx) error) error {
 
 // list reads all rows before it returns, so that no caller keeps the one connection from the others.
 func list[T any](ctx context.Context, x *Index, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := x.db.QueryContext(ctx, query, args...)
+	return listIn(ctx, x.db, fields, query, args...)
+}
+
+// reader is the database or a transaction.
+type reader interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func listIn[T any](ctx context.Context, from reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := from.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -115,10 +147,19 @@ func single[T any](value *T) []any { return []any{value} }
 
 func now() int64 { return time.Now().UnixMilli() }
 
-// instant reads a column of Unix milliseconds.
+// array passes a list as one argument, for json_each.
+func array[T string | int64](values []T) string {
+	text, _ := json.Marshal(append([]T{}, values...)) // These types always can be.
+	return string(text)
+}
+
+// instant reads a column of Unix milliseconds. NULL is the zero time.
 type instant struct{ *time.Time }
 
 func (i instant) Scan(value any) error {
+	if value == nil {
+		return nil
+	}
 	milliseconds, ok := value.(int64)
 	if !ok {
 		return fmt.Errorf("%T is no time", value)

@@ -5,14 +5,15 @@ import (
 	"database/sql"
 	"errors"
 
+	"dentinel/conf"
 	"dentinel/internal/node/datadir"
 )
 
-// Object is a stored DICOM file: an instance that was received, or a result.
+// Object is a stored DICOM file: an instance that was received, a result, or a rejection note of ours.
 type Object struct {
 	Number     int64  // set by the index
 	SeriesID   string // of the scan, also for a result
-	JobID      string // empty for what was received
+	JobID      string // that made it, or with which it arrived
 	Kind       string
 	Sender     string // of the scan, also for a result
 	UID        string
@@ -22,25 +23,46 @@ type Object struct {
 	datadir.Extent
 }
 
+// Standing is what decides whether an object may leave the node.
+type Standing struct {
+	Object
+	State    State // of its job, as are the next two
+	Shadow   bool
+	Withheld bool
+	Signed   bool // it is of a signed report, or was received in a study that has one
+}
+
 // Routed is an object and the names of the destinations that are to get it.
 type Routed struct {
 	Object
-	To []string
+	To    []string
+	Later []string // once it is signed
 }
 
-const objectColumns = `o.number, o.series_id, coalesce(o.job_id, ''), o.kind, o.sender, o.uid, o.class_uid, o.series_uid, o.attributes,
-	o.file, o.start, o.size, o.crc`
+const (
+	objectColumns = `o.number, o.series_id, o.job_id, o.kind, o.sender, o.uid, o.class_uid, o.series_uid, o.attributes, o.file, o.start, o.size, o.crc`
+	// standingColumns need the object's job as j.
+	standingColumns = objectColumns + `, j.state, j.shadow, j.withheld, iif(o.kind = 'source', EXISTS (
+		SELECT 1 FROM series own JOIN series other USING (study_uid) JOIN jobs k ON k.series_id = other.id
+		WHERE own.id = o.series_id AND k.signed_by != '' AND k.state = 'analysed'), j.signed_by != '')`
+	// madeBy selects the results and rejection notes of a job.
+	madeBy = `SELECT number FROM objects WHERE job_id = ? AND kind != 'source'`
+)
 
 func (o *Object) fields() []any {
 	return []any{&o.Number, &o.SeriesID, &o.JobID, &o.Kind, &o.Sender, &o.UID, &o.ClassUID, &o.SeriesUID, &o.Attributes,
 		&o.File, &o.Offset, &o.Size, &o.CRC}
 }
 
+func (s *Standing) fields() []any {
+	return append(s.Object.fields(), &s.State, &s.Shadow, &s.Withheld, &s.Signed)
+}
+
 // addObjects passes over those that are known. One of our own results that comes back is owed to nobody.
 func addObjects(ctx context.Context, tx *sql.Tx, objects []Routed) error {
 	due := now()
 	for _, o := range objects {
-		err := tx.QueryRowContext(ctx, `INSERT INTO objects VALUES (NULL, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number`,
+		err := tx.QueryRowContext(ctx, `INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number`,
 			o.SeriesID, o.JobID, o.Kind, o.Sender, o.UID, o.ClassUID, o.SeriesUID, o.Attributes, o.File, o.Offset, o.Size, o.CRC).Scan(&o.Number)
 		if errors.Is(err, sql.ErrNoRows) {
 			continue
@@ -48,9 +70,14 @@ func addObjects(ctx context.Context, tx *sql.Tx, objects []Routed) error {
 			return err
 		}
 		for _, destination := range o.To {
-			_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, due_at) SELECT ?, ?, ?
-				WHERE ? OR NOT EXISTS (SELECT 1 FROM objects WHERE uid = ? AND job_id IS NOT NULL)`, o.Number, destination, due, o.JobID != "", o.UID)
+			_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, ?2, 'owed', ?3, ?3
+				WHERE ?4 OR NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?5 AND kind != 'source')`, o.Number, destination, due, o.Kind != conf.Source, o.UID)
 			if err != nil {
+				return err
+			}
+		}
+		for _, destination := range o.Later {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) VALUES (?1, ?2, 'waiting', ?3, ?3)`, o.Number, destination, due); err != nil {
 				return err
 			}
 		}
@@ -59,18 +86,18 @@ func addObjects(ctx context.Context, tx *sql.Tx, objects []Routed) error {
 }
 
 // JobResults lists what a job made.
-func (x *Index) JobResults(ctx context.Context, jobID string) ([]Object, error) {
-	return list(ctx, x, (*Object).fields, `SELECT `+objectColumns+` FROM objects o WHERE job_id = ? ORDER BY number`, jobID)
+func (x *Index) JobResults(ctx context.Context, jobID string) ([]Standing, error) {
+	return list(ctx, x, (*Standing).fields, `SELECT `+standingColumns+` FROM jobs j JOIN objects o ON o.job_id = j.id
+		WHERE j.id = ? AND o.kind != 'source' ORDER BY o.number`, jobID)
 }
 
 // Studies lists the UIDs of the studies that have results, newest first.
 func (x *Index) Studies(ctx context.Context) ([]string, error) {
-	return list(ctx, x, single[string], `SELECT s.study_uid FROM jobs j JOIN series s ON s.id = j.series_id
-		WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
+	return list(ctx, x, single[string], `SELECT s.study_uid`+fromJobs+`WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
 }
 
 // StudyResults lists the results of a study, of every revision.
-func (x *Index) StudyResults(ctx context.Context, studyUID string) ([]Object, error) {
-	return list(ctx, x, (*Object).fields, `SELECT `+objectColumns+` FROM series s JOIN jobs j ON j.series_id = s.id JOIN objects o ON o.job_id = j.id
-		WHERE s.study_uid = ? AND NOT j.removed ORDER BY o.number`, studyUID)
+func (x *Index) StudyResults(ctx context.Context, studyUID string) ([]Standing, error) {
+	return list(ctx, x, (*Standing).fields, `SELECT `+standingColumns+fromJobs+`JOIN objects o ON o.job_id = j.id
+		WHERE s.study_uid = ? AND o.kind != 'source' AND o.attributes IS NOT NULL ORDER BY o.number`, studyUID)
 }

@@ -12,16 +12,23 @@ func (x *Index) Age(ctx context.Context, by time.Duration) error {
 	return x.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE uptime SET milliseconds = milliseconds + ?;
 			UPDATE series SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL;
-			UPDATE jobs SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL AND state != 'queued'`, by.Milliseconds())
+			UPDATE jobs SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL AND finished_at IS NOT NULL`, by.Milliseconds())
 		return err
 	})
 }
 
-// A scan stays while a job, a destination or a commitment request needs it.
-const scanExpired = `settled_size > 0 AND kept_since + ?1 <= (SELECT milliseconds FROM uptime)
-	AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = series.id AND state = 'queued')
-	AND NOT EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.series_id = series.id AND o.job_id IS NULL AND d.state = 'owed')
-	AND id NOT IN (SELECT o.series_id FROM commitments c, json_each(c.instances) i CROSS JOIN objects o ON o.uid = i.value ->> 'instance')`
+const (
+	// needed starts a condition on the objects, as o, that a destination is owed or waits for.
+	needed = `EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE d.state IN ('owed', 'waiting') AND `
+
+	// A scan stays while a job, a destination or a commitment request needs it.
+	scanExpired = `settled_size > 0 AND kept_since + ?1 <= (SELECT milliseconds FROM uptime)
+		AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = series.id AND state IN ('queued', 'held'))
+		AND NOT ` + needed + `o.series_id = series.id AND o.kind = 'source')
+		AND id NOT IN (SELECT o.series_id FROM commitments c, json_each(c.instances) i CROSS JOIN objects o ON o.uid = i.value ->> 'instance')`
+
+	resultsExpired = `NOT removed AND kept_since + ?1 <= (SELECT milliseconds FROM uptime) AND NOT ` + needed + `o.job_id = jobs.id AND o.kind != 'source')`
+)
 
 // ExpiredScans lists the series whose logs have been kept for long enough.
 func (x *Index) ExpiredScans(ctx context.Context, keep time.Duration) ([]string, error) {
@@ -31,28 +38,81 @@ func (x *Index) ExpiredScans(ctx context.Context, keep time.Duration) ([]string,
 // ForgetScan drops the instances of a series, if it is still expired. Its jobs stay, so that no result UID is used twice.
 func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Duration) (forgotten bool, err error) {
 	err = x.write(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `UPDATE series SET settled_size = 0 WHERE id = ?2 AND `+scanExpired+` RETURNING 1`, keep.Milliseconds(), seriesID).Scan(&forgotten)
+		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), seriesID).Scan(&forgotten)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM objects WHERE series_id = ? AND job_id IS NULL`, seriesID)
-		return err
+		if err := dropInstances(ctx, tx, seriesID); err != nil {
+			return err
+		}
+		return forgetPatient(ctx, tx, seriesID)
 	})
 	return forgotten, err
 }
 
-// ExpiredResults lists the jobs whose results have been kept for long enough, and are owed to nobody.
-func (x *Index) ExpiredResults(ctx context.Context, keep time.Duration) ([]string, error) {
-	return list(ctx, x, single[string], `SELECT id FROM jobs WHERE NOT removed AND kept_since + ? <= (SELECT milliseconds FROM uptime)
-		AND NOT EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.job_id = jobs.id AND d.state = 'owed')`, keep.Milliseconds())
+func dropInstances(ctx context.Context, tx *sql.Tx, seriesID string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`, seriesID)
+	return err
 }
 
-// ForgetResults keeps only the UIDs of a job's results, for a later revision to name.
-func (x *Index) ForgetResults(ctx context.Context, jobID string) error {
-	return x.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE jobs SET removed = 1 WHERE id = ?1; UPDATE objects SET attributes = NULL WHERE job_id = ?1`, jobID)
+// forgetPatient empties the patient details of a series of which nothing is kept.
+func forgetPatient(ctx context.Context, tx *sql.Tx, seriesID string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE jobs SET patient_id = '', search = '', header = NULL WHERE series_id = ?1
+		AND (SELECT settled_size = 0 FROM series WHERE id = ?1) AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed)`, seriesID)
+	return err
+}
+
+// ExpiredResults lists the jobs whose results have been kept for long enough, and are owed to nobody.
+func (x *Index) ExpiredResults(ctx context.Context, keep time.Duration) ([]string, error) {
+	return list(ctx, x, single[string], `SELECT id FROM jobs WHERE `+resultsExpired, keep.Milliseconds())
+}
+
+// ForgetResults calls remove if a job's results are still expired, and then keeps only their UIDs, for a later revision to name.
+func (x *Index) ForgetResults(ctx context.Context, jobID string, keep time.Duration, remove func() error) (forgotten bool, err error) {
+	err = x.write(ctx, func(tx *sql.Tx) error {
+		var seriesID string
+		err := tx.QueryRowContext(ctx, `UPDATE jobs SET removed = 1 WHERE id = ?2 AND `+resultsExpired+` RETURNING series_id`, keep.Milliseconds(), jobID).Scan(&seriesID)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE objects SET attributes = NULL WHERE job_id = ? AND kind != 'source'`, jobID); err != nil {
+			return err
+		}
+		if err := forgetPatient(ctx, tx, seriesID); err != nil {
+			return err
+		}
+		forgotten = true
+		return remove()
+	})
+	return forgotten, err
+}
+
+// DeleteScan drops all that is known of a series, around a call of remove for its files. After a crash
+// half-way the series is still listed, with nothing owed or queued, and can be deleted again.
+func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() error) error {
+	err := x.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE jobs SET state = 'failed', reason = 'it was being deleted', finished_at = ?2 WHERE series_id = ?1 AND state IN ('queued', 'held');
+			DELETE FROM objects WHERE series_id = ?1`, seriesID, now())
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	if err := remove(); err != nil {
+		return err
+	}
+	err = x.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO spent SELECT series_id, max(revision) FROM jobs WHERE series_id = ?1 GROUP BY series_id
+				ON CONFLICT DO UPDATE SET revision = max(revision, excluded.revision);
+			DELETE FROM series WHERE id = ?1`, seriesID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return x.Scrub(ctx)
 }

@@ -7,14 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
-	"dentinel/conf"
 	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
+	"dentinel/internal/node/release"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/query"
 )
@@ -29,39 +28,59 @@ var states = map[analyze.State]index.State{
 // Commit makes the results in a folder the job's own, unless it has some already or has been superseded.
 // The folder is moved first and the index written second, and only what the index names is ever sent.
 func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string) error {
-	s.committing.Lock()
-	defer s.committing.Unlock()
-	l, queued, err := s.trace(ctx, jobID)
-	if err != nil || !queued || l.revision != request.Revision {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l, err := s.trace(ctx, jobID)
+	if err != nil || !l.queued() || l.revision != request.Revision {
 		return err // If other results overtook these, the job is still due, and runs again as their successor.
 	}
 	verdict := index.Verdict{JobID: jobID, State: states[outcome.State], Reason: outcome.Reason}
 	if verdict.State == "" {
 		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state"})
 	}
-	if _, reported := l.rival(); len(outcome.Objects) == 0 || reported && verdict.State != index.Analysed {
-		return s.finish(ctx, verdict) // "Not analysed" must not replace the report on another reconstruction.
+	if _, reported := l.rival(); len(outcome.Objects) == 0 || (reported || l.signed()) && verdict.State != index.Analysed {
+		return s.finish(ctx, verdict) // "Not analysed" must not replace a signed report, nor that on another reconstruction.
 	}
 
-	home := filepath.Join(datadir.Results, jobID)
-	verdict.Revision, verdict.Replaces = l.revision, l.replaces
-	for _, made := range outcome.Objects {
-		result, err := describe(l.job, made, folder, home)
-		if err != nil {
-			return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "a result is unreadable: " + err.Error()})
-		}
-		verdict.Results = append(verdict.Results, s.route(result, verdict.State))
+	verdict.Revision, verdict.Replaces = l.revision, l.drafts()
+	if l.signed() {
+		verdict.Withheld, verdict.Reason = true, "a signed report stands, so this draft stays on the node unless it is signed too"
 	}
-	if err := os.RemoveAll(s.Dir.Path(home)); err != nil { // left by a crash between the two steps
-		return err
+	if err := s.admit(l.job, &verdict, outcome, folder); err != nil {
+		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: err.Error()})
 	}
-	if err := s.Dir.Install(folder, home); err != nil {
+	if err := s.install(folder, jobID); err != nil {
 		return err
 	}
 	return s.finish(ctx, verdict)
 }
 
-func describe(job index.Job, made analyze.Object, folder, home string) (r index.Object, err error) {
+// admit adds an outcome's objects to a verdict, each with those who are to get it.
+func (s *Jobs) admit(job index.Job, v *index.Verdict, outcome analyze.Outcome, folder string) error {
+	settings := s.Settings()
+	v.Shadow = job.Shadow || settings.Shadowed(job.Sender)
+	for _, made := range outcome.Objects {
+		result, err := describe(job, made, folder)
+		if err != nil {
+			return fmt.Errorf("a result is unreadable: %w", err)
+		}
+		v.Results = append(v.Results, release.Route(settings, index.Standing{
+			Object: result, State: v.State, Shadow: v.Shadow, Withheld: v.Withheld, Signed: isSigned(job),
+		}))
+	}
+	return nil
+}
+
+func (s *Jobs) install(folder, jobID string) error {
+	if err := os.RemoveAll(s.Dir.Path(home(jobID))); err != nil { // left by a crash before the index was written
+		return err
+	}
+	return s.Dir.Install(folder, home(jobID))
+}
+
+func home(jobID string) string { return filepath.Join(datadir.Results, jobID) }
+
+func describe(job index.Job, made analyze.Object, folder string) (r index.Object, err error) {
 	file, err := os.OpenInRoot(folder, made.File)
 	if err != nil {
 		return r, err
@@ -79,26 +98,14 @@ func describe(job index.Job, made analyze.Object, folder, home string) (r index.
 	return index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: made.Kind, Sender: job.Sender,
 		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID, Attributes: query.Index(header.Dataset),
-		Extent: datadir.Extent{File: filepath.Join(home, made.File), Size: size, CRC: sum.Sum32()},
+		Extent: datadir.Extent{File: filepath.Join(home(job.ID), made.File), Size: size, CRC: sum.Sum32()},
 	}, nil
-}
-
-// route sends "Not analysed" wherever a result of any kind would have gone, so that silence never reads as normal.
-func (s *Jobs) route(result index.Object, state index.State) index.Routed {
-	routed := index.Routed{Object: result}
-	for _, d := range s.Settings.Destinations {
-		takesResults := d.Serves(result.Sender) && slices.ContainsFunc(d.Send, func(kind string) bool { return kind != conf.Source })
-		if d.Takes(result.Kind, result.Sender) || takesResults && state != index.Analysed {
-			routed.To = append(routed.To, d.Name)
-		}
-	}
-	return routed
 }
 
 // Fail counts a try that gave no outcome. After the last, or a final one, the job ends with a "Not analysed" report.
 func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, reason string, final bool) error {
-	l, queued, err := s.trace(ctx, jobID)
-	if err != nil || !queued {
+	l, err := s.trace(ctx, jobID)
+	if err != nil || !l.queued() {
 		return err
 	}
 	if final || l.job.Failures+1 >= maxTries {

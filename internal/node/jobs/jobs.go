@@ -1,129 +1,120 @@
-// Package jobs is the data folder's side of an analysis: which job is next, what it
-// is given, which results it replaces, and the one commit of its own.
+// Package jobs is the data folder's side of a scan's life: the job that a complete series makes, which job is next,
+// what it is given, the one commit of its results, and what people then do to it.
 package jobs
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"dentinel/conf"
 	"dentinel/internal/analyze"
+	"dentinel/internal/node/audit"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
-	"dentinel/internal/node/queue"
+	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/spool"
 	"dentinel/pipeline/evidence"
 )
 
-// Jobs implements worker.Jobs.
+// Jobs is safe for concurrent use.
 type Jobs struct {
-	Settings *conf.Settings
+	Settings func() *conf.Settings
 	Dir      *datadir.Dir
 	Index    *index.Index
+	Audit    *audit.Trail
+	Metrics  *metrics.Metrics
 	Log      *slog.Logger
-	Finished func() // called when there may be new results
+	Started  time.Time // when the node did
+	Changed  func()    // called when there may be something new to analyse or to deliver
 
-	committing sync.Mutex
+	mu sync.Mutex // held from looking at a study's jobs to changing them
 }
 
-// Due lists the next job of the studies that have waited longest. A study's jobs
-// share a slot and so run in turn, because each must know which results it replaces.
-func (s *Jobs) Due(ctx context.Context) ([]queue.Item, error) {
-	queued, err := s.Index.QueuedJobs(ctx, 16*s.Settings.Analysis.Workers)
+// Due lists the next job of the studies that have waited longest. A study's
+// jobs run in turn, because each must know which results it replaces.
+func (s *Jobs) Due(ctx context.Context, limit int) ([]index.Job, error) {
+	queued, err := s.Index.QueuedJobs(ctx, limit)
 	if err != nil {
 		return nil, err
 	}
-	var items []queue.Item
+	var due []index.Job
 	for _, job := range queued {
-		if slices.ContainsFunc(items, func(item queue.Item) bool { return item.Slot == job.StudyUID }) {
+		if slices.ContainsFunc(due, func(other index.Job) bool { return other.StudyUID == job.StudyUID }) {
 			continue
 		}
-		l, _, err := s.trace(ctx, job.ID)
+		l, err := s.trace(ctx, job.ID)
 		if err != nil {
 			return nil, err
 		}
 		if l.better != nil {
 			job = *l.better
 		}
-		items = append(items, queue.Item{Slot: job.StudyUID, Ref: job.ID})
+		due = append(due, job)
 	}
-	return items, nil
+	return due, nil
 }
 
-func (s *Jobs) trace(ctx context.Context, jobID string) (lineage, bool, error) {
+func (s *Jobs) trace(ctx context.Context, jobID string) (lineage, error) {
 	study, err := s.Index.JobsBeside(ctx, jobID)
-	l, queued := trace(study, jobID)
-	return l, queued, err
+	return trace(study, jobID), err
 }
 
-// Begin returns the request for a job, or nil if there is nothing to analyse.
+// Begin returns the request for a job, or nil if there is nothing to analyse. It does not check the scan's bytes.
 func (s *Jobs) Begin(ctx context.Context, jobID string) (*analyze.Request, error) {
-	l, queued, err := s.trace(ctx, jobID)
-	if err != nil || !queued {
+	l, err := s.trace(ctx, jobID)
+	if err != nil || !l.queued() {
 		return nil, err
 	}
-	if rival, ok := l.rival(); ok && !beats(l.job, rival) {
-		reason := "job " + rival.ID + " reported on a reconstruction of this acquisition that is at least as good"
+	if reason := l.needless(); reason != "" {
 		return nil, s.finish(ctx, index.Verdict{JobID: jobID, State: index.Skipped, Reason: reason})
 	}
-	contents, err := spool.Read(s.Dir, l.job.SeriesID, l.job.LogSize)
+	request, err := s.analysis(ctx, l)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the scan is gone from the data folder"})
-	} else if err != nil {
-		return nil, err
 	}
-	request, err := s.request(ctx, l, contents)
+	return request, err
+}
+
+// analysis depends on nothing that a retry or a restart changes, so that the results' UIDs stay the same.
+func (s *Jobs) analysis(ctx context.Context, l lineage) (*analyze.Request, error) {
+	contents, err := spool.Read(s.Dir, l.job.SeriesID, l.job.LogSize)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.verify(l.job, contents); err != nil {
-		s.Log.Error("a stored scan cannot be trusted; check the disk", "job", jobID, "error", err)
-		return nil, s.giveUp(ctx, jobID, *request, "the stored copy of the scan is damaged")
-	}
-	return request, nil
+	request, err := s.request(ctx, l.job, l.revision, l.drafts())
+	request.Instances = contents.Sources(s.Dir)
+	return &request, err
 }
 
-func (s *Jobs) verify(job index.Job, contents spool.Contents) error {
-	if contents.Key() != job.Key {
-		return fmt.Errorf("%w in %s", datadir.ErrDamaged, spool.File(job.SeriesID))
-	}
-	for _, instance := range contents.Instances {
-		if err := s.Dir.Verify(instance.Extent); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// request depends on nothing that a retry or a restart changes, so that the results' UIDs stay the same.
-func (s *Jobs) request(ctx context.Context, l lineage, contents spool.Contents) (*analyze.Request, error) {
-	request := &analyze.Request{
+func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replaces []index.Job) (analyze.Request, error) {
+	settings := s.Settings()
+	request := analyze.Request{
 		Version:            analyze.Version,
-		Instances:          contents.Sources(s.Dir),
-		Seed:               l.job.Key,
-		Revision:           l.revision,
-		Time:               l.job.Created,
-		PossiblyIncomplete: l.job.Incomplete,
-		SliceDirection:     l.job.Direction,
-		Charset:            s.Settings.Scanner(l.job.Sender).CharacterSet,
-		Universal:          s.Settings.Results.UniversalNumbers,
-		Runtime:            string(s.Settings.Analysis.Runtime),
-		Bundle:             string(s.Settings.Analysis.Bundle),
-		Provider:           s.Settings.Analysis.Provider,
+		Seed:               job.Key,
+		Revision:           revision,
+		Time:               time.UnixMilli(job.Created.UnixMilli()),
+		PossiblyIncomplete: job.Incomplete,
+		SliceDirection:     job.Direction,
+		Charset:            settings.Scanner(job.Sender).CharacterSet,
+		Universal:          settings.Results.UniversalNumbers,
+		Runtime:            string(settings.Analysis.Runtime),
+		Bundle:             string(settings.Analysis.Bundle),
+		Provider:           settings.Analysis.Provider,
+		Bank:               string(settings.Bank.Dir),
 	}
-	for _, label := range s.Settings.Analysis.Assert {
+	for _, label := range settings.Analysis.Assert {
 		request.Assert = append(request.Assert, evidence.Label(label))
 	}
-	for _, old := range l.replaces {
+	for _, old := range replaces {
 		results, err := s.Index.JobResults(ctx, old.ID)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		for _, o := range results {
 			request.Predecessors = append(request.Predecessors, analyze.Object{
@@ -134,7 +125,7 @@ func (s *Jobs) request(ctx context.Context, l lineage, contents spool.Contents) 
 	return request, nil
 }
 
-// finish takes it calmly if the job was superseded meanwhile.
+// finish takes it calmly if the job was superseded or retracted meanwhile.
 func (s *Jobs) finish(ctx context.Context, v index.Verdict) error {
 	if err := s.Index.Finish(ctx, v); errors.Is(err, index.ErrFinished) {
 		return nil
@@ -145,7 +136,8 @@ func (s *Jobs) finish(ctx context.Context, v index.Verdict) error {
 	if v.State == index.Failed || v.State == index.Refused {
 		level = slog.LevelWarn
 	}
+	s.Metrics.Job(string(v.State))
 	s.Log.Log(ctx, level, "job finished", "job", v.JobID, "state", v.State, "revision", v.Revision, "objects", len(v.Results), "reason", v.Reason)
-	s.Finished()
+	s.Changed()
 	return nil
 }

@@ -12,39 +12,62 @@ import (
 type lineage struct {
 	job      index.Job
 	revision int         // that its results would have
-	replaces []index.Job // whose results are current, and of the same series or acquisition
+	current  []index.Job // whose results stand, and are of the same patient and the same series or acquisition
+	pending  bool        // another such job is still to be analysed
 	better   *index.Job  // a queued reconstruction of the same acquisition that should run first
 }
 
-// trace reports false if the job is not among them, or is finished.
-func trace(study []index.Job, jobID string) (l lineage, queued bool) {
-	i := slices.IndexFunc(study, func(j index.Job) bool { return j.ID == jobID && j.State == index.Queued })
+// trace returns the zero lineage if the job is not among them.
+func trace(study []index.Job, jobID string) (l lineage) {
+	i := slices.IndexFunc(study, func(j index.Job) bool { return j.ID == jobID })
 	if i < 0 {
-		return l, false
+		return l
 	}
-	l.job, l.revision = study[i], 1
+	l.job, l.revision = study[i], study[i].Spent+1
 	for _, other := range study {
-		if other.ID == jobID || other.SeriesID != l.job.SeriesID && !sameAcquisition(l.job, other) {
+		if other.SeriesID != l.job.SeriesID && !sameAcquisition(l.job, other) {
 			continue
 		}
 		l.revision = max(l.revision, other.Revision+1)
 		switch {
-		case other.Revision > 0 && other.Successor == "":
-			l.replaces = append(l.replaces, other)
-		case other.State == index.Queued && beats(other, l.job) && (l.better == nil || beats(other, *l.better)):
-			l.better = &other
+		case !other.SamePatient(l.job):
+		case other.Current():
+			l.current = append(l.current, other)
+		case other.ID != jobID && other.Unfinished():
+			l.pending = true
+			if other.State == index.Queued && beats(other, l.job) && (l.better == nil || beats(other, *l.better)) {
+				l.better = &other
+			}
 		}
 	}
-	return l, true
+	return l
 }
+
+func (l lineage) queued() bool { return l.job.State == index.Queued }
+
+func isSigned(j index.Job) bool { return j.SignedBy != "" }
+
+// signed reports whether a signed report stands.
+func (l lineage) signed() bool { return slices.ContainsFunc(l.current, isSigned) }
+
+// drafts are the results that an analysis replaces. Only a person replaces a signed report.
+func (l lineage) drafts() []index.Job { return slices.DeleteFunc(slices.Clone(l.current), isSigned) }
 
 // rival finds a current report that was made from another reconstruction of the acquisition.
 func (l lineage) rival() (index.Job, bool) {
-	i := slices.IndexFunc(l.replaces, func(old index.Job) bool { return old.SeriesID != l.job.SeriesID && old.State == index.Analysed })
+	i := slices.IndexFunc(l.current, func(old index.Job) bool { return old.SeriesID != l.job.SeriesID && old.State == index.Analysed })
 	if i < 0 {
 		return index.Job{}, false
 	}
-	return l.replaces[i], true
+	return l.current[i], true
+}
+
+// needless says why the job is not worth an analysis, or returns "".
+func (l lineage) needless() string {
+	if rival, ok := l.rival(); ok && !beats(l.job, rival) {
+		return "job " + rival.ID + " reported on a reconstruction of this acquisition that is at least as good"
+	}
+	return ""
 }
 
 func reconstruction(j index.Job) (r volume.Reconstruction, ok bool) {

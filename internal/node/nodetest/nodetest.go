@@ -75,6 +75,9 @@ func (n *Node) Start() *Node {
 	return n
 }
 
+// PID is that of the latest process.
+func (n *Node) PID() int { return n.process.Process.Pid }
+
 // Signal does not wait.
 func (n *Node) Signal(signal syscall.Signal) {
 	_ = n.process.Process.Signal(signal) // It may have exited.

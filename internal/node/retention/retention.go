@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"dentinel/conf"
@@ -22,6 +23,7 @@ type Janitor struct {
 	Dir      *datadir.Dir
 	Spool    *spool.Spool
 	Index    *index.Index
+	Removals sync.Locker // held while files are removed
 	Log      *slog.Logger
 }
 
@@ -35,45 +37,49 @@ func (j *Janitor) Run(ctx context.Context) {
 	}
 	var trouble retry.Trouble
 	for retry.Sleep(ctx, interval) {
-		err := errors.Join(j.Index.Age(ctx, interval), j.removeScans(ctx), j.removeResults(ctx))
-		trouble.Report(ctx, j.Log, "cannot remove what has expired", err)
+		trouble.Report(ctx, j.Log, "cannot remove what has expired", j.sweep(ctx, interval))
 	}
 }
 
-// removeScans changes the index first: a log that a crash leaves behind is merely settled again.
-func (j *Janitor) removeScans(ctx context.Context) error {
-	keep := j.Settings.KeepScans
+func (j *Janitor) sweep(ctx context.Context, elapsed time.Duration) error {
+	if err := j.Index.Age(ctx, elapsed); err != nil {
+		return err
+	}
+	return errors.Join(
+		j.expire(ctx, "scan removed", "series", j.Settings.KeepScans, j.Index.ExpiredScans, j.removeScan),
+		j.expire(ctx, "results removed", "job", j.Settings.KeepResults, j.Index.ExpiredResults, j.removeResults),
+	)
+}
+
+func (j *Janitor) expire(ctx context.Context, message, key string, keep time.Duration,
+	list func(context.Context, time.Duration) ([]string, error), remove func(context.Context, string) (bool, error),
+) error {
 	if keep == 0 {
 		return nil
 	}
-	expired, err := j.Index.ExpiredScans(ctx, keep)
+	expired, err := list(ctx, keep)
 	for _, id := range expired {
-		removed, fault := j.Spool.Remove(id, func() (bool, error) { return j.Index.ForgetScan(ctx, id, keep) })
+		j.Removals.Lock()
+		removed, fault := remove(ctx, id)
+		j.Removals.Unlock()
 		if fault != nil {
 			err = fault
 		} else if removed {
-			j.Log.Info("scan removed", "series", id)
+			j.Log.Info(message, key, id)
 		}
 	}
-	return err
+	if err != nil || len(expired) == 0 {
+		return err
+	}
+	return j.Index.Scrub(ctx)
+}
+
+// removeScan changes the index first: a log that a crash leaves behind is merely settled again.
+func (j *Janitor) removeScan(ctx context.Context, id string) (bool, error) {
+	return j.Spool.Remove(id, func() (bool, error) { return j.Index.ForgetScan(ctx, id, j.Settings.KeepScans) })
 }
 
 // removeResults changes the index last: a folder that it has forgotten would stay for ever.
-func (j *Janitor) removeResults(ctx context.Context) error {
-	if j.Settings.KeepResults == 0 {
-		return nil
-	}
-	expired, err := j.Index.ExpiredResults(ctx, j.Settings.KeepResults)
-	for _, id := range expired {
-		fault := os.RemoveAll(j.Dir.Path(datadir.Results, id))
-		if fault == nil {
-			fault = j.Index.ForgetResults(ctx, id)
-		}
-		if fault != nil {
-			err = fault
-		} else {
-			j.Log.Info("results removed", "job", id)
-		}
-	}
-	return err
+func (j *Janitor) removeResults(ctx context.Context, id string) (bool, error) {
+	return j.Index.ForgetResults(ctx, id, j.Settings.KeepResults, func() error { return os.RemoveAll(j.Dir.Path(datadir.Results, id)) })
 }

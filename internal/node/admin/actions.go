@@ -1,0 +1,166 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/spool"
+	"dentinel/sr"
+)
+
+const maxReason = 1000 // characters
+
+// act does something to a job, and audits it if it was done.
+func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, detail string, do func(index.Listed) error) error {
+	asked := time.Now()
+	job, err := s.find(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := do(job); err != nil {
+		return err
+	}
+	s.node.did(ctx, by, index.Entry{Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail})
+	return nil
+}
+
+// Complete ends a series' wait for more instances. Its report still says if it may be incomplete.
+func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
+	asked := time.Now()
+	job, err := s.look(ctx, id)
+	if err != nil {
+		return err
+	}
+	switch p, waiting := s.progress(job.SeriesID); {
+	case !waiting:
+		return fail(ErrConflict, "the scan is not waiting for more instances")
+	case p.Feeds > 0:
+		return errBeingFed
+	}
+	if err := s.node.Work.Complete(ctx, job.SeriesID); err != nil {
+		return fail(ErrConflict, "%v", err)
+	}
+	s.node.did(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.SeriesID})
+	return nil
+}
+
+var errBeingFed = fail(ErrConflict, "its sender is still connected; try again when that has ended")
+
+// Release lets a held job be analysed and delivered under the identity that it came with.
+func (s *Scans) Release(ctx context.Context, by Actor, id string) error {
+	return s.act(ctx, by, id, Release, "", func(job index.Listed) error { return s.node.Jobs.Release(ctx, job.ID) })
+}
+
+// Retry analyses a failed or refused scan again, and tries at once to deliver whatever is owed of any scan.
+func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
+	return s.act(ctx, by, id, Retry, "", func(job index.Listed) error {
+		owing, err := s.owing(ctx, job.SeriesID)
+		if err != nil {
+			return err
+		}
+		if owing {
+			defer s.node.Server.Wake()
+			if err := s.node.Index.Hasten(ctx, job.SeriesID); err != nil {
+				return err
+			}
+		}
+		switch {
+		case parked(State(job.Shown)):
+			return s.node.Jobs.Reanalyze(ctx, job.ID)
+		case !owing:
+			return fail(ErrConflict, "it has not failed, and nothing of it is owed; reanalyze or resend it instead")
+		}
+		return nil
+	})
+}
+
+func (s *Scans) owing(ctx context.Context, seriesID string) (bool, error) {
+	consignments, err := s.node.Index.Consignments(ctx, seriesID)
+	return slices.ContainsFunc(consignments, func(c index.Consignment) bool { return owed(Delivery(c)) }), err
+}
+
+// Reanalyze makes a new revision with the model and the settings of today.
+func (s *Scans) Reanalyze(ctx context.Context, by Actor, id string) error {
+	return s.act(ctx, by, id, Reanalyze, "", func(job index.Listed) error { return s.node.Jobs.Reanalyze(ctx, job.ID) })
+}
+
+// Resend sends the stored results again to a destination, or with "" to each that may have them.
+func (s *Scans) Resend(ctx context.Context, by Actor, id, destination string) error {
+	if _, err := (&Peers{s.node}).destination(destination); destination != "" && err != nil {
+		return err
+	}
+	defer s.node.Server.Wake()
+	return s.act(ctx, by, id, Resend, destination, func(job index.Listed) error { return s.node.Jobs.Resend(ctx, job.ID, destination) })
+}
+
+// Sign has build write a signed revision into an empty folder, commits that as a new job, and delivers it.
+// The request has no instances. Build must not change any job.
+func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, build func(dir string, r analyze.Request) (analyze.Outcome, error)) (Job, error) {
+	if by.Name == "" {
+		return Job{}, fail(ErrInvalid, "a signature needs a name")
+	}
+	var signedID string
+	err := s.act(ctx, by, jobID, Sign, "", func(job index.Listed) (err error) {
+		signedID, err = s.node.Jobs.Sign(ctx, job.ID, by.Name, build)
+		return err
+	})
+	if err != nil {
+		return Job{}, err
+	}
+	return s.Job(ctx, signedID)
+}
+
+// Retract withdraws all the patient's revisions of a scan: it cancels what is queued, and owes a rejection note to each
+// destination that may have results. A PACS need not heed the note, so it returns the copies to check by hand.
+func (s *Scans) Retract(ctx context.Context, by Actor, id, reason string, wrongPatient bool) (copies []Copy, err error) {
+	if reason = strings.TrimSpace(reason); utf8.RuneCountInString(reason) > maxReason {
+		return nil, fail(ErrInvalid, "the reason is too long; keep it to %d characters", maxReason)
+	}
+	code := sr.RejectedForQuality
+	if wrongPatient {
+		code = sr.RejectedForPatientSafety
+	}
+	var retracted index.Job
+	err = s.act(ctx, by, id, Retract, code.Meaning(), func(job index.Listed) error {
+		retracted = job.Job
+		return s.node.Jobs.Retract(ctx, job.ID, reason, code)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.copies(ctx, retracted, true)
+}
+
+// Delete removes a scan from the node, with all its jobs and results and the patient's details. What was delivered stays
+// where it is. Without force, it refuses while a destination is owed some of it.
+func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) error {
+	job, err := s.look(ctx, id)
+	if err != nil {
+		return err
+	}
+	if owing, err := s.owing(ctx, job.SeriesID); err != nil {
+		return err
+	} else if owing && !force {
+		return fail(ErrConflict, "a destination is still owed some of it; wait for the delivery, or delete it by force")
+	}
+	ctx = context.WithoutCancel(ctx)
+	s.node.Removals.Lock()
+	err = s.node.Spool.Discard(job.SeriesID, func() error { return s.node.Jobs.Delete(ctx, job.SeriesID) })
+	s.node.Removals.Unlock()
+	if errors.Is(err, spool.ErrBeingFed) {
+		return errBeingFed
+	} else if err != nil {
+		return err
+	}
+	s.node.did(ctx, by, index.Entry{Action: string(Delete), Scan: job.SeriesID, Job: job.ID})
+	if err := s.node.Work.Purge(ctx, job.SeriesID); err != nil {
+		return fail(ErrUnreachable, "the scan is deleted, but its copy on NATS stays until that answers again (%v)", err)
+	}
+	return nil
+}

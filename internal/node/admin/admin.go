@@ -1,0 +1,114 @@
+// Package admin is all that a person can see of a running node, and do to it. Each change is audited here;
+// who may make it is for the caller to decide.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"dentinel/internal/node/audit"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/peers"
+	"dentinel/internal/node/spool"
+)
+
+// The kinds of error that are not the node's fault. The text of each such error is one line for the user.
+var (
+	ErrNotFound    = index.ErrNotFound
+	ErrConflict    = jobs.ErrConflict
+	ErrInvalid     = errors.New("the request is not valid")
+	ErrUnreachable = errors.New("the peer does not answer")
+)
+
+type failure struct {
+	kind error
+	text string
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.kind }
+
+func fail(kind error, format string, args ...any) error {
+	return failure{kind, fmt.Sprintf(format, args...)}
+}
+
+// API is safe for concurrent use.
+type API struct {
+	Scans *Scans
+	Peers *Peers
+	Node  *Node
+	Audit *Audit
+}
+
+// Parts are those of the node that the API works on.
+type Parts struct {
+	Dir   *datadir.Dir
+	Index *index.Index
+	Spool *spool.Spool
+	Log   *slog.Logger
+	// Removals is held for writing while files are removed from the data folder, so whoever copies it holds it for reading.
+	Removals *sync.RWMutex
+
+	Jobs     *jobs.Jobs
+	Book     *peers.Book
+	Rejected *peers.Rejections
+	Trail    *audit.Trail
+	Work     Work
+	Server   Server
+}
+
+// Work is the part of the node that takes a series from its last instance to its results.
+type Work interface {
+	// Analysing lists the jobs that a worker has in hand.
+	Analysing() []string
+	// Doubt says why an unsettled series waits for longer than the quiet time, or returns "".
+	Doubt(seriesID string) string
+	// Complete returns once the series is settled.
+	Complete(ctx context.Context, seriesID string) error
+	// Purge stops what runs for a deleted series, and removes its copies outside the data folder.
+	Purge(ctx context.Context, seriesID string) error
+}
+
+// Server is the part of the node that talks to its peers.
+type Server interface {
+	DICOMAddress() string
+	Associations() int
+	// Ready returns why the node cannot take and analyse a scan.
+	Ready(ctx context.Context) error
+	// Wake has each destination tried at once, whatever its last failure.
+	Wake()
+}
+
+// New returns the API of a node.
+func New(p Parts) *API {
+	scans := &Scans{&p}
+	return &API{scans, &Peers{&p}, &Node{&p, scans}, &Audit{&p}}
+}
+
+// did audits a change.
+func (p *Parts) did(ctx context.Context, by Actor, e index.Entry) {
+	e.Actor, e.Address = by.Name, by.Address
+	p.Trail.Note(ctx, e)
+	p.Log.Info("changed by a user", "user", by.Name, "action", e.Action, "series", e.Scan, "job", e.Job, "detail", e.Detail)
+}
+
+func window(offset, limit int) (int, int) {
+	if limit <= 0 {
+		limit = 50
+	}
+	return max(offset, 0), min(limit, 500)
+}
+
+// convert never returns nil, so that JSON has an empty list and not null.
+func convert[From, To any](from []From, each func(From) To) []To {
+	to := make([]To, len(from))
+	for i, value := range from {
+		to[i] = each(value)
+	}
+	return to
+}

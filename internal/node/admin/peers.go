@@ -1,0 +1,193 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"dentinel/conf"
+	"dentinel/dimse"
+	"dentinel/internal/node/audit"
+	"dentinel/internal/node/delivery"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/peers"
+)
+
+// Peers are the modalities and destinations. A change applies at once, drops no association, and leaves the settings file alone.
+type Peers struct{ node *Parts }
+
+func origin(edited bool) Origin {
+	if edited {
+		return FromConsole
+	}
+	return FromFile
+}
+
+// Modalities lists those in force.
+func (p *Peers) Modalities(ctx context.Context) ([]Modality, error) {
+	edits := p.node.Book.Edits().Modalities
+	var errs []error
+	return convert(p.node.Book.Settings().Modalities, func(m conf.Modality) Modality {
+		last, err := p.node.Index.LastTime(ctx, string(m.AETitle), audit.Store)
+		errs = append(errs, err)
+		return Modality{m, origin(edits[string(m.AETitle)] != nil), last}
+	}), errors.Join(errs...)
+}
+
+// Destinations lists those in force, in the form that SaveDestination takes back.
+func (p *Peers) Destinations() []Destination {
+	edits := p.node.Book.Edits().Destinations
+	return convert(p.node.Book.Settings().Destinations, func(d conf.Destination) Destination {
+		hasSecret := d.Password != "" || d.Token != ""
+		d.Password, d.Token = "", ""
+		if host, _, _ := net.SplitHostPort(string(d.Address)); host == string(d.Host) {
+			d.Host = "" // the default, which should follow a new address
+		}
+		return Destination{d, origin(edits[d.Name] != nil), hasSecret}
+	})
+}
+
+// SaveModality adds a modality, or replaces the one with its AE title.
+func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality) error {
+	title := strings.TrimSpace(string(m.AETitle))
+	m.AETitle = conf.AETitle(title)
+	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow), p.node.Book.SetModality(title, &m))
+}
+
+// SaveDestination adds a destination, or replaces the one with its name. A password or token that is left empty
+// stays as it was, unless that would send it to another URL.
+func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination) error {
+	d.Name = strings.TrimSpace(d.Name)
+	if old, _ := peers.Destination(p.node.Book.Settings(), d.Name); d.Password == "" && d.Token == "" && d.URL == old.URL && d.Username == old.Username {
+		d.Password, d.Token = old.Password, old.Token
+	}
+	if err := p.node.Book.SetDestination(d.Name, &d); err != nil {
+		return invalid(err)
+	}
+	d, _ = peers.Destination(p.node.Book.Settings(), d.Name)
+	place, _, _ := strings.Cut(d.URL, "?") // A query may hold a secret.
+	return p.changed(ctx, by, "save destination", fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
+}
+
+// RemoveModality lets an open association of it finish.
+func (p *Peers) RemoveModality(ctx context.Context, by Actor, title string) error {
+	if _, err := p.modality(title); err != nil {
+		return err
+	}
+	return p.changed(ctx, by, "remove modality", title, p.node.Book.SetModality(title, nil))
+}
+
+// RemoveDestination keeps what it is owed, for a later one of its name or for Abandon.
+func (p *Peers) RemoveDestination(ctx context.Context, by Actor, name string) error {
+	if _, err := p.destination(name); err != nil {
+		return err
+	}
+	return p.changed(ctx, by, "remove destination", name, p.node.Book.SetDestination(name, nil))
+}
+
+// Abandon cancels what is owed to a destination that was removed.
+func (p *Peers) Abandon(ctx context.Context, by Actor, name string) error {
+	if _, err := p.destination(name); err == nil {
+		return fail(ErrConflict, "%q is still a destination; remove it first", name)
+	}
+	return p.changed(ctx, by, "abandon", name, p.node.Index.Abandon(ctx, name))
+}
+
+func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, err error) error {
+	if err == nil {
+		p.node.did(ctx, by, index.Entry{Action: action, Detail: detail})
+	}
+	return invalid(err)
+}
+
+// invalid drops from a key such as destinations.2.address what a form's user cannot see.
+func invalid(err error) error {
+	fault, ok := errors.AsType[*conf.Fault](err)
+	if !ok {
+		return err
+	}
+	switch parts := strings.SplitN(fault.Key, ".", 3); {
+	case len(parts) == 3 && parts[2] == "modalities":
+		return fail(ErrInvalid, "a destination's list of modalities %s", fault.Problem)
+	case len(parts) == 3 && parts[0] != "dicom":
+		return fail(ErrInvalid, "%s %s", parts[2], fault.Problem)
+	case len(parts) == 2:
+		return fail(ErrInvalid, "one of the %s %s", parts[0], fault.Problem)
+	}
+	return fail(ErrInvalid, "%v", fault)
+}
+
+func (p *Peers) modality(title string) (conf.Modality, error) {
+	m, known := peers.Modality(p.node.Book.Settings(), title)
+	if !known {
+		return m, fail(ErrNotFound, "no modality has the AE title %q", title)
+	}
+	return m, nil
+}
+
+func (p *Peers) destination(name string) (conf.Destination, error) {
+	d, known := peers.Destination(p.node.Book.Settings(), name)
+	if !known {
+		return d, fail(ErrNotFound, "no destination has the name %q", name)
+	}
+	return d, nil
+}
+
+// EchoModality calls a modality at its address.
+func (p *Peers) EchoModality(ctx context.Context, title string) error {
+	m, err := p.modality(title)
+	if err != nil {
+		return err
+	}
+	if m.Address == "" {
+		return fail(ErrInvalid, "%s has no address to call; give it one, or send an echo from the scanner", title)
+	}
+	return p.echo(ctx, conf.Destination{AETitle: m.AETitle, Address: m.Address, TLS: m.TLS})
+}
+
+// EchoDestination calls a destination. If it answers, what it is owed goes at once.
+func (p *Peers) EchoDestination(ctx context.Context, name string) error {
+	d, err := p.destination(name)
+	if err != nil {
+		return err
+	}
+	if err := p.echo(ctx, d); err != nil {
+		return err
+	}
+	p.node.Server.Wake()
+	return nil
+}
+
+func (p *Peers) echo(ctx context.Context, d conf.Destination) error {
+	if err := delivery.Echo(ctx, p.node.Book.Settings(), d); err != nil {
+		return fail(ErrUnreachable, "%v", err)
+	}
+	return nil
+}
+
+// Rejections lists the last 50 callers that were turned away since the node started, newest first.
+func (p *Peers) Rejections() []Rejection {
+	return convert(p.node.Rejected.List(), func(r peers.Rejection) Rejection {
+		return Rejection{r.CallingAE, r.CalledAE, r.Host, r.Cause.Error(), r.Count, r.Last, allowable(r)}
+	})
+}
+
+func allowable(r peers.Rejection) bool {
+	return r.CallingAE != "" && errors.Is(r.Cause, dimse.ErrCallingAE)
+}
+
+// Allow lets an AE title store from a host. A modality that has the title already moves there, and keeps its other settings.
+func (p *Peers) Allow(ctx context.Context, by Actor, title, host string) error {
+	if strings.TrimSpace(host) == "" {
+		return fail(ErrInvalid, "the host is missing; give the address from which the modality calls")
+	}
+	m, _ := peers.Modality(p.node.Book.Settings(), title)
+	m.AETitle, m.Host = conf.AETitle(title), conf.Host(host)
+	if err := p.SaveModality(ctx, by, m); err != nil {
+		return err
+	}
+	p.node.Rejected.Drop(func(r peers.Rejection) bool { return r.CallingAE == title && r.Host == host && allowable(r) })
+	return nil
+}

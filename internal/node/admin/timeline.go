@@ -1,0 +1,71 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"dentinel/internal/node/index"
+)
+
+var (
+	eventTexts = map[index.State]string{
+		index.Held: "Held for an administrator", index.Queued: "Queued for analysis", index.Analysed: "Analysed", index.Refused: "Refused",
+		index.Failed: "The analysis failed", index.Skipped: "Skipped", index.Superseded: "Dropped, as the series changed", index.Retracted: "Retracted",
+	}
+	// Each takes what is sent, and the destination.
+	deliveryTexts = map[string]string{
+		"waiting": "Holding back the %s from %s until a person decides", "owed": "Sending the %s to %s", "delivered": "Delivered the %s to %s",
+		"retrieved": "Handed the %s to %s, which asked", "cancelled": "Cancelled sending the %s to %s",
+	}
+	// Each takes the actor. Other actions are in the audit log alone.
+	actionTexts = map[string]string{
+		"store": "Received from %s", string(Complete): "Taken as complete by %s", string(Release): "Released by %s", string(Retry): "Retry asked for by %s",
+		string(Reanalyze): "New analysis asked for by %s", string(Resend): "Resend asked for by %s", string(Retract): "Retraction made by %s",
+	}
+)
+
+// addTimeline merges what jobs, deliveries and the audit log say. It needs addHistory's work.
+func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
+	entries, err := s.node.Index.Doings(ctx, d.Scan)
+	if err != nil {
+		return err
+	}
+	d.Timeline = []Event{}
+	for _, e := range entries {
+		if text, ok := actionTexts[e.Action]; ok {
+			d.Timeline = append(d.Timeline, Event{Time: e.Time, Job: e.Job, Text: fmt.Sprintf(text, e.Actor)})
+		}
+	}
+	events, err := s.node.Index.Events(ctx, d.Scan)
+	if err != nil {
+		return err
+	}
+	for _, e := range events {
+		d.Timeline = append(d.Timeline, jobEvent(e, d.Jobs))
+	}
+	for _, c := range d.Deliveries {
+		event := Event{Time: c.Since, Job: c.Job, Text: fmt.Sprintf(deliveryTexts[c.State], c.What, c.Destination)}
+		if stuck(c) {
+			event.Reason, event.Trouble = c.Reason, true
+		}
+		d.Timeline = append(d.Timeline, event)
+	}
+	if p, ok := s.progress(d.Scan); ok {
+		d.Timeline = append(d.Timeline, Event{Time: p.Last, Text: fmt.Sprintf("%d instances so far from %s", p.Instances, p.Sender), Reason: s.node.Work.Doubt(p.ID)})
+	}
+	slices.SortStableFunc(d.Timeline, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return nil
+}
+
+func jobEvent(e index.Event, jobs []Job) Event {
+	event := Event{e.Time, e.JobID, eventTexts[e.State], e.Reason, slices.Contains([]index.State{index.Held, index.Refused, index.Failed}, e.State)}
+	signed := slices.IndexFunc(jobs, func(j Job) bool { return j.ID == e.JobID && j.SignedBy != "" })
+	switch {
+	case e.State == index.Queued && e.Reason != "":
+		event.Text, event.Trouble = "Queued for another try", true
+	case e.State == index.Analysed && signed >= 0:
+		event.Text = "Signed by " + jobs[signed].SignedBy
+	}
+	return event
+}

@@ -1,0 +1,46 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/dimse"
+)
+
+const echoTimeout = 15 * time.Second
+
+// Echo calls a destination as a delivery would, and sends no object. The error ends with what to do about it.
+func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
+	ctx, cancel := context.WithTimeout(ctx, echoTimeout)
+	defer cancel()
+	link, err := newLink(s, d)
+	if err != nil {
+		return err
+	}
+	return mend(link.echo(ctx), s)
+}
+
+// mend adds what to do about a peer that cannot be reached.
+func mend(err error, s *conf.Settings) error {
+	_, unknownName := errors.AsType[*net.DNSError](err)
+	network, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, dimse.ErrCalledAE):
+		return fmt.Errorf("%w; correct its ae_title", err)
+	case errors.Is(err, dimse.ErrCallingAE):
+		return fmt.Errorf("%w; add %s and this machine's address to the peers that it knows", err, s.DICOM.AETitle)
+	case errors.Is(err, dimse.ErrBusy):
+		return fmt.Errorf("%w; try again later, or raise its limit of associations", err)
+	case unknownName:
+		return fmt.Errorf("%w; correct the host's name", err)
+	case errors.Is(err, context.DeadlineExceeded), network != nil && network.Timeout():
+		return fmt.Errorf("%w; check its address, and any firewall on the way", err)
+	case network != nil && network.Op == "dial":
+		return fmt.Errorf("%w; check that it runs, and its address and port", err)
+	}
+	return err
+}

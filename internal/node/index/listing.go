@@ -1,0 +1,152 @@
+package index
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// Listed is a job with the state that people are shown, which tells of its deliveries too.
+type Listed struct {
+	Job
+	Shown string
+}
+
+// Live is what only the running node knows.
+type Live struct {
+	Receiving []string // series, which are left out of lists
+	Analysing []string // jobs
+}
+
+// Search chooses series by the job that stands for each.
+type Search struct {
+	Live
+	Text     string // as for Job.Matches
+	States   []string
+	Sender   string
+	Unsigned bool // drafts that can be signed, oldest first
+	Signed   bool
+	Offset   int
+	Limit    int
+}
+
+const (
+	// head is the number of the job that stands for the series s: one that needs a decision, or else the latest that is not withdrawn.
+	head = `(SELECT number FROM jobs WHERE series_id = s.id ORDER BY state = 'held' DESC, state IN ('retracted', 'superseded'), state = 'superseded', number DESC LIMIT 1)`
+
+	// shown needs Live.Analysing as ?1. Its two sets are made once for a statement, and hold only unfinished business.
+	shown = `CASE
+		WHEN j.state = 'queued' AND j.id IN (SELECT value FROM json_each(?1)) THEN 'analysing'
+		WHEN j.state = 'superseded' OR j.state != 'retracted' AND j.successor != '' THEN 'replaced'
+		WHEN j.state != 'analysed' THEN j.state
+		WHEN j.withheld AND NOT j.shadow OR j.id IN (` + jobsWith + `'waiting') THEN 'review'
+		WHEN j.id IN (` + jobsWith + `'owed') THEN 'delivering'
+		WHEN EXISTS (SELECT 1 FROM objects o INDEXED BY objects_made CROSS JOIN deliveries d ON d.object = o.number
+			WHERE o.job_id = j.id AND o.kind != 'source' AND d.state = 'delivered') THEN 'delivered'
+		ELSE 'analysed' END`
+	jobsWith = `SELECT o.job_id FROM deliveries d CROSS JOIN objects o ON o.number = d.object WHERE o.kind != 'source' AND d.state = `
+
+	// heads needs Live.Receiving as ?2.
+	heads = ` FROM series s CROSS JOIN jobs j ON j.number = ` + head + ` WHERE s.id NOT IN (SELECT value FROM json_each(?2))`
+
+	selectListed = `SELECT ` + jobColumns + `, ` + shown + fromJobs
+)
+
+func (l *Listed) fields() []any { return append(l.Job.fields(), &l.Shown) }
+
+// List returns a page of series, newest first, and how many there are in all.
+func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, err error) {
+	text, order := strings.TrimSpace(s.Text), `j.number DESC`
+	if s.Unsigned {
+		order = `j.number`
+	}
+	matches, err := list(ctx, x, single[int64], `SELECT j.number`+heads+`
+		AND (?3 = '' OR j.sender = ?3)
+		AND (NOT ?4 OR j.state = 'analysed' AND j.signed_by = '' AND j.successor = '' AND NOT j.removed)
+		AND (NOT ?5 OR j.state = 'analysed' AND j.signed_by != '')
+		AND (?6 = '' OR ?6 IN (s.id, s.study_uid) OR s.id = (SELECT series_id FROM jobs WHERE id = ?6)
+			OR NOT EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(j.search, value) = 0))
+		AND (?8 = '[]' OR `+shown+` IN (SELECT value FROM json_each(?8))) ORDER BY `+order,
+		array(s.Analysing), array(s.Receiving), s.Sender, s.Unsigned, s.Signed, text, array(strings.Fields(fold(text))), array(s.States))
+	if err != nil {
+		return nil, 0, err
+	}
+	rest := matches[min(s.Offset, len(matches)):]
+	numbers := rest[:min(s.Limit, len(rest))]
+	page, err = list(ctx, x, (*Listed).fields, selectListed+`WHERE j.number IN (SELECT value FROM json_each(?2)) ORDER BY `+order, array(s.Analysing), array(numbers))
+	return page, len(matches), err
+}
+
+// Count returns how many series are shown in each state.
+func (x *Index) Count(ctx context.Context, live Live) (map[string]int, error) {
+	type group struct {
+		state  string
+		series int
+	}
+	groups, err := list(ctx, x, func(g *group) []any { return []any{&g.state, &g.series} },
+		`SELECT `+shown+`, count(*)`+heads+` GROUP BY 1`, array(live.Analysing), array(live.Receiving))
+	counts := map[string]int{}
+	for _, g := range groups {
+		counts[g.state] = g.series
+	}
+	return counts, err
+}
+
+// Find returns the job with an ID, or the one that stands for the series with that ID.
+func (x *Index) Find(ctx context.Context, id string, analysing []string) (Listed, error) {
+	found, err := list(ctx, x, (*Listed).fields, selectListed+`WHERE j.number =
+		coalesce((SELECT number FROM jobs WHERE id = ?2), (SELECT `+head+` FROM series s WHERE s.id = ?2))`, array(analysing), id)
+	if err != nil {
+		return Listed{}, err
+	} else if len(found) == 0 {
+		return Listed{}, ErrNotFound
+	}
+	return found[0], nil
+}
+
+// History lists the jobs of a series, oldest first.
+func (x *Index) History(ctx context.Context, seriesID string, analysing []string) ([]Listed, error) {
+	return list(ctx, x, (*Listed).fields, selectListed+`WHERE j.series_id = ?2 ORDER BY j.number`, array(analysing), seriesID)
+}
+
+// HeldFor lists the jobs that are held because of one of a series' jobs.
+func (x *Index) HeldFor(ctx context.Context, seriesID string) ([]string, error) {
+	return list(ctx, x, single[string], `SELECT id FROM jobs WHERE conflict IN (SELECT id FROM jobs WHERE series_id = ?) AND +state = 'held' ORDER BY number`, seriesID)
+}
+
+// Event is a job's coming into a state. A queued job comes into it again with each failed try.
+type Event struct {
+	JobID  string
+	Time   time.Time
+	State  State
+	Reason string
+}
+
+// Events lists those of a series' jobs, oldest first.
+func (x *Index) Events(ctx context.Context, seriesID string) ([]Event, error) {
+	fields := func(e *Event) []any { return []any{&e.JobID, instant{&e.Time}, &e.State, &e.Reason} }
+	return list(ctx, x, fields, `SELECT e.job_id, e.at, e.state, e.reason FROM jobs j JOIN events e ON e.job_id = j.id WHERE j.series_id = ? ORDER BY e.rowid`, seriesID)
+}
+
+// Consignment is objects of one sort that are in the same state on their way to a destination.
+type Consignment struct {
+	Destination string
+	Job         string // empty for the scan
+	What        string // results, scan or rejection note
+	State       string
+	Objects     int
+	Failures    int
+	Reason      string
+	Since       time.Time
+}
+
+// Consignments lists those of a series, oldest first.
+func (x *Index) Consignments(ctx context.Context, seriesID string) ([]Consignment, error) {
+	fields := func(c *Consignment) []any {
+		return []any{&c.Destination, &c.Job, &c.What, &c.State, &c.Objects, &c.Failures, &c.Reason, instant{&c.Since}}
+	}
+	return list(ctx, x, fields, `SELECT d.destination, iif(o.kind = 'source', '', o.job_id),
+			CASE o.kind WHEN 'source' THEN 'scan' WHEN 'rejection' THEN 'rejection note' ELSE 'results' END,
+			d.state, count(*), max(d.failures), max(d.reason), max(d.since)
+		FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.series_id = ? GROUP BY 1, 2, 3, 4 ORDER BY 8, 1`, seriesID)
+}

@@ -1,0 +1,92 @@
+package index
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"dentinel/internal/dicom"
+	"dentinel/internal/query"
+)
+
+// SamePatient goes by the patient ID, so that a corrected name makes no other patient. It is true if either header is gone.
+func (j Job) SamePatient(other Job) bool {
+	differ := func(tag dicom.Tag) bool {
+		a, b := fold(j.Header.String(tag)), fold(other.Header.String(tag))
+		return a != "" && b != "" && a != b
+	}
+	switch id := j.Header.String(dicom.PatientID); {
+	case j.Header == nil || other.Header == nil:
+		return true
+	case id != other.Header.String(dicom.PatientID), differ(dicom.IssuerOfPatientID):
+		return false
+	case id == "":
+		return !differ(dicom.PatientName) && !differ(dicom.PatientBirthDate)
+	}
+	return !differ(dicom.PatientName) || !differ(dicom.PatientBirthDate) // Some scanners give everybody one ID.
+}
+
+// PatientJobs lists the jobs whose scans bear a patient ID, oldest first.
+func (x *Index) PatientJobs(ctx context.Context, patientID string) ([]Job, error) {
+	return list(ctx, x, (*Job).fields, selectJobs+`WHERE j.patient_id = ? AND j.header IS NOT NULL ORDER BY j.number`, patientID)
+}
+
+// Matches reports whether a search for some text finds the job.
+func (j Job) Matches(text string) bool {
+	if text = strings.TrimSpace(text); text == j.ID || text == j.SeriesID || text == j.StudyUID {
+		return true
+	}
+	searchable := j.searchable()
+	for word := range strings.FieldsSeq(fold(text)) {
+		if !strings.Contains(searchable, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// patientColumns gives patient_id, search and header.
+func (j Job) patientColumns() []any {
+	if j.Header == nil {
+		return []any{"", "", nil}
+	}
+	return []any{j.Header.String(dicom.PatientID), j.searchable(), []byte(query.Index(j.Header))}
+}
+
+func (j Job) searchable() string {
+	words := []string{j.Sender}
+	for _, tag := range []dicom.Tag{
+		dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate, dicom.AccessionNumber, dicom.StudyDate, dicom.StudyDescription, dicom.SeriesDescription,
+	} {
+		words = append(words, j.Header.String(tag))
+	}
+	return fold(strings.Join(words, " "))
+}
+
+// fold drops case, accents and punctuation, so that "muller, 1980-02-01" finds Müller^Anna, born 19800201.
+func fold(text string) string {
+	bare := strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			return r
+		case unicode.IsSpace(r) || strings.ContainsRune("^=,", r):
+			return ' '
+		}
+		return -1
+	}, norm.NFKD.String(cases.Fold().String(text)))
+	return strings.Join(strings.Fields(bare), " ")
+}
+
+// keys reads a column that holds a data set.
+type keys struct{ into **dicom.Dataset }
+
+func (k keys) Scan(value any) (err error) {
+	if encoded, ok := value.([]byte); ok {
+		*k.into, err = dicom.Decode(bytes.NewReader(encoded), dicom.ExplicitVRLittleEndian)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/dimse"
+	"dentinel/internal/node/commitment"
+	"dentinel/internal/node/delivery"
+	"dentinel/internal/node/peers"
+)
+
+// meetPeers follows the start and each change of the peers. Either often follows a mend, so nothing waits out its pause.
+func (n *Node) meetPeers(ctx context.Context) {
+	s := n.Settings()
+	n.metrics.Meet(s)
+	defer n.Wake()
+	if err := n.index.Hasten(ctx, ""); err != nil {
+		n.log.Error("cannot make what is owed due at once", "error", err)
+	}
+	debts, _ := n.index.Debts(ctx) // It fails only where Hasten has.
+	for _, debt := range debts {
+		if _, known := peers.Destination(s, debt.Destination); !known {
+			n.log.Warn("objects are owed to a destination that is not in the settings; they go once one has that name again",
+				"destination", debt.Destination, "objects", debt.Objects)
+		}
+	}
+}
+
+// Wake has each destination tried at once, whatever its last failure.
+func (n *Node) Wake() {
+	n.reveille.Ring()
+	n.bell.Ring()
+}
+
+// runCouriers keeps a courier for each destination, in a lane of its own.
+func (n *Node) runCouriers(ctx, draining context.Context) {
+	names := func() (names []string) {
+		for _, d := range n.Settings().Destinations {
+			names = append(names, d.Name)
+		}
+		return names
+	}
+	n.reveille.Staff(ctx, names, func(ctx context.Context, name string) {
+		courier := &delivery.Courier{Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics, Log: n.log.With("destination", name)}
+		lane := n.queue.Lane("to " + name)
+		defer n.reveille.Listen(courier.Wake)()
+		defer n.bell.Listen(lane.Kick)()
+		var reconciling sync.WaitGroup
+		defer reconciling.Wait()
+		reconciling.Go(func() { lane.Reconcile(ctx, min(time.Second, n.settings.Delivery.RetryAfter), courier.Due) })
+		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error { return courier.Handle(draining, seriesID) })
+	})
+}
+
+func mayCommit(s *conf.Settings, m conf.Modality) bool {
+	return s.DICOM.Commitment.Enabled && m.Address != ""
+}
+
+// runClerks keeps a clerk for each modality that may ask for storage commitment.
+func (n *Node) runClerks(ctx context.Context) {
+	titles := func() (titles []string) {
+		s := n.Settings()
+		for _, m := range s.Modalities {
+			if mayCommit(s, m) {
+				titles = append(titles, string(m.AETitle))
+			}
+		}
+		return titles
+	}
+	n.reveille.Staff(ctx, titles, func(ctx context.Context, title string) { n.clerk(title).Run(ctx) })
+}
+
+func (n *Node) clerk(title string) *commitment.Clerk {
+	return &commitment.Clerk{
+		Modality: title, Timeout: n.settings.DICOM.Commitment.Timeout, Backoff: delivery.Backoff(n.settings),
+		Spool: n.spool, Index: n.index, Log: n.log.With("modality", title),
+		Remote: func() (dimse.Remote, error) {
+			m, known := peers.Modality(n.Settings(), title)
+			if !known {
+				return dimse.Remote{}, fmt.Errorf("%s is no modality any more", title)
+			}
+			return delivery.Remote(n.settings, m.AETitle, m.Address, m.TLS)
+		},
+	}
+}

@@ -1,0 +1,189 @@
+// Package peers keeps the modalities and destinations that are in force: the settings file's, with an administrator's edits on top.
+package peers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"dentinel/conf"
+	"dentinel/internal/node/datadir"
+)
+
+// File holds the edits, in the data folder.
+const File = "peers.json"
+
+// Edits add or replace peers, by AE title and by name. A nil entry removes one of the file's.
+type Edits struct {
+	Modalities   map[string]*conf.Modality    `json:"modalities"`
+	Destinations map[string]*conf.Destination `json:"destinations"`
+}
+
+func readEdits(path string) (e Edits, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return e, nil
+	} else if err != nil {
+		return e, err
+	}
+	if err := json.Unmarshal(text, &e); err != nil {
+		return e, fmt.Errorf("%s is damaged (%w); restore it from a backup, or remove it and add its peers again", path, err)
+	}
+	return e, nil
+}
+
+func (e Edits) apply(file *conf.Settings) (*conf.Settings, error) {
+	return file.WithPeers(overlay(file.Modalities, e.Modalities, title), overlay(file.Destinations, e.Destinations, name))
+}
+
+func title(m conf.Modality) string   { return string(m.AETitle) }
+func name(d conf.Destination) string { return d.Name }
+
+func overlay[Peer any](file []Peer, edits map[string]*Peer, key func(Peer) string) []Peer {
+	peers := slices.DeleteFunc(slices.Clone(file), func(p Peer) bool {
+		_, edited := edits[key(p)]
+		return edited
+	})
+	for _, key := range slices.Sorted(maps.Keys(edits)) {
+		if edits[key] != nil {
+			peers = append(peers, *edits[key])
+		}
+	}
+	return peers
+}
+
+// Effective returns the settings with the peers that a node would use. It needs no lock on the data folder.
+func Effective(file *conf.Settings) (*conf.Settings, error) {
+	state, err := load(file)
+	return state.settings, err
+}
+
+func load(file *conf.Settings) (s state, err error) {
+	path := filepath.Join(string(file.DataDir), File)
+	if s.edits, err = readEdits(path); err != nil {
+		return s, err
+	}
+	s.file = file
+	if s.settings, err = s.edits.apply(file); err != nil {
+		return s, fmt.Errorf("the settings do not fit the console's changes to peers (%w); undo your edit and change those first, or mend %s", err, path)
+	}
+	return s, nil
+}
+
+// Modality finds one by its AE title.
+func Modality(s *conf.Settings, aeTitle string) (conf.Modality, bool) {
+	return find(s.Modalities, title, aeTitle)
+}
+
+// Destination finds one by its name.
+func Destination(s *conf.Settings, named string) (conf.Destination, bool) {
+	return find(s.Destinations, name, named)
+}
+
+func find[Peer any](peers []Peer, key func(Peer) string, wanted string) (peer Peer, ok bool) {
+	if i := slices.IndexFunc(peers, func(p Peer) bool { return key(p) == wanted }); i >= 0 {
+		return peers[i], true
+	}
+	return peer, false
+}
+
+// Book is safe for concurrent use.
+type Book struct {
+	dir     *datadir.Dir
+	changed func()
+
+	changing sync.Mutex
+	state    atomic.Pointer[state]
+}
+
+// A state is never changed once it is in force.
+type state struct {
+	file     *conf.Settings
+	edits    Edits
+	settings *conf.Settings
+}
+
+// Open reads the edits. The book calls changed after each change.
+func Open(file *conf.Settings, dir *datadir.Dir, changed func()) (*Book, error) {
+	s, err := load(file)
+	b := &Book{dir: dir, changed: changed}
+	b.state.Store(&s)
+	return b, err
+}
+
+// Settings returns those in force, which the caller must not change. After a change it returns another pointer.
+func (b *Book) Settings() *conf.Settings { return b.state.Load().settings }
+
+// Edits returns those in force, which the caller must not change.
+func (b *Book) Edits() Edits { return b.state.Load().edits }
+
+// Reload takes the peers, and nothing else, from settings that were read anew. After an error the old ones stay in force.
+func (b *Book) Reload(file *conf.Settings) error {
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	running := *b.state.Load().file
+	running.Modalities, running.Destinations = file.Modalities, file.Destinations
+	next, err := load(&running)
+	if err != nil {
+		return err
+	}
+	b.state.Store(&next)
+	b.changed()
+	return nil
+}
+
+// SetModality adds, replaces or with nil removes a modality. An error about the settings is a *conf.Fault.
+func (b *Book) SetModality(aeTitle string, m *conf.Modality) error {
+	return b.edit(func(s *state) {
+		_, inFile := Modality(s.file, aeTitle)
+		s.edits.Modalities = with(s.edits.Modalities, aeTitle, m, inFile)
+	})
+}
+
+// SetDestination is like SetModality.
+func (b *Book) SetDestination(named string, d *conf.Destination) error {
+	return b.edit(func(s *state) {
+		_, inFile := Destination(s.file, named)
+		s.edits.Destinations = with(s.edits.Destinations, named, d, inFile)
+	})
+}
+
+func with[Peer any](edits map[string]*Peer, key string, peer *Peer, inFile bool) map[string]*Peer {
+	next := map[string]*Peer{}
+	maps.Copy(next, edits)
+	if next[key] = peer; peer == nil && !inFile {
+		delete(next, key)
+	}
+	return next
+}
+
+func (b *Book) edit(change func(*state)) (err error) {
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	next := *b.state.Load()
+	change(&next)
+	if next.settings, err = next.edits.apply(next.file); err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(next.edits, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft := b.dir.Path(datadir.Work, File)
+	if err := os.WriteFile(draft, append(text, '\n'), 0o600); err != nil {
+		return err
+	}
+	if err := b.dir.Install(draft, File); err != nil {
+		return err
+	}
+	b.state.Store(&next)
+	b.changed()
+	return nil
+}
