@@ -11,6 +11,7 @@ import (
 
 	"dentinel/internal/model"
 	"dentinel/internal/peertest"
+	"dentinel/pipeline/evidence"
 )
 
 // Runtime returns the path of ONNX Runtime's library.
@@ -46,12 +47,38 @@ func Read(t testing.TB, folder string) (*model.Manifest, []byte) {
 // Write writes a bundle with true checksums, and returns its folder.
 func Write(t testing.TB, manifest *model.Manifest, graph []byte) string {
 	t.Helper()
-	folder, pinned := t.TempDir(), *manifest
-	pinned.SHA256 = map[string]string{manifest.Segmenter.File: fmt.Sprintf("%x", sha256.Sum256(graph))}
-	text, err := json.Marshal(pinned)
+	return write(t, *manifest, map[string][]byte{manifest.Segmenter.File: graph})
+}
+
+// WithToothBranch writes the built-in bundle with a branch that decides caries, and gives every tooth the same logits.
+func WithToothBranch(t testing.TB, logits []float32, change func(*model.Manifest)) string {
+	t.Helper()
+	manifest, graph := Read(t, "internal/model/builtin")
+	size := [3]int{8, 8, 8}
+	manifest.Branches = &model.Branches{
+		Views:      model.Views{Preprocessing: model.ViewsVersion, EncoderSHA256: manifest.EncoderSHA256(), Tooth: size, Global: size, Relation: size},
+		Thresholds: map[evidence.Label]float64{evidence.Caries: 0.5},
+	}
+	change(manifest)
+	branch := Graph(
+		Input("position", 1), Output("logits", 1, len(logits)),
+		Constant("zero", Float32, []float32{0}, 1), Constant("fixed", Float32, logits, 1, len(logits)),
+		Binary("nothing", "Mul", "position", "zero"), Binary("logits", "Add", "fixed", "nothing"),
+	)
+	return write(t, *manifest, map[string][]byte{manifest.Segmenter.File: graph, "tooth.onnx": branch})
+}
+
+func write(t testing.TB, manifest model.Manifest, files map[string][]byte) string {
+	t.Helper()
+	folder := t.TempDir()
+	manifest.SHA256 = map[string]string{}
+	for name, data := range files {
+		manifest.SHA256[name] = fmt.Sprintf("%x", sha256.Sum256(data))
+		check(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
+	}
+	text, err := json.Marshal(manifest)
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(folder, "manifest.json"), text, 0o600))
-	check(t, os.WriteFile(filepath.Join(folder, manifest.Segmenter.File), graph, 0o600))
 	return folder
 }
 

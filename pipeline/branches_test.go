@@ -1,0 +1,45 @@
+package pipeline_test
+
+import (
+	"slices"
+	"testing"
+
+	"dentinel/internal/model"
+	"dentinel/internal/model/modeltest"
+	"dentinel/internal/phantom"
+	"dentinel/pipeline"
+	"dentinel/pipeline/evidence"
+)
+
+func TestABranchThatFindsEverything(t *testing.T) {
+	bundle := modeltest.Open(t, modeltest.WithToothBranch(t, slices.Repeat([]float32{3}, 11), func(*model.Manifest) {}))
+	mandible := phantom.Field([3]int{130, 130, 60}, 0.7)
+	mandible.Origin.Z -= 24
+	scan := phantom.New(1, phantom.Sound).Scan(mandible)
+	caries := func(options pipeline.Options) ([]evidence.Finding, evidence.Record) {
+		analysis, err := pipeline.Analyze(t.Context(), scan, bundle, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if others := found(analysis.Record, evidence.Crown); len(others) > 0 {
+			t.Errorf("the branch does not decide crowns, but: %v", others)
+		}
+		return found(analysis.Record, evidence.Caries), analysis.Record
+	}
+	on := []evidence.Label{evidence.Caries}
+
+	findings, record := caries(pipeline.Options{Assert: on})
+	if len(findings) != 14 {
+		t.Errorf("caries in %d of the 14 lower teeth", len(findings))
+	}
+	for _, f := range findings {
+		if f.Source != evidence.Network || f.Confidence != 0.95 || f.ID == "" || f.At == nil || record.Teeth[f.Tooth].State != evidence.Present {
+			t.Errorf("got %+v", f)
+		}
+	}
+	for name, options := range map[string]pipeline.Options{"switched off": {}, "in a child": {Assert: on, AgeYears: 9}} {
+		if findings, _ := caries(options); len(findings) > 0 {
+			t.Errorf("%s: %v", name, findings)
+		}
+	}
+}
