@@ -2,66 +2,52 @@ package node
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/dispatch"
 	"dentinel/internal/node/intake"
-	"dentinel/internal/node/queue"
-	"dentinel/internal/node/retry"
 	"dentinel/internal/node/worker"
 )
 
-var analysisBackoff = retry.Backoff{First: 500 * time.Millisecond, Max: 30 * time.Second}
-
 // analysis takes a series from its last instance to its results. It is an admin.Work.
 type analysis struct {
-	worker  *worker.Worker
-	running sync.Map // of job IDs
+	*intake.Settler
+	dispatcher *dispatch.Dispatcher
 }
 
 func (n *Node) openAnalysis(ctx context.Context, program string) error {
-	n.analysis.worker = &worker.Worker{Program: program, Settings: n.settings.Analysis, Scratch: n.dir.Path(datadir.Work), Jobs: n.jobs, Log: n.log}
-	return n.analysis.worker.Check(ctx)
+	local := &worker.Worker{Program: program, Settings: n.settings.Analysis}
+	if local.Settings.Workers > 0 { // A node that only receives needs no ONNX Runtime.
+		if err := local.Check(ctx); err != nil {
+			return err
+		}
+	}
+	dispatcher, err := dispatch.New(ctx, dispatch.Config{
+		Jobs: n.jobs, Dir: n.dir, Spool: n.spool, Queue: n.queue, Local: local, Log: n.log, Observe: n.observe,
+	})
+	n.analysis = analysis{&intake.Settler{Settings: n.Settings, Spool: n.spool, Jobs: n.jobs, Dispatcher: dispatcher, Log: n.log}, dispatcher}
+	return err
 }
 
 func (n *Node) startAnalysis(ctx, draining context.Context, loops *sync.WaitGroup) {
-	lane := n.queue.Lane("analysis")
-	n.bell.Listen(lane.Kick)
-	loops.Go(func() {
-		lane.Reconcile(ctx, time.Second, func(ctx context.Context) (items []queue.Item, err error) {
-			due, err := n.jobs.Due(ctx, 16*n.settings.Analysis.Workers)
-			for _, job := range due {
-				items = append(items, queue.Item{Slot: job.StudyUID, Ref: job.ID})
-			}
-			return items, err
-		})
-	})
-	for range n.settings.Analysis.Workers {
-		loops.Go(func() {
-			lane.Consume(ctx, analysisBackoff, func(jobID string) error {
-				n.analysis.running.Store(jobID, nil)
-				defer n.analysis.running.Delete(jobID)
-				return n.analysis.worker.Handle(draining, jobID)
-			})
-		})
-	}
-	settler := &intake.Settler{Settings: n.settings, Spool: n.spool, Jobs: n.jobs, Log: n.log}
-	loops.Go(func() { settler.Run(ctx) })
+	n.bell.Listen(n.analysis.dispatcher.Kick)
+	loops.Go(func() { n.analysis.dispatcher.Run(ctx, draining) })
+	loops.Go(func() { n.analysis.Run(ctx) })
 }
 
-func (a *analysis) ready() error { return nil }
-
-func (a *analysis) Analysing() (jobIDs []string) {
-	for id := range a.running.Range {
-		jobIDs = append(jobIDs, id.(string))
+func (n *Node) observe(r dispatch.Report) {
+	n.metrics.Stage("queue", r.Started.Sub(r.Offered))
+	n.metrics.Stage("analysis", r.Ended.Sub(r.Started))
+	for _, stage := range r.Outcome.Stages {
+		n.metrics.Stage(stage.Name, time.Duration(stage.Seconds*float64(time.Second)))
 	}
-	return jobIDs
 }
 
-func (a *analysis) Doubt(string) string { return "" }
+func (a *analysis) ready() error { return a.dispatcher.Ready() }
 
-func (a *analysis) Complete(context.Context, string) error { return errors.ErrUnsupported }
+func (a *analysis) Analysing() []string { return a.dispatcher.Analysing() }
 
-func (a *analysis) Purge(context.Context, string) error { return nil }
+func (a *analysis) Purge(ctx context.Context, seriesID string) error {
+	return a.dispatcher.Purge(ctx, seriesID)
+}

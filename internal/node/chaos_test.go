@@ -2,86 +2,262 @@ package node
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"log/slog"
 	"math/rand/v2"
-	"sync"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/nodetest"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/peertest"
 )
 
 var (
-	kills   = flag.Int("kills", 12, "how often the chaos test kills the node")
-	senders = flag.Int("senders", 6, "how many scanners send at once in the chaos test")
-	seed    = flag.Uint64("seed", 1, "of the chaos test")
+	faults  = flag.Int("faults", 0, "how many kills and outages each chaos test causes; without it they are skipped")
+	senders = flag.Int("senders", 20, "how many scanners send at once in the chaos tests")
+	seed    = flag.Uint64("seed", 1, "of the chaos tests")
 )
 
-// Scanners send again until they have a clean release, as real ones do, while the node is killed and the PACS comes and goes.
-func TestChaosLosesAndDoublesNothing(t *testing.T) {
-	n := newNode(t)
-	p := newPACS(t).start(t)
-	n.Configure("dicom: {quiet: 100ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\nanalysis: {workers: 2}\ndestinations: [%s]",
-		p.entry("pacs", "send: [sr, text_sr, seg, pdf, image, source]")).Start()
+const (
+	faultsEachRound = 10
+	chaosSlices     = 16
+	chaosSettings   = "dicom: {quiet: 400ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]\n%s"
+	sendEverything  = "send: [sr, text_sr, seg, pdf, image, source]"
+)
 
-	const slicesEach = 16
-	scansEach := 1 + *kills/10
-	var sending sync.WaitGroup
-	for sender := range *senders {
-		random := rand.New(rand.NewPCG(*seed, uint64(sender)+1))
-		sending.Go(func() {
-			for done := 0; done < scansEach && retry.Sleep(t.Context(), time.Duration(random.IntN(1500))*time.Millisecond); {
-				client, err := offer(t.Context(), n, "CBCT", scan(fmt.Sprint(sender, "/", done), "jaws", slicesEach))
-				if err == nil && client.Close() == nil {
-					done++
-				}
+func skipWithoutFaults(t *testing.T) {
+	if *faults == 0 {
+		t.Skip("run it with make chaos")
+	}
+}
+
+func TestChaosOnOneMachine(t *testing.T) {
+	skipWithoutFaults(t)
+	c := newChaos(t, "analysis: {workers: 2}")
+	c.run()
+}
+
+func TestChaosOnACluster(t *testing.T) {
+	skipWithoutFaults(t)
+	nats := startCluster(t, 3)
+	c := newChaos(t, nats.settings())
+	workers := []*nodetest.Node{nats.worker(""), nats.worker("")}
+	for _, w := range workers {
+		c.menu = append(c.menu, kill("worker", w), kill("worker", w), freeze("worker", w))
+	}
+	for _, s := range nats.servers {
+		c.menu = append(c.menu, kill("NATS server", s))
+	}
+	c.menu = append(c.menu, freeze("NATS server", nats.servers[0]))
+	c.run()
+	nats.awaitClean(workers...)
+	t.Logf("runs elsewhere: %d begun, %d lost with their worker", c.node.Count("msg=analysing")-c.node.Count("msg=analysing", "worker=local"), c.node.Count("fell silent"))
+}
+
+// A fault strikes one victim, which is spared others until it has healed.
+type fault struct {
+	name         string
+	victim       any
+	strike, heal func()
+}
+
+// kill does not wait for the restart, so that the next kill may hit the start itself.
+func kill(name string, process *nodetest.Node) fault {
+	return fault{name + " killed", process, func() { process.Stop(syscall.SIGKILL) }, process.Launch}
+}
+
+// freeze is what a cut cable looks like to the others.
+func freeze(name string, process *nodetest.Node) fault {
+	return fault{name + " frozen", process, func() { process.Signal(syscall.SIGSTOP) }, func() { process.Signal(syscall.SIGCONT) }}
+}
+
+type chaos struct {
+	t      *testing.T
+	node   *nodetest.Node
+	pacs   *pacs
+	menu   []fault
+	random *rand.Rand
+	pixels map[string]string // the checksum of each scan, by study
+	tally  map[string]int
+}
+
+func newChaos(t *testing.T, settings string) *chaos {
+	n, p := anotherNode(t), newPACS(t)
+	n.Configure(chaosSettings, p.entry("pacs", sendEverything), settings).Start()
+	var server *dimse.Server
+	up := func() {
+		server = &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
+			return dimse.Services{Store: p}, nil
+		}}
+		peertest.Eventually(t, "the PACS's port", func() bool {
+			listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", p.address)
+			if err == nil {
+				go func(server *dimse.Server) { _ = server.Serve(listener) }(server)
 			}
+			return err == nil
 		})
 	}
-	random := rand.New(rand.NewPCG(*seed, 0))
-	for range *kills {
-		outage := random.IntN(4) == 0
-		p.setRefusal(func(string) error {
-			return map[bool]error{true: &dimse.StatusError{Status: dimse.StatusOutOfResources}}[outage]
+	down := func() {
+		now, cancel := context.WithCancel(context.Background())
+		cancel()
+		_ = server.Shutdown(now)
+	}
+	up()
+	t.Cleanup(down)
+	full := func() {
+		p.setRefusal(func(string) error { return &dimse.StatusError{Status: dimse.StatusOutOfResources} })
+	}
+	return &chaos{
+		t: t, node: n, pacs: p, random: rand.New(rand.NewPCG(*seed, 0)), pixels: map[string]string{}, tally: map[string]int{},
+		menu: []fault{
+			kill("node", n), kill("node", n), kill("node", n), kill("node", n),
+			{"PACS down", p, down, up}, {"PACS full", p, full, func() { p.setRefusal(nil) }},
+		},
+	}
+}
+
+// run has each scanner send a scan in each round. A round ends once they have, and reports are flowing again;
+// its other scans are still on their way when the next round's faults begin.
+func (c *chaos) run() {
+	for done := 0; done < *faults; done += faultsEachRound {
+		var sending atomic.Int64
+		for sender := range *senders {
+			images, pixels := noisy(fmt.Sprint(done, "/", sender), "slow", chaosSlices)
+			c.pixels[images[0].String(dicom.StudyInstanceUID)] = pixels
+			pace := time.Duration(c.random.IntN(200)) * time.Millisecond
+			sending.Add(1)
+			go func() {
+				defer sending.Add(-1)
+				c.send(images, pace, sender%2 == 0)
+			}()
+		}
+		c.wreak(min(faultsEachRound, *faults-done))
+		c.await("the scanners to finish", func() bool { return sending.Load() == 0 })
+		c.await("the last round's reports, and one more", func() bool { return c.reported() > len(c.pixels)-*senders })
+	}
+	c.verify()
+}
+
+// await restarts a node that found its port taken, as a service manager would.
+func (c *chaos) await(what string, done func() bool) {
+	c.t.Helper()
+	peertest.Eventually(c.t, what, func() bool {
+		if c.node.Exited() && strings.HasSuffix(c.node.Log(), ".listen\n") {
+			c.node.Launch()
+		}
+		return done()
+	})
+}
+
+func (c *chaos) reported() int {
+	studies := map[string]bool{}
+	for _, report := range c.pacs.held("sr") {
+		studies[report.String(dicom.StudyInstanceUID)] = true
+	}
+	return len(studies)
+}
+
+// wreak lets faults overlap, and heals them all in the end.
+func (c *chaos) wreak(count int) {
+	var standing []fault
+	for count > 0 {
+		retry.Sleep(c.t.Context(), time.Duration(c.random.IntN(500))*time.Millisecond)
+		standing = slices.DeleteFunc(standing, func(f fault) bool {
+			over := c.random.IntN(2) == 0
+			if over {
+				f.heal()
+			}
+			return over
 		})
-		retry.Sleep(t.Context(), time.Duration(random.IntN(600))*time.Millisecond)
-		n.Stop(syscall.SIGKILL)
-		if random.IntN(4) > 0 {
-			n.Start()
-		} else {
-			n.Launch() // so that the next kill may hit the start itself
+		retry.Sleep(c.t.Context(), time.Duration(c.random.IntN(500))*time.Millisecond)
+		f := c.menu[c.random.IntN(len(c.menu))]
+		if !slices.ContainsFunc(standing, func(other fault) bool { return other.victim == f.victim }) {
+			f.strike()
+			standing, count = append(standing, f), count-1
+			c.tally[f.name]++
 		}
 	}
-	p.setRefusal(nil)
-	sending.Wait()
+	for _, f := range standing {
+		f.heal()
+	}
+}
 
-	want := *senders * scansEach * (slicesEach + len(resultClasses))
+// send tries until it has a clean release. A scanner that resumes trusts each success, and never sends that slice again.
+func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) {
+	ctx := c.t.Context()
+	instances := make([]dimse.Instance, len(images))
+	for i, image := range images {
+		file := encode(image)
+		instances[i] = must(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
+	}
+	for stored := 0; retry.Sleep(ctx, 100*time.Millisecond); {
+		client, err := dimse.Remote{Address: c.node.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(ctx, instances)
+		if err != nil {
+			continue
+		}
+		next := 0
+		if resumes && stored < len(instances)-1 { // With nothing new to bring, only the whole series makes up for an abort.
+			next = stored
+		}
+		for ; next < len(instances) && err == nil; next++ {
+			if next >= stored {
+				retry.Sleep(ctx, pace)
+			}
+			if _, err = client.Store(ctx, instances[next]); err == nil {
+				stored = max(stored, next+1)
+			}
+		}
+		if errors.Join(err, client.Close()) == nil {
+			return
+		}
+	}
+}
+
+// verify wants one set of results for each scan, made from all its pixels, and one content under each UID.
+func (c *chaos) verify() {
+	t, want := c.t, len(c.pixels)*(chaosSlices+len(resultClasses))
 	objects := map[string][]byte{}
-	peertest.Eventually(t, "every object", func() bool {
-		for _, object := range p.held("") {
+	c.await("every object", func() bool {
+		for _, object := range c.pacs.held("") {
 			objects[object.String(dicom.SOPInstanceUID)] = nil
 		}
 		return len(objects) >= want
 	})
-	n.Stop(syscall.SIGTERM)
-	for _, object := range p.held("") {
+	c.await("an empty scratch folder", func() bool { return !holds(filepath.Join(c.node.Dir, "data", datadir.Work)) })
+	arrived := c.pacs.held("")
+	for _, object := range arrived {
 		uid, file := object.String(dicom.SOPInstanceUID), encode(object)
 		if objects[uid] != nil && !bytes.Equal(objects[uid], file) {
 			t.Errorf("%s names two different objects", uid)
 		}
 		objects[uid] = file
 	}
-	if len(objects) != want {
-		t.Errorf("%d objects, want %d", len(objects), want)
+	if results := entries(c.node, datadir.Results); len(objects) != want || len(results) != len(c.pixels) || len(c.pacs.held(notice)) > 0 {
+		t.Errorf("%d objects and %d sets of results, want %d and %d", len(objects), len(results), want, len(c.pixels))
 	}
-	for _, report := range p.held("sr") {
-		if r := requestOf(report); r.Revision != 1 || len(r.Instances) != slicesEach || r.PossiblyIncomplete {
-			t.Errorf("%+v", r)
+	for _, report := range c.pacs.held("sr") {
+		r := requestOf(report)
+		if r.Revision != 1 || r.PossiblyIncomplete || report.String(dicom.ImageComments) != c.pixels[report.String(dicom.StudyInstanceUID)] {
+			t.Errorf("a report is not of its whole scan: %+v", r)
 		}
 	}
+	if c.reported() != len(c.pixels) {
+		t.Errorf("%d of %d scans have a report", c.reported(), len(c.pixels))
+	}
+	t.Logf("seed %d: %v", *seed, c.tally)
+	t.Logf("%d scans, %d runs begun; %d objects in the PACS, and %d identical repeats", len(c.pixels), c.node.Count("msg=analysing"), len(objects), len(arrived)-len(objects))
 }

@@ -8,11 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
-	"time"
 
 	"dentinel/conf"
 	"dentinel/internal/analyze"
@@ -20,12 +18,17 @@ import (
 	"dentinel/internal/volume"
 )
 
-// TestMain lets the test binary stand in for dentinel: as a node that can be killed, and as an analysis without a model.
+// TestMain lets the test binary stand in for dentinel: as a node or a worker that can be killed, and as an analysis
+// without a model. It is also nats-server.
 func TestMain(m *testing.M) {
 	var err error
 	switch {
 	case len(os.Args) > 3 && os.Args[1] == "serve":
 		err = serve(os.Args[3])
+	case len(os.Args) > 3 && os.Args[1] == "worker":
+		err = work(os.Args[3])
+	case len(os.Args) > 3 && os.Args[1] == natsCommand:
+		err = serveNATS(os.Args[3])
 	case len(os.Args) > 2 && os.Args[1] == analyze.JobCommand:
 		err = pretendToAnalyse(os.Args[2:])
 	default:
@@ -45,6 +48,10 @@ func serve(path string) error {
 	if err != nil {
 		return err
 	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	go n.ReloadOn(ctx, hangups, func() (*conf.Settings, error) { return conf.Load(path) })
+	obeySignals(ctx, n)
 	return n.Run(ctx)
 }
 
@@ -69,32 +76,21 @@ func pretendToAnalyse(args []string) error {
 		_, err = analyze.NotAnalysed(context.Background(), dir, request, err.Error())
 		return err
 	}
-	switch plan.Header.String(dicom.SeriesDescription) {
-	case "crash":
-		check(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
-		time.Sleep(time.Hour)
-	case "hang":
-		check(os.WriteFile(filepath.Join(dir, "pid"), []byte(strconv.Itoa(os.Getpid())), 0o600))
-		time.Sleep(time.Hour)
-	case "hoard":
-		hoard := make([]byte, 300<<20)
-		for i := 0; i < len(hoard); i += os.Getpagesize() {
-			hoard[i] = 1
-		}
-		time.Sleep(time.Hour)
-		runtime.KeepAlive(hoard)
-	}
+	misbehave(plan.Header.String(dicom.SeriesDescription), dir)
 
+	pixels := pixelSum(request.Instances)
 	outcome := analyze.Outcome{Version: analyze.Version, State: analyze.Analysed}
 	for kind, class := range resultClasses {
 		uid := dicom.DeriveUID(request.Seed, strconv.Itoa(request.Revision), kind)
 		object := dicom.New().Copy(plan.Header, dicom.StudyInstanceUID, dicom.PatientName, dicom.PatientID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
 			Set(dicom.Manufacturer, "Dentinel").Set(dicom.SeriesDescription, kind).SetInt(dicom.InstanceNumber, os.Getpid()).
-			Set(dicom.TextValue, string(must(json.Marshal(request))))
+			Set(dicom.ImageComments, pixels).Set(dicom.TextValue, string(must(json.Marshal(request))))
 		check(dicom.WriteFile(filepath.Join(dir, kind+".dcm"), object, dicom.ExplicitVRLittleEndian))
 		outcome.Objects = append(outcome.Objects, analyze.Object{Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"})
 	}
+	check(os.Mkdir(filepath.Join(dir, "more"), 0o700))
+	check(os.WriteFile(filepath.Join(dir, "more", "extra.txt"), nil, 0o600))
 	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must(json.Marshal(outcome)), 0o600)
 }
 

@@ -19,7 +19,7 @@ import (
 type Clerk struct {
 	Modality string
 	Remote   func() (dimse.Remote, error) // how to call it now
-	Timeout  time.Duration // after which what no destination has taken is reported as failed
+	Timeout  time.Duration                // after which what no destination has taken is reported as failed
 	Backoff  retry.Backoff
 	Spool    *spool.Spool
 	Index    *index.Index

@@ -1,121 +1,246 @@
 package intake
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"dentinel/conf"
+	"dentinel/internal/analyze"
+	"dentinel/internal/node/index"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
 )
 
-const pauseAfterError = 10 * time.Second
+const (
+	// firstPause is how long after a release the analysis starts. It doubles with each false start,
+	// so that a sender that opens an association for each slice costs a few starts and not hundreds.
+	firstPause      = 150 * time.Millisecond
+	pauseAfterError = 10 * time.Second
+)
 
-// Settler decides when a series is complete, and records its job and who is owed its instances.
-type Settler struct {
-	Settings *conf.Settings
-	Spool    *spool.Spool
-	Jobs     *jobs.Jobs
-	Log      *slog.Logger
+// Why a series cannot be completed.
+var (
+	ErrBeingFed   = spool.ErrBeingFed
+	ErrNotWaiting = errors.New("the series is not waiting for more slices")
+)
 
-	// When to look at each series. One that is fed again is another spool.Idle, and so starts with the quiet time again.
-	schedule map[spool.Idle]time.Time
+// Dispatcher runs analyses before their jobs exist.
+type Dispatcher interface {
+	// Foresee starts one. Expected turns false when the series is fed again, settles or is removed.
+	Foresee(job index.Job, request analyze.Request, expected func() bool)
+	// Kick says that this may have happened.
+	Kick()
 }
 
-type candidate struct {
-	spool.Idle
-	contents spool.Contents
+// Settler decides when a series is complete, and has its analysis started while it waits to be sure.
+type Settler struct {
+	Settings   func() *conf.Settings
+	Spool      *spool.Spool
+	Jobs       *jobs.Jobs
+	Dispatcher Dispatcher
+	Log        *slog.Logger
+
+	mu sync.Mutex
+	// A series that is fed again is another spool.Idle, and so starts with the pause again.
+	waits map[spool.Idle]*wait
+}
+
+type wait struct {
+	previewAt time.Time // zero once that is done
+	settleAt  time.Time
+	doubt     string
 }
 
 // Run settles series until ctx ends.
 func (s *Settler) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		due, next := s.due()
-		if len(due) > 0 {
-			s.sweep(ctx, due)
-			continue
-		}
+		paused, quiet, next := s.due()
+		s.sweep(ctx, quiet, func(study []candidate) error { return s.settle(ctx, study, s.Settings().DICOM.IncompleteAfter) })
+		s.Dispatcher.Kick()
+		s.sweep(ctx, paused, func(study []candidate) error { return s.preview(ctx, study) })
 		select {
 		case <-ctx.Done():
 		case <-s.Spool.Changed():
-		case <-time.After(next):
+		case <-time.After(time.Until(next)):
 		}
 	}
 }
 
-// due lists the series whose time has come, oldest first, and says how long it is until the next.
-func (s *Settler) due() (due []spool.Idle, next time.Duration) {
-	now, schedule := time.Now(), map[spool.Idle]time.Time{}
-	next = time.Hour
-	for _, idle := range s.Spool.Idle() {
-		at := cmp.Or(s.schedule[idle], idle.Since.Add(s.Settings.DICOM.Quiet))
-		if !at.After(now) {
-			due, at = append(due, idle), now.Add(pauseAfterError) // unless it is settled or put off
+// due lists the series whose pause has passed, and those whose quiet time has, oldest first.
+func (s *Settler) due() (paused, quiet []spool.Idle, next time.Time) {
+	all := s.Spool.Idle()
+	slices.SortFunc(all, func(a, b spool.Idle) int { return a.Since.Compare(b.Since) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now, waits := time.Now(), map[spool.Idle]*wait{}
+	next = now.Add(time.Hour)
+	for _, idle := range all {
+		w := s.waits[idle]
+		if w == nil {
+			w = &wait{previewAt: idle.Since.Add(firstPause << min(idle.Previews(), 10)), settleAt: idle.Since.Add(s.Settings().DICOM.Quiet)}
 		}
-		schedule[idle], next = at, min(next, at.Sub(now))
-	}
-	s.schedule = schedule
-	slices.SortFunc(due, func(a, b spool.Idle) int { return a.Since.Compare(b.Since) })
-	return due, next
-}
-
-// sweep settles the series of each study at one stroke, so that no worker starts on
-// a reconstruction before it can know of a better one that came with it.
-func (s *Settler) sweep(ctx context.Context, due []spool.Idle) {
-	var studies [][]candidate
-	place := map[string]int{}
-	for _, idle := range due {
-		switch contents, err := idle.Contents(); {
-		case err != nil:
-			s.Log.Error("cannot read a series, and will try again", "series", idle.ID, "error", err)
-		case len(contents.Instances) == 0:
-			idle.Settle()
-		default:
-			uid := contents.Instances[0].Study
-			if _, known := place[uid]; !known {
-				place[uid], studies = len(studies), append(studies, nil)
+		switch {
+		case !w.settleAt.After(now):
+			quiet = append(quiet, idle)
+			w.previewAt, w.settleAt = time.Time{}, now.Add(pauseAfterError) // unless it is settled or put off
+		case !w.previewAt.IsZero() && !w.previewAt.After(now):
+			paused, w.previewAt = append(paused, idle), time.Time{}
+			idle.CountPreview()
+		}
+		waits[idle] = w
+		for _, at := range []time.Time{w.previewAt, w.settleAt} {
+			if !at.IsZero() && at.Before(next) {
+				next = at
 			}
-			studies[place[uid]] = append(studies[place[uid]], candidate{idle, contents})
 		}
+	}
+	s.waits = waits
+	if quiet != nil {
+		next = now // A series that is put off has a new time.
+	}
+	return paused, quiet, next
+}
+
+type candidate struct {
+	spool.Idle
+	jobs.Planned
+	doubt string // why more of it may still come
+}
+
+// sweep takes the series of each study at one stroke, so that no worker starts on
+// a reconstruction before it can know of a better one that came with it.
+func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candidate) error) {
+	var studies [][]candidate
+	for _, idle := range due {
+		c, err := s.plan(ctx, idle)
+		if errors.Is(err, ErrNotWaiting) {
+			idle.Settle()
+			continue
+		} else if err != nil {
+			s.complain(ctx, idle, err)
+			continue
+		}
+		i := slices.IndexFunc(studies, func(study []candidate) bool { return study[0].Job.StudyUID == c.Job.StudyUID })
+		if i < 0 {
+			i, studies = len(studies), append(studies, nil)
+		}
+		studies[i] = append(studies[i], c)
 	}
 	for _, study := range studies {
-		if err := retry.Guard(func() error { return s.settle(ctx, study) }); err != nil && ctx.Err() == nil {
-			s.Log.Error("cannot settle a series, and will try again", "series", study[0].ID, "error", err)
-		}
+		s.complain(ctx, study[0].Idle, retry.Guard(func() error { return take(study) }))
 	}
 }
 
-func (s *Settler) settle(ctx context.Context, study []candidate) error {
-	var complete []candidate
-	var settlements []jobs.Planned
+func (s *Settler) complain(ctx context.Context, idle spool.Idle, err error) {
+	if err != nil && ctx.Err() == nil && idle.Still() {
+		s.Log.Error("cannot settle a series, and will try again", "series", idle.ID, "error", err)
+	}
+}
+
+func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err error) {
+	c.Idle = idle
+	if c.Planned.Contents, err = idle.Contents(); err != nil {
+		return c, err
+	} else if len(c.Planned.Contents.Instances) == 0 {
+		return c, ErrNotWaiting
+	}
+	err = retry.Guard(func() (err error) {
+		c.Job, c.doubt, err = s.Jobs.Plan(ctx, c.Planned.Contents)
+		return err
+	})
+	c.Job.Created = time.UnixMilli(idle.Since.UnixMilli()) // the same in the early request and in the index
+	return c, err
+}
+
+func (s *Settler) preview(ctx context.Context, study []candidate) error {
+	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool { return c.doubt != "" || !c.Still() })
 	for _, c := range study {
-		job, doubt, err := s.Jobs.Plan(ctx, c.contents)
+		var beside []index.Job
+		for _, other := range study {
+			if other.ID != c.ID {
+				beside = append(beside, other.Job)
+			}
+		}
+		request, err := s.Jobs.Preview(ctx, c.Job, beside)
 		if err != nil {
 			return err
+		} else if request != nil {
+			s.Dispatcher.Foresee(c.Job, *request, c.Still)
 		}
-		switch deadline := c.Since.Add(s.Settings.DICOM.IncompleteAfter); {
-		case !c.Still():
-		case doubt != "" && time.Now().Before(deadline):
-			s.logger(c).Warn("waiting for the rest of a series", "reason", doubt, "wait", time.Until(deadline).Round(time.Second))
-			s.schedule[c.Idle] = deadline
-		default:
-			complete = append(complete, c)
-			settlements = append(settlements, jobs.Planned{Job: job, Contents: c.contents})
-		}
-	}
-	if err := s.Jobs.Settle(ctx, settlements); err != nil {
-		return err
-	}
-	for _, c := range complete {
-		c.Settle()
 	}
 	return nil
 }
 
-func (s *Settler) logger(c candidate) *slog.Logger {
-	return s.Log.With("series", c.ID, "sender", c.contents.Instances[0].Sender, "instances", len(c.contents.Instances))
+// settle puts off a series in doubt until it has been idle for as long as patience.
+func (s *Settler) settle(ctx context.Context, study []candidate, patience time.Duration) error {
+	return s.Spool.Settling(func() error {
+		var complete []spool.Idle
+		var planned []jobs.Planned
+		for _, c := range study {
+			switch deadline := c.Since.Add(patience); {
+			case !c.Still():
+			case c.doubt != "" && time.Now().Before(deadline):
+				s.putOff(c, deadline)
+			default:
+				complete, planned = append(complete, c.Idle), append(planned, c.Planned)
+			}
+		}
+		if planned == nil {
+			return nil
+		}
+		if err := s.Jobs.Settle(ctx, planned); err != nil {
+			return err
+		}
+		for _, idle := range complete {
+			idle.Settle()
+		}
+		return nil
+	})
+}
+
+func (s *Settler) putOff(c candidate, deadline time.Time) {
+	s.mu.Lock()
+	s.waits[c.Idle] = &wait{settleAt: deadline, doubt: c.doubt}
+	s.mu.Unlock()
+	s.Log.Warn("waiting for the rest of a series", "series", c.ID, "sender", c.Job.Sender, "instances", len(c.Planned.Contents.Instances),
+		"reason", c.doubt, "wait", time.Until(deadline).Round(time.Second))
+}
+
+// Doubt says why a series waits for longer than the quiet time, or returns "".
+func (s *Settler) Doubt(seriesID string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for idle, w := range s.waits {
+		if idle.ID == seriesID && idle.Still() {
+			return w.doubt
+		}
+	}
+	return ""
+}
+
+// Complete settles a series now. One that is in doubt keeps its mark as possibly incomplete.
+func (s *Settler) Complete(ctx context.Context, seriesID string) error {
+	all := s.Spool.Idle()
+	i := slices.IndexFunc(all, func(idle spool.Idle) bool { return idle.ID == seriesID })
+	if i >= 0 {
+		c, err := s.plan(ctx, all[i])
+		if err == nil {
+			err = s.settle(ctx, []candidate{c}, 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.Spool.Has(seriesID):
+		return ErrBeingFed
+	case i < 0:
+		return ErrNotWaiting
+	}
+	return nil
 }

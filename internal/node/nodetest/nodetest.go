@@ -2,6 +2,7 @@
 package nodetest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +21,8 @@ type Node struct {
 	Dir     string // holds the settings, the log and the data folder
 	Address string // for DICOM
 	HTTP    string
+	Command string   // in place of "serve", for a process of another kind
+	Env     []string // further variables
 	// Secrets must never be in the log or in a file's name. The test fails at its end if one is.
 	Secrets []string
 
@@ -54,9 +57,10 @@ func (n *Node) Launch() {
 	log, err := os.OpenFile(filepath.Join(n.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	n.check(err)
 	defer func() { _ = log.Close() }()
-	process, exited := exec.Command(n.program, "serve", "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
+	process, exited := exec.Command(n.program, cmp.Or(n.Command, "serve"), "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
 	process.Env = append(os.Environ(), "DENTINEL_DICOM_LISTEN="+n.Address, "DENTINEL_HTTP_LISTEN="+n.HTTP, "DENTINEL_LOG_LEVEL=debug",
 		"DENTINEL_DELIVERY_RETRY_AFTER=100ms", "DENTINEL_DELIVERY_RETRY_MAX=500ms")
+	process.Env = append(process.Env, n.Env...)
 	process.Stdout, process.Stderr = log, log
 	n.check(process.Start())
 	n.process, n.exited = process, exited
@@ -87,6 +91,16 @@ func (n *Node) Signal(signal syscall.Signal) {
 func (n *Node) Wait() int {
 	<-n.exited
 	return n.process.ProcessState.ExitCode()
+}
+
+// Exited does not wait.
+func (n *Node) Exited() bool {
+	select {
+	case <-n.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 // Stop sends a signal and returns the exit status.
@@ -122,12 +136,8 @@ lines:
 func (n *Node) Await(count int, parts ...string) {
 	n.t.Helper()
 	peertest.Eventually(n.t, fmt.Sprintf("%d lines with %q", count, parts), func() bool {
-		select {
-		case <-n.exited:
-			if n.Count(parts...) < count {
-				n.t.Fatalf("the node exited before it logged %q", parts)
-			}
-		default:
+		if n.Exited() && n.Count(parts...) < count {
+			n.t.Fatalf("the node exited before it logged %q", parts)
 		}
 		return n.Count(parts...) >= count
 	})

@@ -19,8 +19,8 @@ import (
 
 const (
 	messageVersion = 1
-	lease          = 30 * time.Second // after which a dead consumer's message goes to another
 	fetchWait      = 5 * time.Second
+	forgetAfter    = 7 * 24 * time.Hour // clears the lanes of removed destinations, and of earlier releases
 )
 
 type message struct {
@@ -34,14 +34,20 @@ type Item struct{ Slot, Ref string }
 // Lane is one kind of work, with a consumer of its own, so that a lane that is stuck holds up no other.
 type Lane struct {
 	queue  *Queue
+	stream stream
 	token  string
 	log    *slog.Logger
 	kicked chan struct{}
 }
 
-// Lane returns the lane of a name, which may be any text.
+// Lane returns this node's lane of a name, which may be any text.
 func (q *Queue) Lane(name string) *Lane {
-	return &Lane{q, token(name), q.log.With("lane", name), make(chan struct{}, 1)}
+	return &Lane{q, stream(q.node), token(name), q.log.With("lane", name), make(chan struct{}, 1)}
+}
+
+// Pool returns a lane that all nodes and workers on the cluster share, if they give the same name.
+func (q *Queue) Pool(name string) *Lane {
+	return &Lane{q, poolStream, token(name), q.log.With("lane", "workers"), make(chan struct{}, 1)}
 }
 
 // token keeps names and UIDs out of subjects.
@@ -50,7 +56,7 @@ func token(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (l *Lane) subject(last string) string { return l.queue.prefix + "." + l.token + "." + last }
+func (l *Lane) subject(last string) string { return l.stream.prefix() + l.token + "." + last }
 
 // Kick makes Reconcile look for work now.
 func (l *Lane) Kick() {
@@ -65,8 +71,16 @@ func (l *Lane) Reconcile(ctx context.Context, interval time.Duration, due func(c
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var trouble retry.Trouble
-	for {
-		trouble.Report(ctx, l.log, "cannot queue work", l.publishDue(ctx, due))
+	for sound := false; ; {
+		var err error
+		if !sound {
+			_, err = l.queue.open(ctx, l.stream)
+		}
+		if err == nil {
+			err = l.publishDue(ctx, due)
+		}
+		sound = err == nil
+		trouble.Report(ctx, l.log, "cannot queue work", err)
 		select {
 		case <-ctx.Done():
 			return
@@ -136,16 +150,9 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 	}
 }
 
-// join makes the stream and the consumer if they are absent. It leaves a stream
-// as it finds it, so that an administrator can give it more replicas.
+// join makes the consumer if it is absent.
 func (l *Lane) join(ctx context.Context) (jetstream.Consumer, error) {
-	if err := l.queue.connected(); err != nil {
-		return nil, err
-	}
-	stream, err := l.queue.js.Stream(ctx, l.queue.stream.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = l.queue.js.CreateStream(ctx, l.queue.stream)
-	}
+	stream, err := l.queue.open(ctx, l.stream)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +162,7 @@ func (l *Lane) join(ctx context.Context) (jetstream.Consumer, error) {
 	}
 	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		Durable: l.token, FilterSubject: l.subject("*"),
-		AckPolicy: jetstream.AckExplicitPolicy, AckWait: lease, InactiveThreshold: forgetAfter,
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: l.queue.Lease, InactiveThreshold: forgetAfter,
 	})
 }
 
@@ -181,7 +188,7 @@ func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
 			select {
 			case <-done:
 				return
-			case <-time.After(lease / 3):
+			case <-time.After(l.queue.Lease / 3):
 				_ = msg.InProgress() // A lost lease only doubles the message.
 			}
 		}

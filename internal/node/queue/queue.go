@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -16,45 +17,34 @@ import (
 	"dentinel/conf"
 )
 
-// forgetAfter clears the lanes of destinations that were removed.
-const forgetAfter = 7 * 24 * time.Hour
-
-// Queue is one node's stream.
+// Queue is a node's or a worker's connection.
 type Queue struct {
+	// Lease is how long a silent consumer or a stalled transfer is waited for.
+	Lease time.Duration
+
+	node     string // "" in a worker
+	replicas int
 	log      *slog.Logger
 	embedded *server.Server // nil with an external one
 	conn     *nats.Conn
 	js       jetstream.JetStream
-	stream   jetstream.StreamConfig
-	prefix   string
+	refusal  atomic.Pointer[error] // why the last try to connect failed
 }
 
 // Open embeds a server that keeps its files in scratch, or connects to the one in the settings.
 // That one need not be up: the node can receive without it, and keeps trying.
 func Open(settings conf.NATS, nodeID, scratch string, log *slog.Logger) (*Queue, error) {
-	q := &Queue{log: log, prefix: "dentinel." + nodeID}
-	q.stream = jetstream.StreamConfig{
-		Name:      "DENTINEL_" + nodeID,
-		Subjects:  []string{q.prefix + ".>"},
-		Retention: jetstream.WorkQueuePolicy,
-		MaxAge:    forgetAfter,
-		// A subject holds one message, which makes publishing idempotent for as long as the work takes.
-		MaxMsgsPerSubject:    1,
-		Discard:              jetstream.DiscardNew,
-		DiscardNewPerSubject: true,
-	}
+	q := &Queue{Lease: settings.Lease, node: nodeID, replicas: settings.Replicas, log: log}
 	var options []nats.Option
 	var err error
 	if settings.URL == "" {
 		options, err = q.embed(scratch)
 	} else {
-		options, err = q.external(settings)
+		options, err = credentials(settings)
+		options = append(options, q.persistence()...)
 	}
 	if err == nil {
-		q.conn, err = nats.Connect(settings.URL, append(options, nats.Name("dentinel"))...)
-	}
-	if err == nil {
-		q.js, err = jetstream.New(q.conn)
+		err = q.connect(settings.URL, options)
 	}
 	if err != nil {
 		q.Close()
@@ -63,8 +53,30 @@ func Open(settings conf.NATS, nodeID, scratch string, log *slog.Logger) (*Queue,
 	return q, nil
 }
 
-// embed keeps the stream in memory: it dies with the node, so no lease outlives
-// a crash, and a full disk cannot shut it down.
+// Join connects a worker to the external server, which need not be up.
+func Join(settings conf.NATS, log *slog.Logger) (*Queue, error) { return Open(settings, "", "", log) }
+
+// Check connects to the external server once, and makes nothing there.
+func Check(ctx context.Context, settings conf.NATS) error {
+	q := new(Queue)
+	defer q.Close()
+	options, err := credentials(settings)
+	if err == nil {
+		err = q.connect(settings.URL, options)
+	}
+	if err != nil {
+		return fmt.Errorf("no connection to NATS (%w); check the settings under nats, and the server", err)
+	}
+	return q.Ping(ctx)
+}
+
+func (q *Queue) connect(url string, options []nats.Option) (err error) {
+	if q.conn, err = nats.Connect(url, append(options, nats.Name("dentinel "+q.node))...); err == nil {
+		q.js, err = jetstream.New(q.conn)
+	}
+	return err
+}
+
 func (q *Queue) embed(scratch string) ([]nats.Option, error) {
 	embedded, err := server.NewServer(&server.Options{
 		DontListen: true, NoSigs: true, NoLog: true,
@@ -73,7 +85,7 @@ func (q *Queue) embed(scratch string) ([]nats.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.embedded, q.stream.Storage = embedded, jetstream.MemoryStorage
+	q.embedded, q.replicas = embedded, 1
 	embedded.Start()
 	if !embedded.ReadyForConnections(time.Minute) {
 		return nil, errors.New("the embedded server did not come up")
@@ -81,15 +93,11 @@ func (q *Queue) embed(scratch string) ([]nats.Option, error) {
 	return []nats.Option{nats.InProcessServer(embedded)}, nil
 }
 
-func (q *Queue) external(settings conf.NATS) ([]nats.Option, error) {
-	options := []nats.Option{
-		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.log.Warn("NATS reports an error", "error", err) }),
-		nats.ReconnectHandler(func(*nats.Conn) { q.log.Info("connected to NATS") }),
-	}
+func credentials(settings conf.NATS) (options []nats.Option, err error) {
 	if settings.Credentials != "" {
 		options = append(options, nats.UserCredentials(string(settings.Credentials)))
 	}
+	options = append(options, nats.UserInfo(settings.Username, settings.Password), nats.Token(settings.Token))
 	secure, err := settings.TLS.Config()
 	if secure != nil {
 		options = append(options, nats.Secure(secure))
@@ -97,12 +105,40 @@ func (q *Queue) external(settings conf.NATS) ([]nats.Option, error) {
 	return options, err
 }
 
+// persistence never gives up on a server, and leaves one that falls silent within half a lease.
+// It buffers nothing meanwhile: whatever matters is sent again from the data folder.
+func (q *Queue) persistence() []nats.Option {
+	return []nats.Option{
+		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
+		nats.ReconnectWait(time.Second), nats.PingInterval(max(q.Lease/6, time.Second)), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(q.Lease),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.log.Warn("NATS reports an error", "error", err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { q.refusal.Store(&err) }),
+		nats.ReconnectHandler(func(conn *nats.Conn) {
+			q.refusal.Store(nil)
+			q.log.Info("connected to NATS", "server", conn.ConnectedAddr())
+		}),
+	}
+}
+
+// External reports whether workers elsewhere can reach this queue.
+func (q *Queue) External() bool { return q.embedded == nil }
+
+// Steady returns a function that reports whether the connection has lasted since this call.
+func (q *Queue) Steady() func() bool {
+	before := q.conn.Stats().Reconnects
+	return func() bool { return q.conn.IsConnected() && q.conn.Stats().Reconnects == before }
+}
+
 func (q *Queue) connected() error {
 	if q.conn.IsConnected() {
 		return nil
 	}
-	if cause := q.conn.LastError(); cause != nil {
-		return fmt.Errorf("no connection to NATS (%w); check nats.url and the server", cause)
+	cause := q.conn.LastError()
+	if refusal := q.refusal.Load(); cause == nil && refusal != nil {
+		cause = *refusal
+	}
+	if cause != nil {
+		return fmt.Errorf("no connection to NATS (%w); check the settings under nats, and the server", cause)
 	}
 	return errors.New("no connection to NATS; check nats.url and the server")
 }
@@ -112,8 +148,10 @@ func (q *Queue) Ping(ctx context.Context) error {
 	if err := q.connected(); err != nil {
 		return err
 	}
-	_, err := q.js.AccountInfo(ctx)
-	return err
+	if _, err := q.js.AccountInfo(ctx); err != nil {
+		return fmt.Errorf("JetStream does not answer (%w); enable it for this account, and start most of the cluster's servers", err)
+	}
+	return nil
 }
 
 // Close disconnects, and stops the embedded server.

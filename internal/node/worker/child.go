@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -46,6 +47,10 @@ func (e *exitError) complaint() string {
 		}
 	}
 	return ""
+}
+
+func (e *exitError) diskFull() bool {
+	return strings.Contains(e.complaint(), syscall.ENOSPC.Error()) || strings.Contains(e.complaint(), syscall.EDQUOT.Error())
 }
 
 func (w *Worker) runChild(ctx context.Context, args ...string) error {

@@ -1,5 +1,5 @@
 // Package worker runs each analysis in a child process, so that a scan that crashes or hangs it costs that job alone.
-// It keeps no state: all that it knows comes from Jobs.
+// It keeps no state. Inside a node it reads scans where they lie; on its own it gets them through NATS.
 package worker
 
 import (
@@ -7,31 +7,26 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"dentinel/conf"
 	"dentinel/internal/analyze"
+	"dentinel/internal/node/retry"
 )
 
-// Jobs is where a worker gets its input and leaves its results. A job may be handed out
-// more than once, also at the same time; the first commit counts, and the others do nothing.
-type Jobs interface {
-	// Begin returns nil if there is nothing to do for the job.
-	Begin(ctx context.Context, jobID string) (*analyze.Request, error)
-	// Commit may move the folder away.
-	Commit(ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string) error
-	// Fail reports a try without an outcome. It is final if another would end the same way.
-	Fail(ctx context.Context, jobID string, request analyze.Request, reason string, final bool) error
-}
+// Backoff is how long a worker that cannot work waits before it takes another scan.
+var Backoff = retry.Backoff{First: 500 * time.Millisecond, Max: 30 * time.Second}
 
 // Worker is safe for concurrent use.
 type Worker struct {
 	Program  string // the dentinel binary
 	Settings conf.Analysis
-	Scratch  string
-	Jobs     Jobs
-	Log      *slog.Logger
+}
+
+// Ending is how a try at a scan ended. The zero value means that its folder holds an outcome.
+type Ending struct {
+	Failure string `json:"failure,omitempty"` // counts against the scan, and is fit for a report
+	Final   bool   `json:"final,omitempty"`   // another try would fail the same way
 }
 
 // Check has a child load ONNX Runtime and the model.
@@ -46,40 +41,27 @@ func (w *Worker) Check(ctx context.Context) error {
 	return nil
 }
 
-// Handle runs one job. If ctx ends first, the job stays as it was.
-func (w *Worker) Handle(ctx context.Context, jobID string) error {
-	request, err := w.Jobs.Begin(ctx, jobID)
-	if err != nil || request == nil {
-		return err
+// Analyse answers a request in an empty folder. An error says nothing about the scan: ctx has ended, or this worker cannot work.
+func (w *Worker) Analyse(ctx context.Context, folder string, request analyze.Request, log *slog.Logger) (Ending, error) {
+	if err := analyze.WriteRequest(folder, request); err != nil {
+		return Ending{}, err
 	}
-	folder, err := os.MkdirTemp(w.Scratch, "job-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	if err := analyze.WriteRequest(folder, *request); err != nil {
-		return err
-	}
-
-	log, started := w.Log.With("job", jobID), time.Now()
-	log.Info("analysing", "instances", len(request.Instances), "possibly_incomplete", request.PossiblyIncomplete)
-	var outcome analyze.Outcome
-	if err = w.runChild(ctx, analyze.JobCommand, folder); err == nil {
-		outcome, err = analyze.ReadOutcome(folder)
+	err := w.runChild(ctx, analyze.JobCommand, folder)
+	if err == nil {
+		_, err = analyze.ReadOutcome(folder)
 	}
 	_, overLimit := errors.AsType[limitError](err)
+	exit, exited := errors.AsType[*exitError](err)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return Ending{}, context.Cause(ctx)
 	case err == nil:
-		log.Info("analysis ended", "took", time.Since(started).Round(time.Millisecond), "left_out", outcome.LeftOut)
-		return w.Jobs.Commit(ctx, jobID, *request, outcome, folder)
+		return Ending{}, nil
 	case overLimit:
-		return w.Jobs.Fail(ctx, jobID, *request, err.Error(), true)
+		return Ending{Failure: err.Error(), Final: true}, nil
+	case exited && exit.diskFull():
+		return Ending{}, errors.New("the disk has no room for the results; free some space")
 	}
 	log.Error("the analysis crashed", "error", err)
-	if err := w.Check(ctx); err != nil {
-		return err // No scan could be analysed now, so this one waits.
-	}
-	return w.Jobs.Fail(ctx, jobID, *request, "the analysis stopped unexpectedly", false)
+	return Ending{Failure: "the analysis stopped unexpectedly"}, w.Check(ctx)
 }

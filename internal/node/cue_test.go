@@ -1,0 +1,136 @@
+package node
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/ebitengine/purego"
+	"github.com/nats-io/nats-server/v2/server"
+
+	"dentinel/conf"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/worker"
+	"dentinel/internal/volume"
+)
+
+// What the test binary's processes do on a test's cue.
+
+const (
+	natsCommand  = "nats-server"
+	natsVariable = "TEST_NATS_SERVER" // a program to become
+	gateVariable = "TEST_GATE"
+
+	completeSignal = syscall.SIGUSR1 // ends the quiet time of each series
+	eraseSignal    = syscall.SIGUSR2 // deletes each scan
+)
+
+// serveNATS does what nats-server's own main function does.
+func serveNATS(path string) error {
+	if program := os.Getenv(natsVariable); program != "" {
+		return syscall.Exec(program, []string{program, "--config", path}, os.Environ())
+	}
+	options := must(server.ConfigureOptions(flag.NewFlagSet(natsCommand, flag.ExitOnError), []string{"--config", path}, nil, nil, nil))
+	s := must(server.NewServer(options))
+	s.ConfigureLogger()
+	check(server.Run(s))
+	s.WaitForShutdown()
+	return nil
+}
+
+func work(path string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	settings := must(conf.Load(path))
+	return worker.Serve(ctx, settings, must(os.Executable()), settings.Log.Logger(os.Stderr))
+}
+
+func obeySignals(ctx context.Context, n *Node) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, completeSignal, eraseSignal)
+	go func() {
+		for cue := range signals {
+			if cue == eraseSignal {
+				for _, job := range must(n.jobs.Due(ctx, 100)) {
+					n.log.Info("erased", "error", n.Admin().Scans.Delete(ctx, admin.Actor{}, job.ID, true))
+				}
+				continue
+			}
+			for _, series := range slices.Backward(n.spool.Active()) {
+				n.log.Info("completed", "error", n.analysis.Complete(ctx, series.ID))
+			}
+		}
+	}()
+}
+
+// misbehave does what a scan's description says.
+func misbehave(description, dir string) {
+	switch description {
+	case "crash":
+		check(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
+		time.Sleep(time.Hour)
+	case "hang":
+		check(os.WriteFile(filepath.Join(dir, "pid"), []byte(strconv.Itoa(os.Getpid())), 0o600))
+		time.Sleep(time.Hour)
+	case "hoard":
+		hoard := make([]byte, 300<<20)
+		for i := 0; i < len(hoard); i += os.Getpagesize() {
+			hoard[i] = 1
+		}
+		time.Sleep(time.Hour)
+		runtime.KeepAlive(hoard)
+	case "native crash":
+		callC("strlen")
+	case "native hang":
+		for {
+			callC("pause")
+		}
+	case "kills its worker":
+		check(syscall.Kill(os.Getppid(), syscall.SIGKILL))
+		time.Sleep(time.Hour)
+	case "slow":
+		time.Sleep(200 * time.Millisecond)
+	case "gated":
+		passGate(os.Getenv(gateVariable))
+	}
+}
+
+// callC passes a null pointer.
+func callC(name string) {
+	purego.SyscallN(must(purego.Dlsym(purego.RTLD_DEFAULT, name)), 0)
+}
+
+// passGate adds the parent's process ID to the file "arrivals", and waits for the file "open".
+func passGate(gate string) {
+	arrivals := must(os.OpenFile(filepath.Join(gate, "arrivals"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+	must(fmt.Fprintln(arrivals, os.Getppid()))
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		if _, err := os.Stat(filepath.Join(gate, "open")); err == nil {
+			return
+		}
+	}
+}
+
+// pixelSum is as noisy gives it, if the instances came in order.
+func pixelSum(instances []volume.Source) string {
+	sum := crc32.NewIEEE()
+	for _, instance := range instances {
+		file := must(os.Open(instance.Path))
+		if image, err := dicom.Read(io.NewSectionReader(file, instance.Offset, instance.Size)); err == nil {
+			sum.Write(image.Bytes(dicom.PixelData))
+		}
+		check(file.Close())
+	}
+	return fmt.Sprint(sum.Sum32())
+}

@@ -1,0 +1,134 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"dentinel/internal/node/retry"
+	"dentinel/internal/node/worker"
+)
+
+// maxLosses is how many workers may vanish while they analyse one scan. A child process shields its worker
+// from most things, but not from a container that is killed whole for the memory that a scan took.
+const maxLosses = 5
+
+var errLost = errors.New("its worker fell silent")
+
+// answer tells a worker elsewhere whether a run is its own. The first to ask gets it.
+func (d *Dispatcher) answer(claim worker.Claim) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.find(claim.Run)
+	switch {
+	case r == nil || claim.Slot == "" || claim.Worker == "" || claim.Worker == localName:
+		return false
+	case r.worker == "":
+		d.assign(r, claim.Worker)
+	case r.holder.Slot != claim.Slot:
+		return false
+	}
+	r.holder, r.heard = claim, time.Now()
+	if claim.Stage == worker.Ended || claim.Stage == worker.Abandoned {
+		select {
+		case r.last <- claim:
+		default: // It said so before.
+		}
+	}
+	return true
+}
+
+// analyseElsewhere sends the scan only now that a worker is ready for it, so the object store never holds a backlog.
+func (d *Dispatcher) analyseElsewhere(ctx context.Context, r *run, folder string) (worker.Ending, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	steady := d.Queue.Steady()
+	bucket, err := d.Queue.CreateBucket(ctx, r.id)
+	if err != nil {
+		return worker.Ending{}, fmt.Errorf("cannot make a bucket in the object store: %w", err)
+	}
+	group, sending := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := bucket.Put(sending, worker.ScanObject, func(w io.Writer) error { return worker.WriteScan(w, r.request) }); err != nil {
+			return fmt.Errorf("cannot put the scan into the object store: %w", err)
+		}
+		return nil
+	})
+	var last worker.Claim
+	group.Go(func() (err error) {
+		last, err = d.awaitWorker(sending, r)
+		return err
+	})
+	switch err := group.Wait(); {
+	case errors.Is(err, errLost):
+		return d.mourn(r, steady())
+	case err != nil || last.Ending.Failure != "":
+		return last.Ending, err
+	}
+	if err := worker.ReadResults(bucket.Get(ctx, worker.ResultsObject), folder, r.request); err != nil {
+		return worker.Ending{}, fmt.Errorf("cannot fetch the results from the object store: %w", err)
+	}
+	return worker.Ending{}, nil
+}
+
+func (d *Dispatcher) awaitWorker(ctx context.Context, r *run) (worker.Claim, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return worker.Claim{}, ctx.Err()
+		case last := <-r.last:
+			if last.Stage == worker.Abandoned {
+				d.logger(r).Warn("a worker gave a scan back, and its log says why")
+				return last, errWorker
+			}
+			return last, nil
+		case <-time.After(d.Queue.Lease - time.Since(d.view(r).heard)):
+			if time.Since(d.view(r).heard) >= d.Queue.Lease {
+				return worker.Claim{}, errLost
+			}
+		}
+	}
+}
+
+// mourn holds a lost worker against the scan only if it was analysing, and the node could have heard it.
+func (d *Dispatcher) mourn(r *run, connected bool) (worker.Ending, error) {
+	d.logger(r).Warn("a worker fell silent, so its scan goes to another")
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if connected && r.holder.Stage == worker.Analysing {
+		d.losses[r.job.Key]++
+	}
+	if d.losses[r.job.Key] < maxLosses {
+		return worker.Ending{}, errWorker
+	}
+	delete(d.losses, r.job.Key)
+	return worker.Ending{Failure: fmt.Sprintf("%d workers were lost while they analysed this scan", maxLosses), Final: true}, nil
+}
+
+// sweepBuckets deletes the buckets of runs as they end, and also those that a crash or an outage left.
+func (d *Dispatcher) sweepBuckets(ctx context.Context) {
+	var trouble retry.Trouble
+	for ctx.Err() == nil {
+		trouble.Report(ctx, d.Log, "cannot clear the object store, and will try again", d.deleteBuckets(ctx))
+		select {
+		case <-ctx.Done():
+		case <-d.littered:
+		case <-time.After(d.Queue.Lease):
+		}
+	}
+}
+
+func (d *Dispatcher) deleteBuckets(ctx context.Context) error {
+	if !d.Queue.External() {
+		return nil
+	}
+	return d.Queue.DeleteBuckets(ctx, func(id string) bool {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		return d.find(id) != nil
+	})
+}

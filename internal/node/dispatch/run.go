@@ -1,0 +1,222 @@
+package dispatch
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/retry"
+	"dentinel/internal/node/spool"
+	"dentinel/internal/node/worker"
+)
+
+type run struct {
+	id       string
+	request  analyze.Request
+	offered  time.Time
+	expected func() bool // nil unless it started early
+	ctx      context.Context
+	cancel   context.CancelFunc
+
+	claimed, adopted, gone chan struct{}     // closed when it has a worker, has a job, and has left nothing behind
+	slot                   chan error        // frees a local worker, and says whether it must pause
+	last                   chan worker.Claim // of a worker elsewhere
+
+	state // guarded by the dispatcher's lock
+}
+
+type state struct {
+	job     index.Job // without an ID until it is adopted
+	worker  string
+	started time.Time
+	holder  worker.Claim // the latest, of a worker elsewhere
+	heard   time.Time
+	over    bool // its worker has no more to do with it
+}
+
+// view is a run with a copy of its state.
+type view struct {
+	*run
+	state
+}
+
+func newRun(job index.Job, request analyze.Request) *run {
+	r := &run{
+		id: rand.Text()[:12], request: request, offered: time.Now(), state: state{job: job},
+		claimed: make(chan struct{}), adopted: make(chan struct{}), gone: make(chan struct{}),
+		slot: make(chan error, 1), last: make(chan worker.Claim, 1),
+	}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	return r
+}
+
+// adopt needs the lock.
+func (r *run) adopt(job index.Job, request analyze.Request) bool {
+	foreseen, _ := json.Marshal(r.request)
+	wanted, err := json.Marshal(request)
+	if err != nil || !bytes.Equal(foreseen, wanted) {
+		return false
+	}
+	r.job = job
+	close(r.adopted)
+	return true
+}
+
+func (r *run) await(event chan struct{}) bool {
+	select {
+	case <-event:
+	case <-r.ctx.Done():
+	}
+	return r.ctx.Err() == nil
+}
+
+func (d *Dispatcher) snapshot() []view {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	views := make([]view, len(d.runs))
+	for i, r := range d.runs {
+		views[i] = view{r, r.state}
+	}
+	return views
+}
+
+func (d *Dispatcher) view(r *run) view {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return view{r, r.state}
+}
+
+func (d *Dispatcher) logger(r *run) *slog.Logger {
+	v := d.view(r)
+	log := d.Log.With("series", v.job.SeriesID, "run", r.id, "worker", v.worker)
+	if v.job.ID == "" {
+		return log.With("early", true)
+	}
+	return log.With("job", v.job.ID)
+}
+
+// conduct sees a run through. After a fault of the node's own it lingers, which puts off its job's next run.
+func (d *Dispatcher) conduct(r *run) {
+	var err error
+	if r.await(r.claimed) {
+		err = retry.Guard(func() error { return d.try(r) })
+	}
+	if err != nil && r.ctx.Err() == nil {
+		d.mu.Lock()
+		d.setbacks++
+		pause := worker.Backoff.After(d.setbacks)
+		d.mu.Unlock()
+		d.logger(r).Warn("the analysis will be tried again", "error", err, "pause", pause)
+		defer context.AfterFunc(d.stopping, r.cancel)()
+		retry.Sleep(r.ctx, pause)
+	}
+	r.cancel()
+	d.mu.Lock()
+	d.runs = slices.DeleteFunc(d.runs, func(other *run) bool { return other == r })
+	d.mu.Unlock()
+	close(r.gone)
+	d.Kick()
+}
+
+// errWorker marks a try that came to nothing because of its worker. Another may start at once.
+var errWorker = errors.New("its worker gave up")
+
+func (d *Dispatcher) try(r *run) error {
+	folder, err := os.MkdirTemp(d.Dir.Path(datadir.Work), "job-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	d.logger(r).Info("analysing", "instances", len(r.request.Instances), "possibly_incomplete", r.request.PossiblyIncomplete)
+	ending, err := d.analyse(r, folder)
+	ended := time.Now()
+	switch {
+	case r.ctx.Err() != nil:
+		d.logger(r).Info("analysis cancelled")
+		return nil
+	case errors.Is(err, errWorker):
+		return nil
+	case err != nil:
+		return err
+	}
+	var outcome analyze.Outcome
+	if ending.Failure == "" {
+		if outcome, err = analyze.ReadOutcome(folder); err != nil {
+			return err
+		}
+		d.logger(r).Info("analysis ended", "took", ended.Sub(d.view(r).started).Round(time.Millisecond), "left_out", outcome.LeftOut)
+	}
+
+	if !r.await(r.adopted) {
+		return nil
+	}
+	v := d.view(r)
+	if d.Spool.Outgrown(v.job.SeriesID, v.job.Key) {
+		return nil
+	}
+	// The commit itself ends the job's being due, and with that r.ctx.
+	ctx := context.WithoutCancel(r.ctx)
+	if ending.Failure != "" {
+		return d.Jobs.Fail(ctx, v.job.ID, r.request, ending.Failure, ending.Final)
+	}
+	d.Observe(Report{v.job.ID, v.worker, r.expected != nil, r.offered, v.started, ended, outcome})
+	if err := d.Jobs.Commit(ctx, v.job.ID, r.request, outcome, folder); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.setbacks = 0
+	delete(d.losses, v.job.Key)
+	return nil
+}
+
+// analyse checks the stored scan while the worker reads it, so that neither waits for the other.
+func (d *Dispatcher) analyse(r *run, folder string) (ending worker.Ending, err error) {
+	v := d.view(r)
+	group, ctx := errgroup.WithContext(r.ctx)
+	group.Go(func() error { return spool.Verify(ctx, d.Dir, v.job.SeriesID, v.job.LogSize, v.job.Key) })
+	if v.worker == localName {
+		ending, err = d.analyseHere(ctx, r, folder)
+	} else {
+		ending, err = d.analyseElsewhere(ctx, r, folder)
+	}
+	d.mu.Lock()
+	r.over = true
+	d.mu.Unlock()
+	if v.worker != localName {
+		signal(d.littered)
+	}
+	damage := group.Wait()
+	if damage == nil || r.ctx.Err() != nil {
+		return ending, err
+	}
+	d.logger(r).Error("a stored scan cannot be trusted; check the disk", "error", damage)
+	if _, disk := errors.AsType[*fs.PathError](damage); disk && !errors.Is(damage, syscall.EIO) && !errors.Is(damage, fs.ErrNotExist) {
+		return ending, damage // too many open files, say
+	}
+	return worker.Ending{Failure: "the stored copy of the scan is damaged", Final: true}, nil
+}
+
+func (d *Dispatcher) analyseHere(ctx context.Context, r *run, folder string) (worker.Ending, error) {
+	ending, err := d.Local.Analyse(ctx, folder, r.request, d.logger(r))
+	if ctx.Err() != nil {
+		err = nil
+	}
+	if r.slot <- err; err != nil {
+		return ending, errWorker
+	}
+	return ending, ctx.Err()
+}

@@ -1,0 +1,55 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// stream holds lanes. It is named by a node's ID, or is the one that all nodes share.
+type stream string
+
+const poolStream stream = "pool"
+
+func (s stream) name() string   { return "DENTINEL_" + string(s) }
+func (s stream) prefix() string { return "dentinel." + string(s) + "." }
+
+func (q *Queue) config(s stream) jetstream.StreamConfig {
+	config := jetstream.StreamConfig{
+		Name: s.name(), Subjects: []string{s.prefix() + ">"}, Retention: jetstream.WorkQueuePolicy, Replicas: q.replicas,
+		// A subject holds one message, which makes publishing idempotent for as long as the work takes.
+		MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
+		// A message that a failing server mislays would block its subject. It expires, and is published again.
+		MaxAge: 4 * q.Lease,
+	}
+	if q.embedded != nil {
+		config.Storage = jetstream.MemoryStorage // No lease outlives a crash, and a full disk cannot shut it down.
+	}
+	return config
+}
+
+// open makes the stream if it is absent, and gives it more replicas if the settings ask for more.
+// A worker leaves both to the nodes.
+func (q *Queue) open(ctx context.Context, s stream) (jetstream.Stream, error) {
+	if err := q.connected(); err != nil {
+		return nil, err
+	}
+	found, err := q.js.Stream(ctx, s.name())
+	absent := errors.Is(err, jetstream.ErrStreamNotFound)
+	switch {
+	case absent && q.node == "":
+		return nil, errors.New("no node has used this NATS account yet; start one with the same settings under nats")
+	case absent:
+		found, err = q.js.CreateStream(ctx, q.config(s))
+	case err == nil && q.node != "" && found.CachedInfo().Config.Replicas < q.replicas:
+		config := found.CachedInfo().Config
+		config.Replicas = q.replicas
+		found, err = q.js.UpdateStream(ctx, config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("JetStream has no working stream %s (%w); check nats.replicas, and that most of the cluster's servers run", s.name(), err)
+	}
+	return found, nil
+}
