@@ -43,6 +43,7 @@ test: $(RUNTIME)
 lint:
 	go vet ./...
 	golangci-lint run
+	shellcheck scripts/* deploy/install deploy/make-secrets deploy/debian/p* .ci/run .ci/tools .ci/installs
 	cd train && ruff check && ruff format --check && mypy
 
 # The simulated figures of docs/model-card.md.

@@ -246,16 +246,15 @@ func FuzzLoad(f *testing.F) {
 }
 
 func TestTheManualsExamplesLoad(t *testing.T) {
-	manual, err := os.ReadFile("../docs/settings.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no example")
-	}
-	for _, example := range examples {
-		mustLoad(t, t.TempDir(), withCertificates(t, example[1]))
+	for _, page := range []string{"../docs/settings.md", "../docs/install.md"} {
+		manual, err := os.ReadFile(page)
+		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
+		if len(examples) == 0 {
+			t.Fatalf("%s has no example: %v", page, err)
+		}
+		for _, example := range examples {
+			mustLoad(t, t.TempDir(), withCertificates(t, example[1]))
+		}
 	}
 }
 
