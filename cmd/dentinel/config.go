@@ -41,7 +41,7 @@ func configCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file.flag = cmp.Or(cmp.Or(args...), file.flag)
-			settings, err := file.loadAsOwner()
+			settings, err := withConsolePeers(file.loadAsOwner())
 			if err != nil {
 				return err
 			}
