@@ -27,8 +27,8 @@ import (
 )
 
 var (
-	faults  = flag.Int("faults", 0, "how many kills and outages each chaos test causes; without it they are skipped")
-	senders = flag.Int("senders", 20, "how many scanners send at once in the chaos tests")
+	faults  = flag.Int("faults", 10, "how many kills and outages each chaos test causes")
+	senders = flag.Int("senders", 4, "how many scanners send at once in the chaos tests")
 	seed    = flag.Uint64("seed", 1, "of the chaos tests")
 )
 
@@ -39,28 +39,21 @@ const (
 	sendEverything  = "send: [sr, text_sr, seg, pdf, image, source]"
 )
 
-func skipWithoutFaults(t *testing.T) {
-	if *faults == 0 {
-		t.Skip("run it with make chaos")
-	}
-}
-
 func TestChaosOnOneMachine(t *testing.T) {
-	skipWithoutFaults(t)
-	c := newChaos(t, "analysis: {workers: 2}")
-	c.run()
+	t.Parallel()
+	newChaos(t, "analysis: {workers: 2}").run()
 }
 
 func TestChaosOnACluster(t *testing.T) {
-	skipWithoutFaults(t)
+	t.Parallel()
 	nats := startCluster(t, 3)
 	c := newChaos(t, nats.settings())
 	workers := []*nodetest.Node{nats.worker(""), nats.worker("")}
 	for _, w := range workers {
-		c.menu = append(c.menu, kill("worker", w), kill("worker", w), freeze("worker", w))
+		c.menu = append(c.menu, inMidJob(kill("worker", w), w), kill("worker", w), inMidJob(freeze("worker", w), w))
 	}
 	for _, s := range nats.servers {
-		c.menu = append(c.menu, kill("NATS server", s))
+		c.menu = append(c.menu, inMidJob(kill("NATS server", s), workers...))
 	}
 	c.menu = append(c.menu, freeze("NATS server", nats.servers[0]))
 	c.run()
@@ -83,6 +76,19 @@ func kill(name string, process *nodetest.Node) fault {
 // freeze is what a cut cable looks like to the others.
 func freeze(name string, process *nodetest.Node) fault {
 	return fault{name + " frozen", process, func() { process.Signal(syscall.SIGSTOP) }, func() { process.Signal(syscall.SIGCONT) }}
+}
+
+// inMidJob waits a little for one of the workers to have a scan in hand, which chance alone would seldom hit.
+func inMidJob(f fault, workers ...*nodetest.Node) fault {
+	strike := f.strike
+	busy := func(w *nodetest.Node) bool { return must(filepath.Glob(filepath.Join(w.Dir, "tmp/*/run-*"))) != nil }
+	f.strike = func() {
+		for deadline := time.Now().Add(time.Second); time.Now().Before(deadline) && !slices.ContainsFunc(workers, busy); {
+			time.Sleep(20 * time.Millisecond)
+		}
+		strike()
+	}
+	return f
 }
 
 type chaos struct {

@@ -100,7 +100,7 @@ func misbehave(description, dir string) {
 		check(syscall.Kill(os.Getppid(), syscall.SIGKILL))
 		time.Sleep(time.Hour)
 	case "slow":
-		time.Sleep(200 * time.Millisecond)
+		time.Sleep(400 * time.Millisecond)
 	case "gated":
 		passGate(os.Getenv(gateVariable))
 	}
