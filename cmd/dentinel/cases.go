@@ -19,10 +19,14 @@ import (
 
 // This file holds what the commands that go through a site's cases share: bank, record and eval.
 
-// addScanFlags adds the flags that shape a scan's record.
+// addScanFlags adds the flags that say how to read a scan, and those that shape its record.
 func addScanFlags(cmd *cobra.Command, settings *analyze.Request) {
 	cmd.Flags().StringVar(&settings.SliceDirection, "slice-direction", "",
 		"where successive slices move, for scans without positions: "+strings.Join(volume.Directions, ", "))
+	addRecordFlags(cmd, settings)
+}
+
+func addRecordFlags(cmd *cobra.Command, settings *analyze.Request) {
 	cmd.Flags().Func("assert", "`labels` to report although the model leaves them off, parted by commas", func(list string) error {
 		for label := range strings.SplitSeq(list, ",") {
 			settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"dentinel/internal/eval/overlap"
+	"dentinel/internal/eval/table"
 )
 
 // Score is how well an authority completes a bank's own cases. All but Diversity and Factor are means over the cases.
@@ -113,22 +113,13 @@ func (s set[T]) f1(other set[T]) float64 {
 
 // Print writes the comparison as a Markdown table, with a column for each authority.
 func (c Comparison) Print(w io.Writer) error {
-	names := []string{
-		"BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "ROUGE-L", "Tooth F1", "Code F1", "Proxy", "Diversity d", "Factor φ", "Proxy × φ",
-		"Stray teeth a case", "Borrowed clauses a case",
-	}
-	header, rule, rows := fmt.Sprintf("| %-23s |", ""), "| "+strings.Repeat("-", 23)+" |", make([]string, len(names))
+	t := table.Of("", "BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "ROUGE-L", "Tooth F1", "Code F1", "Proxy",
+		"Diversity d", "Factor φ", "Proxy × φ", "Stray teeth a case", "Borrowed clauses a case")
 	for _, s := range c.Scores {
-		header, rule = header+fmt.Sprintf(" %8s |", s.Authority), rule+" -------: |"
-		values := append(s.BLEU[:], s.ROUGEL, s.ToothF1, s.CodeF1, s.Proxy, s.Diversity, s.Factor, s.Proxy*s.Factor, s.StrayTeeth, s.Borrowed)
-		for i, value := range values {
-			rows[i] += fmt.Sprintf(" %8.3f |", value)
-		}
+		t.AddColumn(s.Authority, s.BLEU[0], s.BLEU[1], s.BLEU[2], s.BLEU[3], s.ROUGEL, s.ToothF1, s.CodeF1, s.Proxy,
+			s.Diversity, s.Factor, s.Proxy*s.Factor, s.StrayTeeth, s.Borrowed)
 	}
-	for i, name := range names {
-		rows[i] = fmt.Sprintf("| %-23s |%s\n", name, rows[i])
-	}
-	_, err := fmt.Fprintf(w, "%s\n%s\n%s\n%d cases, each patient left out in turn. The entity guard of bounded admitted %d retrieved diagnoses.\n",
-		header, rule, strings.Join(rows, ""), c.Cases, c.Admitted)
+	_, err := fmt.Fprintf(w, "%s\n%d cases, each patient left out in turn. The entity guard of bounded admitted %d retrieved diagnoses.\n",
+		t, c.Cases, c.Admitted)
 	return err
 }

@@ -135,6 +135,8 @@ func merge(visits []visit) ([]Case, error) {
 	if len(cases) == 0 || len(cases) > MaxCases {
 		return nil, fmt.Errorf("it has %d cases; give 2 to %d", len(cases), MaxCases)
 	}
+	// Ties go to the first case, so the order of the rows must not matter.
+	slices.SortFunc(cases, func(a, b Case) int { return strings.Compare(caseKey(a.ID), caseKey(b.ID)) })
 	return cases, nil
 }
 
@@ -153,7 +155,7 @@ func (r Record) add(v visit) error {
 // tidy takes out odd spaces, what cannot be seen, and what programs write for an empty cell.
 func tidy(cell string) string {
 	visible := strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) && !unicode.IsSpace(r) {
+		if !unicode.IsGraphic(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Join_Control, r) {
 			return -1
 		}
 		return r
@@ -173,11 +175,15 @@ func tidy(cell string) string {
 
 var (
 	scanEnding    = regexp.MustCompile(`\.(nii|nii\.gz|zip|dcm)$`)
-	paddedInteger = regexp.MustCompile(`^0*(\d+)(?:[.,]0+)?$`)
+	paddedInteger = regexp.MustCompile(`^0*(\d+)(?:[.,]00?)?$`)
+	thousands     = regexp.MustCompile(`^\d{1,3}(?:[ ,.]\d{3})+$`)
 )
 
-// caseKey is the same for a case's name and for its scan's, even after a spreadsheet has turned 007 into 7.
+// caseKey is the same for a case's name and for its scan's, even after a spreadsheet has turned 007 into 7, or 8001 into 8,001.
 func caseKey(name string) string {
-	name = strings.Trim(strings.ToLower(norm.NFC.String(name)), `='"`)
+	name = strings.Trim(strings.ToLower(norm.NFKC.String(name)), `='"`)
+	if thousands.MatchString(name) {
+		name = strings.NewReplacer(" ", "", ",", "", ".", "").Replace(name)
+	}
 	return paddedInteger.ReplaceAllString(scanEnding.ReplaceAllString(name, ""), "$1")
 }

@@ -81,3 +81,17 @@ func TestFaultyRecordsAreRefusedWithTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestANameFindsItsScanAfterASpreadsheetHasHadIt(t *testing.T) {
+	for scan, names := range map[string][]string{
+		"007.nii.gz": {"7", "7.0", `="007"`, "'007", "００７"},
+		"8000":       {"8,000", "8.000", "8 000", "8000.zip"},
+		"Case-A.ZIP": {"case-a"},
+	} {
+		for _, name := range names {
+			if caseKey(name) != caseKey(scan) {
+				t.Errorf("%s does not find %s", name, scan)
+			}
+		}
+	}
+}
