@@ -1,0 +1,94 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/archive"
+	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/spool"
+)
+
+// Export writes a zip of all that the node holds of a patient. It leaves out what came under another identity.
+func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Writer) error {
+	who, err := who.checked()
+	if err != nil {
+		return err
+	}
+	s, err := p.survey(ctx, by, who)
+	if err := cmp.Or(err, s.single()); err != nil {
+		return err
+	}
+	out := archive.NewZip(w)
+	out.JSON("contents.json", s.Receipt)
+	if len(s.cases) > 0 {
+		out.JSON("bank.json", s.cases)
+		if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Detail: "cases of the bank"}); err != nil {
+			return err
+		}
+	}
+	for _, scan := range s.Scans {
+		if err := cmp.Or(ctx.Err(), p.exportScan(ctx, by, who, out, scan.ID)); err != nil {
+			return err
+		}
+	}
+	for _, job := range s.jobs {
+		if err := p.exportJob(ctx, out, job); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out *archive.Zip, id string) error {
+	if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Scan: id}); err != nil {
+		return err
+	}
+	trail, err := p.trail(ctx, id)
+	if err != nil {
+		return err
+	}
+	out.JSON(path.Join(id, "audit.json"), trail)
+	versions, err := spool.Versions(p.node.Node.Dir, id)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var own []datadir.Extent
+	for _, version := range versions {
+		if who.matches(ofHeader(p.header(version))) {
+			own = append(own, version.Extent)
+		}
+	}
+	out.Instances(path.Join(id, "dicom"), p.node.Node.Dir, own)
+	return out.Err()
+}
+
+func (p *Patients) exportJob(ctx context.Context, out *archive.Zip, job index.Job) error {
+	folder, name := p.node.Node.Dir.Path(datadir.Results, job.ID), path.Join(job.SeriesID, "results", job.ID)
+	files, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// These only repeat the scan, or hold the node's settings.
+	internal := []string{analyze.ViewFile, analyze.SourceFile, analyze.RequestFile, analyze.OutcomeFile}
+	for _, file := range files {
+		if file.Type().IsRegular() && !slices.Contains(internal, file.Name()) {
+			out.File(path.Join(name, file.Name()), path.Join(folder, file.Name()))
+		}
+	}
+	_, unsigned, err := p.node.Node.Index.Review(ctx, job.ID)
+	if unsigned != nil {
+		out.JSON(path.Join(name, "unsigned-review.json"), json.RawMessage(unsigned))
+	}
+	return cmp.Or(err, out.Err())
+}

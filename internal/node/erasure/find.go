@@ -1,0 +1,238 @@
+// Package erasure finds, exports and erases all that a node holds of one patient.
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/internal/bank"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/backup"
+	"dentinel/internal/node/index"
+	"dentinel/internal/node/spool"
+	"dentinel/internal/review"
+	"dentinel/internal/volume"
+)
+
+// Receipt lists what the node holds of a patient, or held until an erasure, and the copies that are beyond its reach.
+type Receipt struct {
+	ID     string    `json:"id,omitempty"` // of an erasure; names its file in the data folder
+	Erased bool      `json:"erased"`
+	Time   time.Time `json:"time"`
+	By     string    `json:"by"`
+	// Patients are the identities that matched. The file in the data folder has none.
+	Patients  []admin.Patient `json:"patients,omitempty"`
+	Scans     []Scan          `json:"scans"`
+	BankCases int             `json:"bank_cases"`
+	// Backups counts those that were made since the first of the scans arrived.
+	Backups int      `json:"backups"`
+	Notes   []string `json:"notes"`
+}
+
+// Scan is one series with all its results.
+type Scan struct {
+	ID        string       `json:"id"`
+	StudyUID  string       `json:"study_uid"`
+	SeriesUID string       `json:"series_uid"`
+	Sender    string       `json:"sender"`
+	Arrived   time.Time    `json:"arrived"`
+	State     admin.State  `json:"state"`
+	Jobs      []string     `json:"jobs"`
+	Copies    []admin.Copy `json:"copies"` // at destinations
+	// Exports are the audit log's lines on files that people took from the node.
+	Exports []admin.Entry `json:"exports"`
+}
+
+// Patients works on a running node.
+type Patients struct {
+	node    *admin.API
+	erasing sync.Mutex
+}
+
+// New returns the patients of a node.
+func New(node *admin.API) *Patients { return &Patients{node: node} }
+
+// The audit log's words.
+const (
+	findAction   = "find patient"
+	exportAction = "export patient"
+	eraseAction  = "erase"
+)
+
+// A survey is where a patient is found.
+type survey struct {
+	Receipt
+	jobs  []index.Job
+	cases []bank.Case
+}
+
+// Find changes nothing but the audit log.
+func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, error) {
+	who, err := who.checked()
+	if err != nil {
+		return Receipt{}, err
+	}
+	s, err := p.survey(ctx, by, who)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := s.single(); errors.Is(err, admin.ErrConflict) {
+		s.Notes = append(s.Notes, "Several people seem to match, so export and erase will ask for more details.")
+	}
+	return s.Receipt, p.node.Audit.Record(ctx, by, admin.Entry{Action: findAction, Detail: fmt.Sprint(len(s.Scans), " scans")})
+}
+
+// single returns an error unless the survey found one person.
+func (s survey) single() error {
+	for _, a := range s.Patients {
+		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
+			return fail(admin.ErrConflict, "several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
+		}
+	}
+	if len(s.Patients) == 0 {
+		return fail(admin.ErrNotFound, "the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data folder's %s/", Folder)
+	}
+	return nil
+}
+
+func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s survey, err error) {
+	s.Receipt = Receipt{Time: time.Now(), By: by.Name, Scans: []Scan{}, Notes: []string{}}
+	own, others := map[string]bool{}, map[string]bool{} // by series
+	meet := func(seriesID string, patient admin.Patient) bool {
+		if !who.matches(patient) {
+			others[seriesID] = true
+			return false
+		}
+		if own[seriesID] = true; !slices.Contains(s.Patients, patient) {
+			s.Patients = append(s.Patients, patient)
+		}
+		return true
+	}
+	if err := p.searchSpool(ctx, meet); err != nil {
+		return s, err
+	}
+	if s.jobs, err = p.node.Node.Index.NamedJobs(ctx); err != nil {
+		return s, err
+	}
+	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !meet(job.SeriesID, ofHeader(job.Header)) })
+	for _, id := range slices.Sorted(maps.Keys(own)) {
+		if err := p.describe(ctx, &s.Receipt, id); err != nil {
+			return s, err
+		}
+		if others[id] {
+			s.Notes = append(s.Notes, "Scan "+id+" also came under another identity. An erasure removes it under both.")
+		}
+	}
+	slices.SortStableFunc(s.Scans, func(a, b Scan) int { return a.Arrived.Compare(b.Arrived) })
+
+	if s.cases, err = bank.Find(string(p.node.Node.Settings().Bank.Dir), who.matchesCase); err != nil {
+		return s, fail(admin.ErrConflict, "%v", err)
+	}
+	for _, c := range s.cases {
+		// A case has no date of birth, so it must not make a person of its own out of a name that the scans have.
+		if patient := ofCase(c.Patient); !slices.ContainsFunc(s.Patients, func(known admin.Patient) bool { return !distinct(known, patient) }) {
+			s.Patients = append(s.Patients, patient)
+		}
+	}
+	if s.BankCases = len(s.cases); s.BankCases > 0 {
+		s.Notes = append(s.Notes, "The files from which the bank was built are beyond the node's reach.")
+	}
+	if len(s.Scans) > 0 {
+		s.Backups, err = p.node.Node.Index.CountAudited(ctx, backup.Action, s.Scans[0].Arrived)
+	}
+	return s, err
+}
+
+// searchSpool meets the identities that no job may show: those of a series that is still arriving,
+// and the first of any other, which a second sending may have replaced before there was a job.
+func (p *Patients) searchSpool(ctx context.Context, meet func(seriesID string, patient admin.Patient) bool) error {
+	arriving := p.node.Node.Spool.Active()
+	ids, err := p.node.Node.Spool.IDs()
+	for _, id := range ids {
+		list := spool.FirstVersion
+		if slices.ContainsFunc(arriving, func(a spool.Progress) bool { return a.ID == id }) {
+			list = spool.Versions
+		}
+		versions, err := list(p.node.Node.Dir, id)
+		if err := cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, version := range slices.CompactFunc(versions, func(a, b spool.Version) bool { return a.Patient == b.Patient }) {
+			if header := p.header(version); header != nil {
+				meet(id, ofHeader(header))
+			}
+		}
+	}
+	return err
+}
+
+func (p *Patients) header(v spool.Version) *dicom.Dataset {
+	source := volume.Source{Path: p.node.Node.Dir.Path(v.File), Offset: v.Offset, Size: v.Size}
+	return volume.FirstHeader([]volume.Source{source}, volume.Options{Charset: p.node.Node.Settings().Scanner(v.Sender).CharacterSet})
+}
+
+func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
+	detail, err := p.node.Scans.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	scan := Scan{
+		ID: id, StudyUID: detail.StudyUID, SeriesUID: detail.SeriesUID, Sender: detail.Sender, Arrived: detail.Created, State: detail.State,
+		Jobs: []string{}, Exports: []admin.Entry{},
+	}
+	for _, job := range detail.Jobs {
+		if job.ID != "" {
+			scan.Jobs = append(scan.Jobs, job.ID)
+		}
+	}
+	if scan.Copies, err = p.node.Scans.Copies(ctx, id); err != nil {
+		return err
+	}
+	trail, err := p.trail(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, entry := range trail {
+		if entry.Time.Before(scan.Arrived) {
+			scan.Arrived = entry.Time
+		}
+		if slices.Contains([]string{"download", review.ExportAction, exportAction}, entry.Action) {
+			scan.Exports = append(scan.Exports, entry)
+		}
+	}
+	note := func(text string) {
+		if !slices.Contains(r.Notes, text) {
+			r.Notes = append(r.Notes, text)
+		}
+	}
+	for _, delivery := range detail.Deliveries {
+		if delivery.State == "owed" {
+			note("Objects were on their way to " + delivery.Destination + ", which may have more than is listed.")
+		}
+	}
+	if slices.ContainsFunc(p.node.Node.Settings().Folders, func(f conf.Folder) bool { return f.Name == scan.Sender }) {
+		note("The node never removes files from a watched folder: look in " + scan.Sender + ".")
+	}
+	r.Scans = append(r.Scans, scan)
+	return nil
+}
+
+// trail is all that the audit log has of a scan, oldest first.
+func (p *Patients) trail(ctx context.Context, seriesID string) (entries []admin.Entry, err error) {
+	for {
+		page, err := p.node.Audit.List(ctx, admin.AuditFilter{Scan: seriesID, Offset: len(entries), Limit: 500})
+		if entries = append(entries, page.Items...); err != nil || len(page.Items) == 0 || len(entries) >= page.Total {
+			slices.Reverse(entries)
+			return entries, err
+		}
+	}
+}

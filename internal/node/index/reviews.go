@@ -1,0 +1,50 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Review returns a job's unsigned corrections, or version 0 and nil.
+func (x *Index) Review(ctx context.Context, jobID string) (version int, draft []byte, err error) {
+	err = x.db.QueryRowContext(ctx, `SELECT version, draft FROM reviews WHERE job_id = ?`, jobID).Scan(&version, &draft)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil, nil
+	}
+	return version, draft, err
+}
+
+// SaveReview replaces a job's unsigned corrections.
+func (x *Index) SaveReview(ctx context.Context, jobID string, version int, draft []byte) error {
+	return x.exec(ctx, `INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)`, jobID, version, string(draft))
+}
+
+// DropReview forgets corrections that have been signed.
+func (x *Index) DropReview(ctx context.Context, jobID string) error {
+	return x.exec(ctx, `DELETE FROM reviews WHERE job_id = ?`, jobID)
+}
+
+// SaveTally keeps the tally of a signed job.
+func (x *Index) SaveTally(ctx context.Context, jobID string, tally []byte) error {
+	return x.exec(ctx, `INSERT OR REPLACE INTO tallies VALUES (?, ?)`, jobID, string(tally))
+}
+
+// SignedReport is a signed job that has been neither amended nor retracted.
+type SignedReport struct {
+	JobID       string
+	LogSize     int64
+	Direction   string
+	Removed     bool // its results
+	ScanRemoved bool
+	Tally       []byte // nil until it is saved
+}
+
+// SignedReports lists them, oldest first.
+func (x *Index) SignedReports(ctx context.Context) ([]SignedReport, error) {
+	return list(ctx, x, func(r *SignedReport) []any {
+		return []any{&r.JobID, &r.LogSize, &r.Direction, &r.Removed, &r.ScanRemoved, &r.Tally}
+	},
+		`SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0, t.tally`+fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
+		WHERE j.signed_by != '' AND j.successor = '' AND j.state != 'retracted' ORDER BY j.number`)
+}

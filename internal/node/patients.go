@@ -1,0 +1,34 @@
+package node
+
+import (
+	"context"
+	"io"
+
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/backup"
+	"dentinel/internal/node/erasure"
+	"dentinel/internal/review"
+)
+
+// Desk returns a desk for the review of reports. Call it once, since the desk is what orders their changes.
+func (n *Node) Desk() *review.Desk { return review.NewDesk(n.admin) }
+
+// Patients finds, exports and erases patients. Call it once, since erasures take turns at it.
+func (n *Node) Patients() *erasure.Patients { return erasure.New(n.admin) }
+
+// finishErasures runs before anything is analysed or delivered, so that nothing of an erased patient leaves the node.
+func (n *Node) finishErasures(ctx context.Context) {
+	if err := n.Patients().Resume(ctx); err != nil {
+		n.log.Error("cannot complete an erasure", "error", err)
+	}
+}
+
+// Backup streams the data folder as a tar. The node goes on working, but whatever would remove a file waits for the end.
+func (n *Node) Backup(ctx context.Context, by admin.Actor, w io.Writer) error {
+	n.removals.RLock()
+	defer n.removals.RUnlock()
+	if err := n.admin.Audit.Record(ctx, by, admin.Entry{Action: backup.Action}); err != nil {
+		return err
+	}
+	return backup.Write(ctx, n.dir, n.index, w)
+}
