@@ -112,9 +112,11 @@ type pacs struct {
 // newPACS returns one that is still down.
 func newPACS(t *testing.T) *pacs { return &pacs{address: peertest.FreeAddress(t)} }
 
-func (p *pacs) start(t *testing.T) *pacs {
+func (p *pacs) start(t *testing.T) *pacs { return p.serve(t, p) }
+
+func (p *pacs) serve(t *testing.T, store dimse.StoreHandler) *pacs {
 	server := &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
-		return dimse.Services{Store: p}, nil
+		return dimse.Services{Store: store}, nil
 	}}
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", p.address))
 	go func() { _ = server.Serve(listener) }()

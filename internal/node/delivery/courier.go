@@ -89,5 +89,5 @@ func (c *Courier) Handle(ctx context.Context, seriesID string) error {
 	}
 	c.Metrics.Delivery(c.Name, false)
 	c.Log.Warn("paused after a failure", "series", seriesID, "job", parcels[0].JobID, "error", err, "pause", c.rest())
-	return c.Index.Unreachable(ctx, c.Name, mend(err, settings).Error())
+	return c.Index.Unreachable(ctx, c.Name, mend(err, settings, destination).Error())
 }

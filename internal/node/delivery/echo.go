@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -21,14 +22,17 @@ func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
 	if err != nil {
 		return err
 	}
-	return mend(link.echo(ctx), s)
+	return mend(link.echo(ctx), s, d)
 }
 
 // mend adds what to do about a peer that cannot be reached.
-func mend(err error, s *conf.Settings) error {
+func mend(err error, s *conf.Settings, d conf.Destination) error {
 	_, unknownName := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
+	case untrusted:
+		return fmt.Errorf("%w; set its tls.ca to the authority that signed its certificate, and tls.server_name to a name in that", err)
 	case errors.Is(err, dimse.ErrCalledAE):
 		return fmt.Errorf("%w; correct its ae_title", err)
 	case errors.Is(err, dimse.ErrCallingAE):
@@ -41,6 +45,8 @@ func mend(err error, s *conf.Settings) error {
 		return fmt.Errorf("%w; check its address, and any firewall on the way", err)
 	case network != nil && network.Op == "dial":
 		return fmt.Errorf("%w; check that it runs, and its address and port", err)
+	case err != nil && d.URL == "":
+		return fmt.Errorf("%w; check that this is its DICOM port, that it knows %s, and that both sides or neither use TLS", err, s.DICOM.AETitle)
 	}
 	return err
 }

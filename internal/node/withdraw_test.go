@@ -1,0 +1,217 @@
+package node
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"dentinel/dimse"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/peertest"
+	"dentinel/sr"
+)
+
+func TestAScanUnderAnotherIdentityIsHeld(t *testing.T) {
+	first := func() []*dicom.Dataset { return exposed(scan("a", "jaws", 16), 1) }
+	moved := exposed(scan("a", "jaws", 16), 2)
+	for _, image := range moved {
+		image.Set(dicom.StudyInstanceUID, "1.2.3")
+	}
+	for name, c := range map[string]struct {
+		sender, same string
+		images       []*dicom.Dataset
+	}{
+		"corrected on the scanner": {"CBCT", "instances", first()},
+		"corrected in a PACS":      {"ROUTER", "instances", first()},
+		"moved to another study":   {"CBCT", "instances", moved},
+		"given new UIDs":           {"CBCT", "pixels", exposed(scan("b", "jaws", 16), 1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, p := newSite(t), newPACS(t).start(t)
+			s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}]\ndestinations: [%s]", p.entry("pacs", "send: [sr, source]"))
+			earlier := s.reach(s.send("CBCT", first()), admin.Delivered, 1)
+			p.await(t, 17, "")
+			id := s.send(c.sender, of("Other^One", "2", c.images))
+			held := s.reach(id, admin.Held, 0)
+			other := must(s.api.Scans.Get(t.Context(), earlier.ID)).Conflict
+			if !strings.Contains(held.Reason, "same "+c.same) || held.Patient.ID != "2" || held.Conflict.ID != earlier.ID || held.Conflict.Patient.ID != patientID || other.ID != held.ID {
+				t.Errorf("%+v and %+v", held, other)
+			}
+			s.wantError(s.api.Scans.Reanalyze(t.Context(), alice, id), admin.ErrConflict, "held")
+			s.reach(s.send("CBCT", exposed(scan("c", "jaws", 16), 3)), admin.Delivered, 1)
+			if p.await(t, 34, ""); slices.ContainsFunc(p.held(""), func(o *dicom.Dataset) bool { return o.String(dicom.PatientID) == "2" }) {
+				t.Fatal("something of the held scan was delivered")
+			}
+
+			check(s.api.Scans.Release(t.Context(), alice, id))
+			if report := p.await(t, 3, "sr"); report.String(dicom.PatientID) != "2" || requestOf(report).Predecessors != nil {
+				t.Errorf("after the release: %+v", requestOf(report))
+			}
+			p.await(t, 51, "")
+			s.reach(earlier.ID, admin.Delivered, 1)
+		})
+	}
+}
+
+func TestACorrectedNameIsNoOtherPatient(t *testing.T) {
+	s := newSite(t).run(oneScanner)
+	id := s.send("CBCT", exposed(scan("a", "jaws", 16), 1))
+	s.reach(id, admin.Analysed, 1)
+	s.send("CBCT", of("Quillfeather^Odalis", patientID, exposed(scan("a", "jaws", 16), 1)))
+	right := s.reach(id, admin.Analysed, 2)
+
+	s.send("CBCT", of("Other^One", "2", exposed(scan("a", "jaws", 16), 1)))
+	s.reach(id, admin.Held, 0)
+	must(s.api.Scans.Retract(t.Context(), alice, id, "", true))
+	if d := s.reach(id, admin.Analysed, 2); d.ID != right.ID {
+		t.Errorf("after turning the held one down: %+v", d)
+	}
+}
+
+func rejectedBy(t *testing.T, note *dicom.Dataset, want sr.Rejection) (uids []string) {
+	t.Helper()
+	reason, objects, _ := sr.ReadRejectionNote(note)
+	if reason != want || note.String(dicom.PatientID) != patientID || note.String(dicom.PatientName) != patientName {
+		t.Errorf("a note with the reason %q, or for another patient", reason)
+	}
+	for _, o := range objects {
+		uids = append(uids, o.SOPInstanceUID)
+	}
+	return slices.Sorted(slices.Values(uids))
+}
+
+func noteIn(t *testing.T, p *pacs) (note *dicom.Dataset) {
+	t.Helper()
+	peertest.Eventually(t, "a rejection note", func() bool {
+		for _, o := range p.held("") {
+			if o.String(dicom.SOPClassUID) == sr.KeyObjectSelectionStorage {
+				note = o
+			}
+		}
+		return note != nil
+	})
+	return note
+}
+
+func TestRetractionCancelsRejectsAndLists(t *testing.T) {
+	s, down, viewer, ctx := newSite(t), newPACS(t), newPACS(t).start(t), t.Context()
+	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{})
+	s.run(oneScanner+"destinations: [%s, %s, %s]", orthancEntry(orthanc, "send: [sr, pdf, source]"), down.entry("down", ""), viewer.entry("viewer", "send: []"))
+	id := s.send("CBCT", scan("a", "jaws", 16))
+	d := s.reach(id, admin.Delivering, 1)
+	retrieved := s.retrieve("VIEWER", d.StudyUID)
+	check(s.api.Scans.Reanalyze(ctx, alice, id))
+	s.reach(id, admin.Delivering, 2)
+	var results []string
+	for _, instance := range awaitInstances(t, orthanc, 20) {
+		if instance.SeriesInstanceUID != d.SeriesUID {
+			results = append(results, instance.SOPInstanceUID)
+		}
+	}
+
+	copies := map[string]int{}
+	for _, c := range must(s.api.Scans.Retract(ctx, alice, id, "This is not "+patientName, true)) {
+		copies[c.Destination] += c.Objects
+		if (c.Note == "none") != (c.Kind == "source") {
+			t.Errorf("%+v", c)
+		}
+	}
+	if len(copies) != 2 || copies["orthanc"] < 4 || copies["viewer"] != 5 {
+		t.Errorf("copies to check: %v", copies)
+	}
+	for _, instance := range awaitInstances(t, orthanc, 21) {
+		if file := must(dicom.Read(bytes.NewReader(orthanc.Get(t, "/instances/"+instance.ID+"/file")))); file.Meta.SOPClassUID == sr.KeyObjectSelectionStorage {
+			if slices.Sort(results); slices.Equal(rejectedBy(t, file.Dataset, sr.RejectedForPatientSafety), results) {
+				results = nil
+			}
+		}
+	}
+	if results != nil || len(rejectedBy(t, noteIn(t, viewer), sr.RejectedForPatientSafety)) != len(retrieved) {
+		t.Error("a note does not name just what its destination has")
+	}
+	s.wantTimeline(s.reach(id, admin.Retracted, 2), "Retraction made by alice", "Retracted: This is not")
+	_, err := s.api.Scans.Retract(ctx, alice, id, "", false)
+	s.wantError(err, admin.ErrConflict, "already")
+	s.wantError(s.api.Scans.Resend(ctx, alice, id, ""), admin.ErrConflict, "no current results")
+	if s.finds("VIEWER") {
+		t.Error("retracted results can be found")
+	}
+
+	down.start(t)
+	if s.reach(s.send("CBCT", scan("b", "jaws", 16)), admin.Delivered, 1); len(down.held("")) != 5 {
+		t.Errorf("the destination that was down got %d objects, want only the later scan's", len(down.held("")))
+	}
+}
+
+func TestAnObjectOnTheWireIsRejectedToo(t *testing.T) {
+	s, p := newSite(t), newPACS(t)
+	arrived, proceed := make(chan struct{}, 1), make(chan struct{})
+	p.serve(t, slowStore{p, arrived, proceed})
+	s.run(oneScanner+"destinations: [%s]", p.entry("pacs", ""))
+	id := s.send("CBCT", scan("a", "jaws", 16))
+	<-arrived
+	must(s.api.Scans.Retract(t.Context(), alice, id, "", false))
+	close(proceed)
+	if named := rejectedBy(t, noteIn(t, p), sr.RejectedForQuality); len(p.held("")) != 2 || !slices.Equal(named, []string{p.held("")[0].String(dicom.SOPInstanceUID)}) {
+		t.Errorf("%d objects arrived, and the note names %d", len(p.held("")), len(named))
+	}
+}
+
+func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
+	s, p := newSite(t), newPACS(t).start(t)
+	s.run(oneScanner+"destinations: [%s]", p.entry("pacs", "send: [sr]"))
+	reject := func(images []*dicom.Dataset, reason sr.Rejection) {
+		t.Helper()
+		named := sr.Object{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: images[0].String(dicom.SOPInstanceUID), SeriesInstanceUID: images[0].String(dicom.SeriesInstanceUID)}
+		path := filepath.Join(t.TempDir(), "note.dcm")
+		check(os.WriteFile(path, must(sr.RejectionNote(images[0], []sr.Object{named}, reason, sr.Options{Seed: "note", Time: time.Unix(0, 0)})).Data, 0o600))
+		before := s.Count("series=", "instances=1 ") + s.Count("came again")
+		peertest.DCMTK(t, "storescu", "-aet", "CBCT", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address), path)
+		peertest.Eventually(t, "the note to be settled", func() bool { return s.Count("series=", "instances=1 ")+s.Count("came again") > before })
+	}
+	images, late := scan("a", "jaws", 16), scan("b", "jaws", 16)
+	id := s.send("CBCT", images)
+	s.reach(id, admin.Delivered, 1)
+	reject(images, sr.RetentionExpired)
+	s.reach(id, admin.Delivered, 1)
+
+	reject(images, sr.IncorrectWorklistEntry)
+	if d := s.reach(id, admin.Retracted, 1); !strings.Contains(d.Reason, "Worklist") || len(d.Copies) != 1 {
+		t.Errorf("%+v", d)
+	}
+	if named := rejectedBy(t, noteIn(t, p), sr.IncorrectWorklistEntry); !slices.Equal(named, []string{p.held("sr")[0].String(dicom.SOPInstanceUID)}) {
+		t.Errorf("our note names %q", named)
+	}
+	check(s.api.Scans.Reanalyze(t.Context(), alice, id))
+	s.reach(id, admin.Delivered, 2)
+	reject(images, sr.IncorrectWorklistEntry) // the same note again
+	s.reach(id, admin.Delivered, 2)
+
+	reject(late, sr.RejectedForQuality) // It overtakes its scan.
+	s.reach(s.send("CBCT", late), admin.Held, 0)
+}
+
+// slowStore tells of each object that arrives, and answers only when it may.
+type slowStore struct {
+	*pacs
+	arrived chan<- struct{}
+	proceed <-chan struct{}
+}
+
+func (s slowStore) Store(ctx context.Context, request *dimse.StoreRequest) error {
+	select {
+	case s.arrived <- struct{}{}:
+	default:
+	}
+	select {
+	case <-s.proceed:
+	case <-ctx.Done():
+	}
+	return s.pacs.Store(ctx, request)
+}
