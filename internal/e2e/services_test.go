@@ -36,7 +36,7 @@ destinations:
 	}
 	storescu(t, n, stub(t), ours.DCMTKArgs()...)
 	peertest.Eventually(t, "four slices and a notice", func() bool { return len(pacs.Files()) == 5 })
-	n.Await(1, "to impostor", "certificate")
+	n.Await(1, "destination=impostor", "certificate")
 	if len(impostor.Files()) > 0 {
 		t.Error("a peer with an unknown certificate got results")
 	}
@@ -84,7 +84,7 @@ destinations: [{name: archive, ae_title: ARCHIVE, address: %q, send: [source]}]
 	}
 
 	whole := ask(instances...)
-	n.Await(2, "to archive", "paused")
+	n.Await(2, "destination=archive", "paused")
 	want(ask([]string{dicom.CTImageStorage, "1.2.3"}), 0, 0x0112)
 	if whole().Status != "Pending" {
 		t.Fatalf("answered while the archive was down: %+v", whole())
