@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/sr"
@@ -60,6 +61,8 @@ type Request struct {
 	Bundle   string `json:"bundle,omitempty"`
 	// Bank is the folder of a retrieval bank, whose encoder then embeds the scan.
 	Bank string `json:"bank,omitempty"`
+	// Rewriter is the language model that rewrites the draft, if it has a URL.
+	Rewriter llm.Config `json:"rewriter,omitzero"`
 }
 
 // State says how an analysis ended.
@@ -142,6 +145,11 @@ func (r Request) Check() error {
 	}
 	if !slices.Contains([]string{"", "cpu", "cuda"}, r.Provider) {
 		return fmt.Errorf("unknown provider %q; use cpu or cuda", r.Provider)
+	}
+	if r.Rewriter.URL != "" {
+		if err := r.Rewriter.Check(); err != nil {
+			return err
+		}
 	}
 	return r.volumeOptions().Check()
 }

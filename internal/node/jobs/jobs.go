@@ -14,6 +14,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/analyze"
+	"dentinel/internal/llm"
 	"dentinel/internal/node/audit"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
@@ -107,6 +108,9 @@ func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replace
 		Bundle:             string(settings.Analysis.Bundle),
 		Provider:           settings.Analysis.Provider,
 		Bank:               string(settings.Bank.Dir),
+	}
+	if r := settings.Rewriter; r.URL != "" {
+		request.Rewriter = llm.Config{URL: r.URL, Model: r.Model, APIKey: r.Key, Timeout: r.Timeout}
 	}
 	for _, label := range settings.Analysis.Assert {
 		request.Assert = append(request.Assert, evidence.Label(label))
