@@ -97,8 +97,9 @@ def load(image: Path, labels: Path, spacing_mm: float, reading: Reading, cache: 
         random = np.random.default_rng(0)
         landmarks = [random.choice(np.flatnonzero(classes == c), 64) for c in np.unique(classes)]
         cache.mkdir(parents=True, exist_ok=True)
-        for file, array in zip(files, (grey.astype(np.float16), classes, np.concatenate(landmarks)), strict=True):
-            np.save(file, array)
+        np.save(files[0], grey.astype(np.float16))
+        np.save(files[1], classes)
+        np.save(files[2], np.concatenate(landmarks))
         done.touch()
     return Scan(np.load(files[0], mmap_mode="r"), np.load(files[1], mmap_mode="r"), np.load(files[2]))
 
