@@ -1,11 +1,14 @@
 package node
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -21,8 +24,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
+	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/nodetest"
+	"dentinel/internal/node/queue"
 	"dentinel/internal/peertest"
 )
 
@@ -92,6 +97,10 @@ func (c *cluster) issueCredentials() string {
 func (c *cluster) settings() string {
 	return fmt.Sprintf("\nnats: {url: %q, credentials: %q, replicas: %d, lease: 3s, tls: {ca: %q, certificate: %q, key: %q}}\n",
 		c.url, c.credentials, len(c.servers), c.certificates.CAFile, c.certificates.CertFile, c.certificates.KeyFile)
+}
+
+func (c *cluster) load() conf.NATS {
+	return must(conf.Load(filepath.Join(anotherNode(c.t).Configure("%s", c.settings()).Dir, "settings.yaml"))).NATS
 }
 
 // node starts one that has no worker of its own.
@@ -218,4 +227,25 @@ func TestAClusterOutlastsTheLossOfAWorkerAndAServerInMidJob(t *testing.T) {
 	lost.Launch()
 	first.Launch()
 	c.awaitClean(workers...)
+}
+
+// A cluster confirms a bucket a moment before the bucket answers.
+func TestANewBucketIsReadyAndCarriesAnySize(t *testing.T) {
+	t.Parallel()
+	settings := startCluster(t, 3).load()
+	settings.Lease = time.Minute
+	q := must(queue.Open(settings, "NODE", "", slog.New(slog.DiscardHandler)))
+	defer q.Close()
+	peertest.Eventually(t, "a leader", func() bool { return q.Ping(t.Context()) == nil })
+	for run, size := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8 << 20, 8<<20 + 1} {
+		bucket, sent := must(q.CreateBucket(t.Context(), fmt.Sprint(run))), make([]byte, size)
+		must(rand.NewChaCha8([32]byte{}).Read(sent))
+		check(bucket.Put(t.Context(), "scan", func(w io.Writer) error {
+			_, err := w.Write(sent)
+			return err
+		}))
+		if got := must(io.ReadAll(bucket.Get(t.Context(), "scan"))); !bytes.Equal(got, sent) {
+			t.Errorf("%d bytes came back as %d others", size, len(got))
+		}
+	}
 }

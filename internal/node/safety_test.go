@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -105,9 +104,7 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 	if _, err := offer(t.Context(), n, "CBCT", large); status(err) != dimse.StatusOutOfResources {
 		t.Fatalf("a scan that reaches into the reserve: %v", err)
 	}
-	if code, _ := n.Get("/readyz"); code != http.StatusServiceUnavailable && n.Count("nearly full") == 0 {
-		t.Error("neither /readyz nor the log tells of it")
-	}
+	n.Await(1, "nearly full", "storage.reserve")
 
 	// Something else takes even the reserve, and then gives it back.
 	if _, err := ballast.Write(make([]byte, 32<<20)); !errors.Is(err, syscall.ENOSPC) {

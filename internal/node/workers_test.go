@@ -158,7 +158,7 @@ func TestAKilledNodeAndAnErasureLeaveNothingBehind(t *testing.T) {
 
 func TestCheckNamesWhatIsWrongWithNATS(t *testing.T) {
 	c, _ := startServer(t)
-	good := must(conf.Load(filepath.Join(anotherNode(t).Configure("%s", c.settings()).Dir, "settings.yaml"))).NATS
+	good := c.load()
 	if err := queue.Check(t.Context(), good); err != nil {
 		t.Error(err)
 	}

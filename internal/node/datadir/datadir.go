@@ -153,19 +153,23 @@ func (d *Dir) Room(size int64) error {
 
 // Install moves a finished file or folder to its place, so that after a crash it is there whole or not at all.
 func (d *Dir) Install(draft, name string) error {
-	err := filepath.WalkDir(draft, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		return Sync(path)
-	})
-	if err != nil {
+	if err := SyncAll(draft); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, d.Path(name)); err != nil {
 		return err
 	}
 	return Sync(filepath.Dir(d.Path(name)))
+}
+
+// SyncAll flushes a file, or a folder with all that is in it.
+func SyncAll(root string) error {
+	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return Sync(path)
+	})
 }
 
 // Sync flushes a file or a folder's entries to the disk.

@@ -160,6 +160,10 @@ func (d *Dispatcher) try(r *run) error {
 		d.logger(r).Info("analysis ended", "took", ended.Sub(d.view(r).started).Round(time.Millisecond), "left_out", outcome.LeftOut)
 	}
 
+	// The commit would do this, but after the quiet time.
+	if err := datadir.SyncAll(folder); err != nil {
+		return err
+	}
 	if !r.await(r.adopted) {
 		return nil
 	}

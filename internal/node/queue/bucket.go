@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,9 @@ const (
 	partSize  = 8 << 20
 	chunkSize = 512 << 10 // half of a server's default limit on a message
 	// bucketTTL empties the buckets of a node that never comes back.
-	bucketTTL    = time.Hour
-	pollInterval = 50 * time.Millisecond
+	bucketTTL      = time.Hour
+	requestTimeout = 5 * time.Second // as the client has it for other requests
+	pollInterval   = 50 * time.Millisecond
 )
 
 // Bucket is the object store of one analysis. Deleting it removes its files whole, with the chunks of a killed
@@ -35,21 +37,27 @@ func bucketName(node, run string) string { return "dentinel-" + node + "-" + run
 
 // CreateBucket makes the bucket for one of this node's runs.
 func (q *Queue) CreateBucket(ctx context.Context, run string) (*Bucket, error) {
-	store, err := q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL})
-	return &Bucket{store, q.Lease}, err
+	if _, err := q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL}); err != nil {
+		return nil, err
+	}
+	return q.OpenBucket(ctx, q.node, run)
 }
 
-// OpenBucket waits for a node to make the bucket.
+// OpenBucket waits until a node has made the bucket and it answers, which on a cluster comes a moment later.
 func (q *Queue) OpenBucket(ctx context.Context, node, run string) (*Bucket, error) {
 	ctx, cancel := context.WithTimeout(ctx, q.Lease)
 	defer cancel()
-	for {
-		// A server stays silent about a stream that is just being made.
-		try, cancel := context.WithTimeout(ctx, time.Second)
+	for patience := 250 * time.Millisecond; ; patience = min(2*patience, requestTimeout) {
+		try, cancel := context.WithTimeout(ctx, patience) // A server may stay silent about a stream that is being made.
 		store, err := q.js.ObjectStore(try, bucketName(node, run))
+		if err == nil {
+			_, err = store.GetInfo(try, "nothing")
+		}
 		cancel()
-		if err == nil || !retry.Sleep(ctx, pollInterval) {
-			return &Bucket{store, q.Lease}, err
+		if errors.Is(err, jetstream.ErrObjectNotFound) {
+			return &Bucket{store, q.Lease}, nil
+		} else if !retry.Sleep(ctx, pollInterval) {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 	}
 }
@@ -59,7 +67,7 @@ func (q *Queue) DeleteBuckets(ctx context.Context, wanted func(run string) bool)
 	if err := q.connected(); err != nil {
 		return err
 	}
-	listing, cancel := context.WithTimeout(ctx, q.Lease)
+	listing, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var runs []string
 	names := q.js.ObjectStoreNames(listing)
