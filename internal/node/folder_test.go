@@ -3,6 +3,7 @@ package node
 import (
 	"archive/zip"
 	"bytes"
+	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"syscall"
 	"testing"
 
+	"dentinel/conf"
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/nodetest"
 )
@@ -73,33 +76,52 @@ func TestADamagedScanIsNeitherAnalysedNorForwarded(t *testing.T) {
 
 var writeFormat = flag.Bool("write-format", false, "write the sample data folder of a new format")
 
-// Each sample holds a scan whose slices and results are owed, and one that was received but not yet settled.
-// Never write one again: folders like it are in use.
+// Each sample holds a scan whose slices and results are owed, a signed and a held one, one that was received but not yet settled,
+// and a modality that was added in the console. Never write one again: folders like it are in use.
 func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
-	const send = "send: [sr, source]"
+	const (
+		settings = "dicom: {quiet: %s}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]"
+		send     = "send: [sr, source], modalities: [CBCT]"
+	)
 	sample := func(format int) string { return fmt.Sprintf("testdata/format-%d.zip", format) }
-	if *writeFormat {
-		n := anotherNode(t).Configure(oneScanner+"destinations: [%s]", newPACS(t).entry("pacs", send)).Start()
-		push(t, n, "CBCT", scan("owed", "jaws", 16))
-		n.Await(1, "job finished")
-		n.Stop(syscall.SIGTERM)
-		n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]").Start()
-		push(t, n, "CBCT", scan("unsettled", "jaws", 17))
-		n.Stop(syscall.SIGTERM)
+	fresh := (&site{Node: anotherNode(t), t: t}).run(settings, "100ms", newPACS(t).entry("pacs", send))
+	if s := fresh; *writeFormat {
+		check(s.api.Peers.SaveModality(t.Context(), alice, conf.Modality{AETitle: "ADDED"}))
+		s.reach(s.send("CBCT", scan("owed", "jaws", 16)), admin.Delivering, 1)
+		must(s.sign(s.reach(s.send("ADDED", exposed(scan("signed", "jaws", 16), 1)), admin.Analysed, 1).ID))
+		s.reach(s.send("ADDED", of("Other^One", "2", exposed(scan("held", "jaws", 16), 1))), admin.Held, 0)
+		s.run(settings, "1h", "").send("CBCT", scan("unsettled", "jaws", 17))
+		s.stop()
 		file := must(os.OpenFile(sample(datadir.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))
 		archive := zip.NewWriter(file)
-		check(errors.Join(archive.AddFS(os.DirFS(filepath.Join(n.Dir, "data"))), archive.Close(), file.Close()))
+		check(errors.Join(archive.AddFS(os.DirFS(filepath.Join(s.Dir, "data"))), archive.Close(), file.Close()))
 	}
 	for format := 1; format <= datadir.Format; format++ {
-		n, p, archive := anotherNode(t), newPACS(t).start(t), must(zip.OpenReader(sample(format)))
-		check(errors.Join(os.CopyFS(filepath.Join(n.Dir, "data"), archive), archive.Close()))
-		n.Configure(oneScanner+"destinations: [%s]", p.entry("pacs", send)).Start()
+		s, p, archive := &site{Node: anotherNode(t), t: t}, newPACS(t).start(t), must(zip.OpenReader(sample(format)))
+		check(errors.Join(os.CopyFS(filepath.Join(s.Dir, "data"), archive), archive.Close()))
+		if s.run(settings, "100ms", p.entry("pacs", send)); columns(s) != columns(fresh) {
+			t.Fatalf("format %d does not come to today's tables; add a migration", format)
+		}
 		p.await(t, 16+17+2, "")
 
 		first := p.held("sr")[0]
-		push(t, n, "CBCT", []*dicom.Dataset{p.held("jaws")[0].Clone().SetInt(dicom.WindowWidth, 99)})
+		s.send("CBCT", []*dicom.Dataset{p.held("jaws")[0].Clone().SetInt(dicom.WindowWidth, 99)})
 		if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || len(r.Instances) != 16 || !follows(r, first) {
 			t.Errorf("format %d: %+v", format, r)
 		}
+		signed := must(s.api.Scans.List(t.Context(), admin.Filter{Signed: true, Text: patientID, Sender: "ADDED"})).Items[0]
+		held := must(s.api.Scans.Get(t.Context(), signed.ID)).Conflict
+		check(s.api.Scans.Release(t.Context(), alice, held.ID))
+		s.reach(held.ID, admin.Analysed, 1)
+		s.send("ADDED", scan("new", "jaws", 1))
 	}
+}
+
+// columns names each table, index and trigger of a node, and each column.
+func columns(s *site) (names string) {
+	db := must(sql.Open("sqlite", filepath.Join(s.Dir, "data", datadir.Index)))
+	err := db.QueryRow(`SELECT group_concat(m.name || '.' || coalesce(c.name, '') ORDER BY m.name, c.name)
+		FROM sqlite_schema m LEFT JOIN pragma_table_info(m.name) c`).Scan(&names)
+	check(errors.Join(err, db.Close()))
+	return names
 }

@@ -46,6 +46,7 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 	s.wantError(api.Abandon(ctx, alice, "pacs"), admin.ErrConflict, "remove it first")
 	check(api.RemoveDestination(ctx, alice, "pacs"))
 	api = s.run("%s", settings).api.Peers
+	s.Await(1, "changed in the console", "peers=[pacs]")
 	if debts := must(s.api.Node.Status(ctx)).Debts; len(api.Destinations()) > 0 || len(debts) != 1 || !debts[0].Removed || debts[0].Objects != 5 {
 		t.Errorf("after a removal and a restart: %+v", debts)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/node/index"
+	"dentinel/internal/node/peers"
 )
 
 // ReloadOn reads the settings again at each signal, until ctx ends, and takes their peers. No association is dropped,
@@ -32,8 +33,13 @@ func (n *Node) ReloadOn(ctx context.Context, signals <-chan os.Signal, load func
 			n.log.Warn("settings other than modalities and destinations have changed; restart the node to apply them")
 		}
 		n.audit.Note(ctx, index.Entry{Actor: "SIGHUP", Action: "reload peers"})
-		s, edits := n.Settings(), n.peers.Edits()
-		n.log.Info("peers reloaded", "modalities", len(s.Modalities), "destinations", len(s.Destinations),
-			"set_in_console", len(edits.Modalities)+len(edits.Destinations))
+		n.warnOfOverrides()
+		n.log.Info("peers reloaded", "modalities", len(n.Settings().Modalities), "destinations", len(n.Settings().Destinations))
+	}
+}
+
+func (n *Node) warnOfOverrides() {
+	if names := n.peers.Overridden(); names != nil {
+		n.log.Warn("the settings file does not count for peers that were changed in the console; change them there, or take them out of "+peers.File, "peers", names)
 	}
 }

@@ -48,10 +48,11 @@ func (n *Node) Run(ctx context.Context) error {
 	stop()
 	n.log.Info("stopping", "drain", s.Drain)
 	defer time.AfterFunc(s.Drain, abandon).Stop()
-	_ = scp.Shutdown(draining) // It logs each association that it has to abort.
+	context.AfterFunc(draining, func() { _ = web.Close() }) // A backup would keep retention, and so the end, waiting.
+	_ = scp.Shutdown(draining)                              // It logs each association that it has to abort.
 	loops.Wait()
-	_ = web.Shutdown(draining) // Close ends the requests that outlast the drain.
-	return errors.Join(err, web.Close(), n.Close())
+	_ = web.Shutdown(draining) // It fails only if the drain has run out.
+	return errors.Join(err, n.Close())
 }
 
 // startLoops starts all that runs in the background. They stop with ctx; a job or a delivery in hand stops with draining.
@@ -75,6 +76,7 @@ func (n *Node) announce(ctx context.Context) {
 	if paused, _ := n.index.Paused(ctx); paused { // The couriers report an index that does not answer.
 		n.log.Warn("all delivery is paused; resume it in the console")
 	}
+	n.warnOfOverrides()
 	for _, missing := range dicom.MissingCodecs() {
 		n.log.Warn(missing)
 	}

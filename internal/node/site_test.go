@@ -35,11 +35,13 @@ type site struct {
 	stop func()
 }
 
-func newSite(t *testing.T) *site { return &site{Node: newNode(t), t: t, stop: func() {}} }
+func newSite(t *testing.T) *site { return &site{Node: newNode(t), t: t} }
 
 // run starts the node, or starts it again.
 func (s *site) run(format string, args ...any) *site {
-	s.stop()
+	if s.stop != nil {
+		s.stop()
+	}
 	s.Configure(format, args...)
 	settings := must(conf.Load(filepath.Join(s.Dir, "settings.yaml")))
 	settings.DICOM.Listen, settings.HTTP.Listen, settings.Log.Level = conf.Address(s.Address), conf.Address(s.HTTP), "debug"

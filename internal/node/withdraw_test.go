@@ -66,7 +66,7 @@ func TestACorrectedNameIsNoOtherPatient(t *testing.T) {
 	s.send("CBCT", of("Quillfeather^Odalis", patientID, exposed(scan("a", "jaws", 16), 1)))
 	right := s.reach(id, admin.Analysed, 2)
 
-	s.send("CBCT", of("Other^One", "2", exposed(scan("a", "jaws", 16), 1)))
+	s.send("CBCT", of("Other^One", "2", exposed(scan("a", "jaws", 16), 1))[9:10]) // One slice is enough.
 	s.reach(id, admin.Held, 0)
 	must(s.api.Scans.Retract(t.Context(), alice, id, "", true))
 	if d := s.reach(id, admin.Analysed, 2); d.ID != right.ID {

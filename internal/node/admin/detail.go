@@ -110,7 +110,7 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job index.Job) error 
 	add(Reanalyze, !parked(d.State) && c.CanReanalyze() == nil)
 	add(Resend, c.CanResend() == nil)
 	add(Sign, c.CanSign() == nil)
-	add(Retract, c.CanRetract() == nil)
+	add(Retract, d.State != Skipped && c.CanRetract() == nil)
 	add(Delete, true)
 	return nil
 }

@@ -57,10 +57,16 @@ func dropInstances(ctx context.Context, tx *sql.Tx, seriesID string) error {
 	return err
 }
 
-// forgetPatient empties the patient details of a series of which nothing is kept.
+// forgetPatient empties the patient details of a series of which nothing is kept, and the texts in which a person or a PACS may have put some.
 func forgetPatient(ctx context.Context, tx *sql.Tx, seriesID string) error {
-	_, err := tx.ExecContext(ctx, `UPDATE jobs SET patient_id = '', search = '', header = NULL WHERE series_id = ?1
-		AND (SELECT settled_size = 0 FROM series WHERE id = ?1) AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed)`, seriesID)
+	var kept bool
+	err := tx.QueryRowContext(ctx, `SELECT settled_size > 0 OR EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed) FROM series WHERE id = ?1`, seriesID).Scan(&kept)
+	if err != nil || kept {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE jobs SET patient_id = '', search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
+		UPDATE events SET reason = '' WHERE state = 'retracted' AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
+		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, seriesID)
 	return err
 }
 

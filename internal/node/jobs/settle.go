@@ -39,7 +39,8 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job index.Job
 	var plan *volume.Plan
 	// Any other fault of the series is for the analysis to report.
 	switch fault := retry.Guard(func() (err error) {
-		job.Header = volume.FirstHeader(sources, options)
+		// The latest instance names the patient, so that even one that comes again under another identity is noticed.
+		job.Header = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int { return cmp.Compare(b.Offset, a.Offset) }), options)
 		if plan, err = volume.PlanSeries(ctx, sources, options); err == nil {
 			job.Pixels, err = contents.Pixels(s.Dir)
 		}

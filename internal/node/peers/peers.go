@@ -124,6 +124,23 @@ func (b *Book) Settings() *conf.Settings { return b.state.Load().settings }
 // Edits returns those in force, which the caller must not change.
 func (b *Book) Edits() Edits { return b.state.Load().edits }
 
+// Overridden lists the file's peers that an edit replaces or removes.
+func (b *Book) Overridden() (keys []string) {
+	s := b.state.Load()
+	for key := range s.edits.Modalities {
+		if _, inFile := Modality(s.file, key); inFile {
+			keys = append(keys, key)
+		}
+	}
+	for key := range s.edits.Destinations {
+		if _, inFile := Destination(s.file, key); inFile {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 // Reload takes the peers, and nothing else, from settings that were read anew. After an error the old ones stay in force.
 func (b *Book) Reload(file *conf.Settings) error {
 	b.changing.Lock()
