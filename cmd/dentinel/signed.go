@@ -36,7 +36,9 @@ func signedCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = unzipDownload(out, func(w io.Writer) error { return client.Download(cmd.Context(), http.MethodGet, "/signed-records", nil, w) })
+		err = unzipDownload(out, func(w io.Writer) error {
+			return client.Download(cmd.Context(), http.MethodGet, "/signed-records", nil, w)
+		})
 		if err != nil {
 			return withStatus(err)
 		}
