@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -129,8 +130,8 @@ func TestClasses(t *testing.T) {
 	same(t, table(t, "Classes analysed", 1), analysed)
 
 	var created []string
-	for _, name := range inSource(t, `dicom\.(\w+Storage)\b`, "sr/*.go") {
-		created = append(created, inSource(t, `\b`+name+` += "(.+)"`, "internal/dicom/*.go")...)
+	for _, name := range inSource(t, `= series\{\w+, (?:dicom\.)?(\w+),`, "sr/*.go") {
+		created = append(created, inSource(t, `\b`+name+` += "(.+)"`, "internal/dicom/*.go", "sr/*.go")...)
 	}
 	same(t, table(t, "Classes created", 1), created)
 }
@@ -141,8 +142,9 @@ func TestTransferSyntaxes(t *testing.T) {
 		peertest.Missing(t, "a codec ("+missing+")", "the Debian packages libcharls2 and libopenjp2-7")
 	}
 	var accepted []string
+	receiver := intake.NewReceiver(nil, "", slog.Default())
 	for _, syntax := range under(dicom.ImplicitVRLittleEndian, 9, 255) {
-		if new(intake.Receiver).Accepts(dicom.CTImageStorage, syntax) {
+		if receiver.Accepts(dicom.CTImageStorage, syntax) {
 			accepted = append(accepted, syntax+map[bool]string{true: " yes", false: " no"}[dicom.CanTranscode(syntax)])
 		}
 	}

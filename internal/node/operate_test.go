@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -159,6 +160,12 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 	} {
 		if !strings.Contains(metrics, "\ndentinel_"+want) {
 			t.Errorf("no metric %s", want)
+		}
+	}
+	manual := string(must(os.ReadFile("../../docs/node.md")))
+	for _, match := range regexp.MustCompile(`# TYPE dentinel_(\w+)`).FindAllStringSubmatch(metrics, -1) {
+		if !strings.Contains(manual, "`"+match[1]) {
+			t.Errorf("docs/node.md lacks the metric %s", match[1])
 		}
 	}
 	if strings.Contains(metrics, "oldest_owed_age_seconds{destination=\"fussy\"} 0\n") || strings.Contains(metrics, "disk_free_bytes 0\n") {

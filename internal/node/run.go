@@ -57,6 +57,7 @@ func (n *Node) Run(ctx context.Context) error {
 
 // startLoops starts all that runs in the background. They stop with ctx; a job or a delivery in hand stops with draining.
 func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) {
+	n.finishErasures(ctx)
 	n.meetPeers(ctx)
 	n.startAnalysis(ctx, draining, loops)
 	loops.Go(func() { n.runCouriers(ctx, draining) })
