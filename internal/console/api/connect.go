@@ -26,11 +26,8 @@ type Local struct {
 	Certificate []byte `json:"certificate,omitempty"` // that the node shows, in DER
 }
 
-// Connect finds the node: the one that DENTINEL_URL and DENTINEL_TOKEN name, or else the one that has the settings' data folder.
+// Connect returns a client of the node that has the settings' data folder.
 func Connect(settings *conf.Settings) (*Client, error) {
-	if address := os.Getenv("DENTINEL_URL"); address != "" {
-		return New(address, os.Getenv("DENTINEL_TOKEN"))
-	}
 	path := filepath.Join(string(settings.DataDir), LocalFile)
 	text, err := os.ReadFile(path)
 	switch {

@@ -1,0 +1,59 @@
+package console
+
+import (
+	"errors"
+
+	"dentinel/internal/console/api"
+	"dentinel/internal/node/admin"
+)
+
+func (c *console) listJobs(r *request) error {
+	filter := admin.Filter{Text: r.field("q"), Sender: r.field("sender")}
+	for _, state := range r.URL.Query()["state"] {
+		if !has(admin.States, admin.State(state)) {
+			return invalid("%q is no state; use one of %s", state, join(admin.States, ", "))
+		}
+		filter.States = append(filter.States, admin.State(state))
+	}
+	var bad [4]error
+	filter.Offset, bad[0] = r.number("offset")
+	filter.Limit, bad[1] = r.number("limit")
+	filter.Unsigned, bad[2] = r.flag("unsigned")
+	filter.Signed, bad[3] = r.flag("signed")
+	if err := errors.Join(bad[:]...); err != nil {
+		return err
+	}
+	return r.json(c.Scans.List(r.Context(), filter))
+}
+
+func (c *console) getJob(r *request) error { return r.json(c.viewDetail(r)) }
+
+func (c *console) actOnJob(action admin.Action) func(*request) error {
+	return func(r *request) error {
+		var body api.Resending
+		if err := r.decode(&body); err != nil {
+			return err
+		}
+		scan, err := c.act(r, action, body.Destination)
+		if err != nil {
+			return err
+		}
+		return r.json(c.Scans.Job(r.Context(), scan))
+	}
+}
+
+func (c *console) retractJob(r *request) error {
+	var body api.Retraction
+	if err := r.decode(&body); err != nil {
+		return err
+	}
+	return r.json(c.Scans.Retract(r.Context(), r.actor(), r.id(), body.Reason, body.WrongPatient))
+}
+
+func (c *console) deleteJob(r *request) error {
+	force, err := r.flag("force")
+	if err != nil {
+		return err
+	}
+	return r.noContent(c.Scans.Delete(r.Context(), r.actor(), r.id(), force))
+}

@@ -1,0 +1,84 @@
+// Package console serves the node's web pages and its JSON API, both behind a login.
+//
+// routes.go lists each route with the roles that may use it, and guard.go holds every request to that list.
+package console
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"dentinel/internal/console/account"
+	"dentinel/internal/console/api"
+	"dentinel/internal/node"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/erasure"
+	"dentinel/internal/review"
+)
+
+type console struct {
+	*admin.API
+	desk     *review.Desk
+	patients *erasure.Patients
+	backup   func(context.Context, admin.Actor, io.Writer) error
+	accounts *account.Store
+	log      *slog.Logger
+
+	certificate *x509.Certificate // nil without TLS
+	localToken  string
+	origins     http.CrossOriginProtection
+	flashes     flashes
+	readers     readers
+}
+
+// New returns the console of a node, for it to mount.
+func New(n *node.Node) (http.Handler, error) {
+	c := &console{API: n.Admin(), desk: n.Desk(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log, localToken: account.NewSecret()}
+	settings := c.Node.Settings().HTTP
+	secure, err := settings.TLS.Config()
+	if err != nil {
+		return nil, fmt.Errorf("http.tls %w", err)
+	}
+	if secure != nil {
+		c.certificate = secure.Certificates[0].Leaf
+	}
+	localFile := c.Node.Dir.Path(api.LocalFile)
+	if c.accounts, err = account.Open(filepath.Dir(localFile), account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax}); err != nil {
+		return nil, err
+	}
+	if err := c.welcomeCommands(localFile, n.HTTPAddress()); err != nil {
+		return nil, err
+	}
+	return c.handler(), nil
+}
+
+// welcomeCommands leaves the commands on this machine a token, which is good until the node stops.
+func (c *console) welcomeCommands(path, address string) error {
+	listening, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	if listening.Addr().IsUnspecified() {
+		address = net.JoinHostPort("127.0.0.1", fmt.Sprint(listening.Port()))
+	}
+	local := api.Local{URL: "http://" + address, Token: c.localToken}
+	if c.certificate != nil {
+		local.URL, local.Certificate = "https://"+address, c.certificate.Raw
+	}
+	if file := c.accounts.FirstPassword(); file != "" {
+		c.log.Info("the console awaits its first sign-in", "url", local.URL, "account", account.FirstAccount, "password_file", file)
+	}
+	text, err := json.Marshal(local)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o600)
+}

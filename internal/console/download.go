@@ -1,0 +1,104 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
+)
+
+// plainPDF is no file of a job: it is taken out of the DICOM object that holds it.
+const plainPDF = "report.pdf"
+
+var contentTypes = map[string]string{
+	".dcm": "application/dicom", ".json": "application/json", ".pdf": "application/pdf", ".txt": "text/plain; charset=utf-8",
+}
+
+type download struct {
+	Name, Title, Format string
+	Size                int64
+}
+
+func pdfOf(detail admin.Detail) (admin.File, bool) {
+	if i := slices.IndexFunc(detail.Files, func(f admin.File) bool { return f.Kind == "pdf" }); i >= 0 {
+		return detail.Files[i], true
+	}
+	return admin.File{}, false
+}
+
+// downloadsOf lists the files that are of use to a person, the most wanted first.
+func downloadsOf(detail admin.Detail) []download {
+	var plain, objects []download
+	if pdf, ok := pdfOf(detail); ok {
+		plain = append(plain, download{plainPDF, "Report", "PDF", pdf.Size})
+	}
+	for _, f := range detail.Files {
+		switch {
+		case f.Kind != "":
+			objects = append(objects, download{f.Name, cmp.Or(kinds[f.Kind], f.Kind), "DICOM", f.Size})
+		case f.Name == analyze.ReportFile:
+			plain = append(plain, download{f.Name, "Report", "Text", f.Size})
+		case f.Name == analyze.EvidenceFile:
+			plain = append(plain, download{f.Name, "Evidence record", "JSON", f.Size})
+		}
+	}
+	return append(plain, objects...)
+}
+
+func (c *console) download(r *request) error {
+	detail, err := c.Scans.Get(r.Context(), r.id())
+	if err != nil {
+		return err
+	}
+	name := r.PathValue("name")
+	stored := name
+	if pdf, ok := pdfOf(detail); ok && name == plainPDF {
+		stored = pdf.Name
+	}
+	if !hasFile(detail, stored) {
+		return notFound("this job has no such file")
+	}
+	folder, err := c.Scans.Folder(r.Context(), detail.ID)
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(filepath.Join(folder, stored))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	var content io.ReadSeeker = file
+	if stored != name {
+		if content, err = unwrapPDF(file); err != nil {
+			return err
+		}
+	}
+	if err := c.auditAccess(r, "download", detail.Job, name); err != nil {
+		return err
+	}
+	r.attach(detail.ID+"-"+name, cmp.Or(contentTypes[filepath.Ext(name)], "application/octet-stream"))
+	http.ServeContent(r.w, r.Request, "", time.Time{}, content)
+	return nil
+}
+
+func (r *request) attach(name, contentType string) {
+	r.w.Header().Set("Content-Type", contentType)
+	r.w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
+}
+
+func unwrapPDF(object io.Reader) (io.ReadSeeker, error) {
+	file, err := dicom.Read(object)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.NewReader(bytes.TrimSuffix(file.Bytes(dicom.EncapsulatedDocument), []byte{0})), nil
+}

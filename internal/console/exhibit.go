@@ -1,0 +1,168 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dentinel/internal/picture"
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// exhibit lays out a record and its report so that each sentence, tooth and mark leads to its evidence.
+type exhibit struct {
+	Job      string // whose pictures these are
+	Sections []section
+	Spots    []spot
+	Removed  []removal
+	chart
+
+	record evidence.Record
+	view   *picture.View // nil if the job has no pictures
+}
+
+// spot is what the evidence panel shows of one finding or one position.
+type spot struct {
+	ID, Name, Title, Note string
+	Tooth                 evidence.FDI
+	Facts                 []fact
+	At                    string // "x,y,z", or empty without slices
+}
+
+type fact struct{ Name, Value string }
+
+type section struct {
+	Title     string
+	Fine      bool // print
+	Sentences []statement
+}
+
+type statement struct {
+	Text  string
+	Own   bool     // words of a reporter
+	Shows []string // the IDs of spots
+}
+
+type removal struct{ Spot, Title, Rule string }
+
+func newExhibit(job string, view *picture.View, record evidence.Record, text report.Report, universal bool) *exhibit {
+	e := &exhibit{Job: job, record: record, view: view}
+	e.drawChart(universal)
+	for _, position := range evidence.Positions() {
+		e.addTooth(position)
+	}
+	for _, f := range record.Findings {
+		e.addFinding(f.ID, f, "")
+	}
+	for i, removed := range record.Removed {
+		id := fmt.Sprint("removed-", i+1)
+		e.addFinding(id, removed.Finding, "Not in the report: "+removed.Rule+".")
+		e.Removed = append(e.Removed, removal{id, titleOf(removed.Finding), removed.Rule})
+	}
+	for _, s := range text.Sections {
+		shown := section{Title: s.Title, Fine: s.Title == report.Limitations || s.Title == report.Notice}
+		for _, said := range s.Sentences {
+			shown.Sentences = append(shown.Sentences, statement{said.Text, said.Author != "", e.spotsOf(said)})
+		}
+		e.Sections = append(e.Sections, shown)
+	}
+	return e
+}
+
+func toothSpot(position evidence.FDI) string { return fmt.Sprint("tooth-", position) }
+
+func (e *exhibit) hasSpot(id string) bool {
+	return slices.ContainsFunc(e.Spots, func(s spot) bool { return s.ID == id })
+}
+
+func (e *exhibit) spotsOf(said report.Sentence) (ids []string) {
+	for _, id := range said.Findings {
+		if e.hasSpot(id) {
+			ids = append(ids, id)
+		}
+	}
+	if ids == nil {
+		for _, position := range said.Teeth {
+			ids = append(ids, toothSpot(position))
+		}
+	}
+	return ids
+}
+
+var stateNames = map[evidence.State]string{evidence.Present: "present", evidence.Absent: "absent", evidence.NotAssessed: "not assessed"}
+
+func (e *exhibit) stateOf(position evidence.FDI) evidence.State {
+	return cmp.Or(e.record.Teeth[position].State, evidence.NotAssessed)
+}
+
+func (e *exhibit) addTooth(position evidence.FDI) {
+	tooth := e.record.Teeth[position]
+	s := spot{
+		ID: toothSpot(position), Name: fmt.Sprint("Tooth ", position), Tooth: position, Note: sentence(tooth.Reason),
+		Title: fmt.Sprintf("Tooth %d: %s", position, stateNames[e.stateOf(position)]),
+	}
+	if tooth.Confidence > 0 {
+		s.Facts = []fact{{"Confidence", percent(tooth.Confidence)}}
+	}
+	if e.view != nil {
+		at, known := e.view.Tooth(e.record, position)
+		if s.At = placeText(at); !known {
+			s.Note += " The place of these slices is an estimate."
+		}
+	}
+	e.Spots = append(e.Spots, s)
+}
+
+var sourceNames = map[evidence.Source]string{evidence.Measured: "Measurement", evidence.Network: "Neural network", evidence.Reporter: "A reporter"}
+
+func (e *exhibit) addFinding(id string, f evidence.Finding, note string) {
+	s := spot{ID: id, Name: titleOf(f), Title: titleOf(f), Tooth: f.Position(), Note: note}
+	if f.Confidence > 0 && f.Source != evidence.Reporter {
+		s.Facts = append(s.Facts, fact{"Confidence", percent(f.Confidence)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
+		s.Facts = append(s.Facts, measurement(name, f.Measurements[name]))
+	}
+	if f.Source != "" {
+		s.Facts = append(s.Facts, fact{"Found by", cmp.Or(sourceNames[f.Source], string(f.Source))})
+	}
+	if e.view != nil {
+		if at, ok := e.view.Finding(e.record, f); ok {
+			s.At = placeText(at)
+		}
+	}
+	e.Spots = append(e.Spots, s)
+}
+
+func titleOf(f evidence.Finding) string {
+	switch {
+	case f.Label.Side() != "": // The name says where.
+		return f.Label.Name()
+	case f.Tooth.Valid():
+		return fmt.Sprintf("%d · %s", f.Tooth, f.Label.Name())
+	case f.Side != "":
+		return fmt.Sprintf("%s, %s", f.Label.Name(), f.Side)
+	}
+	return f.Label.Name()
+}
+
+// measurement rounds as the report does.
+func measurement(name string, value float64) fact {
+	words := capital(strings.NewReplacer("_mm", "", "_deg", "", "_", " ").Replace(name))
+	switch {
+	case name == evidence.DistanceMM:
+		return fact{"Distance to the canal", fmt.Sprintf("%.1f mm", value)}
+	case name == evidence.ResolutionMM:
+		return fact{words, fmt.Sprintf("%.2g mm", value)}
+	case strings.HasSuffix(name, "_mm"):
+		return fact{words, fmt.Sprintf("%.1f mm", value)}
+	case strings.HasSuffix(name, "_deg"):
+		return fact{words, fmt.Sprintf("%.0f°", value)}
+	}
+	return fact{words, fmt.Sprintf("%.1f", value)}
+}
+
+func placeText(at evidence.Point) string { return fmt.Sprintf("%.2f,%.2f,%.2f", at[0], at[1], at[2]) }

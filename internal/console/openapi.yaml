@@ -1,0 +1,784 @@
+openapi: 3.0.3
+info:
+  title: Dentinel
+  version: "1"
+  description: >-
+    The API of a running node. x-roles lists the roles that may use an operation. Replies may gain fields.
+    An archive that fails half-way breaks the connection.
+servers: [{url: /api/v1}]
+security: [{token: []}]
+
+paths:
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: This file
+      tags: [node]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/yaml: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /me:
+    get:
+      operationId: getOwnAccount
+      summary: The token's account
+      tags: [accounts]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /status:
+    get:
+      operationId: getStatus
+      summary: The node at a glance
+      tags: [node]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /delivery:
+    put:
+      operationId: setPaused
+      summary: Pause or resume all delivery
+      tags: [node]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [paused], properties: {paused: {type: boolean}}}}}}
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: List scans, each as its current job, newest first
+      tags: [jobs]
+      x-roles: [administrator, reporter, viewer]
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: "Words of the patient's name or id, the accession number, date, description or sender; or a whole id or study UID"}
+        - {name: state, in: query, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
+        - {name: sender, in: query, schema: {type: string}}
+        - {name: unsigned, in: query, schema: {type: boolean}, description: "The worklist: drafts that can be signed, oldest first"}
+        - {name: signed, in: query, schema: {type: boolean}}
+        - {$ref: "#/components/parameters/offset"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getJob
+      summary: A job with all that is known of its scan
+      tags: [jobs]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Detail"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteScan
+      summary: Remove a scan and all its results from the node
+      tags: [jobs]
+      x-roles: [administrator]
+      parameters:
+        - {name: force, in: query, schema: {type: boolean}, description: "Even if a destination is still owed something"}
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/complete:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: completeScan
+      summary: Stop waiting for more instances
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/release:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: releaseScan
+      summary: Let a held scan through, under the identity that it came with
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/retry:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: retryScan
+      summary: Analyse a failed or refused scan again, and deliver what it owes now
+      tags: [jobs]
+      x-roles: [administrator, reporter]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/reanalyze:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: reanalyzeScan
+      summary: Make a new revision with the current model
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/resend:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: resendResults
+      summary: Send the stored results again
+      tags: [jobs]
+      x-roles: [administrator, reporter]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {destination: {type: string, description: Every destination if absent}}}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/retract:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: retractResults
+      summary: Withdraw the results, and list the copies to check by hand
+      tags: [jobs]
+      x-roles: [administrator, reporter]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}, wrong_patient: {type: boolean}}}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Copy"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/files/{name}:
+    parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: downloadFile
+      summary: One of the job's files, or report.pdf
+      tags: [jobs]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {"*/*": {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/record:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getCompletedRecord
+      summary: The completed record, which may hold other patients' wording
+      tags: [jobs]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Completion"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/review:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getDraft
+      summary: The report as its review stands
+      tags: [review]
+      x-roles: [reporter]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: correctDraft
+      summary: Make one edit; 409 if the version is no longer the current one
+      tags: [review]
+      x-roles: [reporter]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Correction"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/sign:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: signDraft
+      summary: Sign that version, which accepts what is undecided
+      tags: [review]
+      x-roles: [reporter]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [version], properties: {version: {type: integer}}}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /acceptance:
+    get:
+      operationId: getAcceptance
+      summary: What became of the model's findings in signed reports
+      tags: [review]
+      x-roles: [administrator, reporter, viewer]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Rates"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /signed-records:
+    get:
+      operationId: exportSigned
+      summary: All signed records with their scans
+      tags: [review]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/zip: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /modalities:
+    get:
+      operationId: listModalities
+      summary: List the modalities
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Modality"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /modalities/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: saveModality
+      summary: Add or replace the modality with this AE title
+      tags: [peers]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Modality"}}}}
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeModality
+      summary: Remove a modality
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /modalities/{name}/echo:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: echoModality
+      summary: Call a modality; 502 if it does not answer
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /destinations:
+    get:
+      operationId: listDestinations
+      summary: List the destinations, without their secrets
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Destination"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /destinations/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: saveDestination
+      summary: Add or replace a destination
+      tags: [peers]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Destination"}}}}
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeDestination
+      summary: Remove a destination, and keep what it is owed
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /destinations/{name}/echo:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: echoDestination
+      summary: Call a destination; 502 if it does not answer
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /destinations/{name}/abandon:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: abandonDestination
+      summary: Cancel what a removed destination is owed
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /rejections:
+    get:
+      operationId: listRejections
+      summary: Callers that were turned away lately
+      tags: [peers]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Rejection"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /rejections/allow:
+    post:
+      operationId: allowCaller
+      summary: Let an AE title store from a host
+      tags: [peers]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [calling_ae, host], properties: {calling_ae: {type: string}, host: {type: string}}}}}}
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /accounts:
+    get:
+      operationId: listAccounts
+      summary: List the accounts
+      tags: [accounts]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Account"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addAccount
+      summary: Make an account, with a provisional password
+      tags: [accounts]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /accounts/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: updateAccount
+      summary: Change full_name, role or disabled; what is left out stays
+      tags: [accounts]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /accounts/{name}/reset:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: resetAccount
+      summary: Enable an account, end its sessions and tokens, and give it a provisional password
+      tags: [accounts]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /audit:
+    get:
+      operationId: listAudit
+      summary: The audit log, newest first
+      tags: [node]
+      x-roles: [administrator]
+      parameters:
+        - {name: actor, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}}
+        - {name: scan, in: query, schema: {type: string}}
+        - {$ref: "#/components/parameters/offset"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /patients/find:
+    post:
+      operationId: findPatient
+      summary: What the node holds of a patient
+      tags: [data]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PatientRequest"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /patients/export:
+    post:
+      operationId: exportPatient
+      summary: All of that, as an archive
+      tags: [data]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PatientRequest"}}}}
+      responses:
+        "200": {description: Done, content: {application/zip: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /patients/erase:
+    post:
+      operationId: erasePatient
+      summary: Erase all of that
+      tags: [data]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PatientRequest"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /backup:
+    get:
+      operationId: getBackup
+      summary: A backup of the data folder
+      tags: [data]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/x-tar: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}, description: "A job's id, or a scan's for its current job"}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 0, default: 50}, description: More than 500 counts as 500}
+  responses:
+    Error:
+      description: Why the request was not carried out
+      content:
+        application/json:
+          schema: {type: object, required: [status, error], properties: {status: {type: integer}, error: {type: string}}}
+  schemas:
+    State:
+      type: string
+      enum: [receiving, held, queued, analysing, review, delivering, delivered, analysed, refused, failed, skipped, replaced, retracted]
+    Record: {type: object, description: The form of evidence.json}
+    Patient:
+      type: object
+      required: [name, id]
+      properties:
+        name: {type: string, description: "As DICOM has it: Family^Given"}
+        id: {type: string}
+        issuer: {type: string}
+        birth_date: {type: string, description: "YYYYMMDD"}
+        sex: {type: string}
+    Job:
+      description: One revision of a scan's results
+      type: object
+      required: [id, scan, state, patient, study_uid, series_uid, sender, instances, revision, created]
+      properties:
+        id: {type: string, description: "Empty while the scan is being received"}
+        scan: {type: string, description: "The same for all jobs of a series"}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string}
+        patient: {$ref: "#/components/schemas/Patient"}
+        study_uid: {type: string}
+        series_uid: {type: string}
+        study_date: {type: string}
+        accession: {type: string}
+        description: {type: string}
+        sender: {type: string}
+        instances: {type: integer}
+        possibly_incomplete: {type: boolean}
+        revision: {type: integer, description: "0 without results"}
+        shadow: {type: boolean}
+        signed_by: {type: string}
+        original: {type: string, description: "Of a signed report: the job with the model's results"}
+        successor: {type: string}
+        created: {type: string, format: date-time}
+        finished: {type: string, format: date-time}
+    JobPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        total: {type: integer}
+    Detail:
+      allOf:
+        - {$ref: "#/components/schemas/Job"}
+        - type: object
+          required: [files, jobs, deliveries, timeline, actions]
+          properties:
+            files: {type: array, items: {$ref: "#/components/schemas/File"}}
+            jobs: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "Of the scan, oldest first"}
+            conflict: {$ref: "#/components/schemas/Job"}
+            deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+            copies: {type: array, items: {$ref: "#/components/schemas/Copy"}}
+            timeline: {type: array, items: {$ref: "#/components/schemas/Event"}}
+            actions: {type: array, items: {type: string, enum: [complete, release, retry, reanalyze, resend, sign, retract, delete]}, description: "What applies now"}
+    File:
+      type: object
+      required: [name, size]
+      properties:
+        name: {type: string}
+        kind: {type: string, description: "Of a DICOM object"}
+        size: {type: integer}
+    Delivery:
+      type: object
+      required: [destination, what, state, objects, since]
+      properties:
+        destination: {type: string}
+        job: {type: string}
+        what: {type: string}
+        state: {type: string, enum: [waiting, owed, delivered, retrieved, cancelled]}
+        objects: {type: integer}
+        failures: {type: integer}
+        reason: {type: string}
+        since: {type: string, format: date-time}
+    Copy:
+      type: object
+      required: [destination, kind, study_uid, series_uid, objects, note]
+      properties:
+        destination: {type: string}
+        kind: {type: string}
+        study_uid: {type: string}
+        series_uid: {type: string}
+        objects: {type: integer}
+        note: {type: string, description: "How far its rejection note has come"}
+    Event:
+      type: object
+      required: [time, text]
+      properties:
+        time: {type: string, format: date-time}
+        job: {type: string}
+        text: {type: string}
+        reason: {type: string}
+        trouble: {type: boolean}
+    Status:
+      type: object
+      required: [ae_title, address, started, paused, associations, disk_free, disk_reserve, scans, debts]
+      properties:
+        ae_title: {type: string}
+        address: {type: string}
+        started: {type: string, format: date-time}
+        problem: {type: string, description: "Why the node is not ready"}
+        paused: {type: boolean}
+        associations: {type: integer}
+        disk_free: {type: integer}
+        disk_reserve: {type: integer}
+        scans: {type: object, additionalProperties: {type: integer}, description: "By state"}
+        debts: {type: array, items: {$ref: "#/components/schemas/Debt"}}
+    Debt:
+      type: object
+      required: [destination, objects, oldest]
+      properties:
+        destination: {type: string}
+        objects: {type: integer}
+        oldest: {type: string, format: date-time}
+        reason: {type: string}
+        removed: {type: boolean}
+    TLS:
+      description: Paths on the node's machine
+      type: object
+      properties:
+        ca: {type: string}
+        certificate: {type: string}
+        key: {type: string}
+        server_name: {type: string}
+    Modality:
+      description: The keys of the settings file. A PUT ignores origin and last_contact.
+      type: object
+      properties:
+        ae_title: {type: string}
+        host: {type: string}
+        address: {type: string}
+        tls: {$ref: "#/components/schemas/TLS"}
+        shadow: {type: boolean}
+        slice_direction: {type: string}
+        character_set: {type: string}
+        origin: {type: string, enum: [file, console]}
+        last_contact: {type: string, format: date-time}
+    Destination:
+      description: The keys of the settings file. A PUT without a secret keeps the stored one, for the same url and username.
+      type: object
+      properties:
+        name: {type: string}
+        ae_title: {type: string}
+        address: {type: string}
+        host: {type: string}
+        url: {type: string}
+        username: {type: string}
+        password: {type: string}
+        token: {type: string}
+        tls: {$ref: "#/components/schemas/TLS"}
+        send: {type: array, items: {type: string, enum: [sr, text_sr, seg, pdf, image, source]}}
+        modalities: {type: array, items: {type: string}}
+        release: {type: string, enum: [auto, after_review]}
+        origin: {type: string, enum: [file, console]}
+        has_secret: {type: boolean}
+    Rejection:
+      type: object
+      required: [calling_ae, called_ae, host, reason, count, last, allowable]
+      properties:
+        calling_ae: {type: string}
+        called_ae: {type: string}
+        host: {type: string}
+        reason: {type: string}
+        count: {type: integer}
+        last: {type: string, format: date-time}
+        allowable: {type: boolean}
+    Account:
+      type: object
+      properties:
+        name: {type: string}
+        full_name: {type: string}
+        role: {type: string, enum: [administrator, reporter, viewer]}
+        disabled: {type: boolean}
+        provisional_password: {type: boolean}
+        last_sign_in: {type: string, format: date-time}
+        password: {type: string, description: "Only in the reply that makes it"}
+    AuditEntry:
+      type: object
+      required: [time, actor, action]
+      properties:
+        time: {type: string, format: date-time}
+        actor: {type: string}
+        address: {type: string}
+        action: {type: string}
+        scan: {type: string}
+        job: {type: string}
+        detail: {type: string}
+    AuditPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        total: {type: integer}
+    Correction:
+      type: object
+      required: [version, edit]
+      properties:
+        version: {type: integer, description: "Of the draft that was read"}
+        edit: {$ref: "#/components/schemas/Edit"}
+    Edit:
+      type: object
+      required: [op]
+      properties:
+        op: {type: string, enum: [accept, reject, reopen, add, renumber, state, impression, undo]}
+        finding: {type: string, description: "For accept, reject and reopen, and for renumber to move one finding"}
+        label: {type: string, description: "For add"}
+        tooth: {type: integer, description: "An FDI number, for add, renumber and state"}
+        side: {type: string, enum: [left, right]}
+        to: {type: integer, description: "For renumber"}
+        state: {type: string, enum: [present, absent, not_assessed]}
+        text: {type: string, description: "For impression"}
+    Draft:
+      type: object
+      required: [job, version, original, record, report, findings, impression, edits]
+      properties:
+        job: {type: string}
+        version: {type: integer}
+        original: {$ref: "#/components/schemas/Record"}
+        record: {$ref: "#/components/schemas/Record"}
+        report: {$ref: "#/components/schemas/Report"}
+        findings: {type: array, nullable: true, items: {$ref: "#/components/schemas/ReviewedFinding"}}
+        impression: {$ref: "#/components/schemas/Words"}
+        edits: {type: integer}
+        editor: {type: string}
+        edited: {type: string, format: date-time}
+        signed: {$ref: "#/components/schemas/Signature"}
+        amends: {$ref: "#/components/schemas/Signature"}
+    ReviewedFinding:
+      type: object
+      required: [id, label, text, verdict]
+      properties:
+        id: {type: string}
+        label: {type: string}
+        tooth: {type: integer}
+        side: {type: string, enum: [left, right]}
+        confidence: {type: number}
+        source: {type: string}
+        at_mm: {type: array, items: {type: number}}
+        measurements: {type: object, additionalProperties: {type: number}}
+        text: {type: string}
+        verdict: {type: string, enum: [undecided, accepted, rejected, added, dropped]}
+        renumbered: {type: boolean}
+        note: {type: string}
+    Report:
+      type: object
+      required: [sections]
+      properties:
+        signed: {type: boolean}
+        sections: {type: array, items: {$ref: "#/components/schemas/Section"}}
+    Section:
+      type: object
+      required: [title, sentences]
+      properties:
+        title: {type: string}
+        sentences: {type: array, items: {$ref: "#/components/schemas/Sentence"}}
+    Sentence:
+      type: object
+      required: [text]
+      properties:
+        text: {type: string}
+        findings: {type: array, items: {type: string}}
+        teeth: {type: array, items: {type: integer}}
+        author: {type: string, description: "Of a person's own words"}
+    Words:
+      type: object
+      required: [text, author]
+      properties:
+        text: {type: string}
+        author: {type: string}
+    Signature:
+      type: object
+      required: [by, time]
+      properties:
+        by: {$ref: "#/components/schemas/Person"}
+        time: {type: string, format: date-time}
+    Person:
+      type: object
+      required: [account]
+      properties:
+        account: {type: string}
+        name: {type: string}
+    Rates:
+      type: object
+      required: [reports, by_label, by_scanner, by_model]
+      properties:
+        reports: {type: integer}
+        by_label: {type: array, nullable: true, items: {$ref: "#/components/schemas/Rate"}}
+        by_scanner: {type: array, nullable: true, items: {$ref: "#/components/schemas/Rate"}}
+        by_model: {type: array, nullable: true, items: {$ref: "#/components/schemas/Rate"}}
+    Rate:
+      type: object
+      required: [key, accepted, rejected, renumbered, added]
+      properties:
+        key: {type: string}
+        accepted: {type: integer}
+        rejected: {type: integer}
+        renumbered: {type: integer}
+        added: {type: integer}
+    Completion:
+      type: object
+      required: [authority, fields, notes]
+      properties:
+        authority: {type: string, enum: [none, full, bounded, evidence]}
+        fields: {type: array, items: {$ref: "#/components/schemas/Field"}}
+        similarity: {type: number}
+        notes: {type: array, nullable: true, items: {type: string}}
+    Field:
+      type: object
+      required: [field, clauses]
+      properties:
+        field: {type: string}
+        clauses: {type: array, nullable: true, items: {$ref: "#/components/schemas/Clause"}}
+    Clause:
+      type: object
+      required: [text, origin]
+      properties:
+        text: {type: string}
+        origin: {type: string, enum: [scan, prior, retrieved]}
+        findings: {type: array, items: {type: string}}
+    PatientRequest:
+      type: object
+      properties:
+        patient_id: {type: string}
+        issuer: {type: string}
+        name: {type: string}
+        birth_date: {type: string}
+        dry_run: {type: boolean, description: "For erase"}
+    Receipt:
+      type: object
+      required: [erased, time, by, scans, bank_cases, backups, notes]
+      properties:
+        id: {type: string, description: "Of an erasure"}
+        erased: {type: boolean}
+        time: {type: string, format: date-time}
+        by: {type: string}
+        patients: {type: array, items: {$ref: "#/components/schemas/Patient"}}
+        scans: {type: array, items: {$ref: "#/components/schemas/ReceiptScan"}}
+        bank_cases: {type: integer}
+        backups: {type: integer, description: "Made since the first of the scans arrived"}
+        notes: {type: array, items: {type: string}}
+    ReceiptScan:
+      type: object
+      required: [id, study_uid, series_uid, sender, arrived, state, jobs, copies, exports]
+      properties:
+        id: {type: string}
+        study_uid: {type: string}
+        series_uid: {type: string}
+        sender: {type: string}
+        arrived: {type: string, format: date-time}
+        state: {$ref: "#/components/schemas/State"}
+        jobs: {type: array, items: {type: string}}
+        copies: {type: array, items: {$ref: "#/components/schemas/Copy"}}
+        exports: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}

@@ -1,0 +1,121 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html"
+	"image"
+	"image/png"
+	"io/fs"
+	"math"
+	"net/http"
+	"strconv"
+
+	"dentinel/internal/analyze"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/picture"
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// machineFolder holds the model's own results, which a signed revision refers to.
+func (c *console) machineFolder(ctx context.Context, job admin.Job) (string, error) {
+	return c.Scans.Folder(ctx, cmp.Or(job.Original, job.ID))
+}
+
+func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, error) {
+	folder, err := c.machineFolder(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	view, err := analyze.OpenView(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the job's pictures are %w", admin.ErrNotFound)
+	}
+	return view, err
+}
+
+// exhibit shows a report even if its pictures cannot be read.
+func (c *console) exhibit(r *request, job admin.Job, record evidence.Record, text report.Report) *exhibit {
+	view, err := c.openView(r.Context(), job)
+	if err == nil {
+		defer func() { _ = view.Close() }()
+	} else if !errors.Is(err, admin.ErrNotFound) {
+		r.logFailure(err)
+	}
+	return newExhibit(job.ID, view, record, text, c.Node.Settings().Results.UniversalNumbers)
+}
+
+func (c *console) servePicture(r *request, contentType string, draw func(*picture.View) ([]byte, error)) error {
+	job, err := c.Scans.Job(r.Context(), r.id())
+	if err != nil {
+		return err
+	}
+	if err := c.auditAccess(r, "view", job, ""); err != nil {
+		return err
+	}
+	view, err := c.openView(r.Context(), job)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = view.Close() }()
+	body, err := draw(view)
+	if err != nil {
+		return err
+	}
+	if r.id() == job.ID { // A job's pictures never change, and name nobody.
+		r.w.Header().Set("Cache-Control", "private, max-age=900")
+		r.w.Header().Set("Vary", "Cookie")
+	}
+	r.w.Header().Set("Content-Security-Policy", "default-src 'none'; img-src data:; frame-ancestors 'none'")
+	return r.send(http.StatusOK, contentType, body)
+}
+
+func encode(picture image.Image) ([]byte, error) {
+	var file bytes.Buffer
+	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, picture)
+	return file.Bytes(), err
+}
+
+func (c *console) panorama(r *request) error {
+	return c.servePicture(r, "image/png", func(view *picture.View) ([]byte, error) { return encode(view.Panorama()) })
+}
+
+func (c *console) slice(r *request) error {
+	var at evidence.Point
+	_, badPlace := fmt.Sscanf(r.field("at"), "%f,%f,%f", &at[0], &at[1], &at[2])
+	shift, badShift := strconv.ParseFloat(cmp.Or(r.field("shift"), "0"), 64)
+	cut := picture.Cut(r.field("cut"))
+	inReach := math.Abs(at[0])+math.Abs(at[1])+math.Abs(at[2])+math.Abs(shift) < 1e5 // which NaN is not
+	if badPlace != nil || badShift != nil || !inReach || !has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
+		return invalid("a slice needs at=X,Y,Z in millimetres, and cut=across, along or axial")
+	}
+	return c.servePicture(r, "image/svg+xml", func(view *picture.View) ([]byte, error) {
+		slice, err := view.Slice(at, cut, shift)
+		if err != nil {
+			return nil, err
+		}
+		return labelled(slice)
+	})
+}
+
+// labelled puts a slice, its directions and its scale in one file, so that they cannot come apart.
+// The square is 200 units wide, with the slice's centre at 0,0.
+func labelled(s picture.Slice) ([]byte, error) {
+	pixels, err := encode(s.Image)
+	size := s.Image.Bounds().Size()
+	tenMM := 10 * 200 * float64(size.X) / float64(max(size.X, size.Y)) / s.WidthMM
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="11">
+<image x="-100" y="-100" width="200" height="200" href="data:image/png;base64,%s"/>
+<path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#5cd0ff"/>
+<path d="M-95 91v4h%.1fv-4" stroke="#fff" fill="none"/>
+<g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">
+<text x="-95" y="88" font-size="9">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>
+<text y="-88" text-anchor="middle">%s</text><text y="95" text-anchor="middle">%s</text></g></svg>`,
+		base64.StdEncoding.EncodeToString(pixels), tenMM,
+		html.EscapeString(s.Left), html.EscapeString(s.Right), html.EscapeString(s.Top), html.EscapeString(s.Bottom)), err
+}

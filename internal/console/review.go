@@ -1,0 +1,179 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"dentinel/internal/node/admin"
+	"dentinel/internal/picture"
+	"dentinel/internal/review"
+	"dentinel/pipeline/evidence"
+)
+
+type reviewView struct {
+	Job       admin.Job
+	Draft     review.Draft
+	Exhibit   *exhibit
+	Findings  []findingRow
+	Tally     map[string]int // by verdict
+	Labels    []labelGroup
+	Skip      string // the next case's page, if there is one
+	Colleague string // who else has this case open
+}
+
+type findingRow struct {
+	review.Item
+	Title string
+}
+
+type labelGroup struct {
+	Name   string
+	Labels []labelChoice
+}
+
+type labelChoice struct {
+	Label evidence.Label
+	Takes string // the fields that place it: "tooth side", "side" or "nothing"
+}
+
+func labelGroups() []labelGroup {
+	names := map[evidence.Kind]string{evidence.ToothKind: "At a tooth", evidence.RelationKind: "At the mandibular canal", evidence.GlobalKind: "In the scan"}
+	var groups []labelGroup
+	for _, kind := range []evidence.Kind{evidence.ToothKind, evidence.RelationKind, evidence.GlobalKind} {
+		group := labelGroup{Name: names[kind]}
+		for _, label := range kind.Labels() {
+			choice := labelChoice{label, "side"}
+			switch {
+			case kind == evidence.ToothKind || label == evidence.ToothCloseToCanal:
+				choice.Takes = "tooth side"
+			case label.Side() != "":
+				choice.Takes = "nothing"
+			}
+			group.Labels = append(group.Labels, choice)
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+func (c *console) reviewPage(r *request) error { return c.showReview(r, http.StatusOK, flash{}) }
+
+func (c *console) showReview(r *request, status int, message flash) error {
+	detail, err := c.viewDetail(r)
+	if err != nil {
+		return err
+	}
+	if !has(detail.Actions, admin.Sign) {
+		text := "this report is not open for review"
+		if r.Method == post {
+			text = "not saved: the report was signed, replaced or retracted meanwhile. This is how it stands now"
+		}
+		return r.tell("/studies/"+detail.Scan, flash{Tone: "warn", Text: text})
+	}
+	draft, err := c.desk.Open(r.Context(), detail.ID)
+	if err != nil {
+		return err
+	}
+	view := reviewView{
+		Job: detail.Job, Draft: draft, Exhibit: c.exhibit(r, detail.Job, draft.Record, draft.Report), Tally: map[string]int{},
+		Labels:    labelGroups(),
+		Colleague: c.readers.others(r.user)[detail.Scan],
+	}
+	c.readers.open(r.user, detail.Scan)
+	for _, item := range draft.Findings {
+		if !view.Exhibit.hasSpot(item.ID) {
+			view.Exhibit.addFinding(item.ID, item.Finding, cmp.Or(sentence(item.Note), "Not in the report."))
+		}
+		view.Findings = append(view.Findings, findingRow{item, titleOf(item.Finding)})
+		view.Tally[string(item.Verdict)]++
+	}
+	if view.Skip, err = c.nextCase(r, detail.Job); err != nil {
+		return err
+	}
+	return r.render(status, "review", page{Title: "Review", Section: "worklist", Data: view, Flash: message})
+}
+
+func (r *request) editForm() (edit review.Edit, err error) {
+	tooth, badTooth := r.number("tooth")
+	to, badTo := r.number("to")
+	return review.Edit{
+		Op: review.Op(r.field("op")), Finding: r.field("finding"), Label: evidence.Label(r.field("label")),
+		Tooth: evidence.FDI(tooth), To: evidence.FDI(to), Side: evidence.Side(r.field("side")), State: evidence.State(r.field("state")),
+		Text: r.field("text"),
+	}, errors.Join(badTooth, badTo)
+}
+
+func (c *console) correctFromPage(r *request) error {
+	edit, badEdit := r.editForm()
+	version, badVersion := r.number("version")
+	err := errors.Join(badEdit, badVersion)
+	if err == nil {
+		_, err = c.desk.Correct(r.Context(), r.id(), version, r.person(), edit)
+	}
+	if err != nil {
+		return c.showRefusedEdit(r, err)
+	}
+	return c.reviewPage(r)
+}
+
+// showRefusedEdit shows the report as it now stands, which after a clash is as the other person left it.
+func (c *console) showRefusedEdit(r *request, err error) error {
+	failure := r.explain(err)
+	return c.showReview(r, failure.Status, flash{Tone: "bad", Text: "not saved: " + failure.Message})
+}
+
+func (c *console) signFromPage(r *request) error {
+	job, err := c.Scans.Job(r.Context(), r.id())
+	if err != nil {
+		return err
+	}
+	version, err := r.number("version")
+	if err == nil {
+		_, err = c.desk.Sign(r.Context(), r.id(), version, r.person())
+	}
+	if err != nil {
+		return c.showRefusedEdit(r, err)
+	}
+	c.readers.open(r.user, "")
+	signed := "you signed the report of " + cmp.Or(picture.PersonName(job.Patient.Name), "the scan "+job.Scan)
+	next, err := c.nextCase(r, job)
+	switch {
+	case job.SignedBy != "": // an amendment, which is no step through the worklist
+		next = "/studies/" + job.Scan
+	case err != nil || next == "":
+		next = "/worklist"
+	default:
+		signed += ". This is the next case"
+	}
+	return r.finish(next, signed, nil)
+}
+
+func (c *console) getDraft(r *request) error {
+	detail, err := c.viewDetail(r)
+	if err != nil {
+		return err
+	}
+	return r.json(c.desk.Open(r.Context(), detail.ID))
+}
+
+func (c *console) correctDraft(r *request) error {
+	var body struct {
+		Version int         `json:"version"`
+		Edit    review.Edit `json:"edit"`
+	}
+	if err := r.decode(&body); err != nil {
+		return err
+	}
+	return r.json(c.desk.Correct(r.Context(), r.id(), body.Version, r.person(), body.Edit))
+}
+
+func (c *console) signDraft(r *request) error {
+	var body struct {
+		Version int `json:"version"`
+	}
+	if err := r.decode(&body); err != nil {
+		return err
+	}
+	return r.json(c.desk.Sign(r.Context(), r.id(), body.Version, r.person()))
+}
