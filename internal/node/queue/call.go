@@ -13,9 +13,6 @@ import (
 
 const workersSubject = "dentinel.workers"
 
-// ErrNoNode means that the node that was called is not connected.
-var ErrNoNode = nats.ErrNoResponders
-
 func callSubject(node string) string { return "dentinel.call." + node }
 
 // Call asks a node a question that it answers with yes or no.

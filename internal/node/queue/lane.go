@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"dentinel/internal/node/retry"
@@ -123,6 +124,7 @@ func (l *Lane) publish(ctx context.Context, item Item) error {
 // After an error the lane pauses, longer each time.
 func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref string) error) {
 	var consumer jetstream.Consumer
+	var alone sync.Once
 	var trouble retry.Trouble
 	for failures := 0; ctx.Err() == nil; {
 		var msg jetstream.Msg
@@ -133,7 +135,11 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 		if err == nil {
 			msg, err = fetch(ctx, consumer)
 		}
-		trouble.Report(ctx, l.log, "cannot fetch work", err)
+		if errors.Is(err, errNoStream) {
+			alone.Do(func() { l.log.Info("waiting for a node", "reason", err) })
+		} else if !errors.Is(err, nats.ErrNoResponders) { // A consumer that is new, or moving, answers in a moment.
+			trouble.Report(ctx, l.log, "cannot fetch work", err)
+		}
 		if msg == nil {
 			consumer = nil // A server that lost the stream or the consumer may just stay silent.
 			if err != nil {

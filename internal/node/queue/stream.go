@@ -13,6 +13,8 @@ type stream string
 
 const poolStream stream = "pool"
 
+var errNoStream = errors.New("no node has used this NATS account yet")
+
 func (s stream) name() string   { return "DENTINEL_" + string(s) }
 func (s stream) prefix() string { return "dentinel." + string(s) + "." }
 
@@ -40,7 +42,7 @@ func (q *Queue) open(ctx context.Context, s stream) (jetstream.Stream, error) {
 	absent := errors.Is(err, jetstream.ErrStreamNotFound)
 	switch {
 	case absent && q.node == "":
-		return nil, errors.New("no node has used this NATS account yet; start one with the same settings under nats")
+		return nil, errNoStream
 	case absent:
 		found, err = q.js.CreateStream(ctx, q.config(s))
 	case err == nil && q.node != "" && found.CachedInfo().Config.Replicas < q.replicas:

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
@@ -113,7 +114,7 @@ func (s *stage) sum() error {
 		if from >= spilled {
 			return tail
 		}
-		return io.MultiReader(io.NewSectionReader(s.overflow, from, spilled-from), tail)
+		return io.MultiReader(bufio.NewReaderSize(io.NewSectionReader(s.overflow, from, spilled-from), smallBuffer), tail)
 	}
 	crc, digest := datadir.NewCRC(), sha256.New()
 	if _, err := io.CopyN(crc, content(0), s.metaSize); err != nil {

@@ -123,6 +123,9 @@ func (e *errand) work(ctx context.Context) (Ending, error) {
 		return Ending{}, fmt.Errorf("cannot fetch the scan: %w", err)
 	}
 	request.Runtime, request.Bundle, request.Provider = string(e.Settings.Runtime), string(e.Settings.Bundle), e.Settings.Provider
+	if own := e.settings.Rewriter; request.Rewriter.URL != "" && own.URL != "" {
+		request.Rewriter.URL, request.Rewriter.APIKey = own.URL, own.Key
+	}
 	if request.Bank != "" {
 		request.Bank = string(e.settings.Bank.Dir)
 	}

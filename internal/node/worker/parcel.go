@@ -25,6 +25,7 @@ func WriteScan(w io.Writer, request analyze.Request) error {
 		request.Instances[i] = volume.Source{Offset: offset, Size: instance.Size}
 		offset += instance.Size
 	}
+	request.Rewriter.APIKey = ""
 	text, err := json.Marshal(request)
 	if err != nil {
 		return err
@@ -92,6 +93,7 @@ func ReadResults(r io.Reader, folder string, request analyze.Request) error {
 		entry, err := archive.Next()
 		switch {
 		case errors.Is(err, io.EOF):
+			request.Rewriter.APIKey = ""
 			return analyze.WriteRequest(folder, request)
 		case err != nil:
 			return err
