@@ -59,6 +59,9 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	finer := s.send("CBCT", scan("a", "finer", 30))
 	s.reach(finer, admin.Review, 4)
 	s.reach(signed.ID, admin.Delivered, 2)
+	if listed := must(s.api.Scans.List(ctx, admin.Filter{Signed: true})).Items; len(listed) != 1 || listed[0].ID != signed.ID {
+		t.Errorf("the signed reports: %+v", listed)
+	}
 	if got := s.retrieve("DRAFTS", machine.StudyUID); len(got) != 6 || len(drafts.held("sr")) != 1 {
 		t.Errorf("a later draft has left the node: %q", got)
 	}

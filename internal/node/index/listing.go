@@ -18,7 +18,7 @@ type Live struct {
 	Analysing []string // jobs
 }
 
-// Search chooses series by the job that stands for each.
+// Search chooses series by the job that stands for each, or with Unsigned or Signed by their current reports.
 type Search struct {
 	Live
 	Text     string // as for Job.Matches
@@ -48,6 +48,8 @@ const (
 
 	// heads needs Live.Receiving as ?2.
 	heads = ` FROM series s CROSS JOIN jobs j ON j.number = ` + head + ` WHERE s.id NOT IN (SELECT value FROM json_each(?2))`
+	// reports are those that stand, even where a later job is the head.
+	reports = fromJobs + `WHERE j.state = 'analysed' AND j.successor = ''`
 
 	selectListed = `SELECT ` + jobColumns + `, ` + shown + fromJobs
 )
@@ -56,14 +58,17 @@ func (l *Listed) fields() []any { return append(l.Job.fields(), &l.Shown) }
 
 // List returns a page of series, newest first, and how many there are in all.
 func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, err error) {
-	text, order := strings.TrimSpace(s.Text), `j.number DESC`
+	text, from, order := strings.TrimSpace(s.Text), heads, `j.number DESC`
+	if s.Unsigned || s.Signed {
+		from = reports
+	}
 	if s.Unsigned {
 		order = `j.number`
 	}
-	matches, err := list(ctx, x, single[int64], `SELECT j.number`+heads+`
+	matches, err := list(ctx, x, single[int64], `SELECT j.number`+from+`
 		AND (?3 = '' OR j.sender = ?3)
-		AND (NOT ?4 OR j.state = 'analysed' AND j.signed_by = '' AND j.successor = '' AND NOT j.removed)
-		AND (NOT ?5 OR j.state = 'analysed' AND j.signed_by != '')
+		AND (NOT ?4 OR j.signed_by = '' AND NOT j.removed AND j.series_id NOT IN (SELECT series_id FROM jobs WHERE state = 'queued'))
+		AND (NOT ?5 OR j.signed_by != '')
 		AND (?6 = '' OR ?6 IN (s.id, s.study_uid) OR s.id = (SELECT series_id FROM jobs WHERE id = ?6)
 			OR NOT EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(j.search, value) = 0))
 		AND (?8 = '[]' OR `+shown+` IN (SELECT value FROM json_each(?8))) ORDER BY `+order,

@@ -38,8 +38,8 @@ func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request
 	if verdict.State == "" {
 		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state"})
 	}
-	if _, reported := l.rival(); len(outcome.Objects) == 0 || (reported || l.signed()) && verdict.State != index.Analysed {
-		return s.finish(ctx, verdict) // "Not analysed" must not replace a signed report, nor that on another reconstruction.
+	if len(outcome.Objects) == 0 || l.outranks(verdict.State) {
+		return s.finish(ctx, verdict)
 	}
 
 	verdict.Revision, verdict.Replaces = l.revision, l.drafts()

@@ -62,6 +62,15 @@ func (l lineage) rival() (index.Job, bool) {
 	return l.current[i], true
 }
 
+// outranks reports whether a report stands that the job's "Not analysed" must not replace.
+func (l lineage) outranks(outcome index.State) bool {
+	_, reported := l.rival()
+	repeated := slices.ContainsFunc(l.current, func(old index.Job) bool {
+		return old.State == index.Analysed && old.Key == l.job.Key && old.Direction == l.job.Direction
+	})
+	return outcome != index.Analysed && (reported || l.signed()) || outcome == index.Failed && repeated
+}
+
 // needless says why the job is not worth an analysis, or returns "".
 func (l lineage) needless() string {
 	if rival, ok := l.rival(); ok && !beats(l.job, rival) {
