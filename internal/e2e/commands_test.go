@@ -167,7 +167,7 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 	}
 	sh.want(0, words("send %s", scan))
 	id := sh.await(admin.Receiving).Scan
-	sh.node.Await(1, "association", "released")
+	sh.node.Await(1, "msg=received")
 	sh.want(0, words("jobs complete %s", id))
 	first := sh.await(admin.Refused)
 	sh.want(0, words("jobs list quillf"), id+`.* CBCT1 +Quillfeather\^Odalys \(MRN +1\) +4 +refused: `)
