@@ -1,0 +1,91 @@
+// Package bench measures the node beside its peers. `make bench` runs it, and docs/benchmarks.md gives the method.
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"dentinel/internal/node/nodetest"
+	"dentinel/internal/peertest"
+	"dentinel/internal/phantom"
+	"dentinel/internal/volume"
+)
+
+// scratch holds the scans that the benchmarks share.
+var scratch string
+
+func TestMain(m *testing.M) {
+	scratch = must(os.MkdirTemp("", "dentinel-bench-"))
+	defer func() { _ = os.RemoveAll(scratch) }()
+	// Without this, DCMTK waits 40 ms for each acknowledgement, in Orthanc too.
+	check(os.Setenv("TCP_NODELAY", "1"))
+	m.Run()
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+var large = sync.OnceValues(func() (plain, lossless string) {
+	scan := phantom.New(1).Scan(phantom.Field([3]int{800, 800, 400}, 0.2))
+	return write("plain", scan, false), write("lossless", scan, true)
+})
+
+func write(name string, scan *volume.Volume, lossless bool) string {
+	dir := filepath.Join(scratch, name)
+	check(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name, JPEGLossless: lossless}))
+	return dir
+}
+
+func filesIn(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "*"))) }
+
+func binary(b *testing.B) string { return filepath.Join(peertest.Root(b), "bin", "dentinel") }
+
+// trial reports the time that run returns. Each run starts with no writes pending.
+func trial(b *testing.B, name string, run func(*testing.B) time.Duration) {
+	b.Run(name, func(b *testing.B) {
+		var total time.Duration
+		for range b.N {
+			syscall.Sync()
+			total += run(b)
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(total.Seconds()/float64(b.N), "s")
+	})
+}
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+// startNode starts a node that takes scans from CBCT1, with further settings.
+func startNode(b *testing.B, format string, args ...any) *nodetest.Node {
+	return nodetest.New(b, binary(b)).Configure("modalities: [{ae_title: CBCT1}]\n"+format, args...).Start()
+}
+
+func send(b *testing.B, address, title string, dirs ...string) {
+	peertest.DCMTK(b, "storescu", append([]string{"-aet", "CBCT1", "-aec", title, "-R", "+sd", "127.0.0.1", peertest.Port(address)}, dirs...)...)
+}
+
+// peakMB is the most memory that a running process has held.
+func peakMB(pid int) float64 {
+	status := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
+	_, rest, _ := strings.Cut(status, "VmHWM:")
+	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
+}

@@ -1,0 +1,49 @@
+package bench
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"dentinel/internal/peertest"
+)
+
+func BenchmarkReceive(b *testing.B) {
+	scan, _ := large()
+	trial(b, "dentinel", func(b *testing.B) time.Duration {
+		node := startNode(b, "dicom: {quiet: 1m}")
+		defer node.Stop(syscall.SIGKILL)
+		took := timed(func() { send(b, node.Address, "DENTINEL", scan) })
+		b.ReportMetric(peakMB(node.PID()), "MB")
+		return took
+	})
+	trial(b, "orthanc", func(b *testing.B) time.Duration {
+		pacs := peertest.StartOrthanc(b, peertest.OrthancOptions{Settings: map[string]any{"SyncStorageArea": true}})
+		defer pacs.Stop()
+		return timed(func() { send(b, pacs.Address, pacs.AETitle, scan) })
+	})
+	for name, args := range map[string][]string{"storescp": nil, "storescp_ignore": {"--ignore"}} {
+		trial(b, name, func(b *testing.B) time.Duration {
+			scp := peertest.StartStoreSCP(b, "", args...)
+			defer scp.Stop()
+			return timed(func() { send(b, scp.Address, "ANY", scan) })
+		})
+	}
+	trial(b, "write_and_sync", func(b *testing.B) (took time.Duration) {
+		dir := must(os.Open(b.TempDir()))
+		defer func() { check(dir.Close()) }()
+		for _, path := range filesIn(scan) {
+			data := must(os.ReadFile(path))
+			took += timed(func() {
+				file := must(os.Create(filepath.Join(dir.Name(), filepath.Base(path))))
+				must(file.Write(data))
+				check(file.Sync())
+				check(file.Close())
+				check(dir.Sync())
+			})
+		}
+		return took
+	})
+}
