@@ -13,7 +13,7 @@ import (
 
 const header = "Filename,Sex,Main appeal,Present medical history,Oral Check,Diagnosis,Treatment plan,Handle,Doctor advices\n"
 
-const table = header + `007,F,Pain after a café,,,*36 caries,,,Rinse
+const sheet = header + `007,F,Pain after a café,,,*36 caries,,,Rinse
 8,M,,,"Two
 lines",*48 impacted,,,
 007,F,,,,*37 caries,,,Rinse
@@ -35,14 +35,14 @@ func TestRecordsAsPeopleSaveThem(t *testing.T) {
 	}
 	const others = `"Present medical history": null, "Treatment plan": "", "Handle": "NaN", "Age": [4]`
 	for form, text := range map[string]string{
-		"plain":          table,
-		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(table, "\n", "\r\n"),
-		"CR":             strings.ReplaceAll(table, "\n", "\r"),
-		"semicolons":     "sep=;\n" + strings.ReplaceAll(table, ",", ";"),
-		"UTF-16 tabs":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(table, ",", "\t")),
-		"Windows-1252":   encoded(t, charmap.Windows1252, table),
-		"title and gaps": "Our \"records\",,\n\n" + table + ",,,,\n" + header,
-		"spaces":         strings.NewReplacer(",", ", ", "Main appeal", "MAIN_APPEAL ", "Pain after", "Pain\u00a0 after\u200b").Replace(table),
+		"plain":          sheet,
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(sheet, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(sheet, "\n", "\r"),
+		"semicolons":     "sep=;\n" + strings.ReplaceAll(sheet, ",", ";"),
+		"UTF-16 tabs":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(sheet, ",", "\t")),
+		"Windows-1252":   encoded(t, charmap.Windows1252, sheet),
+		"title and gaps": "Our \"records\",,\n\n" + sheet + ",,,,\n" + header,
+		"spaces":         strings.NewReplacer(",", ", ", "Main appeal", "MAIN_APPEAL ", "Pain after", "Pain\u00a0 after\u200b").Replace(sheet),
 		"JSON object": `{"007": {"Main appeal": "Pain after a café", "Diagnosis": "*36 caries", "Doctor advices": "Rinse", ` + others + `},
 			"8": {"Oral Check": "Two\r\nlines", "Diagnosis": "*48 impacted"}, "7": {"Diagnosis": "*37 caries"}}`,
 		"JSON list": `[{"Filename": "007", "Main appeal": "Pain after a café", "Diagnosis": "*36 caries\n*37 caries", "Doctor advices": "Rinse"},
@@ -62,13 +62,13 @@ func TestFaultyRecordsAreRefusedWithTheirCause(t *testing.T) {
 	for cause, text := range map[string]string{
 		"no header":                  "",
 		"0 cases":                    header,
-		`no "Diagnosis"`:             strings.Replace(table, "Diagnosis", "Diagnoses", 1),
-		"Handle twice":               strings.Replace(table, "Sex", "Treatment given", 1),
-		"line 7 has no Filename":     "Title\n" + table + ",F,Pain\n",
-		"line 6 has more cells":      table + "9,F,Pain, swelling,,,,,,Rinse\n",
-		"quotes":                     table + "9,F,\"Pain\n10,M,Gap\n",
-		"a second Patient ID":        strings.Replace(table, "Sex", "Patient ID", 1) + "8,F,Pain\n",
-		"longer than 16 KiB":         table + "9,F," + strings.Repeat("pain ", maxField),
+		`no "Diagnosis"`:             strings.Replace(sheet, "Diagnosis", "Diagnoses", 1),
+		"Handle twice":               strings.Replace(sheet, "Sex", "Treatment given", 1),
+		"line 7 has no Filename":     "Title\n" + sheet + ",F,Pain\n",
+		"line 6 has more cells":      sheet + "9,F,Pain, swelling,,,,,,Rinse\n",
+		"quotes":                     sheet + "9,F,\"Pain\n10,M,Gap\n",
+		"a second Patient ID":        strings.Replace(sheet, "Sex", "Patient ID", 1) + "8,F,Pain\n",
+		"longer than 16 KiB":         sheet + "9,F," + strings.Repeat("pain ", maxField),
 		"not text":                   "PK\x03\x04\x00\x00",
 		"near line 2":                "{\"1\": {\"Diagnosis\": \"caries\"},\n\"2\": {",
 		"Diagnosis is not text":      `{"1": {"Diagnosis": ["caries"]}}`,
