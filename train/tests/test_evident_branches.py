@@ -92,6 +92,8 @@ def test_thresholds_and_set_scores():
     states = torch.tensor([[State.POSITIVE], [State.POSITIVE], [State.SILENT], [State.UNKNOWN]])
     chances = torch.tensor([[0.9], [0.31], [0.21], [0.95]])
     assert scores.tune(chances, states).item() == pytest.approx(0.26)
+    rare = torch.tensor([[State.POSITIVE]] + [[State.SILENT]] * 50)
+    assert scores.tune(torch.full((51, 1), 0.5), rare).item() > 0.5
     # The first case has precision 1 and recall 1/2; the second has no true label, and counts as 0 and 0.
     assert scores.set_scores(chances > 0.5, states, torch.tensor([0, 0, 1, 1])) == pytest.approx((1 / 2, 1 / 4, 1 / 3))
 

@@ -80,7 +80,7 @@ def parser() -> argparse.ArgumentParser:
     option("data", type=Path, metavar="DATA", help="what 'dentinel dataset' wrote")
     option = command(simulate, export, recipe, choice)
     option("--dentinel", default="dentinel", metavar="FILE", help="the program")
-    option("--phantoms", type=at_least(3), default=160)
+    option("--phantoms", type=at_least(3), default=100)
     option("--data", type=Path, default=Path("runs/phantoms"), help="folder for the training set")
     option = command(ablate, recipe)
     option("data", type=Path, metavar="DATA", help="what 'dentinel dataset' wrote")

@@ -2,6 +2,7 @@
 
 import enum
 import json
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from torch import Tensor
 from . import Refused
 
 FORMAT = 1
+OPEN_FILES = 128
 BRANCHES = ("tooth", "global", "relation")
 # The rows of a case's tokens: the positions in the order of the arches, then the other structures.
 POSITIONS = [*range(18, 10, -1), *range(21, 29), *range(48, 40, -1), *range(31, 39)]
@@ -34,6 +36,7 @@ class Examples:
     def __init__(self, folder: Path, cases: list[dict[str, Any]], branch: str, labels: list[str]) -> None:
         self.branch, self.labels = branch, labels
         self._files = [folder / "cases" / case["id"] / f"{branch}.npy" for case in cases]
+        self._open = lru_cache(OPEN_FILES)(partial(np.load, mmap_mode="r"))
         self._tokens = torch.stack([torch.from_numpy(np.load(file.with_stem("tokens"))) for file in self._files])
         self._places = [(i, row) for i, case in enumerate(cases) for row in range(len(case["reported"][branch]))]
         if not self._places:
@@ -55,7 +58,7 @@ class Examples:
 
     def batch(self, chosen: Tensor) -> dict[str, Tensor]:
         """Returns a branch's inputs, as the node gives them."""
-        views = [np.load(self._files[i], mmap_mode="r")[row] for i, row in (self._places[c] for c in chosen.tolist())]
+        views = [self._open(self._files[i])[row] for i, row in (self._places[c] for c in chosen.tolist())]
         return {
             "view": torch.from_numpy(np.stack(views)).float(),
             "tokens": self._tokens[self.cases[chosen]],

@@ -8,6 +8,7 @@ from torch import Tensor
 from .data import Examples, State
 
 LEAST_PRECISION, LEAST_RIGHT = 0.8, 5
+LEAST_F1 = 0.2
 # The safety rules rest on these, so the node takes them from the anatomy alone.
 ANATOMICAL = {"missing", "maxilla_not_included", "maxilla_partially_included", "maxillary_sinuses_not_included"}
 
@@ -53,8 +54,8 @@ def tune(chances: Tensor, states: Tensor) -> Tensor:
     thresholds = []
     for chance, state in zip(chances.T, states.T, strict=True):
         scores = torch.tensor([count(chance >= candidate, state).f1 for candidate in candidates])
-        # Without a positive to go by, a label is all but off.
-        thresholds.append(candidates[scores == scores.max()].median() if scores.max() > 0 else candidates[-1])
+        # A label that was not learned is all but off: its best F1 would come from claiming it everywhere.
+        thresholds.append(candidates[scores == scores.max()].median() if scores.max() >= LEAST_F1 else candidates[-1])
     return torch.stack(thresholds)
 
 
