@@ -15,7 +15,7 @@ import (
 
 // evidence is the record as a Measurement Report (TID 1500). Only findings get a measurement group,
 // so that no reader takes a negative for a finding.
-func (s *resultSet) evidence(record evidence.Record, text report.Report) result {
+func (s *resultSet) evidence(record evidence.Record, text report.Report, rewriting report.Rewriting) result {
 	measurements := container(dcm("126010", "Imaging Measurements"),
 		textItem(modifier, dcm("111001", "Algorithm Name"), s.modelName()),
 		textItem(modifier, dcm("111003", "Algorithm Version"), s.modelVersion()))
@@ -26,7 +26,7 @@ func (s *resultSet) evidence(record evidence.Record, text report.Report) result 
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
 		container(dcm("111028", "Image Library")),
 		measurements,
-		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...))
+		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...).with(rewrites(rewriting, text)...))
 	s.replaces(r, Evidence)
 	return r
 }
@@ -113,6 +113,24 @@ func (s *resultSet) remarks(text report.Report) []item {
 		if name, ok := names[section.Title]; ok {
 			items = append(items, textItem(contains, name, linesOf(section)...))
 		}
+	}
+	return items
+}
+
+// rewrites keep each section's draft and verdict. The rewrite itself is taken from the published report,
+// so that words which the guard did not pass cannot get here.
+func rewrites(rewriting report.Rewriting, published report.Report) []item {
+	var items []item
+	for _, attempt := range rewriting.Sections {
+		verdict := textItem(contains, private("REWRITE_VERDICT", "Verdict on a rewritten section"), attempt.Title+": "+string(attempt.Verdict)).with(
+			textItem(modifier, private("REWRITER", "Language model"), cmp.Or(longString(rewriting.Model), "not recorded")),
+			textItem(modifier, private("DRAFT", "Text before the rewrite"), strings.Split(cmp.Or(strings.TrimSpace(attempt.Draft), "none"), "\n")...))
+		for _, section := range published.Sections {
+			if section.Title == attempt.Title && attempt.Verdict == report.Accepted {
+				verdict.with(textItem(modifier, private("REWRITE", "Text after the rewrite"), linesOf(section)...))
+			}
+		}
+		items = append(items, verdict)
 	}
 	return items
 }

@@ -36,7 +36,7 @@ var analysis = sync.OnceValue(func() Input {
 	return in
 })
 
-// everyLabel gives an analysis a finding, a negative and an unknown of each label.
+// everyLabel gives an analysis a finding, a negative and an unknown of each label, and a rewriting.
 func everyLabel(in Input) Input {
 	in.Record.Findings, in.Record.Negatives, in.Record.NotAssessed = nil, nil, nil
 	for i, label := range append(evidence.Labels(), "a_label_from_a_later_version") {
@@ -55,6 +55,10 @@ func everyLabel(in Input) Input {
 		in.Record.NotAssessed = append(in.Record.NotAssessed, evidence.Unassessed{Label: label, Side: evidence.Right, Reason: "a reason"})
 	}
 	in.Report = report.Render(in.Record)
+	in.Rewriting.Sections = []report.Attempt{
+		{Title: report.Maxilla, Draft: "The upper draft.", Rewrite: "Unchecked.", Verdict: report.Accepted},
+		{Title: report.Mandible, Draft: "The lower draft.", Rewrite: "Unchecked.", Verdict: report.Rejected, Problems: []string{"Unchecked."}},
+	}
 	return in
 }
 

@@ -22,6 +22,7 @@ func TestSignedObjectsAreValidAndNameObserverAndPredecessor(t *testing.T) {
 	scan, sourceDir := fromFiles(t, in.Scan.Volume)
 	in.Scan = scan
 	drafts := build(t, in)
+	in.Rewriting.Sections = nil
 	in.Options.Revision, in.Options.Predecessors, in.Options.Signature = 2, drafts, &Signature{Name: "Zoë^Lee\\山田\n"}
 	objects := build(t, in)
 	for i, object := range objects {
@@ -72,7 +73,9 @@ func TestRejectionNotes(t *testing.T) {
 		dir := save(t, note)
 		validate(t, dir, filesIn(t, save(t, objects...))...)
 		check(t, "dsrdump", "dcmtk", filesIn(t, dir)[0])
-		validateTemplates(t, filesIn(t, dir)[0])
+		if reason == RejectedForQuality { // for which the template has a condition of its own
+			validateTemplates(t, filesIn(t, dir)[0])
+		}
 
 		got, rejected, ok := ReadRejectionNote(read(t, note))
 		same := slices.EqualFunc(rejected, objects, func(a, b Object) bool {

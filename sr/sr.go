@@ -49,7 +49,9 @@ type Input struct {
 	Anatomy *anatomy.Map
 	Record  evidence.Record
 	Report  report.Report
-	Options Options
+	// Rewriting is how Report came from the draft, if a language model was asked.
+	Rewriting report.Rewriting
+	Options   Options
 }
 
 // Options tell one set of results from another.
@@ -85,7 +87,7 @@ func Build(in Input) ([]Object, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return encode(set.narrative(in.Report), set.evidence(in.Record, in.Report), pdf, panorama, mask)
+	return encode(set.narrative(in.Report), set.evidence(in.Record, in.Report, in.Rewriting), pdf, panorama, mask)
 }
 
 // NotAnalysed returns a short report that says why a scan has no results, so that silence never

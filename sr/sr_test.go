@@ -75,7 +75,7 @@ func TestReportsSayAllAndAreDrafts(t *testing.T) {
 	if !strings.Contains(texts(refusal.Dataset), "Not analysed. Reason: the slices have no spacing.") {
 		t.Errorf("the refusal says: %s", texts(refusal.Dataset))
 	}
-	for _, r := range []result{narrative, refusal, set.evidence(in.Record, in.Report)} {
+	for _, r := range []result{narrative, refusal, set.evidence(in.Record, in.Report, in.Rewriting)} {
 		if r.String(dicom.PreliminaryFlag) != "PRELIMINARY" || r.String(dicom.VerificationFlag) != "UNVERIFIED" ||
 			!strings.Contains(texts(r.Dataset), "not a certified medical device") {
 			t.Errorf("%s is not marked as a draft", r.String(dicom.SeriesDescription))
@@ -83,6 +83,21 @@ func TestReportsSayAllAndAreDrafts(t *testing.T) {
 		if r.String(dicom.ContentTime) != "160809" || r.String(dicom.TimezoneOffsetFromUTC) != "+0900" {
 			t.Errorf("made at %s %s", r.String(dicom.ContentTime), r.String(dicom.TimezoneOffsetFromUTC))
 		}
+	}
+}
+
+func TestOnlyWordsThatPassedTheGuardAreInTheSR(t *testing.T) {
+	in := everyLabel(analysis())
+	set, err := newResultSet(dicom.New(), nil, in.Options)
+	must(t, err)
+	text := texts(set.evidence(in.Record, in.Report, in.Rewriting).Dataset)
+	for _, want := range []string{"Maxilla: accepted", "The upper draft.", in.Report.Sections[1].Sentences[0].Text, "Mandible: rejected", "The lower draft."} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the SR lacks %q", want)
+		}
+	}
+	if strings.Contains(text, "Unchecked") {
+		t.Error("the SR holds words of the language model that are not in the report")
 	}
 }
 

@@ -181,14 +181,14 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	t.Parallel()
 	n := reviewtest.Start(t, t.TempDir(), "")
 	desk, findings := n.Desk(), analyzetest.Record().Findings
-	wrong := findings[slices.IndexFunc(findings, func(f evidence.Finding) bool { return f.Tooth != 0 && f.Label != evidence.Missing })]
+	_, gap := toothBesideAGap(t)
 	if err := desk.ExportSigned(t.Context(), reviewtest.Admin, new(bytes.Buffer)); !errors.Is(err, admin.ErrNotFound) {
 		t.Errorf("an export of nothing gives %v", err)
 	}
 	var jobs []admin.Job
 	for _, seed := range []string{"signed", "retracted", "unsigned"} {
 		job := n.Push(reviewtest.Scan(seed, "A^B", "P1"), admin.Analysed)
-		draft := correct(t, desk, job.Scan, ann, review.Edit{Op: review.Reject, Finding: wrong.ID}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
+		draft := correct(t, desk, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
 		if jobs = append(jobs, job); seed != "unsigned" {
 			must(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
 		}
@@ -211,7 +211,7 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	}
 	var record evidence.Record
 	reviewtest.Check(analyze.ReadJSON(filepath.Join(out, jobs[0].Scan), "signed.json", &record))
-	if !slices.Contains(record.Negatives, evidence.Negative{Label: wrong.Label, Tooth: wrong.Tooth}) || len(record.Findings) != len(findings) {
+	if !slices.Contains(record.Negatives, evidence.Negative{Label: evidence.Missing, Tooth: gap}) || len(record.Findings) != len(findings) {
 		t.Errorf("the exported record is %+v", record)
 	}
 	if scan := must(analyze.LoadSingle(t.Context(), filepath.Join(out, jobs[0].Scan), analyze.Request{})); scan.Size != [3]int{20, 20, 20} {

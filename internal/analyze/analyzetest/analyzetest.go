@@ -26,8 +26,21 @@ var example = sync.OnceValues(func() (*volume.Volume, *pipeline.Analysis) {
 		f.ID, f.Confidence, f.Source = fmt.Sprint("f", i+1), 0.9, evidence.Measured
 	}
 	record = evidence.Project(record)
-	return jaws.Scan(grid), &pipeline.Analysis{
-		Record: record, Report: report.Render(record), Anatomy: jaws.Anatomy(grid), Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
+	// Shading the labels takes a tenth of the time of a simulated exposure.
+	labels, scan := jaws.Anatomy(grid), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}
+	for i, label := range labels.Labels {
+		switch label {
+		case anatomy.Background, anatomy.LeftCanal, anatomy.RightCanal:
+		case anatomy.LeftSinus, anatomy.RightSinus:
+			scan.Voxels[i] = -1000
+		case anatomy.Mandible, anatomy.Maxilla:
+			scan.Voxels[i] = 700
+		default:
+			scan.Voxels[i] = 1600
+		}
+	}
+	return scan, &pipeline.Analysis{
+		Record: record, Report: report.Render(record), Anatomy: labels, Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
 	}
 })
 

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -123,9 +124,11 @@ func (b *writer) folder(ctx context.Context, root fs.FS, name string) error {
 	return err
 }
 
+// omitted are scratch, and the two files that hold a login in plain text.
+var omitted = []string{datadir.Work, "lock", "lost+found", summaryFile, "console/local.json", "console/first-password"}
+
 func (b *writer) omits(name string) bool {
-	return name == datadir.Work || name == "lock" || name == "lost+found" || name == summaryFile || strings.HasPrefix(name, datadir.Index) ||
-		path.Dir(name) == datadir.Results && !b.jobs[path.Base(name)]
+	return slices.Contains(omitted, name) || strings.HasPrefix(name, datadir.Index) || path.Dir(name) == datadir.Results && !b.jobs[path.Base(name)]
 }
 
 func (b *writer) file(root fs.FS, name string) error {
