@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"syscall"
 	"time"
 
@@ -12,22 +13,39 @@ import (
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/retry"
 )
+
+// startTime is how long a node may hold its ports and its data folder before its API answers.
+const startTime = 10 * time.Second
 
 // node asks a running node how it is. Only if there is none must the ports be free.
 func (d Doctor) node(ctx context.Context) []Finding {
+	for deadline := time.Now().Add(startTime); ; {
+		if status, err := d.status(ctx); err == nil {
+			return d.running(status)
+		}
+		findings := d.silent(ctx)
+		maybeStarting := slices.ContainsFunc(findings, func(f Finding) bool { return f.Verdict == Failed })
+		if !maybeStarting || time.Now().After(deadline) || !retry.Sleep(ctx, 250*time.Millisecond) {
+			return findings
+		}
+	}
+}
+
+func (d Doctor) status(ctx context.Context) (admin.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var status admin.Status
 	client, err := api.Connect(d.Settings)
-	if err == nil {
-		status, err = client.Status(ctx)
+	if err != nil {
+		return admin.Status{}, err
 	}
-	switch {
-	case err == nil:
-		return d.running(status)
-	case datadir.InUse(string(d.Settings.DataDir)):
-		return []Finding{Failed.on("node", "it holds the data folder, but its API does not answer; wait if it is starting, and otherwise restart it")}
+	return client.Status(ctx)
+}
+
+func (d Doctor) silent(ctx context.Context) []Finding {
+	if datadir.InUse(string(d.Settings.DataDir)) {
+		return []Finding{Failed.on("node", "it holds the data folder, but its API does not answer; see its log, and restart it")}
 	}
 	return []Finding{
 		Warning.on("node", `not running; start it with "systemctl start dentinel" or "dentinel serve"`),

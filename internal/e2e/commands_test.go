@@ -93,7 +93,8 @@ destinations:
 	}
 	sh.want(0, words("echo ORTHANC"), "^pacs: .* answered")
 	sh.want(2, words("echo nobody"), `use one of \["pacs" "web"\]`)
-	sh.node.Start()
+	sh.node.Launch()
+	peertest.Eventually(t, "the node to begin", func() bool { return len(filesIn(filepath.Join(sh.node.Dir, "data"))) > 1 })
 	sh.want(0, words("doctor"), "^ok +node +running", "^ok +port +the node listens as DENTINEL")
 
 	// A second node, with all that can be wrong.
