@@ -30,8 +30,10 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 		_, err := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aet", "NEW ONE", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address))
 		return err
 	}
-	if echo() == nil || echo() == nil {
-		t.Fatal("a stranger got in")
+	for range 2 {
+		if echo() == nil {
+			t.Fatal("a stranger got in")
+		}
 	}
 	r := api.Rejections()[0]
 	if r.CallingAE != "NEW ONE" || r.Host != "127.0.0.1" || r.Count != 2 || !r.Allowable {
