@@ -17,8 +17,8 @@ import (
 // MaxTextBytes is the size of the largest report that is read.
 const MaxTextBytes = 256 << 10
 
-// ErrNotAReport marks a file that was read, but cannot be a report's text.
-var ErrNotAReport = errors.New("not the plain text of one report")
+// ErrNotText marks a file that was read, but is too large or no plain text.
+var ErrNotText = errors.New("not the plain text of one report or record")
 
 // ReadText reads a report that was saved as UTF-8, as UTF-16 with a byte order mark, or as Windows-1252.
 func ReadText(path string) (string, error) {
@@ -32,7 +32,7 @@ func ReadText(path string) (string, error) {
 		return "", err
 	}
 	if len(raw) > MaxTextBytes {
-		return "", fmt.Errorf("%s is %w: it is larger than %d KiB", path, ErrNotAReport, MaxTextBytes>>10)
+		return "", fmt.Errorf("%s is %w: it is larger than %d KiB", path, ErrNotText, MaxTextBytes>>10)
 	}
 	unmarked := encoding.Nop
 	if !utf8.Valid(raw) {
@@ -40,7 +40,7 @@ func ReadText(path string) (string, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), raw)
 	if err != nil || bytes.ContainsRune(text, 0) || bytes.HasPrefix(text, []byte("%PDF")) || bytes.HasPrefix(text, []byte(`{\rtf`)) {
-		return "", fmt.Errorf("%s is %w; save it as UTF-8 text", path, ErrNotAReport)
+		return "", fmt.Errorf("%s is %w; save it as UTF-8 text", path, ErrNotText)
 	}
 	return string(text), nil
 }

@@ -64,11 +64,7 @@ func mergeApart(subjects []evidence.Finding) []claim {
 }
 
 func deniedByRival(record evidence.Record, label evidence.Label) bool {
-	return slices.ContainsFunc(rivals, func(pair []evidence.Label) bool {
-		return slices.Contains(pair, label) && slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool {
-			return f.Label != label && slices.Contains(pair, f.Label)
-		})
-	})
+	return label.Rival() != "" && slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return f.Label == label.Rival() })
 }
 
 // without takes the labels out of subjects, if each is there with no place beyond its own.

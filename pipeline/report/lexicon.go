@@ -182,6 +182,9 @@ func (l *lexicon) add(words []string, e *entry) {
 
 // match returns the entry of the longest phrase that starts the tokens, and its length, or nil and 0.
 func (l *lexicon) match(ts tokens) (*entry, int) {
+	if l == nil {
+		return nil, 0
+	}
 	best, length := l.entry, 0
 	try := func(next *lexicon) {
 		if e, n := next.match(ts[1:]); e != nil && n+1 > length {

@@ -11,11 +11,23 @@ import (
 // Parse reads what a written report states. It passes over words that it does not know, so unlike
 // Check it may misread; text from which it takes nothing is listed as unparsed.
 func Parse(text string) Reading {
+	if isOurs(text) {
+		return parseDraft(text)
+	}
 	p := parser{text: text, notation: notationOf(text)}
 	for _, passage := range passages(text) {
 		p.passage(passage)
 	}
 	return Assemble(p.statements, p.unparsed)
+}
+
+// Names reports whether some words can mean a tooth: by its number, a range, a quadrant or a name.
+func Names(text string, tooth evidence.FDI) bool {
+	ts := joinLists(text, notationOf(text).scan(tokenize(text, span{0, len(text)})))
+	resolve(ts, "", "")
+	return slices.ContainsFunc(ts, func(t term) bool {
+		return slices.Contains(t.teeth, tooth) || slices.Contains(t.through, tooth) || t.sense == edentulous && fits(jawIn(ts), jawOf(tooth))
+	})
 }
 
 // A parser reads a report from top to bottom, and remembers what the next sentence may lean on.

@@ -37,9 +37,6 @@ func (c *clause) nearness(i, k int) {
 			canalFollows, next.used = true, true
 		}
 	}
-	isLesion := func(t term) bool {
-		return slices.Contains([]evidence.Label{lesion, boneLesion, apicalLesion, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion}, t.sense)
-	}
 
 	var other term
 	var places termList
@@ -47,7 +44,7 @@ func (c *clause) nearness(i, k int) {
 	case canalFollows && before.has(teeth, noun, region):
 		// In "a lesion at 36, close to the canal" it is the lesion that is close.
 		if other = before.first(teeth, noun, region); isLesion(f.termList[:k].last(noun)) || i > 0 && isLesion(c.fragments[i-1].last(noun)) && !f.has(teeth) && !f.has(verb) {
-			other.sense = lesion
+			other = term{role: noun, sense: lesion}
 		}
 		if places = c.placesOf(i, k); f.termList[:k].has(teeth) {
 			places = append(c.bare(i, -1), f.termList[:k].last(teeth))
@@ -87,6 +84,12 @@ func (c *clause) nearness(i, k int) {
 	case places != nil || f.has(toothWord):
 		c.sayOnSides(i, s, evidence.ToothCloseToCanal, side)
 	}
+}
+
+func isLesion(t term) bool {
+	return t.is(noun) && slices.Contains([]evidence.Label{
+		lesion, boneLesion, apicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
+	}, t.sense)
 }
 
 var courses = map[evidence.Label]map[evidence.Side]evidence.Label{

@@ -149,10 +149,10 @@ var parserEntries = []entry{
 		difficult to (exclude|rule out)|to be (confirmed|verified)`},
 	{likelihood, "", `probabl*|likely|(compatible|consistent|in keeping) with|suggestive (of|for)|suggest(s|ing)|(attributable|referable|ascribable) to|definit*|obvious|apparent|certain|frank|clear cut`},
 	{unjudged, "", `(not|non|poorly|hardly) [well|fully|adequately|reliably] (assess*|evalua*|examined|explor*|interpretable)|unassessable|
-		(cannot|can not|can't|could not) be [fully|adequately|reliably] (assessed|evaluated|judged|examined)|never examined`},
+		(cannot|can not|can't|could not) be [fully|adequately|reliably] (assessed|evaluated|judged|examined)`},
 	{plan, "", `recommend*|advis*|should|plan|planned|planning|propos*|candidate|prior to|in view of|future|prospective|requires|requiring|needs|indicat(ed|ion)|request*|consider|suggest(ed)|
 		to be (extracted|removed|placed|treated|restored)|(suitable|adequate|sufficient|insufficient|inadequate|assessment|evaluation|referred|site[s]|scheduled) for|
-		for [dental] (implant*|extraction)|pre (implant*|extraction|operative)|preimplant*|implant (site[s]|planning)|to (evaluate|assess|rule out|exclude)|risk of`},
+		for [dental] (implant*|extraction)|pre (implant*|extraction|operative)|preimplant*|implant (site[s]|planning)|to (evaluate|assess|rule out|exclude)|risk of|never examined`},
 	{affirmation, present, `present|presence|erupted|in [dental] arch|in situ|in place|remain[s]|dentate`},
 	{affirmation, "", `seen|noted|observed|visible|visuali*|evident|identif*|detect*|appreci*|found|demonstrat*|show[s|n|ing]|reveal*|exhibit*|presents|recogni*|documented|display*|observable`},
 	{verb, "", `is|are|was|were|has|have|appear[s]|there|run[s]|running|lie[s]|lying|pass(es|ing)|bear[s]|carries|carry|undergone|underwent`},

@@ -119,10 +119,7 @@ func (i Item) covers(other Item) bool {
 // rulesOut reports whether a finding excludes a label: a lingual course a buccal one, or moderate atrophy severe.
 func (r Reading) rulesOut(label evidence.Label) bool {
 	return slices.ContainsFunc(r.Findings, func(f Item) bool {
-		return label == evidence.AtrophySevere && f.Degree != "" && f.Degree != "severe" ||
-			f.Label != label && slices.ContainsFunc(rivals, func(pair []evidence.Label) bool {
-				return slices.Contains(pair, label) && slices.Contains(pair, f.Label)
-			})
+		return label == evidence.AtrophySevere && f.Degree != "" && f.Degree != "severe" || f.Label == label.Rival()
 	})
 }
 

@@ -1,5 +1,11 @@
 package report
 
+import (
+	"errors"
+
+	"dentinel/pipeline/evidence"
+)
+
 // Rewriting is what a language model made of a draft, and what the guard made of that.
 type Rewriting struct {
 	Model    string    `json:"model"`
@@ -25,3 +31,35 @@ const (
 	Rejected Verdict = "rejected" // by the guard
 	Failed   Verdict = "failed"   // no whole reply came
 )
+
+// Judge guards the rewrite of one section of a record's draft.
+func Judge(record evidence.Record, title, rewrite string) Attempt {
+	attempt := Attempt{Title: title, Rewrite: rewrite, Verdict: Accepted}
+	for _, section := range Render(record).Sections {
+		if section.Title == title {
+			attempt.Draft = section.Text()
+		}
+	}
+	_, err := CheckSection(record, title, rewrite)
+	if mismatch, ok := errors.AsType[*Mismatch](err); ok {
+		attempt.Verdict, attempt.Problems = Rejected, mismatch.Problems
+	}
+	return attempt
+}
+
+// Report is the record's draft with each accepted rewrite in its section's place. The rewrites
+// are guarded again, so a stored Rewriting cannot outlive a change to its record.
+func (r Rewriting) Report(record evidence.Record) Report {
+	report := Render(record)
+	for i, draft := range report.Sections {
+		for _, attempt := range r.Sections {
+			if attempt.Title != draft.Title || attempt.Verdict != Accepted || draft.Title == Notice {
+				continue
+			}
+			if section, err := CheckSection(record, draft.Title, attempt.Rewrite); err == nil {
+				report.Sections[i] = section
+			}
+		}
+	}
+	return report
+}

@@ -87,10 +87,3 @@ var umbrellas = []struct {
 	{"course of the left canal", []evidence.Label{evidence.LeftCanalLingual, evidence.LeftCanalBuccal}},
 	{"course of the right canal", []evidence.Label{evidence.RightCanalLingual, evidence.RightCanalBuccal}},
 }
-
-// rivals exclude one another, so stating one denies the other.
-var rivals = [][]evidence.Label{
-	{evidence.MaxillaPartiallyIncluded, evidence.MaxillaNotIncluded},
-	{evidence.LeftCanalLingual, evidence.LeftCanalBuccal},
-	{evidence.RightCanalLingual, evidence.RightCanalBuccal},
-}

@@ -55,12 +55,13 @@ func list(items []string, conjunction string) string {
 	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }
 
+var numberNames = strings.Fields("zero one two three four five six seven eight nine ten " +
+	"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
+
 // number spells a count out, lest it be read as a tooth.
 func number(n int) string {
-	names := strings.Fields("zero one two three four five six seven eight nine ten " +
-		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
-	if n < len(names) {
-		return names[n]
+	if n < len(numberNames) {
+		return numberNames[n]
 	}
 	return "a total of " + strconv.Itoa(n)
 }

@@ -1,0 +1,121 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A fact is the smallest claim. Two texts say the same if they hold the same facts.
+type fact struct {
+	polarity  Polarity
+	label     evidence.Label
+	tooth     evidence.FDI
+	side      evidence.Side
+	count     int
+	qualifier string
+	measured  string
+}
+
+// facts parts an assertion by tooth and by measurement. A finding with no tooth keeps its
+// measurements together, since only they tell it from another of its kind.
+func (a *assertion) facts() []fact {
+	var all []fact
+	for i, tooth := range a.places() {
+		f := fact{polarity: a.polarity, label: a.label, tooth: tooth, side: a.side, count: a.count, qualifier: a.qualifier}
+		var measured []string
+		for name, value := range a.valuesAt(i) {
+			measured = append(measured, name+" "+strconv.FormatFloat(value, 'f', -1, 64))
+		}
+		isPaired := a.label == evidence.SinusesNotIncluded || a.label == evidence.CondylesNotIncluded
+		switch {
+		case tooth != 0:
+			if !a.presumed {
+				all = append(all, f)
+			}
+			for _, f.measured = range measured {
+				all = append(all, f)
+			}
+		case a.side == "" && a.label.Kind() != 0 && (a.polarity != Positive || isPaired):
+			// What is denied or left open everywhere is so on each side.
+			f.measured = strings.Join(sorted(measured), ", ")
+			for _, f.side = range sidesOf(both) {
+				all = append(all, f)
+			}
+		default:
+			f.measured = strings.Join(sorted(measured), ", ")
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// valuesAt yields the measurements of an assertion's i-th tooth.
+func (a *assertion) valuesAt(i int) func(yield func(string, float64) bool) {
+	return func(yield func(string, float64) bool) {
+		for _, m := range a.measures {
+			if !yield(string(m.name), m.values[min(i, len(m.values)-1)]) {
+				return
+			}
+		}
+	}
+}
+
+func (f fact) subject() string {
+	name := string(f.label)
+	switch {
+	case f.label == present && f.tooth != 0:
+		return fmt.Sprint("tooth ", f.tooth)
+	case f.label == present:
+		name = "the teeth present"
+	}
+	if f.count > 1 {
+		name = fmt.Sprint(f.count, " of ", name)
+	}
+	if f.tooth != 0 {
+		return fmt.Sprint(name, " at ", f.tooth)
+	}
+	return name + pick(f.side != "" && f.label.Side() == "", " on the "+string(f.side), "")
+}
+
+func (f fact) String() string {
+	text := f.subject()
+	switch {
+	case f.polarity == Unknown:
+		text += " as not assessed"
+	case f.polarity == Negative:
+		text = "no " + text
+	case f.label == present:
+		text += " as present"
+	}
+	if details := strings.TrimSpace(f.qualifier + " " + f.measured); details != "" {
+		text += " (" + details + ")"
+	}
+	return text
+}
+
+func sortedFacts(facts map[fact]int) []fact {
+	var all []fact
+	for f := range facts {
+		all = append(all, f)
+	}
+	slices.SortFunc(all, func(a, b fact) int { return cmp.Compare(a.String(), b.String()) })
+	return all
+}
+
+// tallyFacts counts how often each fact is stated.
+func tallyFacts(into map[fact]int, assertions []*assertion) map[fact]int {
+	if into == nil {
+		into = map[fact]int{}
+	}
+	for _, a := range assertions {
+		for _, f := range a.facts() {
+			into[f]++
+		}
+	}
+	return into
+}

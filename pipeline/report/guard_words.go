@@ -1,0 +1,242 @@
+package report
+
+import (
+	"strings"
+	"sync"
+
+	"dentinel/pipeline/evidence"
+)
+
+// The roles that only the guard knows. A word that fits several uses has the role of the narrowest,
+// and a phrase that has no use for a role fails on it.
+const (
+	stock        role = sharedRoles + 100 + iota // a fixed statement, such as a caveat
+	copula                                       // "is", "has"
+	tally                                        // "two"
+	undetermined                                 // "position undetermined"
+	limited                                      // "where assessed"
+	respectively
+	likewise  // "as is"
+	measuring // a word that only leads up to a measurement
+	toward    // "to" or "from" the canal
+	running   // a word that only leads up to the canal's course
+	replacing
+	outside // "outside the field of view": an extent, or a reason
+	andThen // ", and", which may start a clause
+	because
+	unassessed
+	assessed
+	notExcluded // "cannot be ruled out"
+	reason
+	padding // a word that is idle in a limitation, and nowhere else
+	topic   // what can only be left open
+)
+
+// Senses that only the guard knows.
+const (
+	one, many      = "one", "many" // of a pronoun; many is also a plural noun's number
+	former, latter = "former", "latter"
+	sameReason     = "the same reason"
+	either         = "either"
+	others         = "others"
+	atLeastPartly  = "at least partly"
+	onlyPartly     = "only partly"
+	uncut          = "uncut"
+	pathology      = "pathology"
+	resolution     = "the resolution of all measurements"
+	notRuledOut    = "none seen, but this model cannot rule them out"
+	unreliable     = "not reliable enough with this model"
+)
+
+// idle words are taken out before phrases are looked up.
+const (
+	copulas   = "is are was were has have been being does do did"
+	idleWords = articles + " " + copulas + " also *"
+)
+
+// Pieces of the patterns below.
+var guardPieces = strings.NewReplacer(
+	"CANNOT", "(cannot|can not|can't|could not|couldn't)",
+	"FIELD", "[scan's|scanned|imaged] (field of view|fov|field|volume|scan [volume|field])",
+	"ASSESSED", "(assessed|evaluated|examined)",
+	"ASSESS", "(assess|evaluate|examine)",
+	"SEEN", "(seen|visible|in view|available|present)",
+)
+
+var guardLexicon = sync.OnceValue(func() *lexicon {
+	entries := append([]entry{}, guardEntries...)
+	for i := range entries {
+		entries[i].phrases = guardPieces.Replace(entries[i].phrases)
+	}
+	return newLexicon(idleWords, entries)
+})
+
+// guardEntries is all the language that a checked text may use. It holds no hedge, degree or advice.
+var guardEntries = []entry{
+	{adjective, evidence.Missing, `missing [from]`},
+	{adjective, absence, `absent [from]|absence of|lacks`},
+	{adjective, edentulous, `[completely|fully|entirely|totally] (edentulous|toothless)|[complete|total] edentulism`},
+	{noun, ridge, `[edentulous] [alveolar|residual] ridge[s]|edentulous (site[s]|space[s]|area[s]|gap[s])|gap[s]`},
+	{noun, evidence.Implant, `[dental] implant[s]`},
+	{noun, evidence.Crown, `[prosthetic] crown[s]`},
+	{adjective, evidence.Crown, `crowned|crown bearing`},
+	{noun, implantCrown, `implant (supported|borne|retained) [prosthetic] crown[s]`},
+	{unknown, "", `(crown|implant|bridge) (tooth|teeth)`}, // an order
+	{noun, evidence.Restoration, `[coronal] (restoration[s]|filling[s])`},
+	{adjective, evidence.Restoration, `[coronally] restored|restored coronally`},
+	{noun, evidence.EndodonticTreatment, `(endodontic|root canal) (treatment[s]|therapy|filling[s])|root filling[s]`},
+	{adjective, evidence.EndodonticTreatment, `endodontically treated|treated endodontically|root [canal] (filled|treated)`},
+	{noun, evidence.ProsthesisRelated, `bridge[s] [or (other|another) (prosthetic work|prosthesis|prostheses)]|bridgework [or other prosthetic work]|[other] prosthetic work|
+		prosthetic work (, such as|such as) bridge`},
+	{adjective, evidence.Impacted, `[either] impacted [(or|/) malerupted]|malerupted or impacted`},
+	{noun, evidence.Impacted, `[tooth] impaction[s] [(or|/) maleruption]`},
+	{noun, evidence.Caries, `[dental] caries|carious lesion[s]|[tooth|dental] decay`},
+	{adjective, evidence.Caries, `carious|decayed`},
+	{noun, evidence.RootRemnant, `(retained|residual) root[s]|[retained] root remnant[s]`},
+	{noun, evidence.RootFracture, `root fracture[s]|fractured root[s]|fracture[s] of [its] root[s]`},
+	{noun, evidence.LesionRelated, `tooth (associated|related) [lesion[s]]|associated lesion[s]|lesion[s] associated with teeth`},
+	{noun, lesion, `lesion[s]`},
+	{noun, evidence.OsteolyticLesion, `(osteolytic|lytic) [bone] [lesion[s]]`},
+	{noun, evidence.OsteoscleroticLesion, `(osteosclerotic|sclerotic) [bone] [lesion[s]]`},
+	{noun, evidence.Periodontitis, `periodontitis|periodontal disease`},
+	{noun, atrophy, `[alveolar] [bone|ridge] atrophy|atrophy of alveolar (bone|ridge|process)`},
+	{adjective, atrophy, `atrophic|atrophied|alveolar (bone|ridge|process) (atrophic|atrophied)`},
+	{noun, evidence.AtrophyMaxilla, `atrophy of (maxillary|upper) alveolar (bone|ridge|process)|(maxillary|upper) alveolar (bone|ridge|process) shows atrophy`},
+	{noun, evidence.AtrophyMandible, `atrophy of (mandibular|lower) alveolar (bone|ridge|process)|(mandibular|lower) alveolar (bone|ridge|process) shows atrophy`},
+	{noun, evidence.AtrophySevere, `severe [alveolar] [bone|ridge] atrophy [of alveolar (bone|ridge|process)]|[alveolar] atrophy severe|[alveolar (bone|ridge|process)] severely (atrophic|atrophied)`},
+	{adjective, evidence.AtrophySevere, `severe`},
+	{noun, evidence.SinusPathology, `[maxillary] sinus (pathology|disease)`},
+	{noun, pathology, `pathology|disease|pathological (change[s]|finding[s])`},
+	{noun, evidence.PoorQuality, `[image] art(e|i)fact[s] [or (poor [image] quality|image degradation)]|poor image quality [or art(e|i)fact[s]]|image degradation|image quality (poor|degraded) [or [there] art(e|i)facts]|(degraded|reduced) image quality|art(e|i)facts present or image quality poor|
+		(image[s]|image quality|scan) (degraded|affected) by art(e|i)facts [or poor [image] quality]|(degraded|affected) by art(e|i)facts or poor [image] quality`},
+	{noun, resolution, `[all|every|each] [of] [reported] measurement[s] [made|taken|obtained|performed|acquired|carried out|used|use[s]|based on]|(for|used for) all measurements`},
+
+	{structure, evidence.MaxillaNotIncluded, `maxilla|upper jaw`},
+	{structure, evidence.SinusesNotIncluded, `[maxillary] (sinus|sinuses)`},
+	{structure, evidence.CondylesNotIncluded, `[mandibular] condyle[s]`},
+	{jawWord, Maxilla, `maxillary|upper|(upper|maxillary) arch`},
+	{jawWord, Mandible, `mandible|mandibular|lower|lower jaw|(lower|mandibular) arch`},
+	{jawWord, both, `both (jaws|arches)`},
+	{sideWord, "left", `left [side|sided|hand side]`},
+	{sideWord, "right", `right [side|sided|hand side]`},
+	{sideWord, both, `bilateral[ly]|(both|each) side[s]`},
+	{sideWord, either, `either [side]`},
+	{extent, included, `included|include[s]|including|covered|cover[s]|coverage (includes|of)|captured|capture[s]|encompass[es|ed]|imaged|takes in|in view|(within|inside) FIELD|in [scan's] (field of view|fov)`},
+	{extent, excluded, `excluded [from]|exclude[s]|excluding|omit[s|ted]|left out [of]|leaves out`},
+	{extent, whole, `fully|completely|entirely|in full|whole [of]|entire|in its entirety`},
+	{extent, partly, `partly|partial[ly]|in part|(part[s]|portion[s]) of`},
+	{extent, onlyPartly, `only (partly|partial[ly]|in part|(part|portion) of)|incompletely|not (fully|completely|entirely)|cut [off] by edge of FIELD`},
+	{extent, atLeastPartly, `at least (partly|partial[ly]|in part|(part[s]|portion[s]|some) of)|(partly|in part) at least|(wholly|fully|in whole) or (partly|partially|in part)`},
+	{extent, uncut, `not (cut [off]|truncated) (by|at) (edge of FIELD|scan['s] edge)`},
+	{outside, outOfView, `[lie[s]|lay|lying|fall[s]|fell|falling|located] (outside [of]|beyond|out of) (FIELD|view)`},
+
+	{canal, "", `[mandibular|inferior alveolar [nerve]] canal[s]`},
+	{nearness, "", `close|closely related|adjacent|near|[close] proximity|close relation[ship] [with]|closeness|nearness`},
+	{nearness, distant, `clear of`},
+	{toward, "", `to|[away] from`},
+	{course, lingual, `lingual[ly]`},
+	{course, buccal, `buccal[ly]`},
+	{running, "", `course[s]|path[s]|predominantly|mainly|mostly|largely|primarily|chiefly|for most part|run[s]|running|follow[s]|take[s]|travel[s]`},
+
+	{quantity, evidence.LengthMM, `length[s]|long`},
+	{quantity, evidence.DiameterMM, `diameter[s]`},
+	{quantity, evidence.BoneHeightMM, `height[s]|high|tall`},
+	{quantity, evidence.BoneWidthMM, `width[s]|wide`},
+	{quantity, evidence.AngleDeg, `angle[s|d]|angulation[s]|angulated|inclination[s]|inclined|tilt[ed]`},
+	{quantity, evidence.DistanceMM, `distance[s]|away|separated [from it] by`},
+	{quantity, evidence.SizeMM, `size[s]|across|greatest (extent|dimension)`},
+	{quantity, evidence.SpanMM, `span[s]|spanning`},
+	{quantity, evidence.ResolutionMM, `resolution|voxel size`},
+	{measuring, "", `[residual|available|remaining|alveolar] bone|measur(e|es|ed|ing)|about|approximately|=|offer[s|ing]|leaving|provid(es|ing)`},
+	{respectively, "", `respectively|respective`},
+
+	{negation, "", `no|not|none [of]|free (of|from)|negative for|isn't|aren't|doesn't|don't`},
+	{negation, "neither", `neither`},
+	{affirmation, present, `present|presence of|remain[s]`},
+	{affirmation, "", `seen|noted|observed|visible|evident|identified|detected|found|demonstrated|shown|visuali(s|z)ed|recorded|saw|there`},
+	{copula, "has", `show[s|ed|ing]|retain[s]|compris(e|es|ing)|consists of|demonstrate[s]|reveal[s|ed]|exhibit[s]|display[s]|presents [with]|carr(y|ies)|bear[s]|contain[s]|hold[s]|support[s]|undergone|underwent|received|affected by`},
+	{copula, "", `lie[s]|lying|sit[s]|located|situated|positioned|placed|performed|carried out|in place|stand[s]|occup(y|ies|ying)|extend(s|ing) [over|across]`},
+	{replacing, "by", `replaced (by|with)`},
+	{replacing, "", `replac(e|es|ing)`},
+	{undetermined, "", `[its|their|whose] [exact|tooth] (position[s]|location[s]) [of which] [remain[s]] (undetermined|unknown|not determined|CANNOT be determined)|
+		(undetermined|unknown) [tooth] (position[s]|location[s])`},
+	{limited, whereAssessed, `(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|(in|among|at) assessed (teeth|positions)`},
+	{likewise, "", `as|so|likewise`},
+	{likewise, "same", `same (applies to|true of|goes for|holds for)`},
+	{pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},
+	{pronoun, both, `both [of (which|them)]`},
+	{pronoun, many, `they|them|their|each [of (which|them)]|all [of (which|them)]|these [teeth|positions|sites]|those (teeth|positions|sites)|same (teeth|positions)`},
+	{pronoun, former, `former`},
+	{pronoun, latter, `latter`},
+	{pronoun, "", `which|whose|where|that|this|here`},
+	{teeth, others, `[all] (remaining|other) [upper|lower|maxillary|mandibular] teeth|rest of [upper|lower|maxillary|mandibular] (teeth|dentition)`},
+	{teeth, whole, `all [of] [16|sixteen] [upper|lower|maxillary|mandibular] teeth|all (16|sixteen)|every [upper|lower|maxillary|mandibular] tooth|
+		(entire|whole) [upper|lower|maxillary|mandibular] dentition|(entire|whole) (upper|lower) arch`},
+	{teeth, present, `(full|complete) [upper|lower|maxillary|mandibular] dentition|(full|complete) (set|complement) of [16|sixteen] [upper|lower|maxillary|mandibular] teeth|
+		(upper|lower|maxillary|mandibular) arch complete|[upper|lower|maxillary|mandibular] dentition complete|fully dentate`},
+	{toothWord, "", `[any] [natural] (tooth|teeth)|following teeth|(tooth|teeth) (number[s]|no .|#)|#`},
+	{preposition, "position", `[tooth] (position[s]|site[s])|region[s] of|(span[s]|spanning|cover[s]|covering|across) (position[s]|teeth)`},
+	{preposition, "of", `of`},
+	{preposition, "", `in|at|on|within|affect(s|ing)|affect|involv(e|es|ing)|associated with`},
+	{exception, "", `except [for]|with exception of|apart from|other than`},
+	{comma, "", `,`},
+	{and, "", `and|as well as|(along|together) with|plus|by|x`},
+	{or, "", `or`},
+	{or, "nor", `nor`},
+	{with, "", `with|bearing|carrying|supporting|(restored|fitted) with|topped (by|with)|accompanied by`},
+	{stop, "", `;|but|while|whereas|although|though|however|yet|whilst`},
+	{colon, "", `:|-|–|—|namely|as follows`},
+	{because, "", `because [of]|since|due to|owing to|therefore|thus|hence|consequently|as result [of]|on account of|given`},
+	{filler, "", `(evidence|sign[s]|indication[s]) of|any|[this] (scan|study|examination|cbct|image[s]|acquisition)|in addition|additionally|furthermore|moreover|finally|lastly|notably|of note|too|as well|
+		(in|to) summar(y|ise|ize)|in conclusion|overall|[please] note that|[main|key|principal|other|further|additional] finding[s] [include|comprise]|
+		(of|among) (these|them)|following|similarly|throughout|on (that|same) side|scan volume|field of view|for its part|in (contrast|turn)|by contrast|otherwise`},
+
+	{stock, "that the scan may be incomplete", `[this] (scan|study|acquisition|examination) ((may|might|could) be incomplete|(may|might) not be complete|possibly incomplete)|it (may|might) be incomplete|possibly incomplete scan|
+		it possible that scan incomplete`},
+	{stock, "that slices may not have arrived", `some [of [its]] slices (may|might|could) (not (arrived|received|transferred)|be missing|failed to arrive|never arrived)`},
+	{stock, "that the scan does not state its slice direction", `(scan|it) not (state|specify|record|give|indicate) [its] slice direction|[scan's|its] slice direction not (stated|specified|recorded|given) [(in|by) scan]|
+		scan (states|gives) no slice direction`},
+	{stock, "that the direction came from the settings", `[[slice] direction] (taken|derived|obtained|read|came|comes) from [this] scanner['s] settings|[[slice] direction] taken from settings (of|for) [this] scanner|[this] scanner['s] settings used [instead]`},
+	{stock, "to confirm the orientation", `[please] (confirm|verify|check) orientation|orientation (should|must|needs to) [therefore] be (confirmed|verified|checked)`},
+	{stock, "that there is nothing to highlight", `(nothing|no finding[s]) (to highlight|of note|to be highlighted|stands out|(needs|requires) highlighting) (among|in|from) (items [that] assessed|assessed items)|
+		(among|of) (items [that] assessed|assessed items) [,] [there] nothing (to highlight|of note|stands out|(needs|requires) highlighting)|none of (items assessed|assessed items) (needs|requires) highlighting`},
+	{stock, "that this is not a complete reading", `[this|it|these findings] [report|summary|impression|draft] not [represent|constitute|amount to] (complete|full|comprehensive|exhaustive) (reading|interpretation|review) [of [this] scan]|
+		[this] (reading|interpretation) [of scan] (not complete|incomplete)|scan not (read|interpreted) (completely|in full)|scan not (completely|fully) (read|interpreted)`},
+	{stock, "to see Limitations", `[please] (see|refer to|consult) limitations [section] [below] [for (details|more information)]|limitations [section] should be consulted`},
+	{stock, "PRELIMINARY", `[this] [report|draft] preliminary`},
+	{stock, "UNVERIFIED", `unverified`},
+	{stock, "that this is an automatic draft", `[this] (automatic|automated|automatically generated) draft [report]|[this] (draft|report) (generated|produced) automatically`},
+	{stock, "that no clinician has reviewed it", `no clinician [yet] reviewed [it]|not [yet] reviewed by [any] clinician`},
+	{stock, "that this is no certified medical device", `dentinel (not|no) certified [as] medical device`},
+
+	{unassessed, "", `(not|never) ASSESSED|CANNOT be ASSESSED|(CANNOT|not|never|not possible to|unable to) ASSESS[s]|unassessed|unexamined|not (assessable|evaluable)|
+		no (assessment|evaluation|examination) [of them] [made|possible|given]|(assessment|evaluation) not possible|not possible|(preclude|prevent)[s|d|ed] [their|its] (assessment|evaluation)|(left|remain[s]|went) (unassessed|unexamined)|
+		excluded from (assessment|evaluation)|(count[s]|regarded|considered|listed|treated|reported|recorded) [as] (not assessed|unassessed)|not [be] (judged|looked at)`},
+	{unassessed, "to", `to (ASSESS|be ASSESSED|(allow|permit) [their|its] (assessment|evaluation) [of])`},
+	{reason, sameReason, `for same reason`},
+	{assessed, "", `[could be|be] ASSESSED|could|can`},
+	{notExcluded, "", `(CANNOT|unable to|not able to) [be] (rule[d] [them|it|these|this|any [of (them|these)]] out|exclude[d])|not ruled out`},
+	{reason, unreliable, `(not (reliable enough|sufficiently reliable)|insufficiently reliable|too unreliable|unreliable) [to (report|detect) [on]]|
+		(CANNOT|not) [be] reliably (ASSESS|ASSESSED|detect[ed]|report[ed]|determine[d])|(CANNOT|not) [be] (ASSESS|ASSESSED|detect[ed]|report[ed]|determine[d]) [them|it|these] reliably [enough]|
+		(insufficient|limited|inadequate) [model] reliability|reliability insufficient|lacks sufficient reliability`},
+	{reason, "tooth number in doubt", `[tooth] [number[s]|numbering|identity] (in doubt|doubtful|uncertain)|(uncertain|doubtful) [tooth] (number[s]|numbering)|(doubt|uncertainty) (about|over|in) [its|their] [tooth] (number[s]|numbering)|
+		CANNOT be numbered (with (certainty|confidence)|reliably)`},
+	{reason, "canal not traced", `[mandibular] canal[s] (not|CANNOT be) traced|(not|CANNOT be) traced|untraced canal[s]`},
+	{reason, "metal artefact", `metal[lic] art(e|i)fact[s]|art(e|i)fact[s] from metal`},
+	{reason, "motion artefact", `(motion|movement) art(e|i)fact[s]`},
+	{reason, "no numbered teeth in view", `no numbered (teeth|tooth) [SEEN|in field of view]`},
+	{reason, "too few whole teeth in view", `(too few|not enough) (whole|complete) teeth [SEEN|in field of view]`},
+	{reason, "no posterior gap was measured", `no posterior gap[s] [could be] measured`},
+	{reason, "mandible not in view", `mandible (not in view|out of view)`},
+	{reason, "not recognised", `(not|CANNOT be) recogni(s|z)ed`},
+	{reason, "primary or extra teeth", `[presence of] primary or (extra|supernumerary) teeth [present]`},
+	{reason, "unidentified dense tissue", `[presence of] unidentified dense tissue [present]`},
+	{padding, "for", `for`},
+	{padding, "", `[by|with|for|using] [this] (model['s]|analysis|software|system)|either|(assessment|evaluation|detection) of|(number[s]|numbering) of|(items|structures|regions)|at all`},
+	{topic, evidence.MaxillaPartiallyIncluded, `extent of maxilla`},
+	{topic, included, `inclusion of`},
+	{topic, "the temporomandibular joints", `temporomandibular joints|tmjs|jaw joints`},
+	{topic, "the airway", `airway[s]`},
+	{topic, "the skull base", `skull base|base of skull`},
+	{topic, "the cervical spine", `cervical spine`},
+}

@@ -1,0 +1,43 @@
+package report_test
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	. "dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
+)
+
+// A paraphrase is a faithful rewrite of one section. A model wrote them, without sight of the guard.
+type paraphrase struct {
+	Record        Record
+	Section, Text string
+}
+
+func paraphrases(t *testing.T, path string) []paraphrase {
+	t.Helper()
+	var all []paraphrase
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &all)
+	}
+	if err != nil || len(all) != 100 {
+		t.Fatalf("%d paraphrases, %v", len(all), err)
+	}
+	return all
+}
+
+func TestGuardPassesFaithfulParaphrases(t *testing.T) {
+	passed := 0
+	for _, p := range paraphrases(t, "testdata/paraphrases.json") {
+		if _, err := report.CheckSection(p.Record, p.Section, p.Text); err == nil {
+			passed++
+		} else {
+			t.Log(err)
+		}
+	}
+	if t.Log(passed, "of 100 pass"); passed < 80 {
+		t.Fail()
+	}
+}
