@@ -52,7 +52,7 @@ func (d document) sections(cards []card) {
 		}
 		if first {
 			d.heading("Sections through the findings", height+5)
-			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding. Orange outlines the mandibular canal, where it was traced.")
+			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding or its tooth. Orange outlines the mandibular canal, where it was traced.")
 			d.y, first = d.y+5, false
 		}
 		d.need(height)

@@ -54,6 +54,7 @@ type entry struct {
 	position evidence.FDI
 	verdict  Verdict
 	added    bool
+	bare     bool // of its measurements
 }
 
 func nearCanal(label evidence.Label) bool {
@@ -222,6 +223,9 @@ func (c *correction) item(e *entry) Item {
 	if e.Label == evidence.Missing && e.position.Valid() && (e.position != e.Position() || c.origins[e.position] != e.position) {
 		item.At, item.Measurements = nil, nil
 	}
+	if e.bare {
+		item.Measurements = nil
+	}
 	item.Text = report.Describe(item.Finding)
 	return item
 }
@@ -235,7 +239,7 @@ func (c *correction) conflict(e *entry, items []Item) string {
 	state, moved := c.states[e.position], e.position != e.Position()
 	ofReporter := e.added || moved || c.restated(e.position)
 	atSameGap := func(f evidence.Finding) bool {
-		return f.Label == evidence.Missing && f.At != nil && e.At != nil && *f.At == *e.At
+		return f.Label == evidence.Missing && f.Measurements != nil && f.At != nil && e.At != nil && *f.At == *e.At
 	}
 	switch {
 	case ofReporter && e.Label == evidence.Implant && state == evidence.Present:

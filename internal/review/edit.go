@@ -173,7 +173,7 @@ func (c *correction) decide(id string, verdict Verdict) error {
 	}
 	for _, e := range c.entries {
 		if e == chosen || e.twin(chosen) {
-			e.verdict = verdict
+			e.verdict, e.bare = verdict, false
 		}
 	}
 	return nil
@@ -186,9 +186,6 @@ func (c *correction) add(f evidence.Finding) error {
 	if err := checkPlace(f); err != nil {
 		return err
 	}
-	if f.Label == evidence.Missing && f.Tooth != 0 {
-		return c.setState(f.Tooth, evidence.Absent)
-	}
 	if f.Side = f.Laterality(); f.Tooth != 0 {
 		f.Side = ""
 	}
@@ -199,7 +196,15 @@ func (c *correction) add(f evidence.Finding) error {
 		if e.verdict != Rejected {
 			return invalid("the report has that finding already")
 		}
-		return c.decide(e.ID, Accepted)
+		// Rejecting a finding and adding it again is how a reporter keeps it without a wrong measurement.
+		err := c.decide(e.ID, Accepted)
+		for _, other := range c.entries {
+			other.bare = other.bare || other == e || other.twin(e)
+		}
+		return err
+	}
+	if f.Label == evidence.Missing && f.Tooth != 0 {
+		return c.setState(f.Tooth, evidence.Absent)
 	}
 	for _, e := range c.entries {
 		if e.Label == f.Label.Rival() {

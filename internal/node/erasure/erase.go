@@ -41,6 +41,9 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 		}
 	}
 	s, err := p.survey(ctx, by, who)
+	if err == nil && !dryRun && len(s.Patients) == 0 { // Rows that a deletion or retention took may have left fragments.
+		err = p.node.Node.Index.Rebuild(ctx, p.node.Node.Dir.Path(datadir.Work))
+	}
 	if err := cmp.Or(err, s.single()); err != nil {
 		return Receipt{}, err
 	}

@@ -220,7 +220,7 @@ func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
 		}
 	}
 	if slices.ContainsFunc(p.node.Node.Settings().Folders, func(f conf.Folder) bool { return f.Name == scan.Sender }) {
-		note("The node never removes files from a watched folder: look in " + scan.Sender + ".")
+		note("An erasure does not reach the watched folder " + scan.Sender + ": look for files that are left there.")
 	}
 	r.Scans = append(r.Scans, scan)
 	return nil
