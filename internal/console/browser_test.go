@@ -2,34 +2,22 @@ package console
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
 
-	"dentinel/internal/analyze/analyzetest"
 	"dentinel/internal/console/account"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/peertest"
 	"dentinel/internal/review"
-	"dentinel/pipeline/evidence"
 )
 
 const toOrthanc = "destinations: [{name: pacs, ae_title: ORTHANC, address: %q, release: %s}]\n"
-
-// firstAtTooth returns a finding of the stand-in analysis that has a tooth which is there.
-func firstAtTooth() evidence.Finding {
-	record := analyzetest.Record()
-	return record.Findings[slices.IndexFunc(record.Findings, func(f evidence.Finding) bool {
-		return f.Label.Kind() == evidence.ToothKind && record.Teeth[f.Tooth].State == evidence.Present
-	})]
-}
 
 func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
@@ -96,12 +84,15 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 		t.Errorf("Orthanc holds %d objects", got)
 	}
 
-	finding := firstAtTooth()
-	b.click(fmt.Sprintf(".sentence[data-shows^=%s]", finding.ID), fmt.Sprint(finding.Tooth))
-	b.see(".spot", titleOf(finding))
-	b.see(".spot", "90%")
+	b.click(".sentence", "48 · Filling")
+	b.see(".spot", "Not in the report: a missing tooth cannot be filled")
+	b.click(".sentence", "Tooth 47 lies close to the right mandibular canal")
+	b.see(".spot", "88%")
+	b.see(".spot", "0.8 mm")
 	b.until(`[...document.querySelectorAll(".spot:not([hidden]) img")].filter(e => e.naturalWidth).length === 3`)
-	b.see(".tooth.shown", fmt.Sprint(finding.Tooth))
+	b.see(".tooth.shown", "47")
+	b.click("#rewriting summary", "")
+	b.see("#rewriting tr:has(.bad) del", "Teeth 37 and 48 are absent.")
 	b.click("#record summary", "")
 	b.see("#record", "For the dentist to fill in")
 	b.inspect("study")
@@ -137,16 +128,17 @@ func TestBrowserCorrectsAndSigns(t *testing.T) {
 	b.press("j\r")
 	b.see("h1", "Quillfeather")
 
-	wrong := firstAtTooth()
-	b.click("#pick-"+wrong.ID, "")
+	b.see("#report", "lies close to")
+	b.click(".pick", "47")
 	b.press("r")
-	b.see(".finding.rejected", titleOf(wrong))
-	b.lacks(fmt.Sprintf(".sentence[data-shows~=%s]", wrong.ID), "")
+	b.see(".finding.rejected", "47")
+	b.lacks("#report", "Tooth 47 lies close to")
 	b.press("a")
 	b.see(".finding.accepted", "")
 
 	b.press("n")
-	b.fill("label", "Caries", "tooth", "11")
+	b.choose("label", "caries")
+	b.fill("tooth", "11")
 	b.inspect("review-adding")
 	b.press("\r")
 	b.see("#report", "Tooth 11 shows caries")
@@ -284,7 +276,8 @@ func TestBrowserOnABadDay(t *testing.T) {
 	b.see("#delivery", "Nothing is owed")
 
 	b.open("/accounts")
-	b.fill("name", "ben", "role", "Reporter", "full_name", "Dr Ben Lindqvist\r")
+	b.choose("role", "reporter")
+	b.fill("name", "ben", "full_name", "Dr Ben Lindqvist\r")
 	b.see(".secret", "-")
 	b.inspect("accounts")
 	b.open("/studies/0123456789abcdef")

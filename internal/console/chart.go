@@ -104,7 +104,7 @@ func (e *exhibit) drawOverlay() {
 
 // spread pushes apart the numbers of a row that would overlap.
 func spread(numbers []mark) {
-	const width, rounds = 23, 20
+	const width, rounds = 22, 20
 	for range rounds {
 		for i := 1; i < len(numbers); i++ {
 			left, right := &numbers[i-1], &numbers[i]

@@ -28,7 +28,8 @@ var widths = []struct {
 func (s *site) browser() *browser {
 	s.t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(peertest.Tool(s.t, "chromium", "chromium")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.DisableGPU, chromedp.Flag("force-prefers-reduced-motion", true),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"), // It calls nobody else.
 		chromedp.Flag("blink-settings", "primaryPointerType=4,availablePointerTypes=4"),               // It has a mouse.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
@@ -46,7 +47,7 @@ func (s *site) browser() *browser {
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
 			text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
-			s.t.Log("the browser shows ", text)
+			s.t.Log("the browser shows", strings.Join(strings.Fields(text), " "))
 		}
 		cancel()
 		release()
@@ -117,9 +118,15 @@ func (b *browser) press(keys string) {
 func (b *browser) fill(fields ...string) {
 	b.t.Helper()
 	for i := 0; i < len(fields); i += 2 {
-		b.until("(e => e && (e.focus(), e.select?.(), true))(%s)", element("[name="+fields[i]+"]", ""))
+		b.until("(e => e && (e.focus(), e.select(), true))(%s)", element("[name="+fields[i]+"]", ""))
 		b.press(fields[i+1])
 	}
+}
+
+// choose does not type, as a menu forgets the first letters if the machine is slow.
+func (b *browser) choose(name, value string) {
+	b.t.Helper()
+	b.until(`(e => e && (e.value = %q, e.dispatchEvent(new Event("change", {bubbles: true})), e.value))(%s)`, value, element("select[name="+name+"]", ""))
 }
 
 func (b *browser) signIn(name string) {

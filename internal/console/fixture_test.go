@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,6 +29,8 @@ import (
 	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
 	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
 )
 
 var keep = flag.String("keep", "", "write screenshots and the signed objects into this `folder`")
@@ -89,6 +92,28 @@ func pretendToAnalyse(dir string) {
 		return
 	}
 	must(analyzetest.WriteJob(dir, request))
+
+	// The stand-in's patient is sound, which would leave most of a page empty.
+	record := analyzetest.Record()
+	record.Findings, record.Negatives = slices.Concat(record.Findings, []evidence.Finding{
+		nearCanal,
+		{ID: "w1", Label: evidence.EndodonticTreatment, Tooth: 36, Confidence: 0.97, Source: evidence.Measured},
+		{ID: "w2", Label: evidence.Crown, Tooth: 36, Confidence: 0.93, Source: evidence.Measured},
+		{ID: "w3", Label: evidence.Restoration, Tooth: 25, Confidence: 0.71, Source: evidence.Network},
+		{ID: "w4", Label: evidence.Restoration, Tooth: 48, Confidence: 0.55, Source: evidence.Network}, // which is missing
+	}), nil
+	record = evidence.Project(record)
+	check(analyze.WriteJSON(dir, analyze.EvidenceFile, record))
+	check(analyze.WriteJSON(dir, analyze.PublishedFile, report.Render(record)))
+	check(analyze.WriteJSON(dir, analyze.RewriteFile, report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
+		{Title: report.Maxilla, Draft: "Teeth 18 and 28 are missing.", Rewrite: "Teeth 18 and 28 are absent.", Verdict: report.Accepted},
+		{Title: report.Mandible, Draft: "Teeth 38 and 48 are missing.", Rewrite: "Teeth 37 and 48 are absent.", Verdict: report.Rejected, Problems: []string{"it adds tooth 37"}},
+	}}))
+}
+
+var nearCanal = evidence.Finding{
+	ID: "w0", Label: evidence.ToothCloseToCanal, Tooth: 47, Confidence: 0.88, Source: evidence.Measured,
+	Measurements: map[string]float64{evidence.DistanceMM: 0.84, evidence.ResolutionMM: 0.4},
 }
 
 // site is a running node, with a client that has the local token.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,7 @@ var functions = template.FuncMap{
 	"kind":       func(kind string) string { return cmp.Or(kinds[kind], kind) },
 	"origin":     func(origin bank.Origin) string { return origins[origin] },
 	"directions": func() []string { return volume.Directions },
+	"listening":  netip.ParseAddrPort,
 	"roles":      account.Roles,
 	"version":    version.String,
 }

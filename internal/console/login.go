@@ -13,7 +13,8 @@ type loginForm struct {
 }
 
 func (c *console) door(r *request, title string) page {
-	return page{Title: title, Data: loginForm{r.field("name"), ownPath(r.field("next"), "/"), c.accounts.FirstPassword() != "", account.ShortestPassword}}
+	first := c.accounts.FirstPassword() != "" && len(c.accounts.List()) == 1
+	return page{Title: title, Data: loginForm{r.field("name"), ownPath(r.field("next"), "/"), first, account.ShortestPassword}}
 }
 
 func home(r *request) error {

@@ -109,12 +109,12 @@ func labelled(s picture.Slice) ([]byte, error) {
 	pixels, err := encode(s.Image)
 	size := s.Image.Bounds().Size()
 	tenMM := 10 * 200 * float64(size.X) / float64(max(size.X, size.Y)) / s.WidthMM
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="11">
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="9.5">
 <image x="-100" y="-100" width="200" height="200" href="data:image/png;base64,%s"/>
 <path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#5cd0ff"/>
 <path d="M-95 91v4h%.1fv-4" stroke="#fff" fill="none"/>
 <g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">
-<text x="-95" y="88" font-size="9">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>
+<text x="-95" y="88">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>
 <text y="-88" text-anchor="middle">%s</text><text y="95" text-anchor="middle">%s</text></g></svg>`,
 		base64.StdEncoding.EncodeToString(pixels), tenMM,
 		html.EscapeString(s.Left), html.EscapeString(s.Right), html.EscapeString(s.Top), html.EscapeString(s.Bottom)), err

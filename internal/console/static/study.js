@@ -5,6 +5,8 @@ import { all } from "./console.js";
 const spotOf = (id) => document.getElementById(`spot-${id}`);
 const idsOf = (element) => element.dataset.shows.split(" ");
 
+const calm = matchMedia("(prefers-reduced-motion)");
+
 let offered = [];
 let shown;
 
@@ -38,12 +40,12 @@ document.addEventListener("click", ({ target }) => {
   const source = target.closest("[data-shows]");
   if (!source) return;
   show(idsOf(source), null);
-  if (!source.closest("form, .finding") && !inSight(shownSpot())) document.getElementById("inspector").scrollIntoView({ block: "nearest" });
+  if (!source.closest("form, .finding") && !inSight(shownSpot())) document.getElementById("inspector").scrollIntoView({ block: "nearest", behavior: calm.matches ? "auto" : "smooth" });
 });
 
 function inSight(element) {
   const box = element?.getBoundingClientRect();
-  return !box || (box.top >= 0 && box.top < innerHeight * 0.6);
+  return !box || (box.top >= 0 && box.bottom < innerHeight + 60);
 }
 
 document.addEventListener("input", ({ target }) => {
