@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 )
 
@@ -61,7 +62,9 @@ func withCertificate(certificate, key Path) (*tls.Config, error) {
 		return nil, errors.New("has only one of certificate and key; give both or neither")
 	}
 	pair, err := tls.LoadX509KeyPair(string(certificate), string(key))
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("cannot be read (%w); give the file the node's group, and the mode 640", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("has no usable certificate (%w); give a PEM certificate and its key, without a passphrase", err)
 	}
 	config.Certificates = []tls.Certificate{pair}
