@@ -14,9 +14,13 @@ import (
 	"golang.org/x/term"
 
 	"dentinel/internal/analyze"
+	"dentinel/internal/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
+
+// rewriterKeyVariable is also that of the setting rewriter.key.
+const rewriterKeyVariable = "DENTINEL_REWRITER_KEY"
 
 func analyzeCommand() *cobra.Command {
 	var out string
@@ -28,12 +32,14 @@ func analyzeCommand() *cobra.Command {
 		Long: `Analyse a folder, zip, multi-frame DICOM file or NIfTI file, with no network.
 
 DIR receives evidence.json, report.txt and, for DICOM input, the result objects as *.dcm.
-Where INPUT holds several scans, each gets a folder in DIR.`,
+Where INPUT holds several scans, each gets a folder in DIR.
+Only --rewriter-url makes it use the network: it sends the draft's text there, and adds rewrite.json.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, label := range labels {
 				settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
 			}
+			settings.Rewriter.APIKey = os.Getenv(rewriterKeyVariable)
 			if err := settings.Check(); err != nil {
 				return exitError{exitUsage, err}
 			}
@@ -59,6 +65,10 @@ Where INPUT holds several scans, each gets a folder in DIR.`,
 	flags.StringVar(&settings.Charset, "charset", "", `character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
 	flags.BoolVar(&settings.Universal, "universal", false, "show Universal tooth numbers beside the FDI ones in the pictures")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")
+	flags.StringVar(&settings.Rewriter.URL, "rewriter-url", "",
+		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; its key is read from "+rewriterKeyVariable)
+	flags.StringVar(&settings.Rewriter.Model, "rewriter-model", "", "the language model's name, if the server holds several")
+	flags.DurationVar(&settings.Rewriter.Timeout, "rewriter-timeout", llm.DefaultTimeout, "how long the language model may take over the report")
 	addModelFlags(cmd, &settings)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	return cmd

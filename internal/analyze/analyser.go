@@ -3,16 +3,19 @@ package analyze
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"time"
 
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
+	"dentinel/internal/llm"
 	"dentinel/internal/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
 )
 
 // RunJob answers the request in a folder, and writes the outcome last. An error means
@@ -134,21 +137,45 @@ func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *
 		return Outcome{}, fault{err}
 	}
 	a.clock.lap("inference")
-	a.progress("writing results", 0)
-	objects, err := Results{Request: request, Scan: scan, Analysis: analysis, ForReview: a.forReview}.Write(dir)
+	outcome, err := a.publish(ctx, dir, Results{Request: request, Scan: scan, Analysis: analysis, ForReview: a.forReview})
 	if err != nil {
 		return Outcome{}, fault{err}
 	}
+	return outcome, nil
+}
+
+// publish writes the results, with the optional ones that the request asks for.
+func (a *analyser) publish(ctx context.Context, dir string, results Results) (outcome Outcome, err error) {
+	request := results.Request
+	if request.Rewriter.URL != "" {
+		a.progress("rewriting the draft", 0)
+		client, err := llm.New(request.Rewriter)
+		if err != nil {
+			return outcome, err
+		}
+		if results.Rewriting = client.Rewrite(ctx, results.Analysis.Record); ctx.Err() != nil {
+			return outcome, ctx.Err()
+		}
+		for _, attempt := range results.Rewriting.Sections {
+			if attempt.Verdict != report.Accepted {
+				outcome.LeftOut = append(outcome.LeftOut, fmt.Sprintf("the rewrite of %s (%s; see %s)", attempt.Title, attempt.Verdict, RewriteFile))
+			}
+		}
+		a.clock.lap("rewrite")
+	}
+	a.progress("writing results", 0)
+	if outcome.Objects, err = results.Write(dir); err != nil {
+		return outcome, err
+	}
 	a.clock.lap("results")
-	outcome := Outcome{State: Analysed, Objects: objects}
 	if request.Bank != "" {
 		// Only the console uses the embedding, so a broken bank must not hold up a report.
-		if err := embed(ctx, dir, request, scan.Volume); err != nil {
-			outcome.LeftOut = []string{"the embedding for the bank: " + err.Error()}
+		if err := embed(ctx, dir, request, results.Scan.Volume); err != nil {
+			outcome.LeftOut = append(outcome.LeftOut, "the embedding for the bank: "+err.Error())
 		}
 		a.clock.lap("embedding")
 	}
-	outcome.Stages = a.clock.stages
+	outcome.State, outcome.Stages = Analysed, a.clock.stages
 	return outcome, ctx.Err()
 }
 

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,10 +19,12 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/llm"
 	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report"
 )
 
 func check(t *testing.T, err error) {
@@ -118,6 +123,49 @@ func TestAJobGivesTheSameBytesWhenTriedAgain(t *testing.T) {
 		if !bytes.Equal(contents(t, dir, object.File), first[object]) {
 			t.Errorf("%s differs", object.File)
 		}
+	}
+}
+
+func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
+	// The language model repeats each section, but invents a tooth in the mandible.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var chat struct{ Messages []struct{ Content string } }
+		body, _ := io.ReadAll(r.Body)
+		if err := json.Unmarshal(body, &chat); err != nil || bytes.Contains(body, []byte("Zoë")) || r.Header.Get("Authorization") != "Bearer s3cret" {
+			t.Errorf("the language model gets %s", body)
+			return
+		}
+		title, text, _ := strings.Cut(chat.Messages[len(chat.Messages)-1].Content, ":\n")
+		if title == report.Mandible {
+			text += "Tooth 36 is haunted."
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"finish_reason": "stop", "message": map[string]string{"content": text}}}})
+	}))
+	defer server.Close()
+	dir, request := t.TempDir(), withModel(t)
+	request.Instances = writeScan(t, dir, jaws(), setting(dicom.PatientSex, "F"))
+	request.Rewriter, request.Bank = llm.Config{URL: server.URL, APIKey: "s3cret"}, filepath.Join(dir, "no bank")
+	outcome := runJob(t, dir, request)
+	if said := strings.Join(outcome.LeftOut, "; "); outcome.State != Analysed || len(outcome.LeftOut) != 2 || !strings.Contains(said, "Mandible (rejected") || !strings.Contains(said, "embedding") {
+		t.Fatalf("got %+v", outcome)
+	}
+	var stages []string
+	for _, stage := range outcome.Stages {
+		stages = append(stages, stage.Name)
+	}
+	if got := strings.Join(stages, " "); got != "read model inference rewrite results embedding" {
+		t.Errorf("the stages are %s", got)
+	}
+	entries, err := os.ReadDir(dir)
+	check(t, err)
+	for _, entry := range entries {
+		data := contents(t, dir, entry.Name())
+		if bytes.Contains(data, []byte("s3cret")) || bytes.Contains(data, []byte("haunted")) != (entry.Name() == RewriteFile) {
+			t.Errorf("%s holds the key, or is wrong about the rejected words", entry.Name())
+		}
+	}
+	if sr := contents(t, dir, "dentinel-sr.dcm"); !bytes.Contains(sr, []byte("Maxilla: accepted")) || !bytes.Contains(sr, []byte("Mandible: rejected")) {
+		t.Error("the SR lacks the verdicts")
 	}
 }
 

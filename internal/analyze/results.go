@@ -10,6 +10,7 @@ import (
 	"dentinel/internal/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
+	"dentinel/pipeline/report"
 	"dentinel/sr"
 )
 
@@ -18,6 +19,8 @@ type Results struct {
 	Request  Request
 	Scan     *volume.Scan
 	Analysis *pipeline.Analysis
+	// Rewriting has no sections unless a language model was asked.
+	Rewriting report.Rewriting
 	// ForReview adds the files that only a job has.
 	ForReview bool
 }
@@ -27,7 +30,19 @@ func (r Results) Write(dir string) ([]Object, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, err
 	}
-	in := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report, Options: r.Request.resultOptions(r.Analysis.Record.Model.SHA256)}
+	in, content := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report}, r.Analysis.Record.Model.SHA256
+	if r.Rewriting.Sections != nil {
+		in.Report, in.Rewriting = r.Rewriting.Report(in.Record), r.Rewriting
+		// A language model may answer otherwise another time, and other words need other UIDs.
+		content += r.Rewriting.Model + in.Report.Text()
+		for _, attempt := range r.Rewriting.Sections {
+			content += string(attempt.Verdict)
+		}
+		if err := WriteJSON(dir, RewriteFile, r.Rewriting); err != nil {
+			return nil, err
+		}
+	}
+	in.Options = r.Request.resultOptions(content)
 	if r.Scan.Header == nil {
 		return nil, writeTexts(dir, in)
 	}
