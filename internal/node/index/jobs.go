@@ -96,8 +96,8 @@ func (j Job) NextID(earlier []Job) string {
 
 func insertJob(ctx context.Context, tx *sql.Tx, j Job) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, instances, pixels, sender, shadow, incomplete, direction, reconstruction,
-			state, reason, conflict, signed_by, original, created_at, finished_at, patient_id, search, header)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			state, reason, conflict, signed_by, original, created_at, finished_at, search, header)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		append([]any{j.ID, j.SeriesID, j.Key, j.LogSize, j.Instances, j.Pixels, j.Sender, j.Shadow, j.Incomplete, j.Direction, j.Reconstruction,
 			j.State, j.Reason, j.Conflict, j.SignedBy, j.Original, j.Created.UnixMilli(), sql.NullInt64{Int64: now(), Valid: !j.Unfinished()},
 		}, j.patientColumns()...)...)

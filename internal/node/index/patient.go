@@ -2,7 +2,6 @@ package index
 
 import (
 	"bytes"
-	"context"
 	"strings"
 	"unicode"
 
@@ -30,11 +29,6 @@ func (j Job) SamePatient(other Job) bool {
 	return !differ(dicom.PatientName) || !differ(dicom.PatientBirthDate) // Some scanners give everybody one ID.
 }
 
-// PatientJobs lists the jobs whose scans bear a patient ID, oldest first.
-func (x *Index) PatientJobs(ctx context.Context, patientID string) ([]Job, error) {
-	return list(ctx, x, (*Job).fields, selectJobs+`WHERE j.patient_id = ? AND j.header IS NOT NULL ORDER BY j.number`, patientID)
-}
-
 // Matches reports whether a search for some text finds the job.
 func (j Job) Matches(text string) bool {
 	if text = strings.TrimSpace(text); text == j.ID || text == j.SeriesID || text == j.StudyUID {
@@ -49,12 +43,12 @@ func (j Job) Matches(text string) bool {
 	return true
 }
 
-// patientColumns gives patient_id, search and header.
+// patientColumns gives search and header.
 func (j Job) patientColumns() []any {
 	if j.Header == nil {
-		return []any{"", "", nil}
+		return []any{"", nil}
 	}
-	return []any{j.Header.String(dicom.PatientID), j.searchable(), []byte(query.Index(j.Header))}
+	return []any{j.searchable(), []byte(query.Index(j.Header))}
 }
 
 func (j Job) searchable() string {

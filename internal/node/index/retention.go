@@ -64,7 +64,7 @@ func forgetPatient(ctx context.Context, tx *sql.Tx, seriesID string) error {
 	if err != nil || kept {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE jobs SET patient_id = '', search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
+	_, err = tx.ExecContext(ctx, `UPDATE jobs SET search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
 		UPDATE events SET reason = '' WHERE state = 'retracted' AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
 		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, seriesID)
 	return err

@@ -50,7 +50,6 @@ CREATE TABLE jobs (
     kept_since     INTEGER,                    -- on the uptime clock; set soon after finishing
     removed        INTEGER NOT NULL DEFAULT 0, -- 1 once its folder is
     -- Patient details, emptied once both the scan and the results are removed.
-    patient_id     TEXT NOT NULL,
     search         TEXT NOT NULL,              -- the words that find it, folded
     header         BLOB                        -- the scan's query keys, as in objects.attributes
 ) STRICT;

@@ -115,7 +115,7 @@ func settle(ctx context.Context, tx *sql.Tx, s Settlement, retryBefore time.Time
 
 // relocate points jobs at a scan that has come again after retention removed it.
 func relocate(ctx context.Context, tx *sql.Tx, j Job) error {
-	_, err := tx.ExecContext(ctx, `UPDATE jobs SET log_size = ?, patient_id = ?, search = ?, header = ? WHERE series_id = ? AND key = ?`,
+	_, err := tx.ExecContext(ctx, `UPDATE jobs SET log_size = ?, search = ?, header = ? WHERE series_id = ? AND key = ?`,
 		append(append([]any{j.LogSize}, j.patientColumns()...), j.SeriesID, j.Key)...)
 	return err
 }
