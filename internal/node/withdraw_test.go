@@ -135,7 +135,11 @@ func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 	if results != nil || len(rejectedBy(t, noteIn(t, viewer), sr.RejectedForPatientSafety)) != len(retrieved) {
 		t.Error("a note does not name just what its destination has")
 	}
-	s.wantTimeline(s.reach(id, admin.Retracted, 2), "Retraction made by alice", "Retracted: This is not")
+	d = s.reach(id, admin.Retracted, 2)
+	s.wantTimeline(d, "Retraction made by alice", "Retracted: This is not")
+	if lines := slices.DeleteFunc(d.Timeline, func(e admin.Event) bool { return e.Text != "Retracted" }); len(lines) != 1 {
+		t.Errorf("one retraction made %d lines", len(lines))
+	}
 	_, err := s.api.Scans.Retract(ctx, alice, id, "", false)
 	s.wantError(err, admin.ErrConflict, "already")
 	s.wantError(s.api.Scans.Resend(ctx, alice, id, ""), admin.ErrConflict, "no current results")

@@ -41,8 +41,11 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 	if err != nil {
 		return err
 	}
-	for _, e := range events {
-		d.Timeline = append(d.Timeline, jobEvent(e, d.Jobs))
+	for i, e := range events {
+		// One retraction covers every revision.
+		if again := i > 0 && e.State == index.Retracted && events[i-1].State == e.State && events[i-1].Time.Equal(e.Time); !again {
+			d.Timeline = append(d.Timeline, jobEvent(e, d.Jobs))
+		}
 	}
 	for _, c := range d.Deliveries {
 		event := Event{Time: c.Since, Job: c.Job, Text: fmt.Sprintf(deliveryTexts[c.State], c.What, c.Destination)}

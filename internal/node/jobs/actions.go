@@ -58,7 +58,7 @@ func (c Case) latest() index.Job {
 // CanRelease is for a held job.
 func (c Case) CanRelease() error {
 	if c.job.State != index.Held {
-		return Conflict("it is not held")
+		return Conflict("only a held scan can be released, and this one is not held; to send its results again, resend it")
 	}
 	return nil
 }
