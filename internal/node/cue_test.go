@@ -99,6 +99,11 @@ func misbehave(description, dir string) {
 	case "kills its worker":
 		check(syscall.Kill(os.Getppid(), syscall.SIGKILL))
 		time.Sleep(time.Hour)
+	case "no room":
+		if _, err := os.Stat(filepath.Join(os.Getenv(gateVariable), "open")); err != nil {
+			fmt.Fprintln(os.Stderr, "dentinel:", &os.PathError{Op: "write", Path: dir, Err: syscall.ENOSPC})
+			os.Exit(1)
+		}
 	case "slow":
 		time.Sleep(400 * time.Millisecond)
 	case "gated":

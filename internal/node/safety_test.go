@@ -183,3 +183,39 @@ func TestANativeFaultCostsThatJobAlone(t *testing.T) {
 		t.Error("the crash was not in native code, or not tried three times")
 	}
 }
+
+func TestAFullDiskIsNotHeldAgainstAScan(t *testing.T) {
+	n, p, makeRoom := startPatient(t)
+	push(t, n, "CBCT", scan("a", "no room", 16))
+	n.Signal(completeSignal)
+	n.Await(4, "paused", "no room")
+	makeRoom()
+	if p.await(t, 1, "").String(dicom.SeriesDescription) == notice {
+		t.Error("the job failed")
+	}
+}
+
+func TestASenderThatStallsInMidInstanceStarvesNoOther(t *testing.T) {
+	n, p := startPair(t, "dicom: {quiet: 100ms, idle_timeout: 1h}\nmodalities: [{ae_title: CBCT}]", "")
+	for i := range 10 { // more than there are large buffers
+		file := encode(scan(fmt.Sprint("stalled", i), "jaws", 1)[0].SetBytes(dicom.PixelData, make([]byte, 1<<20)))
+		stall, never := io.Pipe()
+		t.Cleanup(func() { never.CloseWithError(io.ErrClosedPipe) })
+		meta, data, _, err := dicom.ReadMeta(bytes.NewReader(file))
+		check(err)
+		instance := dimse.Instance{
+			ClassUID: meta.SOPClassUID, InstanceUID: meta.SOPInstanceUID, Syntaxes: []string{meta.TransferSyntax},
+			Open: func(string) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(data, stall)), nil },
+		}
+		client := must(dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(), []dimse.Instance{instance}))
+		go func() { _, _ = client.Store(t.Context(), instance) }()
+	}
+	peertest.Eventually(t, "the stalled instances to overflow", func() bool {
+		return slices.ContainsFunc(must(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", n.PID()))), func(fd string) bool {
+			target, _ := os.Readlink(fd)
+			return strings.Contains(target, "incoming-")
+		})
+	})
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	p.await(t, 1, "sr")
+}
