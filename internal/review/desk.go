@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"slices"
@@ -27,25 +26,16 @@ const (
 	ReviewFile  = "review.json"  // the edits, each with its author, and the signature
 )
 
-// A fault is one line for the user, of one of admin's kinds.
-type fault struct {
-	kind error
-	text string
-}
-
-func (f *fault) Error() string { return f.text }
-func (f *fault) Unwrap() error { return f.kind }
-
 // What a desk refuses. Each is also one of admin's errors.
 var (
-	ErrStale    error = &fault{admin.ErrConflict, "the report has changed since it was loaded; look at it again, then repeat what still applies"}
-	ErrSigned   error = &fault{admin.ErrConflict, "the report is signed already; correct it first to sign an amendment"}
-	ErrNoReport error = &fault{admin.ErrNotFound, "this scan has no report to review"}
-	ErrInvalid        = admin.ErrInvalid
+	ErrStale    = admin.Fail(admin.ErrConflict, "the report has changed since it was loaded; look at it again, then repeat what still applies")
+	ErrSigned   = admin.Fail(admin.ErrConflict, "the report is signed already; correct it first to sign an amendment")
+	ErrNoReport = admin.Fail(admin.ErrNotFound, "this scan has no report to review")
+	ErrInvalid  = admin.ErrInvalid
 )
 
 func invalid(format string, args ...any) error {
-	return &fault{admin.ErrInvalid, fmt.Sprintf(format, args...)}
+	return admin.Fail(admin.ErrInvalid, format, args...)
 }
 
 // Person is a reporter.
@@ -195,7 +185,7 @@ func (d *Desk) take(ctx context.Context, id string, version int, by Person) (f d
 	case f.version != version || f.job.Successor != "":
 		err = ErrStale
 	case f.job.State == admin.Retracted:
-		err = &fault{admin.ErrConflict, "the report has been retracted, and cannot be changed"}
+		err = admin.Fail(admin.ErrConflict, "the report has been retracted, and cannot be changed")
 	default:
 		return f, turn.Unlock, nil
 	}

@@ -39,7 +39,7 @@ func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) er
 		return err
 	}
 	if len(signed) == 0 {
-		return &fault{admin.ErrNotFound, "no report has been signed yet"}
+		return admin.Fail(admin.ErrNotFound, "no report has been signed yet")
 	}
 	out, summary := archive.NewZip(w), Summary{Expired: []string{}}
 	for _, s := range signed {

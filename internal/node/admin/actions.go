@@ -39,18 +39,18 @@ func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
 	}
 	switch p, waiting := s.progress(job.SeriesID); {
 	case !waiting:
-		return fail(ErrConflict, "the scan is not waiting for more instances")
+		return Fail(ErrConflict, "the scan is not waiting for more instances")
 	case p.Feeds > 0:
 		return errBeingFed
 	}
 	if err := s.node.Work.Complete(ctx, job.SeriesID); err != nil {
-		return fail(ErrConflict, "%v", err)
+		return Fail(ErrConflict, "%v", err)
 	}
 	s.node.did(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.SeriesID})
 	return nil
 }
 
-var errBeingFed = fail(ErrConflict, "its sender is still connected; try again when that has ended")
+var errBeingFed = Fail(ErrConflict, "its sender is still connected; try again when that has ended")
 
 // Release lets a held job be analysed and delivered under the identity that it came with.
 func (s *Scans) Release(ctx context.Context, by Actor, id string) error {
@@ -74,7 +74,7 @@ func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
 		case parked(State(job.Shown)):
 			return s.node.Jobs.Reanalyze(ctx, job.ID)
 		case !owing:
-			return fail(ErrConflict, "it has not failed, and nothing of it is owed; reanalyze or resend it instead")
+			return Fail(ErrConflict, "it has not failed, and nothing of it is owed; reanalyze or resend it instead")
 		}
 		return nil
 	})
@@ -103,7 +103,7 @@ func (s *Scans) Resend(ctx context.Context, by Actor, id, destination string) er
 // The request has no instances. Build must not change any job.
 func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, build func(dir string, r analyze.Request) (analyze.Outcome, error)) (Job, error) {
 	if by.Name == "" {
-		return Job{}, fail(ErrInvalid, "a signature needs a name")
+		return Job{}, Fail(ErrInvalid, "a signature needs a name")
 	}
 	var signedID string
 	err := s.act(ctx, by, jobID, Sign, "", func(job index.Listed) (err error) {
@@ -120,7 +120,7 @@ func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, build func(dir
 // destination that may have results. A PACS need not heed the note, so it returns the copies to check by hand.
 func (s *Scans) Retract(ctx context.Context, by Actor, id, reason string, wrongPatient bool) (copies []Copy, err error) {
 	if reason = strings.TrimSpace(reason); utf8.RuneCountInString(reason) > maxReason {
-		return nil, fail(ErrInvalid, "the reason is too long; keep it to %d characters", maxReason)
+		return nil, Fail(ErrInvalid, "the reason is too long; keep it to %d characters", maxReason)
 	}
 	code := sr.RejectedForQuality
 	if wrongPatient {
@@ -147,7 +147,7 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 	if owing, err := s.owing(ctx, job.SeriesID); err != nil {
 		return err
 	} else if owing && !force {
-		return fail(ErrConflict, "a destination is still owed some of it; wait for the delivery, or delete it by force")
+		return Fail(ErrConflict, "a destination is still owed some of it; wait for the delivery, or delete it by force")
 	}
 	ctx = context.WithoutCancel(ctx)
 	s.node.Removals.Lock()
@@ -160,7 +160,7 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 	}
 	s.node.did(ctx, by, index.Entry{Action: string(Delete), Scan: job.SeriesID, Job: job.ID})
 	if err := s.node.Work.Purge(ctx, job.SeriesID); err != nil {
-		return fail(ErrUnreachable, "the scan is deleted, but its copy on NATS stays until that answers again (%v)", err)
+		return Fail(ErrUnreachable, "the scan is deleted, but its copy on NATS stays until that answers again (%v)", err)
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ type failure struct {
 func (f failure) Error() string { return f.text }
 func (f failure) Unwrap() error { return f.kind }
 
-func fail(kind error, format string, args ...any) error {
+// Fail returns one line for the user, as an error of one of those kinds.
+func Fail(kind error, format string, args ...any) error {
 	return failure{kind, fmt.Sprintf(format, args...)}
 }
 

@@ -90,7 +90,7 @@ func (p *Peers) RemoveDestination(ctx context.Context, by Actor, name string) er
 // Abandon cancels what is owed to a destination that was removed.
 func (p *Peers) Abandon(ctx context.Context, by Actor, name string) error {
 	if _, err := p.destination(name); err == nil {
-		return fail(ErrConflict, "%q is still a destination; remove it first", name)
+		return Fail(ErrConflict, "%q is still a destination; remove it first", name)
 	}
 	return p.changed(ctx, by, "abandon", name, p.node.Index.Abandon(ctx, name))
 }
@@ -110,19 +110,19 @@ func invalid(err error) error {
 	}
 	switch parts := strings.SplitN(fault.Key, ".", 3); {
 	case len(parts) == 3 && parts[2] == "modalities":
-		return fail(ErrInvalid, "a destination's list of modalities %s", fault.Problem)
+		return Fail(ErrInvalid, "a destination's list of modalities %s", fault.Problem)
 	case len(parts) == 3 && parts[0] != "dicom":
-		return fail(ErrInvalid, "%s %s", parts[2], fault.Problem)
+		return Fail(ErrInvalid, "%s %s", parts[2], fault.Problem)
 	case len(parts) == 2:
-		return fail(ErrInvalid, "one of the %s %s", parts[0], fault.Problem)
+		return Fail(ErrInvalid, "one of the %s %s", parts[0], fault.Problem)
 	}
-	return fail(ErrInvalid, "%v", fault)
+	return Fail(ErrInvalid, "%v", fault)
 }
 
 func (p *Peers) modality(title string) (conf.Modality, error) {
 	m, known := peers.Modality(p.node.Book.Settings(), title)
 	if !known {
-		return m, fail(ErrNotFound, "no modality has the AE title %q", title)
+		return m, Fail(ErrNotFound, "no modality has the AE title %q", title)
 	}
 	return m, nil
 }
@@ -130,7 +130,7 @@ func (p *Peers) modality(title string) (conf.Modality, error) {
 func (p *Peers) destination(name string) (conf.Destination, error) {
 	d, known := peers.Destination(p.node.Book.Settings(), name)
 	if !known {
-		return d, fail(ErrNotFound, "no destination has the name %q", name)
+		return d, Fail(ErrNotFound, "no destination has the name %q", name)
 	}
 	return d, nil
 }
@@ -142,7 +142,7 @@ func (p *Peers) EchoModality(ctx context.Context, title string) error {
 		return err
 	}
 	if m.Address == "" {
-		return fail(ErrInvalid, "%s has no address to call; give it one, or send an echo from the scanner", title)
+		return Fail(ErrInvalid, "%s has no address to call; give it one, or send an echo from the scanner", title)
 	}
 	return p.echo(ctx, conf.Destination{AETitle: m.AETitle, Address: m.Address, TLS: m.TLS})
 }
@@ -162,7 +162,7 @@ func (p *Peers) EchoDestination(ctx context.Context, name string) error {
 
 func (p *Peers) echo(ctx context.Context, d conf.Destination) error {
 	if err := delivery.Echo(ctx, p.node.Book.Settings(), d); err != nil {
-		return fail(ErrUnreachable, "%v", err)
+		return Fail(ErrUnreachable, "%v", err)
 	}
 	return nil
 }
@@ -181,7 +181,7 @@ func allowable(r peers.Rejection) bool {
 // Allow lets an AE title store from a host. A modality that has the title already moves there, and keeps its other settings.
 func (p *Peers) Allow(ctx context.Context, by Actor, title, host string) error {
 	if strings.TrimSpace(host) == "" {
-		return fail(ErrInvalid, "the host is missing; give the address from which the modality calls")
+		return Fail(ErrInvalid, "the host is missing; give the address from which the modality calls")
 	}
 	m, _ := peers.Modality(p.node.Book.Settings(), title)
 	m.AETitle, m.Host = conf.AETitle(title), conf.Host(host)

@@ -24,7 +24,7 @@ func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 	}
 	for _, state := range f.States {
 		if !slices.Contains(States, state) {
-			return Page[Job]{}, fail(ErrInvalid, "%q is no state; use one of %v", state, States)
+			return Page[Job]{}, Fail(ErrInvalid, "%q is no state; use one of %v", state, States)
 		}
 	}
 	var arriving []index.Listed
@@ -111,7 +111,7 @@ func (s *Scans) find(ctx context.Context, id string) (index.Listed, error) {
 	_, arriving := s.progress(id)
 	job, err := s.node.Index.Find(ctx, id, s.node.Work.Analysing())
 	if arriving && errors.Is(err, ErrNotFound) {
-		err = fail(ErrConflict, "the scan is still being received; wait, or complete it")
+		err = Fail(ErrConflict, "the scan is still being received; wait, or complete it")
 	}
 	return job, err
 }
@@ -127,11 +127,11 @@ func (s *Scans) Folder(ctx context.Context, id string) (string, error) {
 	job, err := s.find(ctx, id)
 	switch {
 	case errors.Is(err, ErrConflict), err == nil && job.Revision == 0:
-		return "", fail(ErrNotFound, "this scan has no results")
+		return "", Fail(ErrNotFound, "this scan has no results")
 	case err != nil:
 		return "", err
 	case job.Removed:
-		return "", fail(ErrNotFound, "the results have been removed, as storage.keep_results has passed")
+		return "", Fail(ErrNotFound, "the results have been removed, as storage.keep_results has passed")
 	}
 	return s.node.Dir.Path(datadir.Results, job.ID), nil
 }
@@ -144,7 +144,7 @@ func (s *Scans) Sources(ctx context.Context, id string) ([]volume.Source, volume
 	}
 	contents, err := s.node.Jobs.Contents(job.Job)
 	if errors.Is(err, ErrConflict) {
-		err = fail(ErrNotFound, "%v", err)
+		err = Fail(ErrNotFound, "%v", err)
 	} else if err != nil {
 		err = fmt.Errorf("reading scan %s: %w", job.SeriesID, err)
 	}

@@ -49,7 +49,7 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 	}
 	for _, arriving := range p.node.Node.Spool.Active() {
 		if arriving.Feeds > 0 && slices.ContainsFunc(s.Scans, func(scan Scan) bool { return scan.ID == arriving.ID }) {
-			return Receipt{}, fail(admin.ErrConflict, "a scan of this patient is being sent right now; try again when that has ended")
+			return Receipt{}, admin.Fail(admin.ErrConflict, "a scan of this patient is being sent right now; try again when that has ended")
 		}
 	}
 	if dryRun {
@@ -57,7 +57,7 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 	}
 
 	if s.BankCases, err = bank.Erase(string(p.node.Node.Settings().Bank.Dir), who.matchesCase); err != nil {
-		return Receipt{}, fail(admin.ErrConflict, "nothing was erased, since the bank cannot be changed (%v); let the node's user write its folder", err)
+		return Receipt{}, admin.Fail(admin.ErrConflict, "nothing was erased, since the bank cannot be changed (%v); let the node's user write its folder", err)
 	}
 	s.ID = s.Time.UTC().Format("20060102T150405.000000Z")
 	if err := p.store(s.Receipt, pendingSuffix); err != nil {
@@ -131,7 +131,7 @@ func (p *Patients) sweep(ctx context.Context, seriesID string) error {
 	err := node.Spool.Discard(seriesID, func() error { return nil })
 	node.Removals.Unlock()
 	if errors.Is(err, spool.ErrBeingFed) {
-		return fail(admin.ErrConflict, "%v", err)
+		return admin.Fail(admin.ErrConflict, "%v", err)
 	} else if err == nil && node.Work.Purge(ctx, seriesID) != nil {
 		return admin.ErrUnreachable
 	}

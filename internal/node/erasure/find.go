@@ -95,11 +95,11 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 func (s survey) single() error {
 	for _, a := range s.Patients {
 		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
-			return fail(admin.ErrConflict, "several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
+			return admin.Fail(admin.ErrConflict, "several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
 		}
 	}
 	if len(s.Patients) == 0 {
-		return fail(admin.ErrNotFound, "the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data folder's %s/", Folder)
+		return admin.Fail(admin.ErrNotFound, "the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data folder's %s/", Folder)
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s surve
 	slices.SortStableFunc(s.Scans, func(a, b Scan) int { return a.Arrived.Compare(b.Arrived) })
 
 	if s.cases, err = bank.Find(string(p.node.Node.Settings().Bank.Dir), who.matchesCase); err != nil {
-		return s, fail(admin.ErrConflict, "%v", err)
+		return s, admin.Fail(admin.ErrConflict, "%v", err)
 	}
 	for _, c := range s.cases {
 		// A case has no date of birth, so it must not make a person of its own out of a name that the scans have.

@@ -1,7 +1,6 @@
 package erasure
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -26,28 +25,15 @@ type Request struct {
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
-func fail(kind error, format string, args ...any) error {
-	return failure{kind, fmt.Sprintf(format, args...)}
-}
-
-// A failure is one line for the user, of one of admin's kinds. It names no patient, since it may be logged.
-type failure struct {
-	kind error
-	text string
-}
-
-func (f failure) Error() string { return f.text }
-func (f failure) Unwrap() error { return f.kind }
-
 var dateSeparators = strings.NewReplacer("-", "", ".", "", " ", "")
 
 func (w Who) checked() (Who, error) {
 	w = Who{strings.TrimSpace(w.PatientID), strings.TrimSpace(w.Name), strings.TrimSpace(w.Issuer), dateSeparators.Replace(w.BirthDate)}
 	if w.PatientID == "" && !index.SameName(w.Name, w.Name) {
-		return w, fail(admin.ErrInvalid, "no patient is named; give an ID, or a whole name")
+		return w, admin.Fail(admin.ErrInvalid, "no patient is named; give an ID, or a whole name")
 	}
 	if _, err := time.Parse("20060102", w.BirthDate); w.BirthDate != "" && err != nil {
-		return w, fail(admin.ErrInvalid, "the date of birth is not valid; write it as 1980-12-31")
+		return w, admin.Fail(admin.ErrInvalid, "the date of birth is not valid; write it as 1980-12-31")
 	}
 	return w, nil
 }
