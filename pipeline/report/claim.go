@@ -18,12 +18,9 @@ type claim struct {
 }
 
 func claimOf(f evidence.Finding) claim {
-	c := claim{label: f.Label, side: f.Laterality(), measured: measurements(f.Measurements), count: 1}
+	c := claim{label: spokenLabel(f.Label), side: f.Laterality(), measured: measurements(f.Measurements), count: 1}
 	if f.ID != "" {
 		c.findings = []string{f.ID}
-	}
-	if f.Label.Tooth() != 0 {
-		c.label = evidence.ToothCloseToCanal
 	}
 	if position := f.Position(); position.Valid() {
 		c.teeth = []evidence.FDI{position}
@@ -32,6 +29,14 @@ func claimOf(f evidence.Finding) claim {
 		}
 	}
 	return c
+}
+
+// spokenLabel tells a third molar's nearness to the canal as any other tooth's.
+func spokenLabel(label evidence.Label) evidence.Label {
+	if label.Tooth() != 0 {
+		return evidence.ToothCloseToCanal
+	}
+	return label
 }
 
 // merge joins the findings that can share a sentence, in the order of their labels and places.

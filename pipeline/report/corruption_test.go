@@ -123,7 +123,7 @@ var corruptions = map[string]corruption{
 	},
 	"finding swapped": exchanging("Implant", "Retained root", "crown", "restoration", "caries", "periodontitis", "osteolytic", "osteosclerotic", "length", "diameter", "height", "width", "endodontically treated", "impacted", "sinuses", "condyles"),
 	"finding added": replacing(`\.(\n|$)`, func(random *rand.Rand, match string) string {
-		return fmt.Sprintf(oneOf(random, ". Tooth %d has a root fracture", ", with a root fracture at %d", "; there is a bridge in position %d", ". No bridge at %d"), oneOf(random, Positions()...)) + match
+		return fmt.Sprintf(oneOf(random, ". Tooth %d has a root fracture", ", with a root fracture at %d", "; there is a root fracture in position %d", ". No bridge at %d"), oneOf(random, Positions()...)) + match
 	}),
 	"sentence dropped": replacing(`(?m)^[A-Z][^\n]*\.\n`, func(*rand.Rand, string) string { return "" }),
 	"item dropped": replacing(`[1-4][1-8], [1-4][1-8]\b|; [a-z ]+;| \([a-z]+ [^)]*mm\)`, func(_ *rand.Rand, match string) string {

@@ -18,7 +18,7 @@ func (p *phrase) isStateOfTeeth() bool {
 // holdsTeeth reports whether a phrase runs "the upper arch contains teeth 11-17".
 func (p *phrase) holdsTeeth() bool {
 	at := p.index(teeth)
-	return at > 0 && p.at(at-1).sense == "has" && p.termList[:at].has(jawWord, structure, filler) && p.measures == nil && !p.has(negation)
+	return at > 0 && p.at(at-1).sense == "has" && p.termList[:at].has(jawWord, structure, filler, toothWord) && p.measures == nil && !p.has(negation)
 }
 
 func (p *phrase) hasPredicate() bool { return p.has(predicates...) || p.isStateOfTeeth() }
@@ -33,7 +33,10 @@ func (p *phrase) placeFirst() bool {
 // holds the last phrases of the sentence before. Where both neighbours could lend, the sentence fails.
 func fillIn(all, earlier []*phrase) error {
 	for i, p := range all {
-		if !p.hasPredicate() && p.has(teeth, structure, canal, sideWord) && !p.lead.is(exception) {
+		borrowNearness(all, i)
+		p.echoes = i > 0 && p.at(0).is(likewise) && p.at(1).is(copula) && !p.isDenied() && !all[i-1].isDenied()
+		if !p.hasPredicate() && p.has(teeth, structure, canal, sideWord, jawWord) && !p.lead.is(exception) && !p.borrowed.has(nearness) &&
+			(!p.has(toothWord) || !p.isDenied()) {
 			if err := borrowPredicate(all, i); err != nil {
 				return err
 			}
@@ -47,9 +50,26 @@ func fillIn(all, earlier []*phrase) error {
 	return nil
 }
 
+// borrowNearness completes "no tooth" in "no tooth or lesion lies close to the canal", and "nor does any lesion".
+func borrowNearness(all []*phrase, i int) {
+	p := all[i]
+	if !p.only(toothWord, noun, negation, filler, copula, likewise) || p.has(noun) == p.has(toothWord) || p.has(noun) && !p.means(lesion) {
+		return
+	}
+	var lender *phrase
+	if i+1 < len(all) && all[i+1].lead.is(and, or) && !p.hasVerb() && all[i+1].first(toothWord, noun, teeth, nearness, canal).is(toothWord, noun) {
+		lender = all[i+1]
+	} else if i > 0 && p.isDenied() && all[i-1].isDenied() {
+		lender = all[i-1]
+	}
+	if lender != nil && lender.whole().has(nearness) {
+		p.borrowed = append(p.borrowed, lender.whole().all(nearness, toward, canal, sideWord, limited)...)
+	}
+}
+
 // listEnd follows a list of phrases that hold only some roles, and returns the phrase that ends it.
 func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
-	for n := i + 1; n < len(all) && all[n].lead.is(listLeads...); n++ {
+	for n := i + 1; n < len(all) && (all[n].lead.is(listLeads...) || all[n].lead.is(with) && n == i+1 && all[i].has(noun) && !all[i].isDenied()); n++ {
 		if !isItem(all[n]) {
 			if all[n].lead.is(andThen) && n == i+1 && !(i > 0 && isItem(all[i-1])) {
 				return nil
@@ -62,20 +82,26 @@ func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
 
 func borrowPredicate(all []*phrase, i int) error {
 	p := all[i]
-	kind := p.first(teeth, structure, canal, sideWord).role
+	kind := p.first(teeth, structure, canal, sideWord, jawWord).role
 	isItem := func(q *phrase) bool { return !q.hasPredicate() && !q.hasVerb() && q.has(places...) }
 	isEcho := p.has(likewise) || p.lead.sense == "nor" || p.has(negation) && (p.hasVerb() || i+1 == len(all) || !all[i+1].hasVerb())
 
 	var left, right *phrase
 	if i > 0 && !all[i-1].idle && (all[i-1].hasPredicate() || len(all[i-1].borrowed.all(predicates...)) > 0 || all[i-1].borrowed.means(present)) {
 		b := all[i-1]
-		continues := p.lead.is(listLeads...) && !p.hasVerb() && (!b.placeFirst() || b.leans) && b.has(teeth, structure, canal, sideWord) &&
+		continues := p.lead.is(listLeads...) && !p.hasVerb() && (!b.placeFirst() || b.leans) && b.has(teeth, structure, canal, sideWord, jawWord) &&
 			(p.measures == nil || p.first(teeth, sideWord, measuring).is(teeth, sideWord))
+		// "Tooth 37 lies close to the canal at 1 mm, and tooth 38 at 2 mm."
+		continues = continues || p.lead.is(listLeads...) && !p.hasVerb() && p.at(0).is(teeth, sideWord) && p.has(teeth) && b.has(teeth) && b.placeFirst() &&
+			(p.measures != nil && b.measures != nil || p.has(canal) && b.has(canal))
+		// "…, and on the right, a lesion" starts afresh.
+		continues = continues && (p.has(teeth) || i+1 == len(all) || !all[i+1].lead.is(comma) || !p.at(0).is(preposition) || all[i+1].has(sideWord))
 		if continues || p.lead.is(colon) && b.has(tally) && !b.has(teeth) && !p.hasVerb() || isEcho && b.has(teeth, structure, canal, sideWord) && (b.hasPredicate() || b.leans) {
 			left = b
 		}
 	}
-	if end := listEnd(all, i, isItem); end != nil && !p.hasVerb() && end.placeFirst() && end.hasPredicate() && end.has(kind) && !(isEcho && left != nil) {
+	if end := listEnd(all, i, isItem); end != nil && !p.hasVerb() && end.placeFirst() && end.hasPredicate() && end.has(kind) && (!isEcho || left == nil) &&
+		(!p.at(0).is(preposition) || !end.lead.is(comma)) {
 		right = end
 	}
 	if left != nil && right != nil {
@@ -94,7 +120,7 @@ func borrowPredicate(all []*phrase, i int) error {
 		return nil
 	}
 	lent := lender.whole()
-	if p.isDenied() && lent.has(negation) && !p.borrowed.has(negation) && !p.lead.is(or) && lender == left {
+	if p.has(negation) && lent.has(negation) && (lender == left && !p.lead.is(or) || lender == right && right.has(negation)) {
 		return errDenial
 	}
 	if left != nil && lent.has(noun) {
@@ -124,7 +150,7 @@ func borrowPredicate(all []*phrase, i int) error {
 func (p *phrase) needs() []role {
 	ts := p.whole()
 	var lacking []role
-	isGeneral := ts.has(undetermined) || ts.has(toothWord) && !ts.has(pronoun) || ts.has(tally) && ts.first(tally).values[0] > 1
+	isGeneral := ts.has(undetermined) || ts.has(toothWord) && !ts.has(pronoun) || ts.has(tally) && ts.first(tally).values[0] > 1 && !ts.has(pronoun)
 	switch {
 	case p.idle || ts.has(stock):
 	case ts.has(extent, outside) || ts.means(pathology):
@@ -146,14 +172,22 @@ func isOfTeeth(t term) bool {
 	return t.is(noun, adjective) && (t.sense.Kind() == evidence.ToothKind || t.sense == ridge || t.sense == edentulous || t.sense == absence)
 }
 
+// names returns where a phrase names a finding, as "a crown" or as "a crowned tooth", or -1.
+func (p *phrase) names() int {
+	if at := p.index(adjective); !p.has(noun) && p.at(at+1).is(toothWord) {
+		return at
+	}
+	return p.index(noun)
+}
+
 func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	p := all[i]
 	isItem := func(q *phrase) bool {
-		return q.has(noun) && !q.has(teeth, sideWord, undetermined, limited, pronoun) && !q.termList[q.index(noun):].has(copula, affirmation)
+		return q.names() >= 0 && !q.has(teeth, sideWord, undetermined, limited, pronoun) && !q.termList[q.names():].has(copula, affirmation)
 	}
 	var right *phrase
-	if end := listEnd(all, i, isItem); end != nil && isItem(p) && (!p.lead.is(with) || narrows(all[:i], end)) && end.has(noun) && !end.placeFirst() && p.isDenied() == end.isDenied() &&
-		(!end.has(negation) || end.index(negation) > end.index(noun)) && !end.termList[:end.index(noun)].has(copula, affirmation) {
+	if end := listEnd(all, i, isItem); end != nil && isItem(p) && (!p.lead.is(with) || narrows(all[:i], end)) && end.names() >= 0 && !end.placeFirst() && p.isDenied() == end.isDenied() &&
+		(!end.has(negation) || end.index(negation) > end.names()) && !end.termList[:end.names()].has(copula, affirmation) {
 		right = end
 	}
 	if right != nil && isLesion(p.first(noun)) && isLesion(right.first(noun)) && right.index(sideWord) > right.index(noun) && p.measures == nil {
@@ -161,6 +195,9 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	}
 	if right != nil {
 		p.borrowed = append(p.borrowed, right.all(limited)...)
+		if right.has(undetermined) && isOfTeeth(p.at(p.names())) {
+			p.borrowed = append(p.borrowed, right.all(undetermined, sideWord)...)
+		}
 	}
 	lacking := p.needs()
 	if len(lacking) == 0 {
@@ -168,11 +205,11 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	}
 
 	left := p.antecedent(all[:i], earlier)
-	if right != nil && right.has(teeth, undetermined) && isOfTeeth(right.first(noun)) {
+	if right != nil && right.has(teeth) && isOfTeeth(right.first(noun)) {
 		if left != nil && (left.placeFirst() || left.leans) && !p.lead.is(andThen, stop, with) {
 			return errAttachment
 		}
-		p.borrowed = append(p.borrowed, right.all(teeth, undetermined, sideWord)...)
+		p.borrowed = append(p.borrowed, right.all(teeth, sideWord)...)
 		return nil
 	}
 	if left == nil {
@@ -188,7 +225,7 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 				p.borrowed = append(p.borrowed, lent.all(sideWord)...)
 			}
 		case r == teeth:
-			p.borrowed = append(p.borrowed, subjectTeeth(all[:i], left)...)
+			p.borrowed = append(p.borrowed, subjectTeeth(all[:i], left, p.means(many, both) && p.has(pronoun))...)
 		default:
 			if p.borrowed = append(p.borrowed, lent.all(r)...); !p.whole().has(sideWord) {
 				p.borrowed = append(p.borrowed, lent.all(sideWord)...)
@@ -209,8 +246,12 @@ func narrows(before []*phrase, end *phrase) bool {
 }
 
 // subjectTeeth are those of a phrase, and of the phrases before it that share its predicate.
-func subjectTeeth(before []*phrase, p *phrase) termList {
+// "Each" takes in a whole list, as in "implants at 24 (8 mm long) and 26 (9 mm long), each with a crown".
+func subjectTeeth(before []*phrase, p *phrase, each bool) termList {
 	own := p.whole().all(teeth)
+	for i := slices.Index(before, p); each && len(own) > 0 && i > 0 && before[i].leans && before[i].has(teeth) && !before[i].hasPredicate(); i-- {
+		own[0].teeth = slices.Concat(before[i-1].first(teeth).teeth, own[0].teeth)
+	}
 	for i := slices.Index(before, p) - 1; i >= 0 && len(own) > 0 && p.placeFirst(); i-- {
 		if b := before[i]; b.hasPredicate() || b.leans || b.idle || !b.has(teeth) || b.measures != nil {
 			break
@@ -231,12 +272,12 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 	for n := len(earlier) - 1; n >= 0 && earlier[n].isMeasure(); n-- {
 		earlier = earlier[:n]
 	}
-	if len(before) == 0 && p.first(pronoun).sense == both {
+	if pronoun := p.first(pronoun).sense; len(before) == 0 && (pronoun == both || pronoun == many) {
 		pair := term{role: teeth}
 		for _, e := range earlier {
 			pair.teeth = append(pair.teeth, filter(e.first(teeth).teeth, func(p evidence.FDI) bool { return !slices.Contains(pair.teeth, p) })...)
 		}
-		if len(pair.teeth) == 2 {
+		if pronoun == both && len(pair.teeth) == 2 || len(pair.teeth) > 1 && len(filter(earlier, (*phrase).hasPredicate)) == 1 {
 			return &phrase{termList: termList{pair}}
 		}
 	}

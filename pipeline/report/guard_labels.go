@@ -77,7 +77,7 @@ func (r *strictReader) relate(p *phrase, a *assertion, named termList) (termList
 		return r.nearness(p, a, named)
 	}
 	switch {
-	case len(named) == 0 && ts.has(toothWord) && !isPositive && a.teeth == nil:
+	case len(named) == 0 && ts.first(toothWord).name.plural && !isPositive && a.teeth == nil && (p.hasVerb() || p.lead.is(with)):
 		a.polarity = Positive
 		return termList{{role: adjective, sense: edentulous}}, nil
 	case len(named) == 0 && (ts.first(teeth).located || !isPositive && !ts.means(present)):
@@ -138,6 +138,9 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	ts := p.whole()
 	label, jaw := t.sense, cmp.Or(a.jaw, r.jaw)
 	a.isNoun = t.is(noun)
+	if ts.has(tally) && ts.first(tally).values[0] != 1 && a.teeth == nil && termsOf(label).many == "" && label != present {
+		return nil, errors.New("counts what the record does not")
+	}
 	switch label {
 	case absence:
 		label = evidence.Missing
@@ -194,8 +197,6 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 			return nil, nil
 		}
 	case a.polarity != Positive:
-	case termsOf(label).many == "" && stated > 1:
-		return nil, errors.New("counts what the record does not")
 	case termsOf(label).many != "":
 		isPlural := t.name.plural || ts.first(toothWord).name.plural
 		if a.count = cmp.Or(stated, 1); a.side == both && stated == 2 {
@@ -272,7 +273,7 @@ func (r *strictReader) unnamed(p *phrase, i int, said []*assertion) evidence.Lab
 	if len(said) == 0 && !p.has(teeth) {
 		said = r.last
 	}
-	for _, name := range []evidence.Label{evidence.SizeMM, evidence.DistanceMM} {
+	for _, name := range []evidence.Label{evidence.SizeMM, evidence.SpanMM, evidence.DistanceMM} {
 		if len(said) == 1 && len(p.measures) == 1 && slices.Contains(owners[name], said[0].label) && said[0].label != evidence.Implant {
 			return name
 		}
@@ -328,9 +329,12 @@ func (r *strictReader) hosts(p *phrase, m measure, setting assertion, said []*as
 	if len(owners[m.name]) == 0 {
 		return nil, errFigures
 	}
-	host.label = owners[m.name][0]
+	// "The implant at 33 is 8 mm long, and that at 43 is 9 mm long" states the second too.
+	if host.label = owners[m.name][0]; host.label == evidence.Implant && p.has(pronoun, tally) {
+		host.presumed = len(r.last) == 0 || r.last[0].label != host.label || r.last[0].presumed
+	}
 	if m.name == evidence.DistanceMM {
-		host.presumed = !p.has(canal)
+		host.presumed = !p.has(canal) && (!m.apart || !p.has(sideWord))
 		if slices.ContainsFunc(r.assertions, func(a *assertion) bool { return a.label == evidence.Implant && slices.Contains(a.teeth, host.teeth[0]) }) {
 			host.label, host.presumed = evidence.Implant, true
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"dentinel/pipeline/evidence"
 )
@@ -97,9 +98,10 @@ func reasonOf(ts termList, isMarked bool) (string, bool) {
 			letter = 'I'
 		case t.sense == "nor" && i == 0:
 			letter = pick(ts.has(assessed), "N", "O")[0]
-		case t.sense == "to" && !slices.Contains(shape, 'R'):
+		case t.is(or) && ts.at(i+1).is(unassessed, because, reason, outside), t.is(because) && strings.HasSuffix(string(shape), "I") && ts.at(i+1).is(itemRoles...),
+			t.sense == "to" && !slices.Contains(shape, 'R'):
 			return "", false
-		case t.is(or) && t.sense == "" && string(shape) == "I" && ts[i:].has(unassessed) && !ts[i:].has(negation, notExcluded) && !ts[:i].has(nearness):
+		case t.is(or) && t.sense == "" && string(shape) == "I" && ts[i:].has(unassessed) && !ts[i:].has(negation, notExcluded) && !ts[:i].last(nearness, canal).is(nearness):
 			// "A or B was not assessed" does not say which.
 			return "", false
 		case t.sense == "nor" && !slices.Contains(shape, 'N') && slices.Contains(shape, 'R'):
@@ -213,7 +215,7 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 	}
 	named, subject := ts.all(noun, adjective), ts.first(structure).sense
 	switch label := named.at(0).sense; {
-	case ts.has(nearness):
+	case ts.has(nearness) && ts.has(canal, pronoun):
 		return openNearness(ts, a), cmp.Or(r.uses(p, nearness, canal, toward, teeth, toothWord, noun, sideWord), onlyLesions(named))
 	case ts.has(running, course, canal) && ts.has(running, course):
 		var said []*assertion

@@ -103,7 +103,7 @@ func (r *strictReader) number(ts termList, i int) error {
 
 // front notes a phrase such as "In the mandible," or "Tooth 48," which only sets the scene.
 func (r *strictReader) front(p *phrase, following []*phrase) error {
-	if len(following) == 0 || !p.only(teeth, sideWord, jawWord, structure, canal, preposition, filler) ||
+	if len(following) == 0 || !p.only(teeth, toothWord, sideWord, jawWord, structure, canal, preposition, filler) ||
 		p.has(places...) && jawIn(p.termList) == "" && !following[0].borrowed.has(places...) {
 		return fmt.Errorf("nothing is said of %q", p.span().in(r.text))
 	}
@@ -124,7 +124,7 @@ func (r *strictReader) uses(p *phrase, roles ...role) error {
 	if slices.ContainsFunc(p.measures, func(m measure) bool { return m.name == evidence.DistanceMM }) {
 		roles = append(roles, canal, toward)
 	}
-	if p.leans {
+	if p.leans || p.echoes || p.borrowed.has(nearness) {
 		roles = append(roles, likewise)
 	}
 	for _, t := range p.whole() {
@@ -143,7 +143,7 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 	}
 	var said []*assertion
 	switch {
-	case ts.has(stock):
+	case ts.has(stock) && !p.lead.is(exception):
 		for _, t := range ts.all(stock) {
 			said = append(said, &assertion{polarity: Positive, label: t.sense})
 		}
@@ -157,13 +157,16 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 	case ts.has(noun, adjective, nearness) || p.holdsTeeth() || ts.has(affirmation) && p.measures == nil || ts.means(present) || ts.has(toothWord) && ts.has(negation):
 		said, err = r.labels(p, base)
 	case p.measures != nil:
-		err = r.uses(p, teeth, canal, toward, sideWord, jawWord, structure)
+		err = r.uses(p, teeth, sideWord, jawWord, structure, tally)
+		if ts.has(tally) && (ts.first(tally).values[0] != 1 || len(base.teeth) != 1) {
+			err = errAttachment
+		}
 		if ts.has(structure) && ts.first(structure).sense != evidence.MaxillaNotIncluded {
 			err = errFigures
 		}
 	default:
 		err = r.uses(p)
-		if ts.has(pronoun, copula, affirmation) && !slices.ContainsFunc(before, func(p *phrase) bool { return p.has(stock) }) || len(before) == 0 || p.lead.is(with, and, andThen) {
+		if ts.has(pronoun, copula, affirmation) && !slices.ContainsFunc(before, func(p *phrase) bool { return p.has(stock) }) || len(before) == 0 || !p.lead.is(comma, because, closing) {
 			err = cmp.Or(err, errors.New("a phrase says nothing"))
 		}
 	}
@@ -245,7 +248,7 @@ func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
 	}
 	rule := r.last[0]
 	rest := filter(rule.teeth, func(p evidence.FDI) bool { return !slices.Contains(a.teeth, p) })
-	if len(rest)+len(a.teeth) != len(rule.teeth) {
+	if len(rest) == 0 || len(rest)+len(a.teeth) != len(rule.teeth) {
 		return nil, errAttachment
 	}
 	rule.teeth, a.label = rest, opposite[rule.label]

@@ -16,6 +16,7 @@ type phrase struct {
 	measures []measure
 	borrowed termList // what it leaves unsaid, taken from its neighbours
 	leans    bool     // on the phrase before, for its subject
+	echoes   bool     // "as is…", with the polarity of the phrase before
 	idle     bool     // it only names the subject of the next
 }
 
@@ -67,8 +68,11 @@ func phrasesOf(ts termList) ([]*phrase, error) {
 		case !t.is(joiners...):
 			current.termList = append(current.termList, t)
 		case len(current.termList) == 0 || current.only(filler, preposition):
+			if len(all) > 1 && (current.lead.is(or, exception) && !t.is(comma) || t.is(or, exception) && !current.lead.is(comma, opening, closing, stop)) {
+				return nil, errors.New("two conjunctions meet")
+			}
 			current.termList = nil
-			if len(all) > 1 && current.lead.is(comma, opening, closing) && !t.is(comma, opening, closing) {
+			if len(all) > 1 && (current.lead.is(comma, opening, closing) && !t.is(comma, opening, closing) || current.lead.is(closing) && t.is(comma)) {
 				current.lead = t
 			} else if t.is(or, exception, because) {
 				current.lead = t
@@ -77,7 +81,7 @@ func phrasesOf(ts termList) ([]*phrase, error) {
 			all = append(all, &phrase{lead: t})
 		}
 	}
-	if last := all[len(all)-1]; len(last.termList) == 0 && last.lead.is(closing, stop, colon) {
+	if last := all[len(all)-1]; len(last.termList) == 0 && (last.lead.is(closing) || last.lead.is(stop) && last.lead.end-last.lead.start == 1) {
 		all = all[:len(all)-1]
 	}
 	all = joinPhrases(joinPhrases(all, joinsAtColon), joinsItsFigure)
@@ -101,6 +105,9 @@ func exceptionLast(all []*phrase) []*phrase {
 
 // joinsItsFigure joins the parts of "the bone width is, at 17, 6 mm".
 func joinsItsFigure(before, p *phrase) bool {
+	if p.lead.is(opening) && p.only(quantity) && before.has(figure) && !before.has(quantity) {
+		return true // "10 x 4 mm (length x diameter)"
+	}
 	return before.has(quantity) && !before.has(figure) && p.lead.is(comma, colon, opening) && p.only(figure, teeth, preposition, copula, measuring, respectively) &&
 		!(before.has(teeth) && p.has(teeth))
 }
@@ -133,7 +140,7 @@ func joinsMeasures(before, p *phrase) bool {
 	if before.isMeasure(affirmation) && !before.has(pronoun) && p.has(noun) && p.index(measuring) >= 0 && p.index(measuring) < p.index(noun) && p.measures != nil {
 		return p.lead.is(comma, and) && before.lead.is(stop) && before.takes(p.measures)
 	}
-	return before.measures != nil && p.isMeasure(teeth, canal, sideWord) && p.lead.is(comma, and, andThen, with) && before.takes(p.measures) &&
+	return before.measures != nil && p.isMeasure(teeth, canal, sideWord, affirmation) && p.lead.is(comma, and, andThen, with) && before.takes(p.measures) &&
 		(!p.has(teeth) || !before.has(teeth) && !p.lead.is(andThen))
 }
 
@@ -150,7 +157,8 @@ func joinsItsHost(before, p *phrase) bool {
 	switch {
 	case p.lead.is(or, exception, because):
 		return false
-	case p.only(undetermined, limited, respectively, filler, preposition, copula, pronoun) && p.has(undetermined, limited, respectively):
+	case p.only(undetermined, limited, respectively, filler, preposition, copula, pronoun) && p.has(undetermined, limited, respectively),
+		p.has(undetermined) && p.isMeasure(undetermined) && before.measures == nil:
 		return true
 	case p.lead.is(stop):
 		return false
@@ -159,6 +167,7 @@ func joinsItsHost(before, p *phrase) bool {
 	case before.only(undetermined, limited, preposition, copula) && before.measures == nil:
 		return true
 	case p.lead.is(closing) && before.has(teeth) && !before.has(predicates...) && !p.has(teeth),
+		before.has(noun) && !before.has(teeth) && !before.hasVerb() && p.lead.is(comma) && p.only(preposition, teeth) && p.first(teeth).located,
 		before.has(noun) && !before.has(teeth) && before.measures == nil && p.isMeasure(teeth, affirmation) && p.lead.is(with, comma),
 		before.has(noun) && !before.has(teeth) && !before.hasVerb() && p.lead.is(comma, closing) && p.at(0).is(copula) && p.measures == nil &&
 			p.only(copula, affirmation, preposition, teeth, sideWord):
@@ -229,6 +238,9 @@ func spreadDenials(all []*phrase) error {
 			if err := spreadBack(all[:i], p); err != nil {
 				return err
 			}
+		}
+		if i+1 < len(all) && all[i+1].lead.sense == "without" && p.lead.sense != "without" {
+			return errDenial
 		}
 		end := i + 1
 		for end < len(all) && all[end].lead.is(comma) && !all[end].has(negation) && !all[end].hasVerb() {

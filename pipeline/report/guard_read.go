@@ -192,8 +192,8 @@ func (r *strictReader) finish() error {
 		if a.label != present && a.label != evidence.Missing {
 			return errAttachment
 		}
-		a.teeth = filter(a.teeth, func(tooth evidence.FDI) bool {
-			return !slices.ContainsFunc(r.assertions, func(b *assertion) bool {
+		a.teeth = slices.DeleteFunc(slices.Clone(a.teeth), func(tooth evidence.FDI) bool {
+			return slices.ContainsFunc(r.assertions, func(b *assertion) bool {
 				return !b.others && !b.presumed && b.polarity != Negative && (b.label == present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
 			})
 		})

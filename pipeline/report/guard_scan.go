@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +22,9 @@ func account(text string, sentence span, reasons *lexicon) (termList, error) {
 	}
 	if all.at(len(all)-1) == "." {
 		all = all[:len(all)-1]
+	}
+	for i := range all {
+		all[i].counts = all[i].isNumber() && !among(all.at(i-1), "tooth teeth position positions") && isCounted(all[i+1:])
 	}
 	ts := all.without(idleWords)
 	var terms termList
@@ -44,7 +48,7 @@ func account(text string, sentence span, reasons *lexicon) (termList, error) {
 		case len(ts) == 0:
 			return joinTerms(text, terms), nil
 		case ts[0].text == "without" && t.is(unknown):
-			terms = append(terms, term{span: t.span, role: with}, term{span: t.span, role: negation})
+			terms = append(terms, term{span: t.span, role: with, sense: "without"}, term{span: t.span, role: negation})
 		case t.sense == distant:
 			terms = append(terms, term{span: t.span, role: negation}, term{span: t.span, role: nearness})
 		case t.is(unknown), t.is(colon) && t.in(text) != ":" && length == 1 && len(ts) > 1 && ts[1].start == t.end && ts[1].isNumber():
@@ -54,6 +58,20 @@ func account(text string, sentence span, reasons *lexicon) (termList, error) {
 		}
 		ts = ts[length:]
 	}
+}
+
+const plurals = "teeth implants crowns restorations fillings roots remnants fractures lesions canals sinuses condyles"
+
+// isCounted reports whether a plural comes next, so that in "16 carious teeth" the number is no tooth's.
+func isCounted(ts tokens) bool {
+	for _, t := range ts {
+		if among(t.text, plurals) {
+			return true
+		} else if e, _ := guardLexicon().match(tokens{t}); among(t.text, copulas+" "+millimetres+" "+degrees) || t.isNumber() || e != nil && !(term{role: e.role}).is(adjective, noun, jawWord, sideWord) || len(t.text) == 1 {
+			break
+		}
+	}
+	return false
 }
 
 var copulaSenses = map[string]evidence.Label{"are": many, "were": many, "has": "has", "have": "has"}
@@ -87,13 +105,14 @@ func nextTerm(ts tokens, before termList, reasons *lexicon) (term, int) {
 		return term{role: tally, values: []float64{n}}, 3
 	case e != nil:
 		t := term{role: e.role, sense: e.sense}
-		t.name.plural = slices.ContainsFunc(ts[:length], func(t token) bool {
-			return among(t.text, "teeth implants crowns restorations fillings roots remnants fractures lesions canals sinuses condyles")
-		})
+		t.name.plural = slices.ContainsFunc(ts[:length], func(t token) bool { return among(t.text, plurals) })
 		if t.is(teeth) {
 			t.name.jaw = jawNamed(ts[:length])
 		}
 		return t, length
+	case ts[0].counts:
+		n, _ := strconv.Atoi(word)
+		return term{role: tally, values: []float64{float64(cmp.Or(n, -1))}}, 1
 	case ts[0].isNumber():
 		return readNumbers(ts, before)
 	}
@@ -109,7 +128,7 @@ func readNumbers(ts tokens, before termList) (term, int) {
 	last := before.at(len(before) - 1)
 	isTooth := fdi(ts[0].text) != 0 && !isUnit(ts.at(1))
 	isNamed := last.is(toothWord) || last.sense == "position"
-	if !isTooth || !isNamed && (len(ts[0].text) > 2 || last.is(quantity, copula, measuring) || last.sense == "of") {
+	if !isTooth || !isNamed && (len(ts[0].text) > 2 || last.is(quantity, copula, measuring) || last.sense == "of" || last.is(preposition) && before.at(len(before)-2).is(quantity) && among(ts.at(3), degrees)) {
 		t := term{role: figure}
 		for n := 0; n < len(ts) && ts[n].isNumber(); n++ {
 			value, err := strconv.ParseFloat(ts[n].text, 64)
@@ -125,7 +144,7 @@ func readNumbers(ts tokens, before termList) (term, int) {
 			if ts.at(n+1) == "," && ts.at(n+2) == "and" {
 				n++
 			}
-			if n++; !among(ts.at(n), ", and") {
+			if n++; !among(ts.at(n), ", and x") {
 				break
 			}
 		}
@@ -133,7 +152,9 @@ func readNumbers(ts tokens, before termList) (term, int) {
 	if !isTooth || len(ts[0].text) > 2 && !isNamed {
 		return term{}, 1
 	}
-	return readTeeth(ts, func(n int) bool { return fdi(ts.at(n)) != 0 && len(ts.at(n)) == len(ts.at(0)) && !isUnit(ts.at(n+1)) })
+	return readTeeth(ts, func(n int) bool {
+		return fdi(ts.at(n)) != 0 && len(ts.at(n)) == len(ts.at(0)) && !ts[n].counts && !isUnit(ts.at(n+1))
+	})
 }
 
 // readTeeth reads "11-14, 16 and 21 to 23". The list ends with the item after its "and".
@@ -141,8 +162,11 @@ func readTeeth(ts tokens, isTooth func(int) bool) (term, int) {
 	t := term{role: teeth}
 	items, closed := 0, false
 	for n := 0; ; {
-		first := fdi(ts.at(n))
-		switch link, last := ts.at(n+1), fdi(ts.at(n+2)); {
+		first, link := fdi(ts.at(n)), ts.at(n+1)
+		if among(link, "to through") && among(ts.at(n+2), "tooth position") && isTooth(n+3) {
+			n++
+		}
+		switch last := fdi(ts.at(n + 2)); {
 		case among(link, "- – to through") && isTooth(n+2):
 			// With a dash, two teeth of different quadrants could as well be a pair.
 			run := along(first, last)
@@ -205,7 +229,7 @@ func joinTerms(text string, ts termList) termList {
 			}
 		case t.is(jawWord) && len(link) > 0 && other.sense == evidence.AtrophySevere && other.is(noun) && !last.is(preposition):
 			all, t = append(all, t), term{span: t.span, role: noun, sense: atrophy}
-		case t.is(quantity) && other.is(quantity) && link.has(and) && !last.is(figure) && !all.at(len(all)-2).is(figure):
+		case t.is(quantity) && other.is(quantity) && link.has(and) && !last.is(figure) && (last.is(opening) || !all.at(len(all)-2).is(figure)):
 			listsValues, i = true, next-1
 		case t.is(figure) && listsValues && last.is(figure) && last.sense == t.sense:
 			all[len(all)-1].values = append(last.values, t.values...)
@@ -218,8 +242,12 @@ func joinTerms(text string, ts termList) termList {
 				i = next - 1
 			}
 			continue
-		case t.is(toward) && ts.at(i+1).is(teeth) && strings.EqualFold(t.in(text), "from") && !all.has(figure):
-			continue
+		case t.is(toward) && strings.EqualFold(t.in(text), "from") && !last.is(figure) && len(ts.at(ts.next(i)).teeth) > 1:
+			t.role = preposition
+		case t.is(extent) && strings.HasPrefix(t.in(text), "include") && ts.at(ts.next(i)).is(teeth) && last.is(jawWord, toothWord):
+			t.role, t.sense = copula, "has"
+		case t.is(negation) && t.sense == "neither" && ts.at(i+1).is(canal):
+			ts[i+1].name.plural = true
 		case t.is(toothWord) && ts.at(i+1).is(teeth):
 			continue
 		case t.is(teeth):

@@ -152,8 +152,9 @@ var guardEntries = []entry{
 
 	{negation, "", `no|not|none [of]|free (of|from)|negative for|isn't|aren't|doesn't|don't`},
 	{negation, "neither", `neither`},
-	{affirmation, present, `present|presence of|remain[s]`},
-	{affirmation, "", `seen|noted|observed|visible|evident|identified|detected|found|demonstrated|shown|visuali(s|z)ed|recorded|saw|there`},
+	{affirmation, present, `[to be] present|presence of|remain[s]`},
+	{affirmation, "", `[can be] (seen|noted|observed|identified|detected|found|demonstrated|shown|visuali(s|z)ed|appreciated|depicted|recorded)|(seen|noted|found|shown) to be|
+		visible|evident|apparent|identifiable|detectable|saw|there`},
 	{copula, "has", `show[s|ed|ing]|retain[s]|compris(e|es|ing)|consists of|demonstrate[s]|reveal[s|ed]|exhibit[s]|display[s]|presents [with]|carr(y|ies)|bear[s]|contain[s]|hold[s]|support[s]|undergone|underwent|received|affected by`},
 	{copula, "", `lie[s]|lying|sit[s]|located|situated|positioned|placed|performed|carried out|in place|stand[s]|occup(y|ies|ying)|extend(s|ing) [over|across]`},
 	{replacing, "by", `replaced (by|with)`},
@@ -161,23 +162,23 @@ var guardEntries = []entry{
 	{undetermined, "", `[its|their|whose] [exact|tooth] (position[s]|location[s]) [of which] [remain[s]] (undetermined|unknown|not determined|CANNOT be determined)|
 		(undetermined|unknown) [tooth] (position[s]|location[s])`},
 	{limited, whereAssessed, `(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|(in|among|at) assessed (teeth|positions)`},
-	{likewise, "", `as|so|likewise`},
+	{likewise, "", `as|so`},
 	{likewise, "same", `same (applies to|true of|goes for|holds for)`},
 	{pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},
 	{pronoun, both, `both [of (which|them)]`},
 	{pronoun, many, `they|them|their|each [of (which|them)]|all [of (which|them)]|these [teeth|positions|sites]|those (teeth|positions|sites)|same (teeth|positions)`},
 	{pronoun, former, `former`},
 	{pronoun, latter, `latter`},
-	{pronoun, "", `which|whose|where|that|this|here`},
+	{pronoun, "", `(of|among) which|which|whose|where|that|this|here`},
 	{teeth, others, `[all] (remaining|other) [upper|lower|maxillary|mandibular] teeth|rest of [upper|lower|maxillary|mandibular] (teeth|dentition)`},
 	{teeth, whole, `all [of] [16|sixteen] [upper|lower|maxillary|mandibular] teeth|all (16|sixteen)|every [upper|lower|maxillary|mandibular] tooth|
 		(entire|whole) [upper|lower|maxillary|mandibular] dentition|(entire|whole) (upper|lower) arch`},
 	{teeth, present, `(full|complete) [upper|lower|maxillary|mandibular] dentition|(full|complete) (set|complement) of [16|sixteen] [upper|lower|maxillary|mandibular] teeth|
 		(upper|lower|maxillary|mandibular) arch complete|[upper|lower|maxillary|mandibular] dentition complete|fully dentate`},
-	{toothWord, "", `[any] [natural] (tooth|teeth)|following teeth|(tooth|teeth) (number[s]|no .|#)|#`},
+	{toothWord, "", `[any] [other] [natural] (tooth|teeth)|dentition|following teeth|(tooth|teeth) (number[s]|no .|#)|#`},
 	{preposition, "position", `[tooth] (position[s]|site[s])|region[s] of|(span[s]|spanning|cover[s]|covering|across) (position[s]|teeth)`},
 	{preposition, "of", `of`},
-	{preposition, "", `in|at|on|within|affect(s|ing)|affect|involv(e|es|ing)|associated with`},
+	{preposition, "", `in|at|on|within|along|at level of|regarding|as for|as regards|with regard to|affect(s|ing)|affect|involv(e|es|ing)|associated with`},
 	{exception, "", `except [for]|with exception of|apart from|other than`},
 	{comma, "", `,`},
 	{and, "", `and|as well as|(along|together) with|plus|by|x`},
@@ -189,7 +190,7 @@ var guardEntries = []entry{
 	{because, "", `because [of]|since|due to|owing to|therefore|thus|hence|consequently|as result [of]|on account of|given`},
 	{filler, "", `(evidence|sign[s]|indication[s]) of|any|[this] (scan|study|examination|cbct|image[s]|acquisition)|in addition|additionally|furthermore|moreover|finally|lastly|notably|of note|too|as well|
 		(in|to) summar(y|ise|ize)|in conclusion|overall|[please] note that|[main|key|principal|other|further|additional] finding[s] [include|comprise]|
-		(of|among) (these|them)|following|similarly|throughout|on (that|same) side|scan volume|field of view|for its part|in (contrast|turn)|by contrast|otherwise`},
+		(of|among) (these|them)|following|further|additional|second|inclusive|by [this] scan|similarly|likewise|throughout|on (that|same) side|scan volume|field of view|for its part|in (contrast|turn)|by contrast|otherwise`},
 
 	{stock, "that the scan may be incomplete", `[this] (scan|study|acquisition|examination) ((may|might|could) be incomplete|(may|might) not be complete|possibly incomplete)|it (may|might) be incomplete|possibly incomplete scan|
 		it possible that scan incomplete`},

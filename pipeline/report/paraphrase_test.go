@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"os"
 	"testing"
 
@@ -40,4 +41,19 @@ func TestGuardPassesFaithfulParaphrases(t *testing.T) {
 	if t.Log(passed, "of 100 pass"); passed < 80 {
 		t.Fail()
 	}
+}
+
+func TestGuardPassesNoCorruptedParaphrase(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 9))
+	tried := 0
+	for _, p := range paraphrases(t, "testdata/paraphrases.json") {
+		check := func(text string) error {
+			_, err := report.CheckSection(p.Record, p.Section, text)
+			return err
+		}
+		for n := 0; n < 2 && check(p.Text) == nil; n++ {
+			tried += corrupt(t, random, p.Text, check)
+		}
+	}
+	t.Log(tried, "corruptions")
 }

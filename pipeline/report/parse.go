@@ -224,6 +224,11 @@ func fragmentsOf(ts termList) []*fragment {
 	return filter(all, func(f *fragment) bool { return len(f.termList) > 0 })
 }
 
+// spells reports whether any of some terms is one of some words.
+func (p *parser) spells(ts termList, words string) bool {
+	return slices.ContainsFunc(ts, func(t term) bool { return among(strings.ToLower(t.in(p.text)), words) })
+}
+
 func (c *clause) say(i int, s stand, item Item) {
 	item.Span, item.Hedged, item.Reason = c.span, s.hedged, s.reason
 	f := c.fragments[i]

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"dentinel/pipeline/evidence"
 )
@@ -49,14 +48,14 @@ func (c *clause) nearness(i, k int) {
 		if places = c.placesOf(i, k); f.termList[:k].has(teeth) {
 			places = append(c.bare(i, -1), f.termList[:k].last(teeth))
 		}
-	case (canalFollows || c.aboutCanal(i, k)) && after.has(teeth, noun, region, toothWord):
+	case (canalFollows || c.aboutCanal(i, k)) && (after.has(teeth, noun, region, toothWord) || c.spells(after, "roots apices")):
 		other, places = after.first(teeth, noun, region), append(after.all(teeth, region), c.bare(i, 1)...)
 	case canalFollows:
 		if other = c.previous.first(teeth, noun); !before.has(toothWord) || !s.denied {
 			places = c.placesOf(i, k)
 		}
 	case c.aboutCanal(i, k) && before.has(teeth) && !after.has(unknown, structure):
-		places = termList{before.last(teeth)}
+		other, places = before.first(teeth, noun), termList{before.last(teeth)}
 	default:
 		return
 	}
@@ -81,7 +80,7 @@ func (c *clause) nearness(i, k int) {
 		for _, tooth := range (toothName{jaw: Mandible, side: side, places: "8"}).positions() {
 			c.say(i, s, Item{Label: evidence.ToothCloseToCanal, Tooth: tooth})
 		}
-	case places != nil || f.has(toothWord):
+	case places != nil || f.has(toothWord) || c.spells(after, "roots apices"):
 		c.sayOnSides(i, s, evidence.ToothCloseToCanal, side)
 	}
 }
@@ -106,7 +105,7 @@ func (c *clause) course(i, k int) {
 	switch {
 	case !c.aboutCanal(i, k) && (!f.has(canal) || !isCourse), f.has(otherFinding), f.termList[:k].has(teeth) && !isCourse:
 		return
-	case !isCourse && (f.termList[:k].has(nearness) || f.termList[k:].has(teeth, region)):
+	case !isCourse && (f.termList[:k].has(nearness) || f.termList[k:].has(teeth, region) || c.spells(f.termList[k:], "root roots apex apices")):
 		// Lingual to one tooth's roots is not lingual all the way.
 		return
 	}

@@ -59,7 +59,7 @@ func (c *clause) sideAt(i, k int) evidence.Label {
 	f := c.fragments[i]
 	side := cmp.Or(f.termList[:k].last(sideWord).sense, f.termList[k:].first(sideWord).sense)
 	if side == "" && f.has(structure, canal) {
-		if slices.ContainsFunc(f.termList, func(t term) bool { return strings.EqualFold(t.in(c.text), both) }) {
+		if c.spells(f.termList, both) {
 			return both
 		}
 		return c.section.first(sideWord).sense
@@ -92,15 +92,16 @@ func (c *clause) lesion(i, k int) {
 	sense := f.at(k).sense
 	isApical := f.means(apical) || i > 0 && c.fragments[i-1].only(filler, negation) && c.fragments[i-1].means(apical)
 	var places termList
-	if isApical || f.has(teeth, region) || f.lead == with || sense != boneLesion && !s.denied && !f.has(sideWord, structure) {
+	goesOn := slices.ContainsFunc(c.fragments[i+1:], func(f *fragment) bool { return f.at(0).is(preposition) && f.has(teeth) && !f.has(noun) })
+	if isApical || f.has(teeth, region) || f.lead == with || goesOn || sense != boneLesion && !s.denied && !f.has(sideWord, structure) {
 		places = c.placesOf(i, k)
 	}
-	atTeeth := places.has(teeth) && !f.means(ridge, edentulous) && (isApical || sense != evidence.OsteoscleroticLesion)
+	atTeeth := places.has(teeth) && !f.means(ridge, edentulous) && !c.spells(f.termList, "site") && (isApical || sense != evidence.OsteoscleroticLesion)
 	if atTeeth || isApical && places == nil && sense != evidence.OsteoscleroticLesion {
 		c.toothFinding(i, k, evidence.LesionRelated)
 	}
 	switch {
-	case s.denied && (atTeeth || isApical):
+	case s.denied && (atTeeth || isApical || c.spells(f.termList, "other further")):
 	case sense == evidence.OsteolyticLesion || sense == evidence.OsteoscleroticLesion:
 		side := f.first(sideWord).sense
 		if side == "" && places != nil {
@@ -168,6 +169,12 @@ func (c *clause) normalSinus(i, k int) {
 func (c *clause) coverage(i int) {
 	f := c.fragments[i]
 	amount := f.extent()
+	// "Only the crowns of the upper teeth are included."
+	if amount == included && cmp.Or(jawIn(f.termList), c.jaw) == Maxilla && !f.means(evidence.SinusesNotIncluded, evidence.CondylesNotIncluded) &&
+		c.spells(c.terms, "only") {
+		c.sayCoverage(i, evidence.MaxillaNotIncluded, partly)
+		return
+	}
 	if amount == "" || f.has(noun, adjective, nearness, canal) || f.teethIndexes() != nil && !f.has(structure) {
 		return
 	}

@@ -67,12 +67,15 @@ func (c *clause) disambiguate() {
 				t.role, t.sense = filler, ""
 			}
 		case thickening:
-			if t.sense = evidence.SinusPathology; !inSinus {
+			if t.sense = evidence.SinusPathology; !inSinus && word == "thickening" && ts.at(k-2).sense == evidence.OsteolyticLesion {
+				t.sense = evidence.OsteoscleroticLesion
+			} else if !inSinus && near.means(apical) && !strings.HasPrefix(word, "thick") {
+				t.sense = apicalLesion
+			} else if !inSinus {
 				t.role, t.sense = otherFinding, ""
 			}
 		case fracture:
-			hasRoot := slices.ContainsFunc(ts, func(t term) bool { return among(strings.ToLower(t.in(c.text)), "root roots radicular vertical") })
-			if t.sense = evidence.RootFracture; !hasRoot || near.has(structure) {
+			if t.sense = evidence.RootFracture; !c.spells(ts, "root roots radicular vertical") || near.has(structure) {
 				t.role, t.sense = otherFinding, ""
 			}
 		case boneLoss:
@@ -193,7 +196,7 @@ func (f *fragment) takeStand(current stand) stand {
 		case likelihood:
 			current.hedged = true
 		case plan:
-			backward = f.at(k-1).is(verb) || !f.termList[:k].has(verb) && rest.only(filler) || f.termList[:k].means(evidence.Missing) && !f.termList[:k].has(verb)
+			backward = f.at(k-1).is(verb, noun) || !f.termList[:k].has(verb) && rest.only(filler) || f.termList[:k].means(evidence.Missing) && !f.termList[:k].has(verb)
 			mark(func(s *stand) { s.ignored = true })
 		case extent:
 			if t.sense == excluded && f.termList[:k].has(noun) && !f.has(structure, scanWord) {

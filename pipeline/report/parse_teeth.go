@@ -72,6 +72,11 @@ func (c *clause) placesOf(i, k int) termList {
 		if c.fragments[left].teethFirst() && !c.fragments[left].first(teeth).located {
 			places = append(c.bare(left, -1), places...)
 		}
+		if listed := places[len(places)-1].teeth; len(listed) > 1 && c.spells(f.termList, "latter") {
+			return termList{{role: teeth, teeth: listed[len(listed)-1:]}}
+		} else if len(listed) > 1 && c.spells(f.termList, "former") {
+			return termList{{role: teeth, teeth: listed[:1]}}
+		}
 		return places
 	case c.topic.is(teeth) && !c.terms.has(teeth):
 		return termList{c.topic}
@@ -84,8 +89,7 @@ func (c *clause) placesOf(i, k int) termList {
 // refersBack reports whether a clause with no teeth goes on about those of the last one.
 func (c *clause) refersBack(i, k int) bool {
 	f := c.fragments[i]
-	isOneTooth := slices.ContainsFunc(c.terms, func(t term) bool { return t.is(toothWord) && among(t.in(c.text), "tooth element") })
-	return !c.terms.has(teeth) && (c.terms.has(pronoun) || isOneTooth || c.continues && !f.stand[k].denied ||
+	return !c.terms.has(teeth) && (c.terms.has(pronoun) || c.spells(c.terms, "tooth element") || c.continues && !f.stand[k].denied ||
 		!f.stand[k].denied && (f.means(apical, apicalLesion) || f.at(k).is(nearness)) && len(c.subject.teeth) == 1)
 }
 
@@ -116,7 +120,7 @@ func (c *clause) bare(i, step int) termList {
 		f := c.fragments[n]
 		// Teeth between two statements belong to the next, if that starts with teeth and follows "and".
 		isNext := n+1 < len(c.fragments) && c.fragments[n+1].teethFirst() && c.fragments[n+1].lead == and && !c.fragments[n+1].isBare() && !f.first(teeth).located
-		if step > 0 && (isNext || f.lead == with) || step < 0 && n > 0 && !c.fragments[n-1].teethFirst() && !isNext {
+		if !f.has(teeth) && c.fragments[i].has(teeth) || step > 0 && (isNext || f.lead == with) || step < 0 && n > 0 && !c.fragments[n-1].teethFirst() && !isNext {
 			break
 		}
 		f.used, places = true, append(places, f.first(teeth, region))
@@ -236,7 +240,7 @@ func (c *clause) toothFinding(i, k int, labels ...evidence.Label) {
 		// "The lesion" or "the extraction" with no tooth only refers to something.
 		if s.polarity() != Positive || label != evidence.Missing || f.has(toothWord) {
 			c.say(i, s, item)
-			c.sayOfTeeth(i, s, label, nil)
+			c.sayOfTeeth(i, s, label, nil) // for its exceptions
 		}
 	}
 }

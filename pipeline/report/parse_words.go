@@ -94,10 +94,10 @@ var parserEntries = []entry{
 		periodontally (compromised|involved)|furcation (involvement|defect[s]|lesion[s])|(infrabony|intrabony|angular) [bone] (defect[s]|pocket[s])`},
 	{noun, boneLoss, `(bone|bony|osseous|crestal) (loss|resorption|reabsorption)|(resorption|reabsorption|loss) of [alveolar|supporting|marginal] bone`},
 	{noun, atrophy, `atroph*|hypotroph*|ridge resorption|(resorption|reabsorption) of [edentulous] [alveolar] (ridge[s]|crest[s]|process*)|resorbed [alveolar] ridge[s]|ridge[s] (is|are) resorbed`},
-	{noun, evidence.SinusPathology, `sinusitis|sinusopath*|sinus (patholog*|disease|inflammation)|mucosal (thickening[s]|hypertroph*|hyperplasia|swelling)|mucoperiosteal thickening|
+	{noun, evidence.SinusPathology, `sinusitis|sinusopath*|[maxillary] sinus (patholog*|disease|inflammation)|mucosal (thickening[s]|hypertroph*|hyperplasia|swelling)|mucoperiosteal thickening|
 		[mucous|mucus|mucosal] retention (cyst[s]|pseudocyst[s])|(mucous|mucus|mucosal) cyst[s]|pseudocyst[s]|mucocele[s]|polyp*|[air] fluid level[s]|thickened [sinus] (mucosa|membrane|lining)|
 		(thickening|hypertrophy|hyperplasia) of [sinus|schneiderian] (mucosa|membrane|lining)`},
-	{noun, thickening, `thicken*|opacif*|opacit*|opaque|mucositis|inflammat*|phlogo*|obliterat*|effusion|secretion[s]|hypertroph*|occupied|veiled|veiling`},
+	{noun, thickening, `patholog*|disease[d]|thicken*|opacif*|opacit*|opaque|mucositis|inflammat*|phlogo*|obliterat*|effusion|secretion[s]|hypertroph*|occupied|veiled|veiling`},
 	{noun, evidence.PoorQuality, `art(e|i)fact*|beam hardening|(poor|low|suboptimal|reduced|limited|inadequate) [image|diagnostic|scan] quality|image degradation|motion blur*|
 		quality is (poor|low|suboptimal|reduced|limited|degraded)`},
 	{otherFinding, "", `peri implant*|periimplant*|(root|external|internal|cervical|apical) resorption|rhizolysis|(crown|coronal|enamel|cusp*) (fracture[s]|destruction)|widen*|

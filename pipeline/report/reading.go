@@ -126,7 +126,7 @@ func (r Reading) rulesOut(label evidence.Label) bool {
 // Mentions reports whether the report says anything of a position.
 func (r Reading) Mentions(tooth evidence.FDI) bool {
 	at := func(i Item) bool { return i.Tooth == tooth }
-	return r.Teeth[tooth].Span != "" || slices.ContainsFunc(slices.Concat(r.Findings, r.Negatives, r.NotAssessed), at)
+	return r.Teeth[tooth].State != evidence.NotAssessed || slices.ContainsFunc(slices.Concat(r.Findings, r.Negatives, r.NotAssessed), at)
 }
 
 // Record returns the reading without its spans.

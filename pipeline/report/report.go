@@ -127,7 +127,7 @@ func impression(record evidence.Record) []Sentence {
 		if label == evidence.Missing {
 			said = append(said, missing(record, upper, lower)...)
 		}
-		findings := filter(record.Findings, func(f evidence.Finding) bool { return claimOf(f).label == label && !isGap(f) })
+		findings := filter(record.Findings, func(f evidence.Finding) bool { return spokenLabel(f.Label) == label && !isGap(f) })
 		for i := range findings {
 			findings[i].Measurements = nil
 		}
@@ -175,5 +175,11 @@ func plain(texts ...string) []Sentence {
 }
 
 func filter[S ~[]T, T any](items S, keep func(T) bool) S {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+	var kept S
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

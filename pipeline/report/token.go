@@ -16,7 +16,8 @@ func (s span) in(text string) string { return text[s.start:s.end] }
 // A token is a word in lower case, a number, or one other character.
 type token struct {
 	span
-	text string
+	text   string
+	counts bool // a number that says how many
 }
 
 func (t token) isNumber() bool { return t.text != "" && isDigit(rune(t.text[0])) }
@@ -79,7 +80,7 @@ func tokenize(text string, within span) tokens {
 		if isDigit(r) {
 			word = strings.ReplaceAll(word, ",", ".")
 		}
-		all = append(all, token{span{i, end}, word})
+		all = append(all, token{span: span{i, end}, text: word})
 		i = end
 	}
 	return all
