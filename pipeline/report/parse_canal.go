@@ -99,9 +99,7 @@ var courses = map[evidence.Label]map[evidence.Side]evidence.Label{
 // course reads "lingual" or "buccal" where it is said of the canal's way through the jaw.
 func (c *clause) course(i, k int) {
 	f := c.fragments[i]
-	isCourse := slices.ContainsFunc(f.termList, func(t term) bool {
-		return among(strings.ToLower(t.in(c.text)), "course courses predominantly mainly mostly")
-	})
+	isCourse := c.spells(f.termList, "course courses predominantly mainly mostly")
 	switch {
 	case !c.aboutCanal(i, k) && (!f.has(canal) || !isCourse), f.has(otherFinding), f.termList[:k].has(teeth) && !isCourse:
 		return
