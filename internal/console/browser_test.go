@@ -151,11 +151,14 @@ func TestBrowserCorrectsAndSigns(t *testing.T) {
 	b.fill("tooth", "11", "to", "12\r")
 	b.see("#report", "Tooth 12 shows caries")
 
-	// A colleague writes first: nothing of theirs is lost, nor of ours, and the signature that was on its way is dropped.
+	// A colleague writes first: nothing of theirs is lost, nor of ours, and no keys that were on their way can sign.
 	colleague.post("/studies/"+job.ID+"/review", "version", colleague.version(job), "op", "impression", "text", "Compare with last year.").want(http.StatusOK)
-	b.press("iNo <b>urgent</b> finding." + kb.Escape + "s\r")
-	b.see("#messages", "Not saved")
-	b.see("#unsaved", "No <b>urgent</b> finding.")
+	b.press("i<b>")
+	b.press(kb.Escape + "s\r")
+	b.see("#refusal", "has changed since it was loaded")
+	b.press(" \r" + kb.Escape + kb.Escape + "s\r")
+	b.click("#refusal button", "")
+	b.see("#unsaved", "<")
 	b.until(`document.getElementById("impression").value === "Compare with last year."`)
 	b.inspect("review-failing")
 	b.until(`(e => (e.focus(), e.select(), true))(document.getElementById("impression"))`)
@@ -227,7 +230,7 @@ func TestBrowserOnABadDay(t *testing.T) {
 	s.send(odalys, admin.Delivering)
 	twin := scan{"Marchetti^Livia", "MRN90112", odalys.mouth, wholeScan}
 	s.send(twin, admin.Held)
-	markup := scan{`<img src=x onerror=alert(1)>^"'</td>`, "<script>1</script>", 3, 4}
+	markup := scan{`<b>Bold</b>^"'</td><img>`, "<script>1</script>", 3, 4}
 	s.send(markup, admin.Refused)
 	mend := s.cue("broken")
 	unlucky := scan{"Wolfeschlegelsteinhausen-Bergerdorff^Maximiliane Henriette", "MRN31337", 4, wholeScan}
@@ -236,12 +239,12 @@ func TestBrowserOnABadDay(t *testing.T) {
 
 	b := s.browser()
 	b.signIn("root")
-	b.see(".opens", `<img src=x onerror=alert(1)>, "'</td>`)
+	b.see(".opens", `<b>Bold</b>, "'</td><img>`)
 	b.inspect("studies-failing")
 	b.press("/marchetti\r")
 	b.until(`document.querySelectorAll(".opens").length === 1`)
 	b.open("/studies?show=trouble")
-	b.click(".opens", "onerror")
+	b.click(".opens", "Bold")
 	b.see("#summary .notice", "too few slices")
 	b.inspect("study-refused")
 

@@ -88,7 +88,9 @@ func pretendToAnalyse(dir string) {
 	var request analyze.Request
 	check(analyze.ReadJSON(dir, analyze.RequestFile, &request))
 	if len(request.Instances) < wholeScan {
-		must(analyze.NotAnalysed(context.Background(), dir, request, "the series has too few slices to show the jaws"))
+		outcome := must(analyze.NotAnalysed(context.Background(), dir, request, "the series has too few slices to show the jaws"))
+		outcome.State = analyze.Refused
+		check(analyze.WriteJSON(dir, analyze.OutcomeFile, outcome))
 		return
 	}
 	must(analyzetest.WriteJob(dir, request))

@@ -29,7 +29,6 @@ async function send(url, fields) {
   const body = new URLSearchParams(fields);
   body.set("version", byID("version").value);
   const response = await fetch(url, { method: "POST", body, headers: { "Dentinel-Script": "1" } });
-  byID("offline").hidden = true;
   const next = response.headers.get("Dentinel-Location");
   if (next || response.status === 401) {
     epoch++;
@@ -44,8 +43,7 @@ async function send(url, fields) {
   swap(fresh);
   show();
   if (response.ok) return announce("Saved");
-  fail();
-  byID("messages").scrollIntoView({ block: "nearest" });
+  fail(byID("messages").querySelector("[role=alert]").textContent);
 }
 
 // adopt takes over the stored impression, after an undo or somebody else's edit. What was typed stays in sight.
@@ -61,20 +59,23 @@ function adopt(text, stale) {
   impression.value = stored = sent = text;
 }
 
-function fail() {
+// fail stops the reporter with a dialog that no key in flight can close: one who types fast would otherwise sign right past it.
+function fail(why) {
   epoch++;
-  sent = stored;
+  clearTimeout(typing);
   status.textContent = "Not saved";
+  byID("refusal-text").textContent = why;
+  for (const open of all("dialog[open]")) open.close();
+  sent = stored;
+  byID("refusal").showModal();
 }
+byID("refusal").addEventListener("keydown", (event) => event.key === "Escape" && event.preventDefault());
 
-function unreachable() {
-  fail();
-  byID("offline").hidden = false;
-}
+const unreachable = () => fail("The node did not answer, so this may not be saved. Load the page again to see how the report stands.");
 
 function saveImpression() {
   clearTimeout(typing);
-  if (impression.value === sent) return;
+  if (impression.value === sent || byID("refusal").open) return;
   sent = impression.value;
   enqueue(impression.form.action, { op: "impression", text: sent });
 }
