@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
@@ -30,17 +33,18 @@ type Builder struct {
 	Done func(c Case, leftOut error)
 }
 
-// Build gives each case the scan of its name in the folder scans, and makes a bank in the folder out, whole or not at all.
+// Build gives each case the scan of its name in the folder scans, and makes a bank in the folder out.
+// Its file is written last, so the folder is a whole bank or none.
 func (b Builder) Build(ctx context.Context, cases []Case, scans, out string) (_ *Bank, err error) {
 	paths, err := listScans(scans)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := draftFolder(out)
+	lock, err := claimFolder(out)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(draft)) }()
+	defer func() { err = errors.Join(err, lock.Close()) }()
 	bank := &Bank{Encoder: b.Encoder.digest()}
 	for _, c := range cases {
 		err := b.fill(ctx, &c, paths[caseKey(c.ID)])
@@ -56,25 +60,35 @@ func (b Builder) Build(ctx context.Context, cases []Case, scans, out string) (_ 
 		return nil, fmt.Errorf("%w: %d of %d cases can be used, and it takes 2; name each scan in %s as its record's %s",
 			ErrInput, len(bank.Cases), len(cases), scans, caseColumn)
 	}
-	if err := errors.Join(b.Encoder.save(draft), bank.save(draft)); err != nil {
-		return nil, err
+	if err = b.Encoder.save(out); err == nil {
+		err = bank.save(out)
 	}
-	_ = os.Remove(out) // if it is there, it is empty, or else the renaming fails
-	if err := os.Rename(draft, out); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(filepath.Join(out, encoderFolder)))
 	}
-	return bank, datadir.Sync(filepath.Dir(draft))
+	return bank, datadir.Sync(filepath.Join(out, ".."))
 }
 
-func draftFolder(out string) (string, error) {
-	if entries, err := os.ReadDir(out); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s is in use; %w", out, ErrTaken)
+// claimFolder fails now, and not after hours of analysis, if no bank can be written there.
+func claimFolder(out string) (*flock.Flock, error) {
+	taken := fmt.Errorf("%q is in use; %w", out, ErrTaken)
+	inUse := func() bool {
+		entries, err := os.ReadDir(filepath.Clean(out))
+		return err != nil && !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile })
 	}
-	parent := filepath.Dir(filepath.Clean(out))
-	if err := os.MkdirAll(parent, 0o750); err != nil {
-		return "", err
+	if inUse() {
+		return nil, taken
 	}
-	return os.MkdirTemp(parent, ".bank-")
+	if err := os.MkdirAll(out, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(out, lockFile))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked || inUse() {
+		return nil, errors.Join(taken, lock.Close())
+	}
+	return lock, nil
 }
 
 func listScans(folder string) (map[string][]string, error) {

@@ -172,13 +172,16 @@ func TestBuild(t *testing.T) {
 	}
 }
 
-func TestAFailedBuildLeavesNothing(t *testing.T) {
-	parent := t.TempDir()
-	if _, err := build(t, filepath.Join(parent, "bank"), numbered("1", "4")...); !errors.Is(err, ErrInput) {
-		t.Errorf("got %v", err)
+func TestAFailedBuildIsNoBankAndCanBeTriedAgain(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := build(t, dir, numbered("1", "4")...); !errors.Is(err, ErrInput) {
+		t.Errorf("one usable case gives %v", err)
 	}
-	if left, _ := os.ReadDir(parent); len(left) > 0 {
-		t.Errorf("%v is left", left)
+	if _, err := Open(dir); !errors.Is(err, ErrUnusable) {
+		t.Errorf("what is left opens with %v", err)
+	}
+	if _, err := build(t, dir, numbered("1", "2")...); err != nil {
+		t.Error(err)
 	}
 }
 

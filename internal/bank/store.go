@@ -21,6 +21,7 @@ const format = 1
 const (
 	bankFile      = "bank.json"
 	draftFile     = "bank.json.part"
+	lockFile      = "lock"
 	encoderFolder = "encoder"
 )
 
@@ -101,7 +102,7 @@ func Erase(dir string, match func(Patient) bool) (erased int, err error) {
 	if found, err := Find(dir, match); len(found) == 0 {
 		return 0, err
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
+	lock := flock.New(filepath.Join(dir, lockFile))
 	if err := lock.Lock(); err != nil {
 		return 0, err
 	}
