@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"dentinel/internal/dataset/cases"
 	"dentinel/internal/model/modeltest"
 	"dentinel/internal/phantom"
 	"dentinel/internal/volume"
@@ -46,6 +47,16 @@ func TestReportsBecomeLabels(t *testing.T) {
 		{evidence.Caries, 36}: observed, {evidence.Caries, 11}: silent, {evidence.EndodonticTreatment, 25}: unknown,
 		{evidence.OsteolyticLesion, 0}: negative, {evidence.Periodontitis, 0}: silent,
 	})
+}
+
+func TestAReportThatSaysNothingIsNoSilence(t *testing.T) {
+	for _, text := range []string{"", "Keine Auffälligkeiten."} {
+		folder := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(folder, "report.txt"), []byte(text), 0o600))
+		if _, err := describe(cases.Case{Folder: folder}); err == nil {
+			t.Errorf("%q was taken as a report", text)
+		}
+	}
 }
 
 func TestSignedRecordsBecomeLabels(t *testing.T) {

@@ -70,7 +70,10 @@ func describe(c cases.Case) (d description, err error) {
 	if err != nil {
 		return d, err
 	}
-	if !slices.ContainsFunc(readings, func(r report.Reading) bool { return len(r.Findings)+len(r.Negatives)+len(r.Teeth) > 0 }) {
+	understood := func(r report.Reading) bool {
+		return len(r.Findings)+len(r.Negatives) > 0 || slices.ContainsFunc(evidence.Positions(), r.Mentions)
+	}
+	if !slices.ContainsFunc(readings, understood) {
 		// Silence would count against every label.
 		return d, errors.New("nothing in its reports was understood; try 'dentinel report parse' on them")
 	}
