@@ -78,12 +78,12 @@ func TestTheWriteAndTheSyncsComeBeforeTheAnswer(t *testing.T) {
 		"write log", "sync log", "answer",
 		"write log", "sync log", // the release
 	}
-	var got []string
-	peertest.Eventually(t, "the trace", func() bool {
-		got = systemCalls(string(must(os.ReadFile(filepath.Join(n.Dir, "trace")))))
-		return len(got) >= len(want) || strings.Count(strings.Join(got, " "), "answer") == 3 && got[len(got)-1] == "sync log"
+	var trace string
+	peertest.Eventually(t, "the answer to the release", func() bool {
+		trace = string(must(os.ReadFile(filepath.Join(n.Dir, "trace"))))
+		return strings.Contains(trace, `]>, "\6\0`)
 	})
-	if !slices.Equal(got, want) {
+	if got := systemCalls(trace); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
