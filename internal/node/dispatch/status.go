@@ -69,7 +69,7 @@ func (d *Dispatcher) Workers() []Worker {
 	defer d.mu.Unlock()
 	d.forgetAbsent()
 	for _, s := range d.remote {
-		remote = append(remote, Worker{s.Name, s.Release, s.Model, s.Slots, s.Busy, false, s.Kind == d.kind})
+		remote = append(remote, Worker{s.Name, s.Kind.Release, s.Kind.Model, s.Slots, s.Busy, false, s.Kind == d.kind})
 	}
 	slices.SortFunc(remote, func(a, b Worker) int { return cmp.Compare(a.Name, b.Name) })
 	return append(all, remote...)

@@ -135,17 +135,17 @@ func (s *series) write(file *os.File, r *record, body *stage) error {
 	return nil
 }
 
-// writeBody goes first and leaves room for the head, so that the checksums are computed while the disk is at work.
+// writeBody goes first and leaves room for the head, so that the checksums are computed while it is written.
 func (s *series) writeBody(file *os.File, r *record, body *stage) error {
 	r.Digest = strings.Repeat("0", 2*sha256.Size)
 	draft, err := r.encode(s.ledger.size)
 	if err != nil {
 		return err
 	}
-	if err := body.copyTo(file, s.ledger.size+int64(len(draft))); err != nil {
-		return err
-	}
-	err = body.sum()
+	summed := make(chan error)
+	go func() { summed <- body.sum() }()
+	err = body.copyTo(file, s.ledger.size+int64(len(draft)))
+	err = errors.Join(err, <-summed)
 	r.Digest, r.body.Size, r.body.CRC = body.digest, body.size, body.crc
 	return err
 }

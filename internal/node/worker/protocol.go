@@ -51,10 +51,10 @@ func (k Kind) String() string {
 
 // Announcement is what a worker says of itself. Later releases must keep its form, so that a node can name a misfit.
 type Announcement struct {
-	Name string `json:"name"` // differs for each process
-	Kind
-	Slots int `json:"slots"` // 0 once it is stopping
-	Busy  int `json:"busy"`
+	Name  string `json:"name"` // differs for each process
+	Kind  Kind   `json:"kind"`
+	Slots int    `json:"slots"` // 0 once it is stopping
+	Busy  int    `json:"busy"`
 }
 
 // Stage is how far a worker has come with a run.
