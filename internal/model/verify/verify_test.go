@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"dentinel/internal/anatomy"
+	"dentinel/internal/branches"
 	"dentinel/internal/model"
 	"dentinel/internal/model/modeltest"
 	"dentinel/internal/volume"
@@ -77,7 +78,7 @@ func TestASegmenterOfLabels(t *testing.T) {
 	manifest.Segmenter.Orientation = "RPS"
 	for class, label := range manifest.Segmenter.Classes {
 		if number := evidence.FDI(label); number.Valid() {
-			manifest.Segmenter.Classes[class] = int(twin(number))
+			manifest.Segmenter.Classes[class] = int(branches.Twin(number))
 		}
 	}
 	if r, err := run(); !errors.Is(err, errMirrored) || r.Mirrored < 4 {
