@@ -111,7 +111,7 @@ func labelled(s picture.Slice) ([]byte, error) {
 	tenMM := 10 * 200 * float64(size.X) / float64(max(size.X, size.Y)) / s.WidthMM
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="9.5">
 <image x="-100" y="-100" width="200" height="200" href="data:image/png;base64,%s"/>
-<path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#5cd0ff"/>
+<path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#000" stroke-width="3"/><path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#5cd0ff" stroke-width="1.4"/>
 <path d="M-95 91v4h%.1fv-4" stroke="#fff" fill="none"/>
 <g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">
 <text x="-95" y="88">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 
 	"dentinel/internal/node/admin"
 	"dentinel/internal/picture"
@@ -88,10 +89,20 @@ func (c *console) showReview(r *request, status int, message flash) error {
 		view.Findings = append(view.Findings, findingRow{item, titleOf(item.Finding)})
 		view.Tally[string(item.Verdict)]++
 	}
+	slices.SortStableFunc(view.Findings, func(a, b findingRow) int { return urgency(a.Finding) - urgency(b.Finding) })
 	if view.Skip, err = c.nextCase(r, detail.Job); err != nil {
 		return err
 	}
 	return r.render(status, "review", page{Title: "Review", Section: "worklist", Data: view, Flash: message})
+}
+
+// urgency puts first what may need action, then dental work, then gaps, then the rest.
+func urgency(f evidence.Finding) int {
+	inks := []string{"attention", "treatment", "absence"}
+	for _, sign := range picture.Signs(f) {
+		return slices.Index(inks, sign.Ink)
+	}
+	return len(inks)
 }
 
 func (r *request) editForm() (edit review.Edit, err error) {

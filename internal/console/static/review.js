@@ -40,8 +40,11 @@ async function send(url, fields) {
   if (!fresh.getElementById("version")) throw new Error(response.statusText);
   if (response.ok && body.get("op") === "impression") stored = body.get("text");
   else adopt(fresh.getElementById("impression").value, response.status === 409);
+  const before = new Set(all(".finding").map((row) => row.dataset.shows));
   swap(fresh);
-  show();
+  const added = all(".finding").find((row) => !before.has(row.dataset.shows));
+  show(added && [added.dataset.shows]);
+  if (added) reveal();
   if (response.ok) return announce("Saved");
   fail(byID("messages").querySelector("[role=alert]").textContent);
 }
@@ -128,6 +131,15 @@ function offerFinding() {
 byID("renumber").addEventListener("change", ({ target }) => {
   if (target.name === "finding") target.form.elements.tooth.disabled = target.checked;
 });
+
+// reveal scrolls the list of findings, and not the page, to the one that is shown.
+function reveal() {
+  const row = document.querySelector(".finding.shown");
+  if (!row) return;
+  const list = row.parentElement;
+  list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight));
+}
+document.addEventListener("click", ({ target }) => target.closest("[data-shows]") && reveal());
 
 function step(by) {
   const rows = all(".finding");
