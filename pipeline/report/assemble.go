@@ -111,7 +111,7 @@ func (r *Reading) settleConflicts() {
 	}
 	// "The implants" adds nothing once they are numbered.
 	r.Findings = slices.DeleteFunc(r.Findings, func(i Item) bool {
-		return i.Among == nil && i.Measurements == nil &&
+		return i.Measurements == nil &&
 			slices.ContainsFunc(found, func(f Item) bool { return f.Label == i.Label && i.covers(f) && !f.covers(i) })
 	})
 	r.NotAssessed = slices.DeleteFunc(r.NotAssessed, func(i Item) bool {

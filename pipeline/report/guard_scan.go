@@ -11,8 +11,6 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-const mostTokens = 400
-
 // account turns a sentence into terms, or fails on the words that it does not know.
 // Reasons holds those for which the draft left something unassessed.
 func account(text string, sentence span, reasons *lexicon) (termList, error) {

@@ -30,28 +30,31 @@ func paraphrases(t *testing.T, path string) []paraphrase {
 }
 
 func TestGuardPassesFaithfulParaphrases(t *testing.T) {
-	passed := 0
-	for _, p := range paraphrases(t, "testdata/paraphrases.json") {
-		if _, err := report.CheckSection(p.Record, p.Section, p.Text); err == nil {
-			passed++
-		} else {
-			t.Log(err)
+	// The grammar was widened on the first set. The second gives the figure in the docs.
+	for _, path := range []string{"testdata/paraphrases.json", "testdata/paraphrases2.json"} {
+		passed := 0
+		for _, p := range paraphrases(t, path) {
+			if _, err := report.CheckSection(p.Record, p.Section, p.Text); err == nil {
+				passed++
+			} else {
+				t.Log(err)
+			}
 		}
-	}
-	if t.Log(passed, "of 100 pass"); passed < 80 {
-		t.Fail()
+		if t.Log(passed, "of 100 pass in", path); passed < 80 {
+			t.Fail()
+		}
 	}
 }
 
 func TestGuardPassesNoCorruptedParaphrase(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
 	tried := 0
-	for _, p := range paraphrases(t, "testdata/paraphrases.json") {
+	for _, p := range append(paraphrases(t, "testdata/paraphrases.json"), paraphrases(t, "testdata/paraphrases2.json")...) {
 		check := func(text string) error {
 			_, err := report.CheckSection(p.Record, p.Section, text)
 			return err
 		}
-		for n := 0; n < 2 && check(p.Text) == nil; n++ {
+		if check(p.Text) == nil {
 			tried += corrupt(t, random, p.Text, check)
 		}
 	}

@@ -59,7 +59,7 @@ func (p *parser) passage(s passage) {
 		return
 	}
 	s.start = ts[0].start
-	if p.skipping {
+	if p.skipping || len(ts) > mostTokens {
 		p.unparsed = append(p.unparsed, s.in(p.text))
 		return
 	}
@@ -72,6 +72,15 @@ func (p *parser) passage(s passage) {
 		p.listed = sentence
 		return
 	}
+	if i := sentence.index(colon); i > 0 && sentence[0].is(unjudged) {
+		// "Not assessed (why): caries; tooth 18" holds for each item.
+		for _, item := range joinLists(p.text, sentence[i+1:]).split(stop) {
+			resolve(item, "", "")
+			p.previous = nil
+			p.clause(append(termList{sentence[0]}, item...), s.span, false)
+		}
+		return
+	}
 	sentence, asides := p.parentheses(sentence)
 	sentence = joinLists(p.text, sentence)
 	if i := sentence.index(colon); i > 0 && sentence[:i].has(teeth) && sentence[:i].only(teeth, toothWord, filler, preposition, region) {
@@ -81,7 +90,11 @@ func (p *parser) passage(s passage) {
 			return
 		}
 	}
-	if lead := sentence.at(slices.IndexFunc(sentence, func(t term) bool { return !t.is(preposition, filler, unknown) })); lead.is(structure, jawWord) {
+	// In "38 and 48 are impacted: 38 is close to the canal" the colon starts a clause.
+	if i := sentence.index(colon); i > 0 && sentence[:i].has(teeth) && sentence[:i].has(noun, adjective) && sentence[i:].has(teeth) {
+		sentence[i].role = stop
+	}
+	if lead := sentence.at(slices.IndexFunc(sentence, func(t term) bool { return !t.is(preposition, filler, unknown, scanWord, extent, degree) })); lead.is(structure, jawWord) {
 		p.jaw = cmp.Or(jawIn(termList{lead}), p.jaw)
 	}
 	resolve(sentence, p.jaw, p.section.first(sideWord).sense)
@@ -205,6 +218,9 @@ func (p *parser) clause(terms termList, sentence span, continues bool) {
 	p.previous = c.terms
 	if c.terms.has(teeth) {
 		p.subject = c.terms.last(teeth)
+		if p.jaw != "" && jawIn(p.section) == "" {
+			p.jaw = cmp.Or(commonOf(p.subject.teeth, jawOf), p.jaw)
+		}
 	}
 }
 

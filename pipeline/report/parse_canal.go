@@ -50,6 +50,12 @@ func (c *clause) nearness(i, k int) {
 		}
 	case (canalFollows || c.aboutCanal(i, k)) && (after.has(teeth, noun, region, toothWord) || c.spells(after, "roots apices")):
 		other, places = after.first(teeth, noun, region), append(after.all(teeth, region), c.bare(i, 1)...)
+		// "…on the left with 38, on the right with 48."
+		for n := i + 1; n+1 < len(c.fragments); n++ {
+			if side, next := c.fragments[n], c.fragments[n+1]; side.only(sideWord, preposition) && next.lead == with && next.isBare() {
+				places, side.used, next.used = append(places, next.first(teeth, region)), true, true
+			}
+		}
 	case canalFollows:
 		if other = c.previous.first(teeth, noun); !before.has(toothWord) || !s.denied {
 			places = c.placesOf(i, k)
@@ -103,7 +109,7 @@ func (c *clause) course(i, k int) {
 	switch {
 	case !c.aboutCanal(i, k) && (!f.has(canal) || !isCourse), f.has(otherFinding), f.termList[:k].has(teeth) && !isCourse:
 		return
-	case !isCourse && (f.termList[:k].has(nearness) || f.termList[k:].has(teeth, region) || c.spells(f.termList[k:], "root roots apex apices")):
+	case !isCourse && (f.termList[:k].has(nearness) || f.termList[k:].has(teeth, region) || c.spells(f.termList[k:], "root roots apex apices them")):
 		// Lingual to one tooth's roots is not lingual all the way.
 		return
 	}
@@ -135,7 +141,7 @@ func (c *clause) measure(i int) {
 		if !t.is(figure) {
 			continue
 		}
-		if f.at(f.next(k)).is(canal, sideWord) && f.termList[k:].has(canal) && !c.terms.has(nearness) && t.values[0] <= closeWithin {
+		if c.isDistance(i, k) && !c.terms.has(nearness) && t.values[0] <= closeWithin {
 			c.nearness(i, k)
 		}
 		n := i
@@ -154,6 +160,13 @@ func (c *clause) measure(i int) {
 			}
 		}
 	}
+}
+
+// isDistance reports whether the figure at k lies between the canal and something else.
+func (c *clause) isDistance(i, k int) bool {
+	f := c.fragments[i]
+	return f.at(f.next(k)).is(canal, sideWord) && f.termList[k:].has(canal) ||
+		c.aboutCanal(i, k) && f.termList[k:].has(teeth) && c.spells(f.termList[k:k+2], "from")
 }
 
 // measurements names the figure at k, as said of a label.

@@ -47,6 +47,9 @@ func (c *clause) placesOf(i, k int) termList {
 		} else if own > k {
 			return append(termList{f.at(own)}, c.bare(i, 1)...)
 		}
+		if i+1 < len(c.fragments) && c.spells(c.fragments[i+1].termList[:1], "as") {
+			return append(termList{f.at(own)}, c.bare(i, 1)...)
+		}
 		return append(c.bare(i, -1), f.at(own))
 	}
 	if f.has(region) {
@@ -62,7 +65,7 @@ func (c *clause) placesOf(i, k int) termList {
 			right = n
 		}
 	}
-	leansLeft := left >= 0 && (c.fragments[left].teethFirst() || f.at(k).is(adjective) || f.has(pronoun, verb) ||
+	leansLeft := left >= 0 && (c.fragments[left].teethFirst() || f.at(k).is(adjective, nearness, figure) || f.has(pronoun, verb) || c.spells(f.termList, "without") ||
 		slices.ContainsFunc(c.fragments[left+1:i+1], func(f *fragment) bool { return f.lead == with || f.lead == or && f.stand[0].denied }))
 	switch {
 	case right >= 0 && !leansLeft && (c.fragments[right].isBare() || !c.fragments[right].teethFirst() && !f.has(degree, jawWord, structure)):

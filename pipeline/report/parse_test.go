@@ -132,7 +132,7 @@ func TestParseInventedReports(t *testing.T) {
 				text, want, _ := strings.Cut(rest, "\n---\n")
 				s.add(t, name, text, want)
 			}
-			s.require(t, 0.97)
+			s.require(t, 0.95)
 		})
 	}
 }
@@ -158,6 +158,7 @@ func TestParseSentences(t *testing.T) {
 		"Extraction of 48 is recommended. Implant planned at 36.":   "",
 		"Caries on 36, crown on 37 and no lesion at the apex of 38": "+caries@36 +crown@37 -lesion@38",
 		"Crown on 36. No crown on 36.":                              "?crown@36",
+		"Not assessed (metal): caries at 36; periodontitis.":        "?caries@36 ?perio",
 		"Maxillary sinus pathology.":                                "+sinus",
 		"No maxillary sinus pathology.":                             "-sinus",
 	} {

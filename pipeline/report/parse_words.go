@@ -50,14 +50,15 @@ var parserEntries = []entry{
 	{adjective, evidence.Missing, `agenesis|agenetic|extracted|extraction[s]|avuls*|lost|loss of (tooth|teeth|element[s])|exodont*|
 		post extracti* [socket[s]|site[s]|alveol*]|(empty|healing) socket[s]|tooth loss|[has|have] been removed|(previously|surgically) removed|
 		no longer present|not (present|found) in [dental] arch`},
-	{adjective, edentulous, `edentul*|toothless|edentia`},
+	{adjective, edentulous, `edentul*|toothless|edentia|no [natural|residual] (teeth|dental elements) [are] (remain|present|left)|absence of all [dental] (teeth|elements)`},
 	{adjective, ridge, `edentul* (area[s]|region[s]|ridge[s]|site[s]|saddle[s]|space[s]|span[s]|sector[s]|zone[s]|segment[s]|gap[s]|crest[s]|alveolar|portion[s])`},
 	{noun, implantCrown, `implant [-|/] (prosthe*|supported prosthe*|supported bridge[s]|supported [fixed] rehabilitation[s]|borne prosthe*) [rehabilitation[s]|restoration[s]]|
 		implant supported (fixed|full arch) (prosthe*|bridge[s])`},
 	{noun, evidence.Implant, `implant[s]|fixture[s]|implant (fixture[s]|screw[s]|rehabilitation[s]|supported|retained|borne)|endosseous screw[s]`},
 	{noun, evidence.Crown, `(prosthetic|ceramic|metal|metallic|zirconia|porcelain|gold|pfm|full coverage|artificial|temporary|provisional) (crown[s]|cap[s]|capsule[s])|
 		crown restoration[s]|full coverage restoration[s]|capsule[s]|prosthetic (reconstruction|restoration|coverage)[s] of [respective|related|its|their] crown[s]|
-		prosthetic (coronal|crown) (reconstruction|restoration|rehabilitation)[s]|restored (with|by) [prosthetic] crown[s]`},
+		prosthetic (coronal|crown) (reconstruction|restoration|rehabilitation)[s]|
+		[prosthetically] (restored|rehabilitated) (with|by) [prosthetic] crown[s]`},
 	{adjective, evidence.Crown, `crowned|capped`},
 	{noun, bareCrown, `crown[s]`},
 	{noun, pontic, `pontic[s]|(cantilever|intermediate|extension|suspended) (element[s]|unit[s]|pontic[s])`},
@@ -91,9 +92,10 @@ var parserEntries = []entry{
 	{noun, lesion, `lesion[s]|neoformation[s]`},
 	{filler, apical, `periapical*|peri apical*|apical*|periradicular|radicular|pericoronal|follicular|dentigerous|apex|apices|apexes`},
 	{noun, evidence.Periodontitis, `periodontitis|periodontopath*|parodont*|periodontosis|periodontal (disease|bone (loss|resorption)|patholog*|defect[s]|pocket[s]|involvement|compromise|resorption|suffering|breakdown|damage)|
-		periodontally (compromised|involved)|furcation (involvement|defect[s]|lesion[s])|(infrabony|intrabony|angular) [bone] (defect[s]|pocket[s])`},
+		periodontally (compromised|involved)|(reduced|reduction of|loss of) periodontal (support|attachment)|furcation (involvement|defect[s]|lesion[s])|(infrabony|intrabony|angular) [bone] (defect[s]|pocket[s])`},
 	{noun, boneLoss, `(bone|bony|osseous|crestal) (loss|resorption|reabsorption)|(resorption|reabsorption|loss) of [alveolar|supporting|marginal] bone`},
-	{noun, atrophy, `atroph*|hypotroph*|ridge resorption|(resorption|reabsorption) of [edentulous] [alveolar] (ridge[s]|crest[s]|process*)|resorbed [alveolar] ridge[s]|ridge[s] (is|are) resorbed`},
+	{noun, atrophy, `atroph*|hypotroph*|ridge resorption|(resorption|reabsorption) of [edentulous] [alveolar] (ridge[s]|crest[s]|process*)|resorbed [alveolar] ridge[s]|ridge[s] (is|are) resorbed|
+		(reduction|loss|decrease) (in|of) [bone|vertical] (height|thickness|width|volume) of alveolar|(ridge|crest|process)[s|es] (is|are|appears|appear) [moderately|mildly|slightly] reduced|reduced (ridge|alveolar|alveolar bone|crestal) (height|width|thickness)`},
 	{noun, evidence.SinusPathology, `sinusitis|sinusopath*|[maxillary] sinus (patholog*|disease|inflammation)|mucosal (thickening[s]|hypertroph*|hyperplasia|swelling)|mucoperiosteal thickening|
 		[mucous|mucus|mucosal] retention (cyst[s]|pseudocyst[s])|(mucous|mucus|mucosal) cyst[s]|pseudocyst[s]|mucocele[s]|polyp*|[air] fluid level[s]|thickened [sinus] (mucosa|membrane|lining)|
 		(thickening|hypertrophy|hyperplasia) of [sinus|schneiderian] (mucosa|membrane|lining)`},
@@ -115,8 +117,8 @@ var parserEntries = []entry{
 	{sideWord, "left", `left|lt`},
 	{sideWord, "right", `right|rt`},
 	{sideWord, both, `bilateral[ly]|(both|either) side[s]|each side`},
-	{extent, partly, `partial[ly]|partly|minimal[ly]|marginally|incomplete[ly]|in part|[small|only] (part[s]|portion[s]) of|limited to|subtotal|sub total|semi total|semitotal|almost|nearly|
-		(caudal|inferior|basal|lower) (portion|part|recess|aspect|third)[s|es]|not (fully|completely|entirely|wholly)`},
+	{extent, partly, `partial[ly]|partly|minimal[ly]|marginally|incomplete[ly]|in part|[small|only] (part[s]|portion[s]) of|limited to|up to (floor|level)|subtotal|sub total|semi total|semitotal|almost|nearly|
+		(caudal|inferior|basal|lower|alveolar) (portion|part|recess|aspect|third)[s|es]|not (fully|completely|entirely|wholly)`},
 	{extent, excluded, `excluded|excluding|exclusion|excludes|outside|out of|beyond`},
 	{extent, included, `included|includes|including|include|inclusion|encompass*|compris*|cover(s|ed|ing)|captured|imaged|depicted|acquired|represented|scanned`},
 	{degree, whole, `complete[ly]|total[ly]|full[y]|entire[ly]`},
@@ -128,7 +130,7 @@ var parserEntries = []entry{
 
 	{canal, "", `[mandibular|inferior alveolar|alveolar|inferior dental|id] (canal[s]|nerve[s] [canal[s]])|ian|iac|idc|idn|neurovascular bundle`},
 	{nearness, "", `(contact[s]|contacting|contigu*|continuity|proximity|relation|relations|relationship[s]|intimate*|tangent*) [with|to]|
-		close[ly] [related|associated|adjacent] [to|with]|near|touch*|abut(s|ting)|imping*|encroach*|compress*|indent*`},
+		close[ly] [related|associated|adjacent] [to|with]|near|touch*|abut(s|ting)|imping*|encroach*|compress*|indent*|reach(es|ing)|erod*|border(s|ing)|overlap*|cross(es|ing)`},
 	{nearness, distant, `(distant|far|away|separate[d]|remote|well clear|at [safe] distance) from|[well] clear of`},
 	{course, lingual, `lingual[ly]|linguali*`},
 	{course, buccal, `buccal[ly]|vestibular[ly]|vestibulari*`},
@@ -145,7 +147,7 @@ var parserEntries = []entry{
 	{negation, "", `no|without|neither|free (of|from)|negative for|devoid of|none|nil|no (evidence|sign[s]|presence|area[s]|image[s]|finding[s]) of|without (evidence|sign[s]) of`},
 	{denial, "", `not|non|never|isn't|aren't|doesn't|don't|cannot be`},
 	{doubt, "", `possib*|suspect*|suspicio*|doubt*|dubious|questionable|uncertain|unclear|equivocal|may|might|could|perhaps|whether|?|query|presum*|
-		(cannot|can not|can't|could not) [be] [entirely|completely|definitely] (exclude[d]|rule[d] out)|not [be] (excluded|ruled out|excludable)|not possible to (exclude|rule out|determine|establish|define)|
+		(cannot|can not|can't|could not) [be] [entirely|completely|definitely] (exclude[d]|rule[d] [them|it] out)|not [be] (excluded|ruled out|excludable)|not possible to (exclude|rule out|determine|establish|define)|
 		difficult to (exclude|rule out)|to be (confirmed|verified)`},
 	{likelihood, "", `probabl*|likely|(compatible|consistent|in keeping) with|suggestive (of|for)|suggest(s|ing)|(attributable|referable|ascribable) to|definit*|obvious|apparent|certain|frank|clear cut`},
 	{unjudged, "", `(not|non|poorly|hardly) [well|fully|adequately|reliably] (assess*|evalua*|examined|explor*|interpretable)|unassessable|
@@ -159,7 +161,7 @@ var parserEntries = []entry{
 	{landmark, distal, `(distal[ly]|posterior[ly]) (to|of|from)|behind`},
 	{landmark, between, `between`},
 	{landmark, "", `(mesial[ly]|anterior[ly]|adjacent|next|medial|lateral|superior|inferior|relative|compared|parallel|with respect) to|against|toward[s]|facing|below|above|beneath|opposite|opposing`},
-	{pronoun, "", `it|its|they|them|their|this|these|same|latter|former|which|whose|both|each|respective|related|relative|corresponding|said|aforementioned`},
+	{pronoun, "", `it|its|they|them|their|this|these|same|latter|former|which|whose|both|each|respective|related|relative|corresponding|said|aforementioned|(tooth|teeth) involved`},
 	{toothWord, "", `tooth|teeth|[dental] element[s]|(tooth|teeth|element[s]) (no|nos|n|nr) [.|°]|(tooth|teeth) number[s]|#|*|dentition`},
 	{teeth, whole, `all [of] [16|32|sixteen] [permanent|dental|upper|lower|maxillary|mandibular] (teeth|elements)`},
 	{teeth, present, `(complete|full|intact) [permanent|adult] dentition|dentition (is|appears) complete|fully dentate|full complement of teeth`},
@@ -172,7 +174,7 @@ var parserEntries = []entry{
 	{with, "", `with|supporting|supports|bearing|carrying|containing|due to|because of|causing|(restored|rehabilitated|reconstructed) (with|by)|in [the] presence of`},
 	{stop, "", `;|but|while|whereas|however|although|though|whilst`},
 	{colon, "", `:`},
-	{filler, "", `.|-|–|—|/|be|been|being|do|does|can|also|as|that|any|other|further|only|still|previous[ly]|prior|outcome[s] of|result[s] of|sequelae of|evidence [of]|sign[s] [of]|following|
+	{filler, "", `.|-|–|—|/|be|been|being|do|does|can|also|notably|additionally|furthermore|moreover|finally|regarding|as|that|any|other|further|only|still|previous[ly]|prior|outcome[s] of|result[s] of|sequelae of|evidence [of]|sign[s] [of]|following|
 		root[s]|dental|alveolar|bone|side[s|d]|area[s] [of]|region[s]|course[s]|predominantly|mainly|mostly|respectively|well|clearly|significant|direct[ly]|all|two|three|four|
 		[as far as|insofar as|to extent|for what] [can be|is|it can be] (assessed|assessable|evaluated|evaluable|visible|explored|seen|appreciated|appreciable) ,|
 		(as far as|insofar as|to extent|for what|where) [can be|is|it can be|it is|they are] (assessed|assessable|evaluated|evaluable|visible|explored|seen|included)`},

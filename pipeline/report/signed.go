@@ -45,12 +45,12 @@ func RenderSigned(record evidence.Record, signature Signature) Report {
 	return r
 }
 
-// ownWords keeps a person's lines as they wrote them.
+// ownWords puts the name on each line, so that none can pass for generated text or for a heading.
 func ownWords(text, author string) []Sentence {
 	var said []Sentence
 	for line := range strings.Lines(text) {
 		if line = oneLine(line); line != "" {
-			said = append(said, Sentence{Text: pick(said == nil, "Written by "+author+": ", "") + line, Author: author})
+			said = append(said, Sentence{Text: "Written by " + author + ": " + line, Author: author})
 		}
 	}
 	return said

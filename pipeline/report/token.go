@@ -24,6 +24,9 @@ func (t token) isNumber() bool { return t.text != "" && isDigit(rune(t.text[0]))
 
 type tokens []token
 
+// mostTokens limits a sentence, since the work of reading one grows faster than its length.
+const mostTokens = 400
+
 // at returns the text of a token, or "" beyond either end.
 func (ts tokens) at(i int) string {
 	if i < 0 || i >= len(ts) {
