@@ -45,8 +45,8 @@ func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 	first := p.await(t, 1, "sr")
 	i := slices.IndexFunc(d.Files, func(f admin.File) bool { return f.Kind == "sr" })
 	stored := must(dicom.ReadFile(filepath.Join(must(scans.Folder(ctx, id)), d.Files[i].Name)))
-	if sources, _, err := scans.Sources(ctx, d.ID); err != nil || len(sources) != 20 || stored.String(dicom.SOPInstanceUID) != first.String(dicom.SOPInstanceUID) {
-		t.Errorf("%d sources (%v), or not the report that was sent", len(sources), err)
+	if stored.String(dicom.SOPInstanceUID) != first.String(dicom.SOPInstanceUID) {
+		t.Error("the stored report is not the one that was sent")
 	}
 	s.wantError(scans.Retry(ctx, alice, id), admin.ErrConflict, "has not failed")
 	s.wantError(scans.Resend(ctx, alice, id, "nobody"), admin.ErrNotFound, "nobody")

@@ -16,7 +16,11 @@ type Source struct {
 	member *zip.File // in place of Path
 }
 
-func (s Source) open() (io.ReadCloser, error) {
+// Name is the file's place in what Discover looked at, fit for a message.
+func (s Source) Name() string { return s.name }
+
+// Open returns the file's bytes.
+func (s Source) Open() (io.ReadCloser, error) {
 	if s.member != nil {
 		return s.member.Open()
 	}
@@ -36,7 +40,7 @@ func (s Source) open() (io.ReadCloser, error) {
 
 // read calls use with the source's bytes.
 func (s Source) read(use func(io.Reader) error) error {
-	r, err := s.open()
+	r, err := s.Open()
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"dentinel/internal/dicom"
@@ -134,19 +133,4 @@ func (s *Scans) Folder(ctx context.Context, id string) (string, error) {
 		return "", Fail(ErrNotFound, "the results have been removed, as storage.keep_results has passed")
 	}
 	return s.node.Dir.Path(datadir.Results, job.ID), nil
-}
-
-// Sources locates the instances that a job was made from, and says how to read them.
-func (s *Scans) Sources(ctx context.Context, id string) ([]volume.Source, volume.Options, error) {
-	job, err := s.find(ctx, id)
-	if err != nil {
-		return nil, volume.Options{}, err
-	}
-	contents, err := s.node.Jobs.Contents(job.Job)
-	if errors.Is(err, ErrConflict) {
-		err = Fail(ErrNotFound, "%v", err)
-	} else if err != nil {
-		err = fmt.Errorf("reading scan %s: %w", job.SeriesID, err)
-	}
-	return contents.Sources(s.node.Dir), volume.Options{SliceDirection: job.Direction, Charset: s.node.Book.Settings().Scanner(job.Sender).CharacterSet}, err
 }
