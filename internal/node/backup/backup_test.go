@@ -86,6 +86,23 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	}
 }
 
+func TestARestoredNodeGivesOutNoUIDTwice(t *testing.T) {
+	t.Parallel()
+	var empty bytes.Buffer
+	reportUID := func(n *reviewtest.Node) string {
+		defer n.Stop()
+		job := n.Push(reviewtest.Scan("later", "A^A", "1"), admin.Analysed)
+		folder := must(n.Admin().Scans.Folder(t.Context(), job.ID))
+		return must(analyze.ReadOutcome(folder)).Objects[0].SOPInstanceUID
+	}
+	first, dir := reviewtest.Start(t, t.TempDir(), ""), t.TempDir()
+	reviewtest.Check(first.Backup(t.Context(), reviewtest.Admin, &empty))
+	must(backup.Restore(t.Context(), &empty, filepath.Join(dir, "data")))
+	if uid := reportUID(first); uid == reportUID(reviewtest.Start(t, dir, "")) {
+		t.Errorf("%s names two reports", uid)
+	}
+}
+
 func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	n := reviewtest.Start(t, t.TempDir(), "")

@@ -126,6 +126,9 @@ func unpack(ctx context.Context, r io.Reader, dataDir string) (Summary, error) {
 			return Summary{}, err
 		}
 	}
+	if err := datadir.NewEpoch(filepath.Join(dataDir, heldBack)); err != nil {
+		return Summary{}, err
+	}
 	if err := root.Rename(heldBack, manifest); err != nil {
 		return Summary{}, err
 	}

@@ -37,6 +37,9 @@ var ErrFull = errors.New("the disk is nearly full")
 type Dir struct {
 	// ID is random, and tells this node's messages from another's on a shared NATS server.
 	ID string
+	// Epoch is empty until a restore, and new after each. Result UIDs derive from it, since a
+	// restored folder has forgotten some that it gave out.
+	Epoch string
 
 	root    string
 	reserve int64
@@ -46,6 +49,7 @@ type Dir struct {
 type manifest struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
+	Epoch  string `json:"epoch,omitempty"`
 }
 
 // Open locks a data folder, and makes it if need be. Room keeps reserve bytes of its disk free.
@@ -104,8 +108,25 @@ func (d *Dir) readManifest() error {
 	if m.Format > Format {
 		return fmt.Errorf("the data folder %s has format %d, and this version knows only up to %d; install a newer dentinel", d.root, m.Format, Format)
 	}
-	d.ID = m.ID
+	d.ID, d.Epoch = m.ID, m.Epoch
 	return nil
+}
+
+// NewEpoch changes the epoch in a manifest that is not yet in its place.
+func NewEpoch(path string) error {
+	var m manifest
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(text, &m)
+	}
+	if err != nil {
+		return err
+	}
+	m.Epoch = rand.Text()[:12]
+	if text, err = json.Marshal(m); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(path, text, 0o600), Sync(path))
 }
 
 // adopt starts a new data folder, unless that would put somebody else's files at risk.

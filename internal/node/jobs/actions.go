@@ -201,7 +201,7 @@ func (s *Jobs) Sign(ctx context.Context, jobID, signer string, build func(dir st
 		if err != nil {
 			return err
 		}
-		request.Seed = dicom.DeriveUID(job.Key, "signed", job.ID)
+		request.Seed = dicom.DeriveUID(request.Seed, "signed", job.ID)
 		folder, err := os.MkdirTemp(s.Dir.Path(datadir.Work), "signed-")
 		if err != nil {
 			return err

@@ -97,7 +97,7 @@ func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replace
 	settings := s.Settings()
 	request := analyze.Request{
 		Version:            analyze.Version,
-		Seed:               job.Key,
+		Seed:               job.Key + s.Dir.Epoch,
 		Revision:           revision,
 		Time:               time.UnixMilli(job.Created.UnixMilli()),
 		PossiblyIncomplete: job.Incomplete,

@@ -60,7 +60,7 @@ func (s *Jobs) rejectionNotes(job index.Job, copies []index.Copy, code sr.Reject
 		held[c.Destination] = append(held[c.Destination], sr.Object{SOPClassUID: c.ClassUID, SOPInstanceUID: c.UID, SeriesInstanceUID: c.SeriesUID})
 	}
 	var notes []index.Routed
-	options := sr.Options{Seed: job.Key + job.ID, Time: time.Now()}
+	options := sr.Options{Seed: job.Key + job.ID + s.Dir.Epoch, Time: time.Now()}
 	for destination, objects := range held {
 		note, err := sr.RejectionNote(job.Header, objects, code, options)
 		if err != nil {
