@@ -27,7 +27,7 @@ type tooth struct {
 	Implant, Crown, Filling, RootFilling bool
 }
 
-// overlay is in units that make the panoramic view overlayWidth wide.
+// overlay is in units in which the panoramic view fits a frame, so that its lettering has one size for any field of view.
 type overlay struct {
 	Width, Height  float64
 	Numbers, Rings []mark
@@ -38,7 +38,7 @@ type mark struct {
 	Text, Class, Spot string
 }
 
-const overlayWidth, numberMargin = 1000, 22
+const frameWidth, frameHeight, numberMargin = 1000, 440, 22
 
 func (e *exhibit) drawChart(universal bool) {
 	var charted []evidence.Finding
@@ -58,7 +58,7 @@ func (e *exhibit) drawChart(universal bool) {
 
 func newTooth(position evidence.FDI, state evidence.State, findings []evidence.Finding) tooth {
 	t := tooth{
-		Number: position, State: state, Signs: picture.Signs(findings...), Spoken: fmt.Sprintf("Tooth %d, %s", position, stateNames[state]),
+		Number: position, State: state, Signs: picture.Signs(findings...), Spoken: stateNames[state],
 		Shape: []string{"incisor", "incisor", "canine", "premolar", "premolar", "molar", "molar", "molar"}[position%10-1],
 	}
 	for _, f := range findings {
@@ -74,7 +74,8 @@ func newTooth(position evidence.FDI, state evidence.State, findings []evidence.F
 
 // drawOverlay numbers only the positions whose place is known: an estimate could put a number over the wrong tooth.
 func (e *exhibit) drawOverlay() {
-	o := &overlay{Width: overlayWidth, Height: overlayWidth / e.view.Aspect()}
+	width := min(frameWidth, frameHeight*e.view.Aspect())
+	o := &overlay{Width: width, Height: width / e.view.Aspect()}
 	for _, position := range evidence.Positions() {
 		at, known := e.view.Tooth(e.record, position)
 		x, y, inside := e.view.Locate(at)
@@ -115,7 +116,7 @@ func spread(numbers []mark) {
 	}
 }
 
-// ViewBox leaves room for the numbers above and below.
+// ViewBox centres the view in its frame, and leaves room for the numbers above and below.
 func (o overlay) ViewBox() string {
-	return fmt.Sprintf("0 %d %.0f %.0f", -numberMargin-2, o.Width, o.Height+2*numberMargin+4)
+	return fmt.Sprintf("%.0f %d %d %.0f", (o.Width-frameWidth)/2, -numberMargin-2, frameWidth, o.Height+2*numberMargin+4)
 }
