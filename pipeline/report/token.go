@@ -146,6 +146,8 @@ func endsSentence(before, after string) bool {
 }
 
 func lastWord(text string) string {
+	const longest = 32
+	text = text[max(0, len(text)-longest):]
 	return strings.ToLower(text[strings.LastIndexAny(text, " \t\n(")+1:])
 }
 
