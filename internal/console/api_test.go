@@ -113,6 +113,7 @@ func decoded[T any](text string) (value T) {
 }
 
 func TestEveryOperationDoesAsDocumented(t *testing.T) {
+	t.Parallel()
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
 	s := newSite(t, "")
 	root, reporter := s.staff("root", account.Administrator).token(), s.staff("ada", account.Reporter).token()
@@ -194,6 +195,7 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 }
 
 func TestBadRequestsGetOneClearLine(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, scanner)
 	job := s.send(odalys, admin.Analysed)
 	root := s.staff("root", account.Administrator)

@@ -20,6 +20,7 @@ import (
 const toOrthanc = "destinations: [{name: pacs, ae_title: ORTHANC, address: %q, release: %s}]\n"
 
 func TestBrowserFromFirstSignInToAReport(t *testing.T) {
+	t.Parallel()
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
 	s := newSite(t, "")
 	b := s.browser()
@@ -113,6 +114,7 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 }
 
 func TestBrowserCorrectsAndSigns(t *testing.T) {
+	t.Parallel()
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
 	s := newSite(t, scanner+toOrthanc, pacs.Address, "after_review")
 	s.staff("ada", account.Reporter)
@@ -223,6 +225,7 @@ func wantVerified(t *testing.T, pacs *peertest.Orthanc, texts ...string) {
 }
 
 func TestBrowserOnABadDay(t *testing.T) {
+	t.Parallel()
 	down := peertest.FreeAddress(t)
 	s := newSite(t, scanner+toOrthanc, down, "auto")
 	s.staff("root", account.Administrator)

@@ -20,6 +20,7 @@ var placeholders = strings.NewReplacer("{id}", "0123456789abcdef", "{name}", "no
 var listed = &console{API: &admin.API{}}
 
 func TestEveryRouteNeedsItsRole(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	nobody := s.stranger()
 	visitors, tokens := map[account.Role]visitor{}, map[account.Role]string{}
@@ -59,6 +60,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 }
 
 func TestOnlyAReporterSignsAndOnlyAnAdministratorChangesPeers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, scanner)
 	job := s.send(odalys, admin.Analysed)
 	viewer, reporter := s.staff("vic", account.Viewer), s.staff("ada", account.Reporter)
@@ -93,6 +95,7 @@ func TestOnlyAReporterSignsAndOnlyAnAdministratorChangesPeers(t *testing.T) {
 }
 
 func TestRequestsFromOtherSitesAndNamesAreRefused(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "http: {hosts: [console.example.org]}\n")
 	root := s.staff("root", account.Administrator)
 	for _, from := range [][]string{
@@ -124,6 +127,7 @@ func TestRequestsFromOtherSitesAndNamesAreRefused(t *testing.T) {
 }
 
 func TestALockedOutAdministratorGetsBackIn(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	root := s.staff("root", account.Administrator)
 	token := root.token()
@@ -151,6 +155,7 @@ func TestALockedOutAdministratorGetsBackIn(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	certificates := peertest.NewCertificates(t)
 	s := newSite(t, "http: {tls: {certificate: %q, key: %q}}\n", certificates.CertFile, certificates.KeyFile)
 	invitation := must(s.AddAccount(t.Context(), account.Account{Name: "vic", Role: account.Viewer}))
