@@ -176,7 +176,7 @@ func TestExtractKeepsWhatTheReviewAndTheTextSupport(t *testing.T) {
 func TestReadText(t *testing.T) {
 	for saved, want := range map[string]string{
 		"42°": "42°", "\xef\xbb\xbf42°": "42°", "42\xb0": "42°", "\xff\xfe4\x002\x00\xb0\x00": "42°",
-		"%PDF-1.7": "", "a\x00b": "", strings.Repeat("a", llm.MaxTextBytes+1): "",
+		"%PDF-1.7": "", "a\x00b": "", "\x1b[31mcaries": "", strings.Repeat("a", llm.MaxTextBytes+1): "",
 	} {
 		path := filepath.Join(t.TempDir(), "report.txt")
 		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {

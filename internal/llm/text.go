@@ -39,7 +39,7 @@ func ReadText(path string) (string, error) {
 		unmarked = charmap.Windows1252
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), raw)
-	if err != nil || bytes.ContainsRune(text, 0) || bytes.HasPrefix(text, []byte("%PDF")) || bytes.HasPrefix(text, []byte(`{\rtf`)) {
+	if err != nil || bytes.ContainsAny(text, "\x00\x1b") || bytes.HasPrefix(text, []byte("%PDF")) || bytes.HasPrefix(text, []byte(`{\rtf`)) {
 		return "", fmt.Errorf("%s is %w; save it as UTF-8 text", path, ErrNotText)
 	}
 	return string(text), nil

@@ -71,7 +71,7 @@ func borrowNearness(all []*phrase, i int) {
 func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
 	for n := i + 1; n < len(all) && (all[n].lead.is(listLeads...) || all[n].lead.is(with) && n == i+1 && all[i].has(noun) && !all[i].isDenied()); n++ {
 		if !isItem(all[n]) {
-			if all[n].lead.is(andThen) && n == i+1 && !(i > 0 && isItem(all[i-1])) {
+			if all[n].lead.is(andThen) && n == i+1 && (i == 0 || !isItem(all[i-1])) {
 				return nil
 			}
 			return all[n]

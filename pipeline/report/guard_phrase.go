@@ -31,7 +31,6 @@ type measure struct {
 var (
 	predicates = []role{noun, adjective, extent, outside, nearness, course, stock}
 	places     = []role{teeth, structure, canal}
-	contents   = slices.Concat(predicates, places)
 	joiners    = []role{comma, and, andThen, or, with, stop, colon, because, exception, opening, closing}
 	listLeads  = []role{comma, and, andThen, or}
 )
@@ -39,6 +38,10 @@ var (
 func (p *phrase) whole() termList { return slices.Concat(p.termList, p.borrowed) }
 
 func (p *phrase) hasVerb() bool { return p.has(copula, affirmation) }
+
+func (p *phrase) shares(other *phrase, roles ...role) bool {
+	return p.has(roles...) && other.has(roles...)
+}
 
 func (p *phrase) isDenied() bool { return p.whole().has(negation) }
 
@@ -109,7 +112,7 @@ func joinsItsFigure(before, p *phrase) bool {
 		return true // "10 x 4 mm (length x diameter)"
 	}
 	return before.has(quantity) && !before.has(figure) && p.lead.is(comma, colon, opening) && p.only(figure, teeth, preposition, copula, measuring, respectively) &&
-		!(before.has(teeth) && p.has(teeth))
+		!p.shares(before, teeth)
 }
 
 func joinPhrases(all []*phrase, joins func(before, p *phrase) bool) []*phrase {
@@ -130,8 +133,7 @@ func joinsAtColon(before, p *phrase) bool {
 		return true
 	}
 	return (p.lead.is(colon) || p.lead.is(opening) && p.only(teeth, preposition) || p.lead.is(with) && !before.has(predicates...) && !before.has(figure)) &&
-		!(before.has(teeth) && p.has(teeth)) && !(before.has(predicates...) && p.has(predicates...)) && !(before.has(figure) && p.has(figure)) &&
-		!(before.has(tally) && p.has(tally))
+		!p.shares(before, teeth) && !p.shares(before, predicates...) && !p.shares(before, figure) && !p.shares(before, tally)
 }
 
 // joinsMeasures joins "height 5 mm" with "width 6 mm at 17".
