@@ -50,15 +50,15 @@ func TestChaosOnACluster(t *testing.T) {
 	c := newChaos(t, nats.settings())
 	workers := []*nodetest.Node{nats.worker(""), nats.worker("")}
 	for _, w := range workers {
-		c.menu = append(c.menu, inMidJob(kill("worker", w), w), kill("worker", w), inMidJob(freeze("worker", w), w))
+		c.menu = append(c.menu, c.inMidJob(kill("worker", w), w), kill("worker", w), c.inMidJob(freeze("worker", w), w))
 	}
 	for _, s := range nats.servers {
-		c.menu = append(c.menu, inMidJob(kill("NATS server", s), workers...))
+		c.menu = append(c.menu, c.inMidJob(kill("NATS server", s), workers...))
 	}
 	c.menu = append(c.menu, freeze("NATS server", nats.servers[0]))
 	c.run()
 	nats.awaitClean(workers...)
-	t.Logf("runs elsewhere: %d begun, %d lost with their worker", c.node.Count("msg=analysing")-c.node.Count("msg=analysing", "worker=local"), c.node.Count("fell silent"))
+	t.Logf("%d runs begun elsewhere; %d faults in mid-job", c.node.Count("msg=analysing")-c.node.Count("msg=analysing", "worker=local"), c.inJob)
 }
 
 // A fault strikes one victim, which is spared others until it has healed.
@@ -79,12 +79,15 @@ func freeze(name string, process *nodetest.Node) fault {
 }
 
 // inMidJob waits a little for one of the workers to have a scan in hand, which chance alone would seldom hit.
-func inMidJob(f fault, workers ...*nodetest.Node) fault {
+func (c *chaos) inMidJob(f fault, workers ...*nodetest.Node) fault {
 	strike := f.strike
 	busy := func(w *nodetest.Node) bool { return must(filepath.Glob(filepath.Join(w.Dir, "tmp/*/run-*"))) != nil }
 	f.strike = func() {
 		for deadline := time.Now().Add(time.Second); time.Now().Before(deadline) && !slices.ContainsFunc(workers, busy); {
 			time.Sleep(20 * time.Millisecond)
+		}
+		if slices.ContainsFunc(workers, busy) {
+			c.inJob++
 		}
 		strike()
 	}
@@ -99,6 +102,7 @@ type chaos struct {
 	random *rand.Rand
 	pixels map[string]string // the checksum of each scan, by study
 	tally  map[string]int
+	inJob  int // faults that met a scan in a worker's hands
 }
 
 func newChaos(t *testing.T, settings string) *chaos {
@@ -127,10 +131,13 @@ func newChaos(t *testing.T, settings string) *chaos {
 	full := func() {
 		p.setRefusal(func(string) error { return &dimse.StatusError{Status: dimse.StatusOutOfResources} })
 	}
+	// Most kills are to meet a node at work, however long a busy machine takes to start one.
+	restart := kill("node", n)
+	restart.heal = func() { n.Start() }
 	return &chaos{
 		t: t, node: n, pacs: p, random: rand.New(rand.NewPCG(*seed, 0)), pixels: map[string]string{}, tally: map[string]int{},
 		menu: []fault{
-			kill("node", n), kill("node", n), kill("node", n), kill("node", n),
+			kill("node", n), restart, restart, restart,
 			{"PACS down", p, down, up}, {"PACS full", p, full, func() { p.setRefusal(nil) }},
 		},
 	}

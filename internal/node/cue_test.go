@@ -105,7 +105,7 @@ func misbehave(description, dir string) {
 			os.Exit(1)
 		}
 	case "slow":
-		time.Sleep(400 * time.Millisecond)
+		time.Sleep(time.Second)
 	case "gated":
 		passGate(os.Getenv(gateVariable))
 	}
