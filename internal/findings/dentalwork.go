@@ -20,12 +20,16 @@ const (
 
 // dentalWork reports crowns, fillings and root fillings.
 func (s *sheet) dentalWork() {
-	enamel := s.enamel()
+	enamel, dentine := s.soundTooth()
 	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
 	for _, t := range s.teeth {
+		// Shading brightens a tooth's enamel as it does its dentine.
+		enamel := enamel * max(1, t.dentine/dentine)
 		switch voxels := list.Filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) }); {
 		case !t.Crowned():
 			s.filling(t, enamel, braces[t.Upper])
+		case s.looksLikeEnamel(t, voxels, enamel):
+			s.leaveOpen(evidence.Crown, t.number, "", likeEnamel)
 		case braces[t.Upper]:
 			// An orthodontic band looks like a crown.
 			s.leaveOpen(evidence.Crown, t.number, "", streaked)
@@ -38,16 +42,23 @@ func (s *sheet) dentalWork() {
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment)
 }
 
-// enamel is the brightest that this scanner shows a sound tooth. Some teeth are sound in almost any mouth.
-func (s *sheet) enamel() float64 {
-	var peaks []float64
-	for _, t := range s.teeth {
-		peaks = append(peaks, list.Quantile(s.greys(t.Voxels), 0.995))
-	}
+// soundTooth returns the brightest that this scanner shows enamel, and its usual dentine. Some teeth are sound in almost any mouth.
+func (s *sheet) soundTooth() (enamel, dentine float64) {
 	if len(s.teeth) < 4 {
-		return 0
+		return 0, s.Grey.Hard()
 	}
-	return min(list.Quantile(peaks, 0.35), 2.8*s.Grey.Hard())
+	var peaks, dentines []float64
+	for _, t := range s.teeth {
+		peaks, dentines = append(peaks, list.Quantile(s.greys(t.Voxels), 0.995)), append(dentines, t.dentine)
+	}
+	return min(list.Quantile(peaks, 0.35), 2.8*s.Grey.Hard()), list.Quantile(dentines, 0.5)
+}
+
+// looksLikeEnamel holds for a cap that is no brighter than a sound tooth, unless the scanner has clipped it.
+func (s *sheet) looksLikeEnamel(t *tooth, cap []int, enamel float64) bool {
+	greys := s.greys(cap)
+	bright, peak := list.Quantile(greys, 0.9), list.Quantile(greys, 1)
+	return bright < min(enamel, 2.4*t.dentine) && bright < 0.98*peak
 }
 
 func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }

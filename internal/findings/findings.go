@@ -27,6 +27,7 @@ const (
 	notRuledOut = "none seen, but this model cannot rule them out"
 	blurred     = "motion artefact"
 	streaked    = "metal artefact"
+	likeEnamel  = "no denser than enamel"
 	untraced    = "canal not traced"
 )
 

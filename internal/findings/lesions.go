@@ -37,10 +37,13 @@ func (s *sheet) lesions() {
 	s.conclude(len(s.Canals) == len(sides), untraced, evidence.LesionCloseToCanal)
 }
 
-// isHollow holds for a piece that is thick, and as dark as soft tissue. A sinus floor over the roots is neither.
+// isHollow holds for a piece that is thick, as dark as soft tissue, and no part of a sinus's lining.
 func (s *sheet) isHollow(piece []int) bool {
 	core := s.interior(piece, 1, func(o int) bool { return s.Parts[o] == anatomy.Lesion })
 	if 8*len(core) < len(piece) {
+		return false
+	}
+	if len(s.interior(piece, 2, func(o int) bool { return s.Parts[o] != anatomy.Sinus })) < len(piece) {
 		return false
 	}
 	greys := s.greys(core)
@@ -123,6 +126,7 @@ func (s *sheet) sinuses() {
 		thickest = 4.0   // millimetres
 		least    = 200.0 // cubic millimetres beyond the lining
 		aerated  = -0.45 // between air and soft tissue
+		hazy     = -0.2  // the edge of a field fogs air up to here
 	)
 	cavities := map[evidence.Side][]int{}
 	for _, piece := range s.Pieces(only(anatomy.Sinus)) {
@@ -133,7 +137,7 @@ func (s *sheet) sinuses() {
 	for _, side := range sides {
 		thick := s.interior(list.Filter(cavities[side], filled), int(thickest/2/s.Steps[0].X), filled)
 		switch volume := s.volumeOf(thick); {
-		case volume > least:
+		case volume > least && list.Quantile(s.greys(thick), 0.5) > hazy:
 			s.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, Confidence: margin(volume, least, least/2), At: point(s.Centroid(thick))})
 		case s.volumeOf(cavities[side]) < 2000:
 			s.leaveOpen(evidence.SinusPathology, 0, side, anatomy.OutOfView)

@@ -32,7 +32,7 @@ class Dense(nn.Module):
         ny, nx = fine.shape[3], fine.shape[4]
 
         def hidden(cells: Tensor, parents: Tensor) -> Tensor:
-            return self.network.mix(torch.cat([own[cells], inherited[parents]], 1))  # type: ignore[no-any-return]
+            return self.network.mix(torch.cat([own[cells], inherited[parents]], 1))
 
         def first_cell(parents: Tensor) -> Tensor:
             z, y, x = parents // (ny * nx // 4), parents // (nx // 2) % (ny // 2), parents % (nx // 2)
