@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/console"
 	"dentinel/internal/node"
 )
 
@@ -36,9 +37,11 @@ func serveCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		if err := mountConsole(ctx, n); err != nil {
+		pages, err := console.New(n)
+		if err != nil {
 			return errors.Join(err, n.Close())
 		}
+		n.Mount(pages)
 		go n.ReloadOn(ctx, hangups, file.load)
 		return n.Run(ctx)
 	}
