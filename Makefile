@@ -3,7 +3,7 @@ RUNTIME_LICENCES := lib/licences/ThirdPartyNotices.txt
 VERSION := $(shell scripts/version)
 PREFIX ?= /usr/local
 
-.PHONY: build runtime demo test lint model-card install stage package vulncheck
+.PHONY: build runtime demo test lint model-card install stage package vulncheck chaos chaos-ci bench bank-table
 
 build: $(RUNTIME)
 	go build -trimpath -ldflags "-X dentinel/internal/version.release=$(VERSION)" -o bin/dentinel ./cmd/dentinel
@@ -50,4 +50,23 @@ lint:
 model-card: $(RUNTIME)
 	go run ./internal/eval/measure -phantoms 50
 
-include $(wildcard make/*.mk)
+SEED ?= 1
+
+# Kills and outages under 20 senders, on one machine and then on a cluster: see docs/scaling.md.
+chaos:
+	go test -count=1 -timeout 40m -v -run '^TestChaos' ./internal/node -faults 200 -senders 20 -seed $(SEED)
+
+chaos-ci:
+	go test -count=1 -timeout 20m -v -race -run '^TestChaos' ./internal/node -faults 20 -senders 4 -seed $(SEED)
+
+# Needs an idle machine, and dcm2niix and SimpleITK beside the tests' peers.
+bench: build
+	DENTINEL_TEST_PEERS=required go test ./internal/bench -run '^$$' -bench 'Receive|Load|Analyze|Latency' -benchtime 1x -count 3 -timeout 30m
+	DENTINEL_TEST_PEERS=required go test ./internal/bench -run '^$$' -bench 'Scans|History' -benchtime 1x -timeout 30m
+
+# The simulated figures of docs/bank.md.
+bank-table: build
+	site=$$(mktemp -d) && trap 'rm -rf "$$site"' EXIT && \
+	go run ./internal/bank/simulate -out "$$site" && \
+	bin/dentinel bank build --scans "$$site/scans" --records "$$site/records.csv" --out "$$site/bank" && \
+	bin/dentinel bank eval "$$site/bank"

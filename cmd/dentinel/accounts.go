@@ -9,8 +9,6 @@ import (
 	"dentinel/internal/console/api"
 )
 
-func init() { commands = append(commands, accountsCommand) }
-
 func accountsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "accounts",

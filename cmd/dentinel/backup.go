@@ -19,8 +19,6 @@ import (
 	"dentinel/internal/node/datadir"
 )
 
-func init() { commands = append(commands, backupCommand, restoreCommand) }
-
 func backupCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{

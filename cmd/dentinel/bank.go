@@ -17,8 +17,6 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-func init() { commands = append(commands, bankCommand) }
-
 func bankCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bank",

@@ -15,8 +15,6 @@ import (
 	"dentinel/conf"
 )
 
-func init() { commands = append(commands, configCommand) }
-
 func configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config",

@@ -12,8 +12,6 @@ import (
 	"dentinel/internal/model"
 )
 
-func init() { commands = append(commands, datasetCommand) }
-
 func datasetCommand() *cobra.Command {
 	var (
 		options  dataset.Options

@@ -11,8 +11,6 @@ import (
 	"dentinel/internal/doctor"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand() *cobra.Command {
 	var workerOnly bool
 	cmd := &cobra.Command{

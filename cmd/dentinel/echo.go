@@ -13,8 +13,6 @@ import (
 	"dentinel/internal/node/peers"
 )
 
-func init() { commands = append(commands, echoCommand) }
-
 func echoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "echo DESTINATION",

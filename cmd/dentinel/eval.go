@@ -18,8 +18,6 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-func init() { commands = append(commands, evalCommand) }
-
 // builtinBundle names the built-in bundle where a flag takes a folder.
 const builtinBundle = "builtin"
 

@@ -13,8 +13,6 @@ import (
 	"dentinel/internal/node/admin"
 )
 
-func init() { commands = append(commands, jobsCommand) }
-
 // A jobsRequest asks the node, and returns its reply both as data and as lines for people.
 type jobsRequest func(ctx context.Context, client *api.Client, args []string) (reply any, rows []string, err error)
 

@@ -27,9 +27,6 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
-// commands holds the subcommands that add themselves.
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status := run(ctx)
@@ -51,10 +48,17 @@ func run(ctx context.Context) int {
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), analyzeCommand(), analyzeJobCommand(), demoCommand(), modelsCommand(), phantomCommand())
-	for _, command := range commands {
-		root.AddCommand(command())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
 	}
+	group("Set up and run", serveCommand(), workerCommand(), configCommand(), doctorCommand(), echoCommand(), sendCommand(), demoCommand(), versionCommand())
+	group("Manage a node", jobsCommand(), accountsCommand(), patientCommand(), backupCommand(), restoreCommand(), signedCommand())
+	group("Work on files", analyzeCommand(), analyzeJobCommand(), phantomCommand(), reportCommand(), recordCommand())
+	group("Models and banks", modelsCommand(), evalCommand(), datasetCommand(), bankCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

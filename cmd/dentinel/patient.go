@@ -17,8 +17,6 @@ import (
 	"dentinel/internal/node/erasure"
 )
 
-func init() { commands = append(commands, patientCommand) }
-
 // patientGroup is what the subcommands share.
 type patientGroup struct {
 	cmd     *cobra.Command

@@ -11,8 +11,6 @@ import (
 	"dentinel/internal/model"
 )
 
-func init() { commands = append(commands, recordCommand) }
-
 func recordCommand() *cobra.Command {
 	var dir, authority string
 	var asJSON bool

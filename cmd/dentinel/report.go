@@ -15,8 +15,6 @@ import (
 	"dentinel/pipeline/report"
 )
 
-func init() { commands = append(commands, reportCommand) }
-
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report",

@@ -14,8 +14,6 @@ import (
 	"dentinel/internal/push"
 )
 
-func init() { commands = append(commands, sendCommand) }
-
 func sendCommand() *cobra.Command {
 	var as, to string
 	cmd := &cobra.Command{

@@ -15,8 +15,6 @@ import (
 	"dentinel/internal/review"
 )
 
-func init() { commands = append(commands, signedCommand) }
-
 func signedCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{

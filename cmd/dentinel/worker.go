@@ -10,8 +10,6 @@ import (
 	"dentinel/internal/node/worker"
 )
 
-func init() { commands = append(commands, workerCommand) }
-
 func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",

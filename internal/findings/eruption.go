@@ -21,11 +21,14 @@ const (
 func (s *sheet) eruption() {
 	for _, t := range s.teeth {
 		angle, covered := s.tilt(t), s.boneAround(t, t.crownHeight()-2.5)
+		buried := t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) || math.IsNaN(t.sunk) && covered > 0.5
 		switch {
 		case t.Cut && t.Volume < 350:
-		case s.isRemnant(t):
+		case !t.Cut && t.length < 17 && !t.Crowned() && !(t.sunk < mostSunk) && s.mayBeRoot(t):
 			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center, nil))
-		case t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) || t.number%10 == 8 && angle > mostTilted || math.IsNaN(t.sunk) && covered > 0.5:
+		case buried && s.mayBeRoot(t):
+			s.leaveOpen(evidence.Impacted, t.number, "", likeRoot)
+		case buried || t.number%10 == 8 && angle > mostTilted:
 			sure := 0.8
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)
@@ -36,11 +39,10 @@ func (s *sheet) eruption() {
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Impacted, evidence.RootRemnant)
 }
 
-// isRemnant holds for a short tooth with neither enamel nor a crown.
-func (s *sheet) isRemnant(t *tooth) bool {
-	natural := list.Filter(t.Voxels, func(o int) bool { return s.Parts[o] == anatomy.UpperTooth || s.Parts[o] == anatomy.LowerTooth })
-	enamel := list.Filter(natural, func(o int) bool { return float64(s.Image[o]) > 1.25*s.Grey.Hard() })
-	return !t.Cut && t.length < 17 && !t.Crowned() && float64(len(enamel)) < 0.02*float64(len(natural)) && !(t.sunk < mostSunk)
+// mayBeRoot holds for a tooth that shows no enamel, or that must once have erupted to get its root filling.
+func (s *sheet) mayBeRoot(t *tooth) bool {
+	greys := s.greys(t.Voxels)
+	return list.Quantile(greys, 0.98) < 1.3*list.Quantile(greys, 0.5) || t.Of[anatomy.RootFilling] > 5*leastRootFilling
 }
 
 // boneAround returns the share of directions in which bone borders the tooth, at a depth below its tip.

@@ -28,6 +28,7 @@ const (
 	blurred     = "motion artefact"
 	streaked    = "metal artefact"
 	likeEnamel  = "no denser than enamel"
+	likeRoot    = "may be a retained root"
 	untraced    = "canal not traced"
 )
 

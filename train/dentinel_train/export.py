@@ -35,6 +35,7 @@ ASSERTS = [
     "atrophy_mandible",
     "atrophy_severe",
     "sinus_pathology_present",
+    "poor_quality_or_artifact",
     "38_close_to_left_IAC",
     "48_close_to_right_IAC",
     "any_tooth_close_to_IAC",
