@@ -106,7 +106,8 @@ func METEOR(candidate, reference Text) float64 {
 		return 0
 	}
 	p, r := matches/float64(len(candidate.tokens)), matches/float64(len(reference.tokens))
-	return 10 * p * r / (r + 9*p) * (1 - 0.5*math.Pow(chunks/matches, 3))
+	scatter := chunks / matches
+	return 10 * p * r / (r + 9*p) * (1 - 0.5*scatter*scatter*scatter)
 }
 
 // ROUGEL is the F1 of the longest common subsequence.
