@@ -48,3 +48,12 @@ func TestAGapUnderASlantedEdgeIsNotCalledMissing(t *testing.T) {
 		t.Errorf("36 is %s and 26 is %s", record.Teeth[36].State, record.Teeth[26].State)
 	}
 }
+
+func TestAnIncisorUnderMetalIsNotCalledMissing(t *testing.T) {
+	mandible := phantom.Field([3]int{250, 250, 140}, 0.4)
+	mandible.Origin.Z -= 30
+	const seed = 9131 // 31 has a root filling, and stands beside a bridge
+	if tooth := analyze(t, phantom.New(seed).Scan(mandible), pipeline.Options{}).Teeth[31]; tooth.State == evidence.Absent {
+		t.Errorf("31 is %+v", tooth)
+	}
+}

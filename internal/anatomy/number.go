@@ -151,7 +151,7 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 			occupied += chance
 		}
 		// Order alone can force a number on a scrap, or on half of a tooth.
-		if object.Kind == Tooth && chance >= sure && object.chance(place) > 0.02 && a.isConvincing(object, place) {
+		if object.Kind == Tooth && !object.contested && chance >= sure && object.chance(place) > 0.02 && a.isConvincing(object, place) {
 			site.State, site.Confidence, site.Reason, site.Object = evidence.Present, chance, "", object
 			return
 		}

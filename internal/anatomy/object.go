@@ -32,6 +32,8 @@ type Object struct {
 	// Cut objects run out of the field of view.
 	Cut    bool
 	height float64
+	// contested teeth have the grey values of an implant or a pontic, so their position stays in doubt.
+	contested bool
 
 	// Sums over the voxels: the chance of each place on the arch, of the upper jaw, and whether they agree on the centre.
 	odds            [perArch]float64
@@ -135,6 +137,12 @@ func (a *Anatomy) describe(object *Object) {
 	}
 	object.Cut = atEdge > 8
 	object.Kind = a.kindOf(object)
+	// A crown or a post can outshine the thin root of an incisor.
+	natural := (object.Of[UpperTooth] + object.Of[LowerTooth]) / object.Volume
+	object.contested = object.Kind == Screw && natural > 0.5 || object.Kind == Dummy && natural > 0.25 && object.height > 13
+	if object.contested {
+		object.Kind = Tooth
+	}
 }
 
 // kindOf goes by the root, since crowns look alike on teeth, implants and bridges.

@@ -147,7 +147,8 @@ def _paint_socket(tissue: Array, owner: Array, tooth: _Tooth, history: _History,
     owner[lamina | ligament] = site.number
     if site.kind is not Kind.UNERUPTED and rng.random() < 0.55 * history.root_fillings:
         apex = site.tip - CORNER + site.axes[0] * (site.size[0] - 0.5)
-        tissue[in_bone & (capsule(tooth.box, apex, apex + rng.normal(0, 1, 3), rng.uniform(2, 4.5)) > 0)] = Tissue.LESION
+        lesion = capsule(tooth.box, apex, apex + rng.normal(0, 1, 3), rng.uniform(2, 4.5))
+        tissue[in_bone & (lesion > 0)] = Tissue.LESION
 
 
 def _paint_site(tissue: Array, owner: Array, tooth: _Tooth, history: _History, denture: bool, rng: Rng) -> None:
