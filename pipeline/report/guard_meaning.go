@@ -286,7 +286,7 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	switch amount {
 	case excluded:
 		a.polarity = Positive
-	case whole, onlyPartly, uncut:
+	case included, whole, onlyPartly, uncut:
 		return nil, errors.New("says how much of a structure is included, which the record does not")
 	}
 	if a.side == both {
