@@ -82,10 +82,11 @@ func TestAnArchGoesOnPastItsLandmarksAndIgnoresAnOutlier(t *testing.T) {
 }
 
 func TestWindowsCoverEachVoxelOnceWithContext(t *testing.T) {
+	const context = windowOverlap/2 - 2 // a seam lies on an even voxel
 	for length := 1; length < 600; length++ {
 		next := 0
 		for _, s := range tile(length, 128, 16) {
-			enough := (s.keepFrom == 0 || s.keepFrom-s.start >= 14) && (s.keepTo >= length || s.start+s.size-s.keepTo >= 14)
+			enough := (s.keepFrom == 0 || s.keepFrom-s.start >= context) && (s.keepTo >= length || s.start+s.size-s.keepTo >= context)
 			if s.keepFrom != next || s.start%2 != 0 || s.size%16 != 0 || s.size > 128 || s.start > s.keepFrom || s.start+s.size < s.keepTo || !enough {
 				t.Fatalf("length %d: span %+v after %d", length, s, next)
 			}
