@@ -72,7 +72,7 @@ func BenchmarkHistory(b *testing.B) {
 			}
 			took := timed(func() {
 				send(b, node.Address, "DENTINEL", dir)
-				node.Await(n*batch, "job finished")
+				node.Await(n*batch, "series skipped")
 			})
 			if total += took; n == 1 || n == batches {
 				b.ReportMetric(took.Seconds(), fmt.Sprint("s-batch", n))
