@@ -46,8 +46,7 @@ func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 	for place := range perArch {
 		a.settle(fitted, place, row, chances)
 	}
-	// A row of crowns at the edge of the field has no anchor.
-	if len(row) > 0 && !slices.ContainsFunc(row, func(o *Object) bool { return o.solid() && !o.glimpsed() }) {
+	if len(row) > 0 && !hasAnchor(row) {
 		for place := range perArch {
 			if site := a.Sites[j.number(place)]; site.State == evidence.Present || site.Reason == InDoubt || site.Crest == nil {
 				site.withhold(OutOfView)
@@ -65,6 +64,18 @@ func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 		}
 	}
 	return fitted
+}
+
+// hasAnchor fails for a row of crowns at the edge of the field. Where the row lies to one side, the midline
+// cannot fix its numbers, so one tooth must be whole or most must show their roots.
+func hasAnchor(row []*Object) bool {
+	solid := list.Filter(row, (*Object).solid)
+	rooted := list.Filter(solid, func(o *Object) bool { return !o.glimpsed() })
+	left := list.Filter(solid, func(o *Object) bool { return o.likeliest() > perArch/2-0.5 })
+	if len(left) > 0 && len(left) < len(solid) {
+		return len(rooted) > 0
+	}
+	return 2*len(rooted) > len(solid) || slices.ContainsFunc(rooted, func(o *Object) bool { return !o.Cut })
 }
 
 // solid objects are too large and well formed to be the network's mistake.

@@ -97,3 +97,18 @@ func TestWindowsCoverEachVoxelOnceWithContext(t *testing.T) {
 		}
 	}
 }
+
+func TestCutTeethOfOneSideHaveNoAnchor(t *testing.T) {
+	cut := func(place int, height float64) *Object {
+		o := &Object{Voxels: []int{0}, agreeing: 1, Volume: 600, Cut: true, height: height}
+		o.odds[place] = 1
+		return o
+	}
+	side := []*Object{cut(11, 14), cut(12, 11), cut(13, 10)}
+	if hasAnchor(side) {
+		t.Error("one long stump anchors a row of crowns")
+	}
+	if !hasAnchor(append(side, cut(7, 10))) || !hasAnchor(append(side, cut(10, 15), cut(9, 15))) {
+		t.Error("neither the midline nor a majority of roots anchors it")
+	}
+}
