@@ -61,14 +61,17 @@ func (a *Anatomy) lookCloser(ctx context.Context, bundle *model.Bundle, c *cellM
 				a.Parts[o] = parts[labels[label]]
 			}
 			own := a.cellOf(c, o)
-			if cell, _, from := locate(c.At(own)); !answered[own] && cells[cell] != (model.Cell{}) {
+			if answered[own] {
+				continue
+			}
+			answered[own] = true
+			if cell, _, from := locate(c.At(own)); cells[cell] != (model.Cell{}) {
 				answer, apart := cells[cell], r3.Sub(from, c.At(own))
 				for axis, mm := range []float64{apart.X, apart.Y, apart.Z} {
 					answer.ToCenter[axis] = answer.ToCenter[axis]/closeZoom + float32(mm)
 				}
 				c.add(own, answer, false)
 				c.add(own, answer, false)
-				answered[own] = true
 			}
 		}
 	}

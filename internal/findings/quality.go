@@ -75,20 +75,19 @@ func (s *sheet) withholdBlurred() {
 			r.Findings[i].Measurements = nil
 		}
 	}
+	teeth := list.Filter(s.teeth, func(t *tooth) bool { return isBlurred(t.number) })
 	for _, label := range fine {
-		for _, t := range s.teeth {
+		for _, t := range teeth {
 			open := evidence.Unassessed{Label: label, Tooth: t.number, Reason: blurred}
 			if label.Tooth() == t.number {
 				open.Tooth, open.Side = 0, label.Side()
 			} else if label.Tooth() != 0 || label == evidence.ToothCloseToCanal && !t.overCanal() {
 				continue
 			}
-			if isBlurred(t.number) {
-				r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool { return n.Label == label })
-				r.NotAssessed = append(slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool {
-					return u.Label == label && u.Tooth == open.Tooth && u.Side == open.Side
-				}), open)
-			}
+			r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool { return n.Label == label })
+			r.NotAssessed = append(slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool {
+				return u.Label == label && u.Tooth == open.Tooth && u.Side == open.Side
+			}), open)
 		}
 	}
 }
