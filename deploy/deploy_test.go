@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"dentinel/conf"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // withSecrets moves to a copy of this folder in which make-secrets has run.

@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestMain(m *testing.M) {

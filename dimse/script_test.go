@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // A script is a peer that sends exactly the bytes that a test gives it.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestRejections(t *testing.T) {

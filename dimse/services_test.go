@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func endless(identifier []byte) func(context.Context, func(Status, []byte) error) error {

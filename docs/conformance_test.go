@@ -17,8 +17,8 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/intake"
-	"dentinel/internal/peertest"
 	"dentinel/internal/query"
+	"dentinel/internal/testkit/peertest"
 )
 
 func read(t *testing.T, path string) string {

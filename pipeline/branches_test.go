@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
 )

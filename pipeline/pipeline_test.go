@@ -13,8 +13,8 @@ import (
 
 	"dentinel/internal/anatomy"
 	"dentinel/internal/eval"
-	"dentinel/internal/model/modeltest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 var complaint = regexp.MustCompile(`(?m)^(Error|Abort|[EF]:).*`)

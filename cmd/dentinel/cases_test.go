@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/model/modeltest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

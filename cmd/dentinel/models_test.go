@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/model/modeltest"
+	"dentinel/internal/testkit/modeltest"
 )
 
 func TestModels(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/llm"
-	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

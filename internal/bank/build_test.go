@@ -15,8 +15,8 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/modeltest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

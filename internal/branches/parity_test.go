@@ -11,8 +11,8 @@ import (
 
 	"dentinel/internal/anatomy"
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
 	"dentinel/internal/nnunet"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -16,8 +16,8 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
 	"dentinel/internal/review"
+	"dentinel/internal/testkit/peertest"
 )
 
 // operations returns those of openapi.yaml, by method and path.

@@ -13,8 +13,8 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
 	"dentinel/internal/review"
+	"dentinel/internal/testkit/peertest"
 )
 
 const toOrthanc = "destinations: [{name: pacs, ae_title: ORTHANC, address: %q, release: %s}]\n"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // browser is a headless Chromium at a site. A script's exception, or anything that the content security policy blocks, fails the test.

@@ -11,7 +11,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 var placeholders = strings.NewReplacer("{id}", "0123456789abcdef", "{name}", "nobody", "{$}", "")

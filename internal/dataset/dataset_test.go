@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"dentinel/internal/dataset/cases"
-	"dentinel/internal/model/modeltest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

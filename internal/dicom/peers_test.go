@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom/codec"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // convertWith runs a converter of DCMTK or GDCM over a data set, and returns the file that it wrote.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/pipeline/evidence"
 )
 

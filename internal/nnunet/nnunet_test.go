@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 )
 

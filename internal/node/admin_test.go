@@ -10,7 +10,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {

@@ -21,9 +21,9 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/nodetest"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 var (

@@ -26,9 +26,9 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/nodetest"
 	"dentinel/internal/node/queue"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 var natsProgram = flag.String("nats-server", "", "a nats-server to test with, in place of the one that is linked in")

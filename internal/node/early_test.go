@@ -8,8 +8,8 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // startPatient returns a node whose quiet time passes only at completeSignal, and a function that opens its gate.

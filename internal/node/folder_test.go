@@ -16,7 +16,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/nodetest"
+	"dentinel/internal/testkit/nodetest"
 )
 
 func entries(n *nodetest.Node, name string) []string {

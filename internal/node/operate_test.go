@@ -18,7 +18,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/peers"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestPeersChangeWhileTheNodeRuns(t *testing.T) {

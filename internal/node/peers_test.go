@@ -19,8 +19,8 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

@@ -19,8 +19,8 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // wrapped returns a node that a line of shell starts. The line must end by becoming "$NODE" "$@".

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/nodetest"
+	"dentinel/internal/testkit/nodetest"
 )
 
 func startPair(t *testing.T, settings, send string) (*nodetest.Node, *pacs) {

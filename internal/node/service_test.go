@@ -16,8 +16,8 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestStrangersAreRejectedWithALineThatHelps(t *testing.T) {

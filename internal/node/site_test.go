@@ -20,9 +20,9 @@ import (
 	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/nodetest"
 	"dentinel/internal/node/spool"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 var alice = admin.Actor{Name: "alice", Address: "10.0.0.9"}

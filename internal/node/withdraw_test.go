@@ -13,7 +13,7 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/sr"
 )
 

@@ -15,7 +15,7 @@ import (
 	"dentinel/internal/model"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/queue"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func startServer(t *testing.T) (*cluster, *pacs) {

@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
-	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

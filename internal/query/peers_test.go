@@ -11,7 +11,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // serve answers queries over results, and lets them be moved to PACS at the destination.

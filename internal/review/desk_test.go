@@ -16,12 +16,12 @@ import (
 	"testing"
 
 	"dentinel/internal/analyze"
-	"dentinel/internal/analyze/analyzetest"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
 	"dentinel/internal/review"
-	"dentinel/internal/review/reviewtest"
+	"dentinel/internal/testkit/analyzetest"
+	"dentinel/internal/testkit/peertest"
+	"dentinel/internal/testkit/reviewtest"
 	"dentinel/pipeline/evidence"
 )
 

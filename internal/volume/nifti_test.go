@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // niftiFiles has nibabel write the test object in many forms. Those named refuse-… say after the dash what the refusal must mention.

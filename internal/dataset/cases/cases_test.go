@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dataset/cases"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func someTexts(count int) []string {

@@ -9,7 +9,7 @@ import (
 	"dentinel/internal/anatomy"
 	"dentinel/internal/branches"
 	"dentinel/internal/model"
-	"dentinel/internal/model/modeltest"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

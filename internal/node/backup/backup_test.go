@@ -15,9 +15,9 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/backup"
-	"dentinel/internal/peertest"
 	"dentinel/internal/review"
-	"dentinel/internal/review/reviewtest"
+	"dentinel/internal/testkit/peertest"
+	"dentinel/internal/testkit/reviewtest"
 )
 
 func TestMain(m *testing.M) { reviewtest.Main(m) }

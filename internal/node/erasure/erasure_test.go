@@ -22,9 +22,9 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/erasure"
-	"dentinel/internal/peertest"
 	"dentinel/internal/review"
-	"dentinel/internal/review/reviewtest"
+	"dentinel/internal/testkit/peertest"
+	"dentinel/internal/testkit/reviewtest"
 )
 
 const name, id = "Quillfeather^Odalys", "MRN77441"

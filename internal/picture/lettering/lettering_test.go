@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func fonts(t *testing.T, folders ...string) *Fonts {

@@ -15,8 +15,8 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // shell runs commands as an administrator does who has a node's settings.
@@ -195,7 +195,7 @@ func TestTheAlertRulesNameMetricsThatExist(t *testing.T) {
 	n := newNode(t)
 	n.Configure("modalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]", peertest.FreeAddress(t)).Start()
 	_, metrics := n.Get("/metrics")
-	names := regexp.MustCompile(`dentinel_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/prometheus/alerts.yml"))), -1)
+	names := regexp.MustCompile(`dentinel_\w+`).FindAllString(string(must(os.ReadFile("../../../deploy/prometheus/alerts.yml"))), -1)
 	if len(names) == 0 {
 		t.Fatal("the rules name no metric")
 	}

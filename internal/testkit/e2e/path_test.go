@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func TestARealScanGetsItsReportsInOrthanc(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
 

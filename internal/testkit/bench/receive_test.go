@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func BenchmarkReceive(b *testing.B) {

@@ -17,11 +17,11 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/analyze"
-	"dentinel/internal/analyze/analyzetest"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/analyzetest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

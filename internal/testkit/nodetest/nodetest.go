@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 )
 
 // Node is a program that is run as "PROGRAM serve --config FILE".

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

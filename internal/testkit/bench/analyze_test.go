@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

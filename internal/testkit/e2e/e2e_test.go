@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/nodetest"
-	"dentinel/internal/peertest"
 	"dentinel/internal/phantom"
+	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/model"
-	"dentinel/internal/peertest"
+	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
 
