@@ -48,7 +48,7 @@ lint:
 
 # The simulated figures of docs/model-card.md.
 model-card: $(RUNTIME)
-	go run ./internal/eval/measure -phantoms 50
+	go run ./internal/research/eval/measure -phantoms 50
 
 SEED ?= 1
 
@@ -67,6 +67,6 @@ bench: build
 # The simulated figures of docs/bank.md.
 bank-table: build
 	site=$$(mktemp -d) && trap 'rm -rf "$$site"' EXIT && \
-	go run ./internal/bank/simulate -out "$$site" && \
+	go run ./internal/research/simulate -out "$$site" && \
 	bin/dentinel bank build --scans "$$site/scans" --records "$$site/records.csv" --out "$$site/bank" && \
 	bin/dentinel bank eval "$$site/bank"

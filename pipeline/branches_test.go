@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"dentinel/internal/model"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

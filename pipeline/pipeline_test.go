@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/anatomy"
-	"dentinel/internal/eval"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/eval"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"

@@ -11,8 +11,8 @@ import (
 
 	"dentinel/internal/anatomy"
 	"dentinel/internal/dicom"
-	"dentinel/internal/phantom"
 	"dentinel/internal/picture"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

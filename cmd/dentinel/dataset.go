@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analyze"
-	"dentinel/internal/dataset"
 	"dentinel/internal/model"
+	"dentinel/internal/research/dataset"
 )
 
 func datasetCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/node/demo"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 )
 
 func demoCommand() *cobra.Command {

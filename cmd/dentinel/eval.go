@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analyze"
-	"dentinel/internal/dataset/cases"
-	"dentinel/internal/eval/validate"
 	"dentinel/internal/llm"
 	"dentinel/internal/model"
+	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/research/eval/validate"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -15,7 +15,7 @@ import (
 
 	"dentinel/internal/analyze"
 	"dentinel/internal/model"
-	"dentinel/internal/model/verify"
+	"dentinel/internal/research/verify"
 	"dentinel/pipeline/evidence"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 )
 

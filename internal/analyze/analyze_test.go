@@ -20,7 +20,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/llm"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"

@@ -10,7 +10,7 @@ import (
 
 	"dentinel/internal/anatomy"
 	"dentinel/internal/findings"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

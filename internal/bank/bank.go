@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"dentinel/internal/eval/overlap"
+	"dentinel/internal/text/overlap"
 	"dentinel/pipeline/evidence"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"dentinel/internal/eval/overlap"
-	"dentinel/internal/eval/table"
+	"dentinel/internal/text/overlap"
+	"dentinel/internal/text/table"
 )
 
 // Score is how well an authority completes a bank's own cases. All but Diversity and Factor are means over the cases.

@@ -24,7 +24,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"

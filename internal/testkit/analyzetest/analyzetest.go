@@ -9,7 +9,7 @@ import (
 	"dentinel/internal/analyze"
 	"dentinel/internal/anatomy"
 	"dentinel/internal/dicom"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

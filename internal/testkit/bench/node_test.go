@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )

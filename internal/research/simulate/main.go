@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"dentinel/internal/bank"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 )
 

@@ -10,7 +10,7 @@ import (
 	"dentinel/internal/anatomy"
 	"dentinel/internal/branches"
 	"dentinel/internal/model"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/phantom"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
 )

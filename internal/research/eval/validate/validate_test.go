@@ -18,9 +18,9 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 	"gonum.org/v1/gonum/stat"
 
-	"dentinel/internal/dataset/cases"
 	"dentinel/internal/dicom"
 	"dentinel/internal/llm"
+	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"dentinel/internal/eval"
-	"dentinel/internal/eval/overlap"
+	"dentinel/internal/research/eval"
+	"dentinel/internal/text/overlap"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"dentinel/internal/eval/table"
+	"dentinel/internal/text/table"
 	"dentinel/pipeline/evidence"
 )
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"dentinel/internal/dataset/cases"
+	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"dentinel/internal/eval"
 	"dentinel/internal/model"
+	"dentinel/internal/research/eval"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

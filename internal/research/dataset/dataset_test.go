@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/dataset/cases"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"

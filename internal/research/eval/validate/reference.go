@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/dataset/cases"
 	"dentinel/internal/llm"
+	"dentinel/internal/research/dataset/cases"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"dentinel/internal/anatomy"
-	"dentinel/internal/eval"
 	"dentinel/internal/model"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/eval"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/dataset/cases"
+	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

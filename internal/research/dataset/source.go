@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/dataset/cases"
-	"dentinel/internal/phantom"
+	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
