@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/pipeline"

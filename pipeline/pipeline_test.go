@@ -11,7 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/research/eval"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/picture"
 	"dentinel/internal/research/phantom"

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 )
 

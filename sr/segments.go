@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/pipeline/evidence"
 )

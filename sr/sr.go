@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/picture"
 	"dentinel/internal/volume"

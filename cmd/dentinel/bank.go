@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
 	"dentinel/internal/bank"
-	"dentinel/internal/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

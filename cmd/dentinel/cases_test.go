@@ -20,7 +20,7 @@ import (
 // TestASitesCases runs bank, record and eval on two phantoms and a blank scan, with the real model.
 func TestASitesCases(t *testing.T) {
 	t.Setenv("DENTINEL_ANALYSIS_ONNXRUNTIME", modeltest.Runtime(t))
-	manifest, graph := modeltest.Read(t, "internal/model/builtin")
+	manifest, graph := modeltest.Read(t, "internal/analysis/model/builtin")
 	manifest.Name, manifest.Asserts, manifest.Denies, manifest.Branches = "terse", []evidence.Label{evidence.Missing}, nil, nil
 	terse := modeltest.Write(t, manifest, graph)
 	t.Chdir(t.TempDir())

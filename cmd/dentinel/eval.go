@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
 	"dentinel/internal/llm"
-	"dentinel/internal/model"
 	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/research/eval/validate"
 	"dentinel/internal/volume"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
-	"dentinel/internal/model"
 	"dentinel/internal/research/verify"
 	"dentinel/pipeline/evidence"
 )

@@ -12,7 +12,7 @@ import (
 )
 
 func TestModels(t *testing.T) {
-	manifest, graph := modeltest.Read(t, "internal/nnunet/testdata/plain_78_classes")
+	manifest, graph := modeltest.Read(t, "internal/analysis/nnunet/testdata/plain_78_classes")
 	good, bad := modeltest.Write(t, manifest, graph), modeltest.Write(t, manifest, graph)
 	if err := os.Truncate(filepath.Join(bad, manifest.Segmenter.File), 100); err != nil {
 		t.Fatal(err)

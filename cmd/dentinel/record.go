@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
 	"dentinel/internal/bank"
-	"dentinel/internal/model"
 )
 
 func recordCommand() *cobra.Command {

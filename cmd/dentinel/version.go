@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/version"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 )
 
 func main() {

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"time"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
 	"dentinel/internal/llm"
-	"dentinel/internal/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"

@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/dicom"
-	"dentinel/internal/model"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"

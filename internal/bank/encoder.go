@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/volume"
 )

@@ -3,9 +3,9 @@ package doctor
 import (
 	"context"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom/codec"
-	"dentinel/internal/model"
 	"dentinel/internal/node/worker"
 )
 

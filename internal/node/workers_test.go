@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"dentinel/conf"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/dicom"
-	"dentinel/internal/model"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/testkit/peertest"

@@ -15,7 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/image/draw"
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 	"pgregory.net/rapid"
 
-	"dentinel/internal/anatomy"
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
-	"dentinel/internal/model"
 	"dentinel/internal/version"
 )
 

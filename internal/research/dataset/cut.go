@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/branches"
+	"dentinel/internal/analysis/findings"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/analyze"
-	"dentinel/internal/anatomy"
-	"dentinel/internal/branches"
-	"dentinel/internal/findings"
-	"dentinel/internal/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dentinel/internal/branches"
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/branches"
+	"dentinel/internal/analysis/model"
 	"dentinel/pipeline/evidence"
 )
 

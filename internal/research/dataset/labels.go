@@ -3,8 +3,8 @@ package dataset
 import (
 	"slices"
 
-	"dentinel/internal/branches"
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/branches"
+	"dentinel/internal/analysis/model"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"math"
 
-	"dentinel/internal/anatomy"
-	"dentinel/internal/branches"
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/branches"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/research/phantom"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

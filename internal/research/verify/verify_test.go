@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"dentinel/internal/anatomy"
-	"dentinel/internal/branches"
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/branches"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -23,7 +23,7 @@ func TestTheBuiltInBundlePasses(t *testing.T) {
 // The network is the built-in one with one more layer, which turns its chance of left into that of right.
 func TestTheBuiltInNetworkMirroredFails(t *testing.T) {
 	const values, left = 15, 3
-	manifest, graph := modeltest.Read(t, "internal/model/builtin")
+	manifest, graph := modeltest.Read(t, "internal/analysis/model/builtin")
 	scale, shift := slices.Repeat([]float32{1}, values), make([]float32, values)
 	scale[left], shift[left] = -1, 1
 	graph = append(bytes.ReplaceAll(graph, []byte("attributes"), []byte("unmirrored")), modeltest.Graph(

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analyze"
-	"dentinel/internal/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"

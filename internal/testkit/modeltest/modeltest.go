@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
@@ -53,7 +53,7 @@ func Write(t testing.TB, manifest *model.Manifest, graph []byte) string {
 // WithToothBranch writes the built-in bundle with a branch that decides caries, and gives every tooth the same logits.
 func WithToothBranch(t testing.TB, logits []float32, change func(*model.Manifest)) string {
 	t.Helper()
-	manifest, graph := Read(t, "internal/model/builtin")
+	manifest, graph := Read(t, "internal/analysis/model/builtin")
 	size := [3]int{8, 8, 8}
 	manifest.Branches = &model.Branches{
 		Views:      model.Views{Preprocessing: model.ViewsVersion, EncoderSHA256: manifest.EncoderSHA256(), Tooth: size, Global: size, Relation: size},

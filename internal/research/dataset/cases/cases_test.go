@@ -32,7 +32,7 @@ func caseWith(t *testing.T, files map[string]string) cases.Case {
 }
 
 func TestToothFairy4(t *testing.T) {
-	nifti, err := os.ReadFile(filepath.Join(peertest.Root(t), "internal/nnunet/testdata/linear/scan.nii.gz"))
+	nifti, err := os.ReadFile(filepath.Join(peertest.Root(t), "internal/analysis/nnunet/testdata/linear/scan.nii.gz"))
 	if err != nil {
 		t.Fatal(err)
 	}

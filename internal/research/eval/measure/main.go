@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"dentinel/internal/anatomy"
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/research/eval"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/volume"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"dentinel/internal/model"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/research/eval"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"

@@ -1,0 +1,136 @@
+// Package anatomy finds the jaws and teeth in a scan, and numbers the teeth.
+package anatomy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/analysis/model"
+	"dentinel/internal/volume"
+	"dentinel/pipeline/evidence"
+)
+
+// The label scheme is ToothFairy2's: these structures, and each tooth under its FDI number.
+const (
+	Background uint8 = 0
+	Mandible   uint8 = 1
+	Maxilla    uint8 = 2
+	LeftCanal  uint8 = 3
+	RightCanal uint8 = 4
+	LeftSinus  uint8 = 5
+	RightSinus uint8 = 6
+	Pontic     uint8 = 8
+	Crown      uint8 = 9
+	Implant    uint8 = 10
+	// Unnumbered is a tooth whose number is in doubt.
+	Unnumbered uint8 = 50
+)
+
+// Map is where each structure lies in a scan.
+type Map struct {
+	// Grid is aligned with the patient's axes, and is usually coarser than the scan's.
+	volume.Grid
+	Labels []uint8
+	// Arch follows the dental arch from the patient's right to the left, a point each millimetre,
+	// near the plane of the bite. Its ends may lie outside the field of view.
+	Arch []r3.Vec
+}
+
+// Anatomy is all that the segmenter saw in a scan.
+type Anatomy struct {
+	Map
+	Scan  *volume.Volume
+	Grey  Grey
+	Image []float32 // calibrated grey values, NaN outside the field of view
+	Parts []Part
+	Sites map[evidence.FDI]*Site
+	// Loose are the teeth, implants and pontics whose position is in doubt.
+	Loose []*Object
+	// Canals holds the centre line of each canal that could be traced, from front to back.
+	Canals map[evidence.Side][]Section
+}
+
+// Site is one of the 32 positions.
+type Site struct {
+	State      evidence.State
+	Confidence float64
+	Reason     string  // why it was not assessed
+	Object     *Object // what stands there, if anything
+	// Crest is the top of the bone where there is no tooth, if it is in view.
+	Crest  *r3.Vec
+	Place  r3.Vec // where the centre of its tooth is or would be, if its jaw is in view
+	Distal r3.Vec // the level direction of the arch, away from the midline
+}
+
+// The reasons to refuse a scan.
+var (
+	ErrNoJaws     = errors.New("no jaws were found, so this is not a dental scan")
+	ErrUnreadable = errors.New("the scan seems to show jaws, but no tooth position could be made out")
+)
+
+// Find segments a scan and numbers its teeth.
+func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anatomy, error) {
+	if bundle.Segmenter.Kind == model.NNUNet {
+		return findLabelled(ctx, scan, bundle)
+	}
+	a, err := prepare(ctx, scan, bundle.Segmenter.Spacing[0])
+	if err != nil {
+		return nil, err
+	}
+	cells, err := a.segmentCells(ctx, bundle)
+	if err != nil {
+		return nil, err
+	}
+	seen := a.sight(cells)
+	if err := checkSides(seen.objects); err != nil {
+		return nil, err
+	}
+	arches := a.numberJaws(seen)
+	if doubts := a.doubts(); len(doubts) > 0 {
+		if err := a.lookCloser(ctx, bundle, cells, doubts); err != nil {
+			return nil, err
+		}
+		seen = a.sight(cells)
+		arches = a.numberJaws(seen)
+	}
+	return a, a.finish(seen, arches)
+}
+
+// A sighting is what any segmenter gives, beside the parts.
+type sighting struct {
+	objects   []*Object
+	placeless []*Object     // which nothing in the scan could number
+	ridges    [2][]landmark // of the upper and the lower jaw, if the segmenter knows positions on bone
+	// canal is the chance that a voxel lies in a canal.
+	canal func(offset int) float32
+}
+
+func (a *Anatomy) numberJaws(seen sighting) (arches [2]*arch) {
+	a.Sites, a.Loose = map[evidence.FDI]*Site{}, slices.Clone(seen.placeless)
+	for i, j := range jaws {
+		arches[i] = a.number(j, seen.objects, seen.ridges[i])
+	}
+	return arches
+}
+
+// finish traces the canals and labels the voxels, unless the scan must be refused.
+func (a *Anatomy) finish(seen sighting, arches [2]*arch) error {
+	if arches == [2]*arch{} {
+		return ErrNoJaws
+	}
+	a.Arch = biteLine(arches)
+	a.traceCanals(seen.canal)
+	a.label()
+	for _, site := range a.Sites {
+		if site.State != evidence.NotAssessed {
+			return nil
+		}
+	}
+	if len(a.Loose) < 2 {
+		return ErrUnreadable
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package anatomy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/analysis/list"
+	"dentinel/internal/volume"
+)
+
+// maxField is the longest side of a scan that is analysed, in millimetres: a whole head and neck.
+const maxField = 420
+
+// Grey holds a scan's own values of three materials. Scanners do not give Hounsfield units.
+type Grey struct{ Air, Soft, Dentine float64 }
+
+// Calibrated maps air to -1 and soft tissue to 0.
+func (g Grey) Calibrated(value float64) float64 { return (value - g.Soft) / (g.Soft - g.Air) }
+
+// Hard is the calibrated level of dentine, against which the scan's other dense materials are judged.
+func (g Grey) Hard() float64 { return g.Calibrated(g.Dentine) }
+
+// Fine returns the calibrated grey value at the scan's own resolution.
+func (a *Anatomy) Fine(p r3.Vec) float64 {
+	return a.Grey.Calibrated(a.Scan.Interpolate(a.Scan.Index(p)))
+}
+
+// prepare resamples a scan, finds its field of view and calibrates it.
+func prepare(ctx context.Context, scan *volume.Volume, spacing float64) (*Anatomy, error) {
+	a := &Anatomy{Map: Map{Grid: scan.Cover(spacing)}, Scan: scan}
+	if longest := float64(slices.Max(a.Size[:])) * spacing; longest > maxField {
+		return nil, fmt.Errorf("%w: its field of %.0f mm is larger than a head's (at most %d mm)", ErrNoJaws, longest, maxField)
+	}
+	var err error
+	if a.Image, err = scan.Resample(ctx, a.Grid); err != nil {
+		return nil, err
+	}
+	a.blankPadding()
+	var sample []float32
+	for o := 0; o < len(a.Image); o += 11 {
+		if a.InView(o) {
+			sample = append(sample, a.Image[o])
+		}
+	}
+	var ok bool
+	if a.Grey, ok = calibrate(sample); !ok {
+		return nil, fmt.Errorf("%w: the images are blank", ErrNoJaws)
+	}
+	for o, value := range a.Image {
+		a.Image[o] = float32(a.Grey.Calibrated(float64(value)))
+	}
+	return a, nil
+}
+
+// blankPadding finds the constant with which a scanner fills what lies outside its cone, at both
+// ends of each row. Air that was clipped to that value goes with it, which loses nothing.
+func (a *Anatomy) blankPadding() {
+	ends := map[float32]int{}
+	rows := slices.Collect(slices.Chunk(a.Image, a.Size[0]))
+	for _, row := range rows {
+		if i := slices.IndexFunc(row, func(v float32) bool { return !isNaN(v) }); i >= 0 && i+2 < len(row) {
+			ends[round(row[i+1])]++
+			ends[round(row[len(row)-1])]++
+		}
+	}
+	padding, most := float32(0), 0
+	for value, count := range ends {
+		if count > most || count == most && value < padding {
+			padding, most = value, count
+		}
+	}
+	if most < len(rows)/4 {
+		return
+	}
+	strip := func(row []float32, at, step int) {
+		padded := 0
+		for ; at >= 0 && at < len(row) && (isNaN(row[at]) || round(row[at]) == padding); at += step {
+			row[at], padded = float32(math.NaN()), padded+1
+		}
+		if padded > 0 && at >= 0 && at < len(row) {
+			row[at] = float32(math.NaN()) // partly padding
+		}
+	}
+	for _, row := range rows {
+		strip(row, 0, 1)
+		strip(row, len(row)-1, -1)
+	}
+}
+
+func round(x float32) float32 { return float32(math.Round(float64(x))) }
+
+// calibrate reads the grey scale off a sample of voxels. Soft tissue is the histogram's main peak above air.
+func calibrate(sample []float32) (Grey, bool) {
+	if len(sample) < 100 {
+		return Grey{}, false
+	}
+	slices.Sort(sample)
+	low, high := list.Quantile(sample, 0.02), list.Quantile(sample, 0.98)
+	if high <= low {
+		return Grey{}, false
+	}
+	soft := softPeak(sample, low, high)
+	first, _ := slices.BinarySearch(sample, float32(soft+0.5*(high-soft)))
+	hard := list.Quantile(sample[min(first, len(sample)-1):], 0.8) - soft
+	if hard <= 0 {
+		return Grey{}, false
+	}
+	// A field may hold no air, or padding darker than air. Bone bounds the error.
+	contrast := min(max(soft-low, hard/2.4), hard/0.5)
+	return Grey{Air: soft - contrast, Soft: soft, Dentine: soft + hard}, true
+}
+
+func softPeak(sorted []float32, low, high float64) float64 {
+	const bins = 64
+	width := (high - low) / bins
+	between := func(from, to float64) []float32 {
+		first, _ := slices.BinarySearch(sorted, float32(from))
+		last, _ := slices.BinarySearch(sorted, float32(to))
+		return sorted[first:last]
+	}
+	counts := make([]int, bins)
+	for i := range counts {
+		counts[i] = len(between(low+(float64(i)-1.5)*width, low+(float64(i)+1.5)*width))
+	}
+	// A peak counts if a valley parts it from the darkest values. With none, there is no air.
+	best, valley := -1, len(sorted)
+	for i := bins / 8; i < bins; i++ {
+		valley = min(valley, counts[i])
+		if 4*counts[i] > 5*valley && (best < 0 || counts[i] > counts[best]) {
+			best = i
+		}
+	}
+	if best < 0 || counts[best] < len(sorted)/40 {
+		best = slices.Index(counts, slices.Max(counts))
+	}
+	peak := low + float64(best)*width
+	return list.Quantile(between(peak-2*width, peak+2*width), 0.5)
+}

@@ -1,0 +1,157 @@
+// Package findings derives the evidence record from a scan's anatomy and grey values.
+package findings
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/list"
+	"dentinel/pipeline/evidence"
+)
+
+// Policy says which labels may be stated. Any other is listed as not assessed.
+type Policy struct {
+	Asserts []evidence.Label // as findings
+	Denies  []evidence.Label // as negatives too
+	// Revise, unless nil, may change the detectors' record before the two lists apply.
+	Revise func(evidence.Record) evidence.Record
+}
+
+// The reasons for which a label is not assessed.
+const (
+	switchedOff = "not reliable enough with this model"
+	notRuledOut = "none seen, but this model cannot rule them out"
+	blurred     = "motion artefact"
+	streaked    = "metal artefact"
+	likeEnamel  = "no denser than enamel"
+	likeRoot    = "may be a retained root"
+	untraced    = "canal not traced"
+)
+
+// A sheet is a record in the making.
+type sheet struct {
+	*anatomy.Anatomy
+	teeth  []*tooth
+	moved  []evidence.FDI // the positions of each jaw that moved during the scan
+	record evidence.Record
+}
+
+// Derive runs the detectors. The record is not yet projected.
+func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
+	s := &sheet{Anatomy: a, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}}
+	s.measureTeeth()
+	for _, detect := range []func(){
+		s.coverage, s.quality, s.positions, s.implants, s.bridges, s.dentalWork, s.eruption,
+		s.periodontium, s.lesions, s.sinuses, s.nearCanals, s.courses,
+	} {
+		detect()
+	}
+	// These take most of the time, and are seldom on.
+	if slices.Contains(policy.Asserts, evidence.Caries) || slices.Contains(policy.Asserts, evidence.RootFracture) {
+		s.damage()
+	}
+	if slices.Contains(policy.Asserts, evidence.OsteoscleroticLesion) {
+		s.sclerosis()
+	}
+	if policy.Revise != nil {
+		s.record = policy.Revise(s.record)
+	}
+	s.withholdBlurred()
+	return policy.apply(s.record)
+}
+
+// apply leaves each label asserted, denied or not assessed, and numbers the findings.
+func (p Policy) apply(r evidence.Record) evidence.Record {
+	off := func(label evidence.Label) bool { return !slices.Contains(p.Asserts, label) }
+	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool { return off(f.Label) })
+	r.NotAssessed = slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool { return off(u.Label) })
+	r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool {
+		if !off(n.Label) && !slices.Contains(p.Denies, n.Label) {
+			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{Label: n.Label, Tooth: n.Tooth, Side: n.Side, Reason: notRuledOut})
+		}
+		return off(n.Label) || !slices.Contains(p.Denies, n.Label)
+	})
+	for _, label := range evidence.Labels() {
+		if off(label) {
+			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{Label: label, Reason: switchedOff})
+		}
+	}
+	for i := range r.Findings {
+		r.Findings[i].ID = fmt.Sprint("f", i+1)
+	}
+	return r
+}
+
+type measurements = map[string]float64
+
+// add rounds a finding's figures to what they are worth, and records it.
+func (s *sheet) add(f evidence.Finding) {
+	if f.Source == "" {
+		f.Source = evidence.Measured
+	}
+	f.Confidence = confidence(f.Confidence)
+	for name, value := range f.Measurements {
+		f.Measurements[name] = round(value, 10)
+	}
+	if len(f.Measurements) == 0 {
+		f.Measurements = nil
+	} else {
+		f.Measurements[evidence.ResolutionMM] = round(max(s.Steps[0].X, s.coarsest()), 100)
+	}
+	s.record.Findings = append(s.record.Findings, f)
+}
+
+// coarsest is the scan's largest voxel size.
+func (s *sheet) coarsest() float64 {
+	spacing := s.Scan.Spacing()
+	return slices.Max(spacing[:])
+}
+
+func (s *sheet) found(label evidence.Label) bool {
+	return slices.ContainsFunc(s.record.Findings, func(f evidence.Finding) bool { return f.Label == label })
+}
+
+func (s *sheet) deny(label evidence.Label, side evidence.Side) {
+	s.record.Negatives = append(s.record.Negatives, evidence.Negative{Label: label, Side: side})
+}
+
+func (s *sheet) leaveOpen(label evidence.Label, number evidence.FDI, side evidence.Side, reason string) {
+	s.record.NotAssessed = append(s.record.NotAssessed, evidence.Unassessed{Label: label, Tooth: number, Side: side, Reason: reason})
+}
+
+// conclude settles labels that were looked for: what was not found is denied, if there was anything to look at.
+func (s *sheet) conclude(looked bool, otherwise string, labels ...evidence.Label) {
+	for _, label := range labels {
+		open := list.Filter(s.record.NotAssessed, func(u evidence.Unassessed) bool { return u.Label == label })
+		switch {
+		case s.found(label) || slices.ContainsFunc(open, func(u evidence.Unassessed) bool { return u.Tooth == 0 }):
+		case len(open) > 0:
+			// A denial would cover those teeth too.
+			s.leaveOpen(label, 0, "", notRuledOut)
+		case looked:
+			s.deny(label, "")
+		default:
+			s.leaveOpen(label, 0, "", otherwise)
+		}
+	}
+}
+
+// margin turns how far a measurement lies past its threshold, in units of its error, into a confidence.
+func margin(value, threshold, deviation float64) float64 {
+	return 1 / (1 + math.Exp(-math.Abs(value-threshold)/deviation))
+}
+
+// confidence never reaches certainty.
+func confidence(chance float64) float64 { return min(round(chance, 100), 0.99) }
+
+func round(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }
+
+func point(v r3.Vec) *evidence.Point {
+	return &evidence.Point{round(v.X, 10), round(v.Y, 10), round(v.Z, 10)}
+}
+
+var sides = []evidence.Side{evidence.Right, evidence.Left}
