@@ -11,8 +11,8 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
-	"dentinel/internal/picture"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/results/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 )
 
 // pictures are the PDF and the panoramic view, for the many viewers that show no SR.

@@ -12,7 +12,7 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

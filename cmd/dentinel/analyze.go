@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"dentinel/internal/analyze"
-	"dentinel/internal/llm"
+	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
 	"dentinel/internal/bank"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

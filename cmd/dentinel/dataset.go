@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
 	"dentinel/internal/research/dataset"
+	"dentinel/internal/results/analyze"
 )
 
 func datasetCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/node/demo"
+	"dentinel/internal/demo"
 	"dentinel/internal/research/phantom"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
-	"dentinel/internal/llm"
 	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/research/eval/validate"
+	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

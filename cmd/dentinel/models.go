@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
 	"dentinel/internal/research/verify"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
 	"dentinel/internal/bank"
+	"dentinel/internal/results/analyze"
 )
 
 func recordCommand() *cobra.Command {

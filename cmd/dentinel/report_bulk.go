@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dentinel/internal/analyze"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/review"
 )
 

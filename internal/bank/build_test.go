@@ -190,9 +190,9 @@ func TestABankOfFormat1StillWorks(t *testing.T) { checkRetrieval(t, "testdata/fo
 
 func TestNothingThatMakesOrSendsResultsImportsTheBank(t *testing.T) {
 	imports := peertest.Run(t, "go", "list", "-f", `{{range .Deps}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
-		"dentinel/sr/...", "dentinel/pipeline/...", "dentinel/dimse", "dentinel/internal/picture", "dentinel/internal/stow")
+		"dentinel/sr/...", "dentinel/pipeline/...", "dentinel/dimse", "dentinel/internal/results/picture", "dentinel/internal/dicom/stow")
 	imports += peertest.Run(t, "go", "list", "-f", `{{range .Imports}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
-		"dentinel/internal/node/delivery", "dentinel/internal/node/jobs", "dentinel/internal/query")
+		"dentinel/internal/node/delivery", "dentinel/internal/node/jobs", "dentinel/internal/dicom/query")
 	if importers := strings.Fields(imports); len(importers) > 0 {
 		t.Errorf("%v can read a bank's text", importers)
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 )
 

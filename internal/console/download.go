@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/results/analyze"
 )
 
 // plainPDF is no file of a job: it is taken out of the DICOM object that holds it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

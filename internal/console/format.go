@@ -18,7 +18,7 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/console/account"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/internal/version"
 	"dentinel/internal/volume"
 )

@@ -15,9 +15,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/picture"
+	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

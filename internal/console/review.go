@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/internal/review"
 	"dentinel/pipeline/evidence"
 )

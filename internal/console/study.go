@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/bank"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"dentinel/internal/llm"
 	"dentinel/internal/node/delivery"
 	"dentinel/internal/node/queue"
+	"dentinel/internal/results/llm"
 )
 
 func (d Doctor) nats(ctx context.Context) []Finding {

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 )
 

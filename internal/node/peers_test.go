@@ -17,8 +17,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/dimse"
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"

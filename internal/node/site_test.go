@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"dentinel/dimse"
-	"dentinel/internal/stow"
+	"dentinel/internal/dicom/stow"
 	"dentinel/internal/volume"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
+	"dentinel/internal/dicom/stow"
 	"dentinel/internal/node/delivery"
-	"dentinel/internal/stow"
 )
 
 // ToDestination sends as the node does.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 	"dentinel/sr"

@@ -15,9 +15,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/review"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/peertest"

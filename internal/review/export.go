@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/archive"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 )
 

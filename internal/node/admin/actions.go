@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 	"dentinel/sr"
 )
 

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/backup"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/review"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"

@@ -5,7 +5,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/stow"
+	"dentinel/internal/dicom/stow"
 )
 
 // Remote says how this node calls a peer.

@@ -13,13 +13,13 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
 	"dentinel/internal/node/worker"
+	"dentinel/internal/results/analyze"
 )
 
 const (

@@ -15,12 +15,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
 	"dentinel/internal/node/worker"
+	"dentinel/internal/results/analyze"
 )
 
 type run struct {

@@ -11,12 +11,12 @@ import (
 	"path"
 	"slices"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/archive"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 )
 
 // Export writes a zip of all that the node holds of a patient. It leaves out what came under another identity.

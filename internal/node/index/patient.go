@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/query"
+	"dentinel/internal/dicom/query"
 )
 
 // SamePatient goes by the patient ID, so that a corrected name makes no other patient. It is true if either header is gone.

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 )
 
 const (

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/release"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 )
 
 // ErrConflict is what each Conflict is.

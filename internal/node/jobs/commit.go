@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
+	"dentinel/internal/dicom/query"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/release"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/query"
+	"dentinel/internal/results/analyze"
 )
 
 // maxTries is how often an analysis may crash. A stop or a kill of the node is not counted.

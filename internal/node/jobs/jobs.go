@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
-	"dentinel/internal/llm"
 	"dentinel/internal/node/audit"
 	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
 )
 

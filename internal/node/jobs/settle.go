@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/audit"
 	"dentinel/internal/node/index"
 	"dentinel/internal/node/release"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/spool"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 )
 

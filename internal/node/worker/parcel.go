@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"dentinel/internal/analyze"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/analyze"
-	"dentinel/internal/llm"
+	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 )
 

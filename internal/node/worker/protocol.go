@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/version"
 )
 

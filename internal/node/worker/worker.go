@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/analyze"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/results/analyze"
 )
 
 // Backoff is how long a worker that cannot work waits before it takes another scan.

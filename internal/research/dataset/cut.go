@@ -15,7 +15,7 @@ import (
 	"dentinel/internal/analysis/branches"
 	"dentinel/internal/analysis/findings"
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/analyze"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"dentinel/internal/analysis/anatomy"
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )

@@ -16,10 +16,10 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/analyze"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"dentinel/internal/llm"
 	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

@@ -19,8 +19,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/llm"
 	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"

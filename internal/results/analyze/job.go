@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/sr"

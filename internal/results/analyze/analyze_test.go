@@ -19,8 +19,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/llm"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )

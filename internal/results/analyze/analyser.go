@@ -11,7 +11,7 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
-	"dentinel/internal/llm"
+	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"

@@ -17,7 +17,7 @@ import (
 	ot "github.com/go-text/typesetting/font/opentype"
 	"golang.org/x/image/font/sfnt"
 
-	"dentinel/internal/picture/lettering"
+	"dentinel/internal/results/picture/lettering"
 )
 
 // An A4 page, in millimetres. The foot is high enough for the page to print on US Letter.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"dentinel/internal/picture"
+	"dentinel/internal/results/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/report"
