@@ -161,7 +161,7 @@ func TestQueryKeys(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	uses := inSource(t, `\b(Status[A-Z]\w+)`, "dimse/*.go", "internal/dicom/query/*.go", "internal/node/*.go", "internal/node/*/*.go")
+	uses := inSource(t, `\b(Status[A-Z]\w+)`, "dimse/*.go", "internal/dicom/query/*.go", "internal/node/*.go", "internal/node/*/*.go", "internal/node/*/*/*.go")
 	var sent []string
 	for _, definition := range inSource(t, `(Status\w+) +Status = 0x(\w+)`, "dimse/status.go") {
 		const definitionAndMeaning = 2

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"dentinel/internal/node/backup"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/backup"
+	"dentinel/internal/node/store/datadir"
 )
 
 func backupCommand() *cobra.Command {

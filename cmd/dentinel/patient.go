@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"dentinel/internal/console/api"
-	"dentinel/internal/node/erasure"
+	"dentinel/internal/node/admin/erasure"
 )
 
 // patientGroup is what the subcommands share.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"dentinel/conf"
-	"dentinel/internal/push"
+	"dentinel/internal/node/delivery/push"
 )
 
 func sendCommand() *cobra.Command {

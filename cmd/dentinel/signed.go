@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/results/analyze"
-	"dentinel/internal/review"
 )
 
 func signedCommand() *cobra.Command {

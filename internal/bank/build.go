@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/volume"
 )
 

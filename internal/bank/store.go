@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // format is the version of a bank's folder.

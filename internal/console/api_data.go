@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/erasure"
+	"dentinel/internal/node/admin/erasure"
 )
 
 func (c *console) findPatient(r *request) error {

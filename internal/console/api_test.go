@@ -16,7 +16,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/testkit/peertest"
 )
 

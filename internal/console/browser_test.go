@@ -13,7 +13,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/testkit/peertest"
 )
 

@@ -20,8 +20,8 @@ import (
 	"dentinel/internal/console/api"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/erasure"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/erasure"
+	"dentinel/internal/node/admin/review"
 )
 
 type console struct {

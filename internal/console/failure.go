@@ -10,7 +10,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/review"
 )
 
 // request is a request with its reply, and with who made it.

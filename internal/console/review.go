@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/results/picture"
-	"dentinel/internal/review"
 	"dentinel/pipeline/evidence"
 )
 

@@ -8,7 +8,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/console/account"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/review"
 	"dentinel/pipeline/evidence"
 )
 

@@ -12,8 +12,8 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
 )
 
 // startTime is how long a node may hold its ports and its data folder before its API answers.

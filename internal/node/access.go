@@ -8,10 +8,10 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/audit"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/intake"
 	"dentinel/internal/node/peers"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/index"
 )
 
 const lookupTimeout = 10 * time.Second

@@ -20,8 +20,8 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )

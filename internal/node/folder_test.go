@@ -15,7 +15,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/nodetest"
 )
 

@@ -27,15 +27,15 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/audit"
 	"dentinel/internal/node/bell"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // Node is a DICOM node that holds its ports and its data folder.

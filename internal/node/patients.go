@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/backup"
-	"dentinel/internal/node/erasure"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/erasure"
+	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/store/backup"
 )
 
 // Desk returns a desk for the review of reports. Call it once, since the desk is what orders their changes.

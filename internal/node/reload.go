@@ -6,8 +6,8 @@ import (
 	"reflect"
 
 	"dentinel/conf"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/peers"
+	"dentinel/internal/node/store/index"
 )
 
 // ReloadOn reads the settings again at each signal, until ctx ends, and takes their peers. No association is dropped,

@@ -10,11 +10,11 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/dicom/query"
-	"dentinel/internal/node/audit"
 	"dentinel/internal/node/delivery"
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/delivery/release"
 	"dentinel/internal/node/peers"
-	"dentinel/internal/node/release"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/index"
 )
 
 // results answers one association's queries with what may be released to its peer at the time of each.

@@ -18,7 +18,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )

@@ -19,7 +19,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"

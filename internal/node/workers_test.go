@@ -13,8 +13,8 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
 	"dentinel/internal/node/queue"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/peertest"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 	"dentinel/sr"
 )

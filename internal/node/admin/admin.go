@@ -9,12 +9,12 @@ import (
 	"log/slog"
 	"sync"
 
-	"dentinel/internal/node/audit"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/peers"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // The kinds of error that are not the node's fault. The text of each such error is one line for the user.

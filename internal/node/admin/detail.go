@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
 )
 
 // Get returns a job with all that is known of its scan.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"dentinel/conf"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/peers"
+	"dentinel/internal/node/store/index"
 )
 
 // Node is the node as a whole.

@@ -9,10 +9,10 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/audit"
 	"dentinel/internal/node/delivery"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/peers"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/index"
 )
 
 // Peers are the modalities and destinations. A change applies at once, drops no association, and leaves the settings file alone.

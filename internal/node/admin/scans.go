@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/volume"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // Zip compresses nothing, so an export runs at the speed of the disk. It keeps its first error for Close.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"dentinel/dimse"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // Clerk serves one modality. It is a dimse.CommitHandler.

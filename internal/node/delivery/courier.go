@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
 )
 
 // Courier serves the destination of one name, under whatever settings it has at the time.

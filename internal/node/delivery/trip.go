@@ -10,9 +10,9 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/release"
+	"dentinel/internal/node/delivery/release"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
 )
 
 const (

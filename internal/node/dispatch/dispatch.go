@@ -13,11 +13,11 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
 )

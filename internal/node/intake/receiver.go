@@ -11,8 +11,8 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/spool"
 )
 
 const standardRoot = "1.2.840.10008."

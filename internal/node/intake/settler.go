@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/release"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/delivery/release"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 )
 

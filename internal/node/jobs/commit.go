@@ -11,10 +11,10 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/query"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/release"
+	"dentinel/internal/node/delivery/release"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
 	"dentinel/internal/results/analyze"
 )
 

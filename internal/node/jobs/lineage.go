@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 	"dentinel/internal/volume"
 )
 

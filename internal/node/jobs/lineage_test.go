@@ -3,7 +3,7 @@ package jobs
 import (
 	"testing"
 
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 )
 
 func TestWhatNotAnalysedReplaces(t *testing.T) {

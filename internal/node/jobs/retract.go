@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/sr"
 )
 

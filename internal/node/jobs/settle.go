@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/node/audit"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/release"
+	"dentinel/internal/node/delivery/release"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 )

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"dentinel/conf"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // File holds the edits, in the data folder.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // Janitor keeps the uptime clock even where all is kept for ever, so that a limit that is set later applies at once.

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/spool"
 )
 
 // errSpool marks a failure of our own disk, after which the whole export is tried again.

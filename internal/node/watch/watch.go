@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"dentinel/conf"
-	"dentinel/internal/node/index"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // Watcher serves one folder.

@@ -16,10 +16,10 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/backup"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/spool"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/store/backup"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/volume"
 )
 

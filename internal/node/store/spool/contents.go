@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/volume"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 const logSuffix = ".log"

@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"time"
 
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
 )
 
 // Action is the audit log's word for a backup.

@@ -13,9 +13,9 @@ import (
 
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/archive"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/index"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 )
 

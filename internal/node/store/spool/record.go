@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // A log is a run of records. Numbers are little endian.

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // The reasons to refuse a restore.

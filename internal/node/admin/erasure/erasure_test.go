@@ -21,8 +21,8 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/erasure"
-	"dentinel/internal/review"
+	"dentinel/internal/node/admin/erasure"
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"
 )

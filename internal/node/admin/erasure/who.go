@@ -7,7 +7,7 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 )
 
 // Who names a patient, by an ID or a whole name. The other fields tell apart those who share one.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 )
 
 // The actions of DICOM peers.

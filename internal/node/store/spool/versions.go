@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // Version is a stored instance, whether or not it still counts.

@@ -14,7 +14,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/volume"
 )
 

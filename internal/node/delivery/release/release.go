@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"dentinel/conf"
-	"dentinel/internal/node/index"
+	"dentinel/internal/node/store/index"
 	"dentinel/sr"
 )
 

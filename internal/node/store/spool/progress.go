@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // Progress is how far a series has come that is not yet settled.

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // compressedTail is how much of its end stands for an image that only native code could decode.

@@ -17,8 +17,8 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/results/analyze"
-	"dentinel/internal/review"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"

@@ -10,7 +10,7 @@ import (
 	"os"
 	"sync"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // A large buffer holds a slice of 1000×1000 pixels. There are only so many, so that memory does not grow

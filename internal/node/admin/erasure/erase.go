@@ -14,8 +14,8 @@ import (
 
 	"dentinel/internal/bank"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/datadir"
-	"dentinel/internal/node/spool"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/spool"
 )
 
 // Folder keeps the receipts, in the data folder. One whose name ends in pendingSuffix is an erasure that is not yet complete.

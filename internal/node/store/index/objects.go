@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"dentinel/conf"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // Object is a stored DICOM file: an instance that was received, a result, or a rejection note of ours.

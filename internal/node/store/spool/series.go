@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 // series appends to one log. Its lock is held for disk work only, never while waiting for a sender.

@@ -14,7 +14,7 @@ import (
 	"testing/iotest"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/datadir"
+	"dentinel/internal/node/store/datadir"
 )
 
 func must[T any](value T, err error) T {

@@ -13,9 +13,9 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/backup"
+	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/store/backup"
 	"dentinel/internal/results/analyze"
-	"dentinel/internal/review"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"
 )
