@@ -1,14 +1,14 @@
 // Package node wires the running node together. Its subpackages each do one job:
 //
-//	datadir, spool, index     the data folder, which is the truth
-//	peers                     who may call, and who is called
-//	intake, watch             what comes in, and when a series is complete
-//	jobs                      a scan's analyses, their commit, signing and retraction
+//	admin                     what people do: listing, review and erasure
+//	intake                    what comes in, and when a series is complete
+//	jobs                      a scan's analyses, their commit, signing, retraction and removal
+//	delivery                  what may go out, and what does
 //	queue, dispatch, worker   who runs an analysis, over NATS
-//	release                   what may go out
-//	delivery, commitment      what does go out
-//	retention                 what is removed
-//	admin, audit, metrics     what people see and do
+//	peers                     who may call, and who is called
+//	metrics                   figures for Prometheus
+//	store                     the data folder, which is the truth: spool, index, audit log and backups
+//	retry                     pauses between the attempts of a loop
 package node
 
 import (
@@ -27,7 +27,6 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/bell"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
@@ -57,8 +56,8 @@ type Node struct {
 	admin    *admin.API
 	analysis analysis
 
-	bell     bell.Bell // rings when there may be new work
-	reveille bell.Bell // rings when a destination that was down may be up
+	bell     bell // rings when there may be new work
+	reveille bell // rings when a destination that was down may be up
 	rejected peers.Rejections
 	removals sync.RWMutex
 

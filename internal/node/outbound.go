@@ -8,8 +8,8 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/commitment"
 	"dentinel/internal/node/delivery"
+	"dentinel/internal/node/intake"
 	"dentinel/internal/node/peers"
 )
 
@@ -74,8 +74,8 @@ func (n *Node) runClerks(ctx context.Context) {
 	n.reveille.Staff(ctx, titles, func(ctx context.Context, title string) { n.clerk(title).Run(ctx) })
 }
 
-func (n *Node) clerk(title string) *commitment.Clerk {
-	return &commitment.Clerk{
+func (n *Node) clerk(title string) *intake.Clerk {
+	return &intake.Clerk{
 		Modality: title, Timeout: n.settings.DICOM.Commitment.Timeout, Backoff: delivery.Backoff(n.settings),
 		Spool: n.spool, Index: n.index, Log: n.log.With("modality", title),
 		Remote: func() (dimse.Remote, error) {

@@ -10,8 +10,8 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/retention"
-	"dentinel/internal/node/watch"
+	"dentinel/internal/node/intake"
+	"dentinel/internal/node/jobs"
 )
 
 // Run serves until ctx ends. It then takes no new work, gives what is under way the drain
@@ -63,12 +63,12 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	loops.Go(func() { n.runCouriers(ctx, draining) })
 	loops.Go(func() { n.runClerks(ctx) })
 	for _, folder := range n.settings.Folders {
-		watcher := &watch.Watcher{
+		watcher := &intake.Watcher{
 			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index, Log: n.log.With("folder", folder.Name),
 		}
 		loops.Go(func() { watcher.Run(ctx) })
 	}
-	janitor := &retention.Janitor{Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log}
+	janitor := &jobs.Janitor{Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log}
 	loops.Go(func() { janitor.Run(ctx) })
 }
 

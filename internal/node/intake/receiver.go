@@ -1,4 +1,5 @@
-// Package intake takes instances into the spool, and turns each series into a job once it is complete.
+// Package intake takes instances into the spool, from C-STORE and from watched folders, and turns each series into
+// a job once it is complete. It also answers Storage Commitment requests.
 package intake
 
 import (

@@ -1,5 +1,5 @@
 // Package jobs is the data folder's side of a scan's life: the job that a complete series makes, which job is next,
-// what it is given, the one commit of its results, and what people then do to it.
+// what it is given, the one commit of its results, what people then do to it, and its removal.
 package jobs
 
 import (

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/archive"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
@@ -29,7 +28,7 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 	if err := cmp.Or(err, s.single()); err != nil {
 		return err
 	}
-	out := archive.NewZip(w)
+	out := datadir.NewZip(w)
 	out.JSON("contents.json", s.Receipt)
 	if len(s.cases) > 0 {
 		out.JSON("bank.json", s.cases)
@@ -50,7 +49,7 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 	return out.Close()
 }
 
-func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out *archive.Zip, id string) error {
+func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out *datadir.Zip, id string) error {
 	if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Scan: id}); err != nil {
 		return err
 	}
@@ -73,7 +72,7 @@ func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out 
 	return out.Err()
 }
 
-func (p *Patients) exportJob(ctx context.Context, out *archive.Zip, job index.Job) error {
+func (p *Patients) exportJob(ctx context.Context, out *datadir.Zip, job index.Job) error {
 	folder, name := p.node.Node.Dir.Path(datadir.Results, job.ID), path.Join(job.SeriesID, "results", job.ID)
 	files, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/archive"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
@@ -41,7 +40,7 @@ func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) er
 	if len(signed) == 0 {
 		return admin.Fail(admin.ErrNotFound, "no report has been signed yet")
 	}
-	out, summary := archive.NewZip(w), Summary{Expired: []string{}}
+	out, summary := datadir.NewZip(w), Summary{Expired: []string{}}
 	for _, s := range signed {
 		switch err := d.exportCase(ctx, by, out, s); {
 		case errors.Is(err, fs.ErrNotExist) && out.Err() == nil, errors.Is(err, admin.ErrNotFound):
@@ -56,7 +55,7 @@ func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) er
 	return out.Close()
 }
 
-func (d *Desk) exportCase(ctx context.Context, by admin.Actor, out *archive.Zip, s index.SignedReport) error {
+func (d *Desk) exportCase(ctx context.Context, by admin.Actor, out *datadir.Zip, s index.SignedReport) error {
 	if s.Removed || s.ScanRemoved {
 		return fs.ErrNotExist
 	}

@@ -1,6 +1,4 @@
-// Package watch imports what scanner software exports into a folder.
-// It polls, because a network share tells nobody of changes. It logs no path, as exports are named after patients.
-package watch
+package intake
 
 import (
 	"context"
@@ -21,7 +19,8 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Watcher serves one folder.
+// Watcher imports what scanner software exports into one folder. It polls, because a network share tells nobody
+// of changes. It logs no path, as exports are named after patients.
 type Watcher struct {
 	Folder  conf.Folder
 	MaxSize int64 // of one instance

@@ -1,4 +1,4 @@
-package watch
+package intake
 
 import (
 	"archive/zip"

@@ -1,5 +1,4 @@
-// Package archive streams a zip of files from the data folder.
-package archive
+package datadir
 
 import (
 	"archive/zip"
@@ -9,11 +8,10 @@ import (
 	"io"
 	"os"
 	"time"
-
-	"dentinel/internal/node/store/datadir"
 )
 
-// Zip compresses nothing, so an export runs at the speed of the disk. It keeps its first error for Close.
+// Zip streams files from the data folder. It compresses nothing, so an export runs at the speed of the disk.
+// It keeps its first error for Close.
 type Zip struct {
 	writer *zip.Writer
 	err    error
@@ -62,7 +60,7 @@ func (z *Zip) File(name, path string) {
 }
 
 // Instances adds stored DICOM files to a folder of the archive, each once its checksum has been verified.
-func (z *Zip) Instances(folder string, dir *datadir.Dir, instances []datadir.Extent) {
+func (z *Zip) Instances(folder string, dir *Dir, instances []Extent) {
 	for i, instance := range instances {
 		z.add(fmt.Sprintf("%s/%05d.dcm", folder, i+1), func() (io.ReadCloser, error) {
 			if err := dir.Verify(instance); err != nil {

@@ -1,6 +1,4 @@
-// Package retention removes scans and results that have been kept for long enough.
-// It counts only the time that the node has run, so that a wrong date removes nothing.
-package retention
+package jobs
 
 import (
 	"context"
@@ -17,7 +15,9 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Janitor keeps the uptime clock even where all is kept for ever, so that a limit that is set later applies at once.
+// Janitor removes scans and results that have been kept for long enough. It counts only the time that the node
+// has run, so that a wrong date removes nothing.
+// It keeps the uptime clock even where all is kept for ever, so that a limit that is set later applies at once.
 type Janitor struct {
 	Settings conf.Storage
 	Dir      *datadir.Dir

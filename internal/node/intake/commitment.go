@@ -1,6 +1,4 @@
-// Package commitment answers Storage Commitment requests. A scanner may delete its only copy on our word,
-// and the node is no archive, so an instance is committed only once a destination has taken it.
-package commitment
+package intake
 
 import (
 	"context"
@@ -15,7 +13,8 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Clerk serves one modality. It is a dimse.CommitHandler.
+// Clerk answers one modality's Storage Commitment requests, as a dimse.CommitHandler. A scanner may delete its only
+// copy on our word, and the node is no archive, so an instance is committed only once a destination has taken it.
 type Clerk struct {
 	Modality string
 	Remote   func() (dimse.Remote, error) // how to call it now

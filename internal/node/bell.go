@@ -1,5 +1,4 @@
-// Package bell tells the node's loops that there may be something new for them, so that none has to wait for its next look.
-package bell
+package node
 
 import (
 	"context"
@@ -7,14 +6,15 @@ import (
 	"sync"
 )
 
-// Bell is ready to use.
-type Bell struct {
+// bell tells the node's loops that there may be new work, so that none has to wait for its next poll.
+// Its zero value is ready to use.
+type bell struct {
 	mu        sync.Mutex
 	listeners []*func()
 }
 
 // Listen has each ring call a function, which must not block, until stop is called.
-func (b *Bell) Listen(call func()) (stop func()) {
+func (b *bell) Listen(call func()) (stop func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.listeners = append(b.listeners, &call)
@@ -26,7 +26,7 @@ func (b *Bell) Listen(call func()) (stop func()) {
 }
 
 // Ring calls all who listen.
-func (b *Bell) Ring() {
+func (b *bell) Ring() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, call := range b.listeners {
@@ -36,7 +36,7 @@ func (b *Bell) Ring() {
 
 // Staff keeps a call of run going for each of some names, which it asks for again at each ring.
 // It returns once ctx has ended and they all have.
-func (b *Bell) Staff(ctx context.Context, names func() []string, run func(ctx context.Context, name string)) {
+func (b *bell) Staff(ctx context.Context, names func() []string, run func(ctx context.Context, name string)) {
 	rung := make(chan struct{}, 1)
 	defer b.Listen(func() {
 		select {
