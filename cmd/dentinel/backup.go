@@ -107,18 +107,15 @@ func saveDownload(cmd *cobra.Command, path string, fetch func(io.Writer) (remark
 	if _, err := os.Lstat(path); err == nil || path == "" {
 		return exitError{exitUsage, fmt.Errorf("--out %q is taken; give the name of a new file", path)}
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".part")
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return exitError{exitUsage, fmt.Errorf("cannot write in %s (%w); give --out a file in a folder that this user may write", filepath.Dir(path), cause.Err)}
+	dir, created, remark := filepath.Dir(path), false, ""
+	err := datadir.Write(path, dir, func(w io.Writer) (err error) {
+		created = true
+		remark, err = fetch(w)
+		return err
+	})
+	if cause, ok := errors.AsType[*fs.PathError](err); ok && !created {
+		return exitError{exitUsage, fmt.Errorf("cannot write in %s (%w); give --out a file in a folder that this user may write", dir, cause.Err)}
 	} else if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	remark, err := fetch(draft)
-	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := cmp.Or(os.Rename(draft.Name(), path), datadir.Sync(filepath.Dir(path))); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. %s\n", path, remark)

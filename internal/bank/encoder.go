@@ -107,17 +107,17 @@ func (r recipe) digest() string {
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (e *Encoder) save(dir string) error {
+	folder := filepath.Join(dir, encoderFolder)
 	manifest, err := json.Marshal(e.recipe)
 	if err == nil {
-		err = os.Mkdir(filepath.Join(dir, encoderFolder), 0o700)
+		err = os.Mkdir(folder, 0o700)
 	}
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		writeSynced(filepath.Join(dir, encoderGraph), e.graph),
-		writeSynced(filepath.Join(dir, encoderManifest), manifest),
-		datadir.Sync(filepath.Join(dir, encoderFolder)),
+		datadir.WriteFile(filepath.Join(dir, encoderGraph), folder, e.graph),
+		datadir.WriteFile(filepath.Join(dir, encoderManifest), folder, manifest),
 	)
 }
 

@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ const format = 1
 // The entries of a bank's folder. Only bankFile holds anything of a patient.
 const (
 	bankFile      = "bank.json"
-	draftFile     = "bank.json.part"
+	scratchFolder = "bank.json.part"
 	lockFile      = "lock"
 	encoderFolder = "encoder"
 )
@@ -63,28 +64,20 @@ func readVersioned(dir, name string, into any) error {
 	return nil
 }
 
-// save finds the prior anew, and replaces the bank's file at a stroke.
+// save finds the prior anew, and replaces the bank's file atomically.
 func (b *Bank) save(dir string) error {
 	b.Format, b.Prior = format, newPriors(b.Cases).find(nil)
 	data, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(dir, draftFile)
-	if err := writeSynced(draft, data); err != nil {
-		return errors.Join(err, os.RemoveAll(draft))
-	}
-	if err := os.Rename(draft, filepath.Join(dir, bankFile)); err != nil {
+	// What a crash left in the scratch folder may hold records that are now being erased.
+	scratch := filepath.Join(dir, scratchFolder)
+	if err := cmp.Or(os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
 		return err
 	}
-	return datadir.Sync(dir)
-}
-
-func writeSynced(path string, data []byte) error {
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		return err
-	}
-	return datadir.Sync(path)
+	defer func() { _ = os.Remove(scratch) }() // It is empty.
+	return datadir.WriteFile(filepath.Join(dir, bankFile), scratch, data)
 }
 
 // Find returns the cases of the matching patients in the bank in a folder, which may be "".

@@ -122,3 +122,17 @@ func TestAComparisonNeverLetsAPatientAnswerForThemselves(t *testing.T) {
 		t.Errorf("one patient gives %v", err)
 	}
 }
+
+func TestAnErasureRemovesWhatACrashLeft(t *testing.T) {
+	dir := saved(t, caseOf("ann", "caries", 1), caseOf("bob", "caries", 1))
+	left := filepath.Join(dir, scratchFolder, ".bank.json123")
+	if err := errors.Join(os.Mkdir(filepath.Dir(left), 0o700), os.WriteFile(left, []byte("ann"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Erase(dir, func(Patient) bool { return true }); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(left); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the temporary file is still there: %v", err)
+	}
+}

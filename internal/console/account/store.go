@@ -115,18 +115,7 @@ func (s *Store) save(st state) error {
 }
 
 func (s *Store) write(name string, data []byte) error {
-	path := filepath.Join(s.dir, name)
-	draft := path + ".new"
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	if err := datadir.Sync(draft); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	return datadir.Sync(s.dir)
+	return datadir.WriteFile(filepath.Join(s.dir, name), s.dir, data)
 }
 
 func (st *state) find(name string) (entry, error) {

@@ -83,18 +83,18 @@ func (s *Jobs) rejectionNotes(job index.Job, copies []index.Copy, code sr.Reject
 // store adds a note to a job's folder.
 func (s *Jobs) store(job index.Job, note sr.Object) (o index.Object, err error) {
 	name := "rejection-" + note.SOPInstanceUID[max(len(note.SOPInstanceUID)-12, 0):] + ".dcm"
-	draft, sum := s.Dir.Path(datadir.Work, name), datadir.NewCRC()
+	sum := datadir.NewCRC()
 	sum.Write(note.Data)
 	o = index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: string(note.Kind), Sender: job.Sender,
 		UID: note.SOPInstanceUID, ClassUID: note.SOPClassUID, SeriesUID: note.SeriesInstanceUID,
 		Extent: datadir.Extent{File: filepath.Join(home(job.ID), name), Size: int64(len(note.Data)), CRC: sum.Sum32()},
 	}
-	err = errors.Join(os.WriteFile(draft, note.Data, 0o600), os.MkdirAll(s.Dir.Path(home(job.ID)), 0o700), datadir.Sync(s.Dir.Path(datadir.Results)))
+	err = errors.Join(os.MkdirAll(s.Dir.Path(home(job.ID)), 0o700), datadir.Sync(s.Dir.Path(datadir.Results)))
 	if err != nil {
 		return o, err
 	}
-	return o, s.Dir.Install(draft, o.File)
+	return o, s.Dir.WriteFile(o.File, note.Data)
 }
 
 // heedRejectionNotes retracts the jobs of each series that a note among the instances names.

@@ -193,11 +193,7 @@ func (b *Book) edit(change func(*state)) (err error) {
 	if err != nil {
 		return err
 	}
-	draft := b.dir.Path(datadir.Work, File)
-	if err := os.WriteFile(draft, append(text, '\n'), 0o600); err != nil {
-		return err
-	}
-	if err := b.dir.Install(draft, File); err != nil {
+	if err := b.dir.WriteFile(File, append(text, '\n')); err != nil {
 		return err
 	}
 	b.state.Store(&next)

@@ -10,25 +10,25 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"dentinel/sr"
 )
 
 // Result objects have a prefix, so that none replaces a scan's own file in the same folder.
 const objectPrefix, objectSuffix = "dentinel-", ".dcm"
 
-// writeFile makes a file appear whole or not at all.
+// writeFile makes a file appear whole or not at all. It does not sync the folder, which a network share may not allow.
 func writeFile(dir, name string, content io.WriterTo) error {
-	path := filepath.Join(dir, name)
-	file, err := os.OpenFile(path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o640)
+	file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir), renameio.WithPermissions(0o640))
 	if err != nil {
 		return err
 	}
-	_, err = content.WriteTo(file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(path + ".part")
+	defer func() { _ = file.Cleanup() }() // It does nothing once the file is in place.
+	if _, err := content.WriteTo(file); err != nil {
 		return err
 	}
-	return os.Rename(path+".part", path)
+	return file.CloseAtomicallyReplace()
 }
 
 // ReadJSON reads a file of a result folder.

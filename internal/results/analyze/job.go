@@ -108,7 +108,7 @@ func WriteRequest(dir string, request Request) error {
 	return WriteJSON(dir, RequestFile, request)
 }
 
-// ReadOutcome returns the outcome in a folder. Where there is one, all its files are whole, though not synced.
+// ReadOutcome returns the outcome in a folder. Where there is one, all its files are whole.
 func ReadOutcome(dir string) (outcome Outcome, err error) {
 	err = readVersioned(dir, OutcomeFile, &outcome, &outcome.Version)
 	return outcome, err

@@ -146,9 +146,8 @@ func (p *Patients) store(r Receipt, suffix string) error {
 	if err != nil {
 		return err
 	}
-	draft := dir.Path(datadir.Work, r.ID+suffix)
-	if err := cmp.Or(os.MkdirAll(dir.Path(Folder), 0o700), datadir.Sync(dir.Path()), os.WriteFile(draft, append(text, '\n'), 0o600)); err != nil {
+	if err := cmp.Or(os.MkdirAll(dir.Path(Folder), 0o700), datadir.Sync(dir.Path())); err != nil {
 		return err
 	}
-	return dir.Install(draft, filepath.Join(Folder, r.ID+suffix))
+	return dir.WriteFile(filepath.Join(Folder, r.ID+suffix), append(text, '\n'))
 }

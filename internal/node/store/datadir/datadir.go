@@ -126,7 +126,7 @@ func NewEpoch(path string) error {
 	if text, err = json.Marshal(m); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(path, text, 0o600), Sync(path))
+	return WriteFile(path, filepath.Dir(path), text)
 }
 
 // adopt starts a new data folder, unless that would put somebody else's files at risk.
@@ -137,11 +137,8 @@ func (d *Dir) adopt() error {
 		}
 	}
 	d.ID = rand.Text()[:12]
-	draft := d.Path(manifestFile + ".new")
-	if err := os.WriteFile(draft, fmt.Appendf(nil, "{\"format\": %d, \"id\": %q}\n", Format, d.ID), 0o600); err != nil {
-		return err
-	}
-	if err := d.Install(draft, manifestFile); err != nil {
+	text := fmt.Appendf(nil, "{\"format\": %d, \"id\": %q}\n", Format, d.ID)
+	if err := WriteFile(d.Path(manifestFile), d.root, text); err != nil {
 		return err
 	}
 	return Sync(filepath.Dir(d.root))
@@ -170,34 +167,4 @@ func (d *Dir) Room(size int64) error {
 			ErrFull, humanize.IBytes(uint64(free)), humanize.IBytes(uint64(d.reserve)))
 	}
 	return err
-}
-
-// Install moves a finished file or folder to its place, so that after a crash it is there whole or not at all.
-func (d *Dir) Install(draft, name string) error {
-	if err := SyncAll(draft); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, d.Path(name)); err != nil {
-		return err
-	}
-	return Sync(filepath.Dir(d.Path(name)))
-}
-
-// SyncAll flushes a file, or a folder with all that is in it.
-func SyncAll(root string) error {
-	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		return Sync(path)
-	})
-}
-
-// Sync flushes a file or a folder's entries to the disk.
-func Sync(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }
