@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/charmap"
+
+	"dentinel/internal/text"
 )
 
 const maxFileSize = 1 << 20
@@ -22,21 +22,20 @@ const maxFileSize = 1 << 20
 // readFile checks the file's shape against Settings, and returns its values as they were typed.
 // Viper's own reader would lose the line numbers, and take the AE title 0123 for the number 83.
 func (l *loader) readFile() (map[string]any, error) {
-	text, err := readUpTo(l.path, maxFileSize+1)
+	data, err := readUpTo(l.path, maxFileSize+1)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("cannot read the settings (%w); use sudo, and let the node's user read the file", err)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the settings (%w); name a settings file with --config", err)
 	}
-	if len(text) > maxFileSize {
+	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s is over 1 MiB, too large for settings; name a settings file with --config", l.path)
 	}
-	// The parser itself reads UTF-16, whose mark has these bytes.
-	if !utf8.Valid(text) && text[0] < 0xFE {
-		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // It takes any byte.
+	if data, err = text.Decode(data, nil); err != nil {
+		return nil, fmt.Errorf("%s is not text (%w); save it as UTF-8", l.path, err)
 	}
 
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var tree map[string]any
 	for {
 		var document yaml.Node
@@ -46,7 +45,7 @@ func (l *loader) readFile() (map[string]any, error) {
 		case errors.Is(err, io.EOF):
 			return tree, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s, %s; %s", l.path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxMend(text))
+			return nil, fmt.Errorf("%s, %s; %s", l.path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxMend(data))
 		}
 		switch root := document.Content[0]; {
 		case isNull(root):

@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
 	"golang.org/x/text/unicode/norm"
+
+	"dentinel/internal/text"
 )
 
 // Limits on a file of records, in bytes.
@@ -95,16 +94,13 @@ func parseRecords(data []byte, encodingName string) ([]Case, error) {
 }
 
 func decode(data []byte, name string) (_ string, err error) {
-	var fallback encoding.Encoding = charmap.Windows1252
+	var fallback encoding.Encoding
 	if name != "" {
 		if fallback, err = htmlindex.Get(name); err != nil {
 			return "", fmt.Errorf("the encoding %q is unknown; name one such as gb18030, shift_jis or windows-1251", name)
 		}
 	}
-	if utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
-		fallback = utf.UTF8
-	}
-	data, _, err = transform.Bytes(utf.BOMOverride(fallback.NewDecoder()), data)
+	data, err = text.Decode(data, fallback)
 	if err != nil || bytes.Contains(data, []byte{0}) {
 		return "", errors.New("it is not text; save it as CSV UTF-8")
 	}

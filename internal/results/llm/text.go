@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"dentinel/internal/text"
 )
 
 // MaxTextBytes is the size of the largest report that is read.
@@ -34,13 +30,9 @@ func ReadText(path string) (string, error) {
 	if len(raw) > MaxTextBytes {
 		return "", fmt.Errorf("%s is %w: it is larger than %d KiB", path, ErrNotText, MaxTextBytes>>10)
 	}
-	unmarked := encoding.Nop
-	if !utf8.Valid(raw) {
-		unmarked = charmap.Windows1252
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), raw)
-	if err != nil || bytes.ContainsAny(text, "\x00\x1b") || bytes.HasPrefix(text, []byte("%PDF")) || bytes.HasPrefix(text, []byte(`{\rtf`)) {
+	data, err := text.Decode(raw, nil)
+	if err != nil || bytes.ContainsAny(data, "\x00\x1b") || bytes.HasPrefix(data, []byte("%PDF")) || bytes.HasPrefix(data, []byte(`{\rtf`)) {
 		return "", fmt.Errorf("%s is %w; save it as UTF-8 text", path, ErrNotText)
 	}
-	return string(text), nil
+	return string(data), nil
 }
