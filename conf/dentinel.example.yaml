@@ -120,7 +120,7 @@ destinations:
 #  # An analysis that takes more time or memory is ended, and reported as "Not analysed".
 #  timeout: 10m
 #  memory: 6GiB
-#  # Example: the ONNX Runtime library. By default it is looked for near the program.
+#  # Example: the ONNX Runtime library. By default the one installed with the program, or else the system's.
 #  onnxruntime: /usr/local/lib/libonnxruntime.so.1
 #  # cpu, or cuda with a GPU build of ONNX Runtime.
 #  provider: cpu

@@ -35,13 +35,13 @@ func (c compression) missing() error {
 	if c.library == nil {
 		return nil
 	}
-	if _, err := c.library.Find(); err != nil {
+	if err := c.library.Load(); err != nil {
 		return fmt.Errorf("%s cannot be read: %w", c.name, err)
 	}
 	return nil
 }
 
-// Syntaxes lists the transfer syntaxes whose pixels can be decoded here. It looks for the system's libraries and loads none.
+// Syntaxes lists the transfer syntaxes whose pixels can be decoded here. It loads the system's libraries to find out.
 func Syntaxes() []string {
 	syntaxes := []string{ExplicitVRLittleEndian, ImplicitVRLittleEndian, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian}
 	for _, c := range compressions {
@@ -52,7 +52,7 @@ func Syntaxes() []string {
 	return syntaxes
 }
 
-// MissingCodecs has a line for each system library that Syntaxes did not find, which says what to install.
+// MissingCodecs has a line for each system library that Syntaxes could not load, which says what to install.
 func MissingCodecs() []string {
 	var lines []string
 	for _, c := range compressions {

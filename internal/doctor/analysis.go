@@ -35,10 +35,10 @@ func (Doctor) codecs(context.Context) (findings []Finding) {
 		name    string
 		library *codec.Library
 	}{{"JPEG 2000", codec.OpenJPEG}, {"JPEG-LS", codec.CharLS}} {
-		if path, err := c.library.Find(); err != nil {
+		if err := c.library.Load(); err != nil {
 			findings = append(findings, Warning.on("codec", "%v, so scanners cannot send %s; install it, and restart the node", err, c.name))
 		} else {
-			findings = append(findings, OK.on("codec", "%s: %s", c.name, path))
+			findings = append(findings, OK.on("codec", "%s: its library loads", c.name))
 		}
 	}
 	return findings

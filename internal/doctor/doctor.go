@@ -34,7 +34,7 @@ type Finding struct {
 type Doctor struct {
 	Settings *conf.Settings
 	File     string // where the settings came from
-	Program  string // the dentinel binary, which loads native code in a child
+	Program  string // the dentinel binary, which loads the model in a child
 	Worker   bool   // check only what a worker needs
 }
 

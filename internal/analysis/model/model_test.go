@@ -158,9 +158,9 @@ func TestMissingAndUnloadableRuntime(t *testing.T) {
 	home := t.TempDir()
 	write(t, filepath.Join(home, "libonnxruntime.so"), "no library")
 	for runtime, cause := range map[string]string{
-		filepath.Join(home, "none.so"):           "is not at " + home,
+		filepath.Join(home, "none.so"):           "none.so: cannot open",
 		filepath.Join(home, "libonnxruntime.so"): "cannot load ONNX Runtime",
-		"":                                       "is not at", // for the one in the working directory must not be tried
+		"":                                       "cannot open", // for the one in the working directory must not be tried
 	} {
 		if said := openInChild(t, runtime, home); !strings.Contains(said, cause) || !strings.Contains(said, "make runtime") {
 			t.Errorf("with the runtime %q: %q, want %q and what to do", runtime, said, cause)

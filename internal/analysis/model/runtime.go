@@ -38,23 +38,20 @@ func loadRuntime(path string) error {
 	return nil
 }
 
-// findRuntime looks beside the executable, and never in the working directory, which anyone may have written to.
+// findRuntime prefers the copy that was installed with the program, and leaves the rest to the system's loader.
 func findRuntime(path string) (string, error) {
-	places := []string{path}
-	if path == "" {
-		executable, err := os.Executable()
-		if err != nil {
-			return "", err
-		}
-		bin := filepath.Dir(executable)
-		places = []string{
-			filepath.Join(bin, "..", "lib", library), filepath.Join(bin, "..", "lib", "dentinel", library), filepath.Join(bin, library),
+	if path != "" {
+		return filepath.Abs(path)
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for _, folder := range []string{"../lib", "../lib/dentinel", "."} {
+		installed := filepath.Join(filepath.Dir(executable), folder, library)
+		if _, err := os.Stat(installed); err == nil {
+			return installed, nil
 		}
 	}
-	for _, place := range places {
-		if _, err := os.Stat(place); err == nil {
-			return filepath.Abs(place)
-		}
-	}
-	return "", fmt.Errorf("ONNX Runtime is not at %s: %s", places[0], mend)
+	return library, nil
 }

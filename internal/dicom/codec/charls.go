@@ -33,7 +33,7 @@ var CharLS = &Library{
 
 // DecodeJPEGLS is the Decoder of ITU-T T.87. It needs CharLS.
 func DecodeJPEGLS(frame []byte, into Image) error {
-	if err := CharLS.load(); err != nil {
+	if err := CharLS.Load(); err != nil {
 		return err
 	}
 	// Given a frame that is cut short, CharLS can take seconds to say so.

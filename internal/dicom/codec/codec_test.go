@@ -88,7 +88,7 @@ func TestFrameOfAnotherSizeIsRefused(t *testing.T) {
 }
 
 func TestAbsentLibraryNamesItsPackage(t *testing.T) {
-	err := (&Library{name: "Absent", debian: "libabsent1", files: []string{"libdentinel-absent.so"}}).load()
+	err := (&Library{name: "Absent", debian: "libabsent1", files: []string{"libdentinel-absent.so"}}).Load()
 	if err == nil || !strings.Contains(err.Error(), "libabsent1") {
 		t.Fatalf("got %v", err)
 	}

@@ -98,7 +98,7 @@ var streamCallbacks = sync.OnceValue(func() (c struct{ read, skip, seek uintptr 
 
 // DecodeJPEG2000 is the Decoder of ITU-T T.800. It needs OpenJPEG.
 func DecodeJPEG2000(frame []byte, into Image) error {
-	if err := OpenJPEG.load(); err != nil {
+	if err := OpenJPEG.Load(); err != nil {
 		return err
 	}
 	// Some writers wrap the codestream in a JP2 file, which DICOM forbids.
