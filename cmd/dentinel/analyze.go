@@ -92,7 +92,11 @@ func analyzeJobCommand() *cobra.Command {
 			if check {
 				return analyze.CheckModel(settings)
 			}
-			return analyze.RunJob(cmd.Context(), args[0])
+			err := analyze.RunJob(cmd.Context(), args[0])
+			if analyze.DiskFull(err) {
+				return exitError{analyze.ExitDiskFull, err}
+			}
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "only open the model that the other flags name")

@@ -22,6 +22,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/worker"
+	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 )
 
@@ -101,8 +102,7 @@ func misbehave(description, dir string) {
 		time.Sleep(time.Hour)
 	case "no room":
 		if _, err := os.Stat(filepath.Join(os.Getenv(gateVariable), "open")); err != nil {
-			fmt.Fprintln(os.Stderr, "dentinel:", &os.PathError{Op: "write", Path: dir, Err: syscall.ENOSPC})
-			os.Exit(1)
+			os.Exit(analyze.ExitDiskFull)
 		}
 	case "slow":
 		time.Sleep(time.Second)

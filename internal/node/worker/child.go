@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,6 +32,8 @@ type exitError struct {
 
 func (e *exitError) Error() string { return fmt.Sprintf("%v: %q", e.cause, e.stderr) }
 
+func (e *exitError) Unwrap() error { return e.cause }
+
 // Write keeps the start, which names the cause of a panic.
 func (e *exitError) Write(p []byte) (int, error) {
 	e.stderr = append(e.stderr, p[:min(len(p), maxStderr-len(e.stderr))]...)
@@ -47,10 +48,6 @@ func (e *exitError) complaint() string {
 		}
 	}
 	return ""
-}
-
-func (e *exitError) diskFull() bool {
-	return strings.Contains(e.complaint(), syscall.ENOSPC.Error()) || strings.Contains(e.complaint(), syscall.EDQUOT.Error())
 }
 
 func (w *Worker) runChild(ctx context.Context, args ...string) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os/exec"
 	"time"
 
 	"dentinel/conf"
@@ -51,7 +52,7 @@ func (w *Worker) Analyse(ctx context.Context, folder string, request analyze.Req
 		_, err = analyze.ReadOutcome(folder)
 	}
 	_, overLimit := errors.AsType[limitError](err)
-	exit, exited := errors.AsType[*exitError](err)
+	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
 		return Ending{}, context.Cause(ctx)
@@ -59,7 +60,7 @@ func (w *Worker) Analyse(ctx context.Context, folder string, request analyze.Req
 		return Ending{}, nil
 	case overLimit:
 		return Ending{Failure: err.Error(), Final: true}, nil
-	case exited && exit.diskFull():
+	case exited && exit.ExitCode() == analyze.ExitDiskFull:
 		return Ending{}, errors.New("the disk has no room for the results; free some space")
 	}
 	log.Error("the analysis crashed", "error", err)

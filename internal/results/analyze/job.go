@@ -2,9 +2,11 @@
 package analyze
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"dentinel/internal/dicom"
@@ -19,6 +21,14 @@ const Version = 1
 
 // JobCommand is the hidden subcommand that runs the request in a folder.
 const JobCommand = "analyze-job"
+
+// ExitDiskFull is the exit status of JobCommand after an error for which DiskFull holds.
+const ExitDiskFull = 4
+
+// DiskFull reports whether a job failed for want of room, which is no fault of its scan.
+func DiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
 
 // The files of a folder, beside the result objects.
 const (
