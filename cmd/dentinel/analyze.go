@@ -19,9 +19,6 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// rewriterKeyVariable is also that of the setting rewriter.key.
-const rewriterKeyVariable = "DENTINEL_REWRITER_KEY"
-
 func analyzeCommand() *cobra.Command {
 	var out string
 	var labels []string
@@ -39,7 +36,7 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 			for _, label := range labels {
 				settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
 			}
-			settings.Rewriter.APIKey = os.Getenv(rewriterKeyVariable)
+			settings.Rewriter.APIKey = os.Getenv(llm.KeyVariable)
 			if err := settings.Check(); err != nil {
 				return exitError{exitUsage, err}
 			}
@@ -66,7 +63,7 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 	flags.BoolVar(&settings.Universal, "universal", false, "show Universal tooth numbers beside the FDI ones in the pictures")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")
 	flags.StringVar(&settings.Rewriter.URL, "rewriter-url", "",
-		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; its key is read from "+rewriterKeyVariable)
+		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; its key is read from "+llm.KeyVariable)
 	flags.StringVar(&settings.Rewriter.Model, "rewriter-model", "", "the language model's name, if the server holds several")
 	flags.DurationVar(&settings.Rewriter.Timeout, "rewriter-timeout", llm.DefaultTimeout, "how long the language model may take over the report")
 	addModelFlags(cmd, &settings)

@@ -117,13 +117,13 @@ A word that cannot be accounted for fails. The exit status is then 3.`,
 
 func addLanguageModelFlags(cmd *cobra.Command, model *llm.Config) {
 	flags := cmd.Flags()
-	flags.StringVar(&model.URL, "url", "", "a language model's chat API, such as http://127.0.0.1:8081/v1; its key is read from "+rewriterKeyVariable)
+	flags.StringVar(&model.URL, "url", "", "a language model's chat API, such as http://127.0.0.1:8081/v1; its key is read from "+llm.KeyVariable)
 	flags.StringVar(&model.Model, "model", "", "the model's name, if the server holds several")
 	flags.DurationVar(&model.Timeout, "timeout", llm.DefaultTimeout, "how long the model may take over a report")
 }
 
 func languageModel(config llm.Config) (*llm.Client, error) {
-	config.APIKey = os.Getenv(rewriterKeyVariable)
+	config.APIKey = os.Getenv(llm.KeyVariable)
 	client, err := llm.New(config)
 	if err != nil {
 		return nil, exitError{exitUsage, fmt.Errorf("--url or --timeout: %w", err)}

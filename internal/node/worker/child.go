@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"dentinel/internal/node/retry"
+	"dentinel/internal/results/llm"
 )
 
 const (
@@ -50,7 +51,7 @@ func (e *exitError) complaint() string {
 	return ""
 }
 
-func (w *Worker) runChild(ctx context.Context, args ...string) error {
+func (w *Worker) runChild(ctx context.Context, rewriterKey string, args ...string) error {
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, w.Settings.Timeout, limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Settings.Timeout)))
@@ -58,7 +59,7 @@ func (w *Worker) runChild(ctx context.Context, args ...string) error {
 
 	exit := new(exitError)
 	child := exec.CommandContext(ctx, w.Program, args...)
-	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Settings.Memory/2))
+	child.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", w.Settings.Memory/2), llm.KeyVariable+"="+rewriterKey)
 	child.Stderr, child.SysProcAttr, child.WaitDelay = exit, bindToParent(), time.Second
 
 	// The kernel kills the child when the thread that started it ends.

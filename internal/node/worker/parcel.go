@@ -25,7 +25,6 @@ func WriteScan(w io.Writer, request analyze.Request) error {
 		request.Instances[i] = volume.Source{Offset: offset, Size: instance.Size}
 		offset += instance.Size
 	}
-	request.Rewriter.APIKey = ""
 	text, err := json.Marshal(request)
 	if err != nil {
 		return err
@@ -74,7 +73,7 @@ func save(path string, r io.Reader, size int64) error {
 	return errors.Join(err, file.Close())
 }
 
-// writeResults writes a folder as a tar archive, without the request, which names this worker's files and key.
+// writeResults writes a folder as a tar archive, without the request, which names this worker's files.
 func writeResults(w io.Writer, folder string) error {
 	if err := os.Remove(filepath.Join(folder, analyze.RequestFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -93,7 +92,6 @@ func ReadResults(r io.Reader, folder string, request analyze.Request) error {
 		entry, err := archive.Next()
 		switch {
 		case errors.Is(err, io.EOF):
-			request.Rewriter.APIKey = ""
 			return analyze.WriteRequest(folder, request)
 		case err != nil:
 			return err

@@ -32,7 +32,7 @@ type Ending struct {
 
 // Check has a child load ONNX Runtime and the model.
 func (w *Worker) Check(ctx context.Context) error {
-	err := w.runChild(ctx, analyze.JobCommand, "--check",
+	err := w.runChild(ctx, "", analyze.JobCommand, "--check",
 		"--runtime", string(w.Settings.Runtime), "--bundle", string(w.Settings.Bundle), "--provider", w.Settings.Provider)
 	if exit, ok := errors.AsType[*exitError](err); ok && exit.complaint() != "" {
 		return errors.New(exit.complaint())
@@ -47,7 +47,7 @@ func (w *Worker) Analyse(ctx context.Context, folder string, request analyze.Req
 	if err := analyze.WriteRequest(folder, request); err != nil {
 		return Ending{}, err
 	}
-	err := w.runChild(ctx, analyze.JobCommand, folder)
+	err := w.runChild(ctx, request.Rewriter.APIKey, analyze.JobCommand, folder)
 	if err == nil {
 		_, err = analyze.ReadOutcome(folder)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"time"
 
 	"dentinel/internal/analysis/model"
@@ -25,6 +26,7 @@ func RunJob(ctx context.Context, dir string) error {
 	if err := readVersioned(dir, RequestFile, &request, &request.Version); err != nil {
 		return err
 	}
+	request.Rewriter.APIKey = os.Getenv(llm.KeyVariable)
 	if err := errors.Join(request.Check(), clearResults(dir)); err != nil {
 		return err
 	}

@@ -144,7 +144,8 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 	defer server.Close()
 	dir, request := t.TempDir(), withModel(t)
 	request.Instances = writeScan(t, dir, jaws(), setting(dicom.PatientSex, "F"))
-	request.Rewriter, request.Bank = llm.Config{URL: server.URL, APIKey: "s3cret"}, filepath.Join(dir, "no bank")
+	t.Setenv(llm.KeyVariable, "s3cret")
+	request.Rewriter, request.Bank = llm.Config{URL: server.URL}, filepath.Join(dir, "no bank")
 	outcome := runJob(t, dir, request)
 	if said := strings.Join(outcome.LeftOut, "; "); outcome.State != Analysed || len(outcome.LeftOut) != 2 || !strings.Contains(said, "Mandible (rejected") || !strings.Contains(said, "embedding") {
 		t.Fatalf("got %+v", outcome)

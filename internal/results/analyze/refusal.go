@@ -36,12 +36,6 @@ func conclude(dir string, request Request, outcome Outcome) (Outcome, error) {
 			}
 		}
 	}
-	if request.Rewriter.APIKey != "" { // The folder is kept, backed up and shown.
-		request.Rewriter.APIKey = ""
-		if err := WriteRequest(dir, request); err != nil {
-			return outcome, err
-		}
-	}
 	return outcome, WriteJSON(dir, OutcomeFile, outcome)
 }
 

@@ -17,6 +17,9 @@ import (
 	"unicode"
 )
 
+// KeyVariable is the environment variable for the API key, and also that of the setting rewriter.key.
+const KeyVariable = "DENTINEL_REWRITER_KEY"
+
 // DefaultTimeout applies where Config.Timeout is zero.
 const DefaultTimeout = 60 * time.Second
 
@@ -30,8 +33,9 @@ type Config struct {
 	// URL is the API's base, such as http://127.0.0.1:8081/v1.
 	URL string `json:"url,omitempty"`
 	// Model may be empty for a server that holds one model, as llama.cpp's does.
-	Model  string `json:"model,omitempty"`
-	APIKey string `json:"api_key,omitempty"`
+	Model string `json:"model,omitempty"`
+	// APIKey is never written to a file or a message. A child process finds it in KeyVariable.
+	APIKey string `json:"-"`
 	// Timeout limits a whole report, or one call of Chat.
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
