@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"dentinel/internal/node/store/index"
@@ -18,7 +17,7 @@ const maxReason = 1000 // characters
 
 // act does something to a job, and audits it if it was done.
 func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, detail string, do func(index.Listed) error) error {
-	asked := time.Now()
+	asked := index.Now()
 	job, err := s.find(ctx, id)
 	if err != nil {
 		return err
@@ -32,7 +31,7 @@ func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, det
 
 // Complete ends a series' wait for more instances. Its report still says if it may be incomplete.
 func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
-	asked := time.Now()
+	asked := index.Now()
 	job, err := s.look(ctx, id)
 	if err != nil {
 		return err
@@ -82,7 +81,7 @@ func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
 
 func (s *Scans) owing(ctx context.Context, seriesID string) (bool, error) {
 	consignments, err := s.node.Index.Consignments(ctx, seriesID)
-	return slices.ContainsFunc(consignments, func(c index.Consignment) bool { return owed(Delivery(c)) }), err
+	return slices.ContainsFunc(consignments, func(c index.Consignment) bool { return owed(showDelivery(c)) }), err
 }
 
 // Reanalyze makes a new revision with the model and the settings of today.

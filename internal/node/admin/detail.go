@@ -37,7 +37,7 @@ func (s *Scans) addHistory(ctx context.Context, d *Detail, job index.Job) error 
 	if err != nil {
 		return err
 	}
-	d.Deliveries = convert(consignments, func(c index.Consignment) Delivery { return Delivery(c) })
+	d.Deliveries = convert(consignments, showDelivery)
 	if job.State == index.Retracted {
 		d.Copies, err = s.copies(ctx, job, true)
 	}
@@ -146,4 +146,11 @@ func (s *Scans) copies(ctx context.Context, job index.Job, retraction bool) ([]C
 	return convert(holdings, func(h index.Holding) Copy {
 		return Copy{h.Destination, h.Kind, job.StudyUID, h.SeriesUID, h.Objects, h.Note}
 	}), err
+}
+
+func showDelivery(c index.Consignment) Delivery {
+	return Delivery{
+		Destination: c.Destination, Job: c.Job, What: c.What, State: c.State,
+		Objects: c.Objects, Failures: c.Failures, Reason: c.Reason, Since: c.Since.Time,
+	}
 }

@@ -37,7 +37,7 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	debts, err := n.Index.Debts(ctx)
 	status.Debts = convert(debts, func(d index.Debt) Debt {
 		_, known := peers.Destination(s, d.Destination)
-		return Debt{d.Destination, d.Objects, d.Oldest, d.Reason, !known}
+		return Debt{d.Destination, d.Objects, d.Oldest.Time, d.Reason, !known}
 	})
 	return status, err
 }
@@ -64,5 +64,7 @@ func (a *Audit) Record(ctx context.Context, by Actor, e Entry) error {
 func (a *Audit) List(ctx context.Context, f AuditFilter) (Page[Entry], error) {
 	offset, limit := window(f.Offset, f.Limit)
 	entries, total, err := a.node.Index.AuditLog(ctx, index.Entry{Actor: f.Actor, Action: f.Action, Scan: f.Scan}, offset, limit)
-	return Page[Entry]{convert(entries, func(e index.Entry) Entry { return Entry(e) }), total}, err
+	return Page[Entry]{convert(entries, func(e index.Entry) Entry {
+		return Entry{Time: e.Time.Time, Actor: e.Actor, Address: e.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail}
+	}), total}, err
 }

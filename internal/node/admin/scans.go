@@ -64,7 +64,7 @@ func (s *Scans) arrival(p spool.Progress) index.Listed {
 	header := volume.FirstHeader([]volume.Source{first}, volume.Options{Charset: s.node.Book.Settings().Scanner(p.Sender).CharacterSet})
 	job := index.Job{
 		SeriesID: p.ID, StudyUID: header.String(dicom.StudyInstanceUID), SeriesUID: header.String(dicom.SeriesInstanceUID),
-		Header: header, Sender: p.Sender, Instances: p.Instances, Created: p.First,
+		Header: index.Header{Dataset: header}, Sender: p.Sender, Instances: p.Instances, Created: index.Time{Time: p.First},
 	}
 	if doubt := s.node.Work.Doubt(p.ID); doubt != "" {
 		job.Reason = "waiting for the rest: " + doubt
@@ -85,7 +85,7 @@ func show(j index.Listed) Job {
 		Patient:  Patient{text(dicom.PatientName), text(dicom.PatientID), text(dicom.IssuerOfPatientID), text(dicom.PatientBirthDate), text(dicom.PatientSex)},
 		StudyUID: j.StudyUID, SeriesUID: j.SeriesUID, StudyDate: text(dicom.StudyDate), Accession: text(dicom.AccessionNumber), Description: description,
 		Sender: j.Sender, Instances: j.Instances, Incomplete: j.Incomplete,
-		Revision: j.Revision, Shadow: j.Shadow, SignedBy: j.SignedBy, Original: j.Original, Successor: j.Successor, Created: j.Created, Finished: j.Finished,
+		Revision: j.Revision, Shadow: j.Shadow, SignedBy: j.SignedBy, Original: j.Original, Successor: j.Successor, Created: j.Created.Time, Finished: j.Finished.Time,
 	}
 }
 

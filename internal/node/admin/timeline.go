@@ -34,7 +34,7 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 	d.Timeline = []Event{}
 	for _, e := range entries {
 		if text, ok := actionTexts[e.Action]; ok {
-			d.Timeline = append(d.Timeline, Event{Time: e.Time, Job: e.Job, Text: fmt.Sprintf(text, e.Actor)})
+			d.Timeline = append(d.Timeline, Event{Time: e.Time.Time, Job: e.Job, Text: fmt.Sprintf(text, e.Actor)})
 		}
 	}
 	events, err := s.node.Index.Events(ctx, d.Scan)
@@ -43,7 +43,7 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 	}
 	for i, e := range events {
 		// One retraction covers every revision.
-		if again := i > 0 && e.State == index.Retracted && events[i-1].State == e.State && events[i-1].Time.Equal(e.Time); !again {
+		if again := i > 0 && e.State == index.Retracted && events[i-1].State == e.State && events[i-1].Time.Equal(e.Time.Time); !again {
 			d.Timeline = append(d.Timeline, jobEvent(e, d.Jobs))
 		}
 	}
@@ -62,7 +62,7 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 }
 
 func jobEvent(e index.Event, jobs []Job) Event {
-	event := Event{e.Time, e.JobID, eventTexts[e.State], e.Reason, slices.Contains([]index.State{index.Held, index.Refused, index.Failed}, e.State)}
+	event := Event{e.Time.Time, e.JobID, eventTexts[e.State], e.Reason, slices.Contains([]index.State{index.Held, index.Refused, index.Failed}, e.State)}
 	signed := slices.IndexFunc(jobs, func(j Job) bool { return j.ID == e.JobID && j.SignedBy != "" })
 	switch {
 	case e.State == index.Queued && e.Reason != "":

@@ -167,7 +167,7 @@ func (t *trip) count(d index.Delivery, fault error) {
 		return
 	}
 	if sum.delivered++; d.Kind != conf.Source {
-		sum.since = d.Since
+		sum.since = d.Since.Time
 	}
 }
 

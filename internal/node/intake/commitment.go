@@ -92,7 +92,7 @@ func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled m
 		}
 		reason := dimse.StatusProcessingFailure
 		switch onItsWay := unsettled[i.InstanceUID] || custody.Owed && !custody.Delivered; {
-		case onItsWay && time.Since(request.Created) < c.Timeout:
+		case onItsWay && time.Since(request.Created.Time) < c.Timeout:
 			return nil, nil
 		case onItsWay:
 		case custody.ClassUID == "":

@@ -153,7 +153,7 @@ func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err e
 		c.Job, c.doubt, err = s.Jobs.Plan(ctx, c.Planned.Contents)
 		return err
 	})
-	c.Job.Created = time.UnixMilli(idle.Since.UnixMilli()) // the same in the early request and in the index
+	c.Job.Created.Time = time.UnixMilli(idle.Since.UnixMilli()) // the same in the early request and in the index
 	return c, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/delivery/release"
@@ -150,7 +149,7 @@ func (s *Jobs) Reanalyze(ctx context.Context, jobID string) error {
 		if err != nil {
 			return err
 		}
-		job.ID, job.Created, job.Conflict, job.Shadow = job.NextID(c.Series()), time.Now(), last.Conflict, s.Settings().Shadowed(job.Sender)
+		job.ID, job.Created, job.Conflict, job.Shadow = job.NextID(c.Series()), index.Now(), last.Conflict, s.Settings().Shadowed(job.Sender)
 		if err := s.Index.AddJob(ctx, job); err != nil {
 			return err
 		}
@@ -195,7 +194,7 @@ func (s *Jobs) Resend(ctx context.Context, jobID, destination string) error {
 func (s *Jobs) Sign(ctx context.Context, jobID, signer string, build func(dir string, r analyze.Request) (analyze.Outcome, error)) (signedID string, err error) {
 	err = s.change(ctx, jobID, Case.CanSign, func(c Case) error {
 		job := c.job
-		job.ID, job.Created, job.Reason = job.NextID(c.Series()), time.Now(), ""
+		job.ID, job.Created, job.Reason = job.NextID(c.Series()), index.Now(), ""
 		job.SignedBy, job.Original = signer, cmp.Or(job.Original, jobID)
 		request, err := s.request(ctx, job, c.revision, c.current)
 		if err != nil {

@@ -52,7 +52,7 @@ func (s *Jobs) Retract(ctx context.Context, jobID, reason string, code sr.Reject
 }
 
 func (s *Jobs) rejectionNotes(job index.Job, copies []index.Copy, code sr.Rejection) ([]index.Routed, error) {
-	if job.Header == nil {
+	if job.Header.Dataset == nil {
 		return nil, nil // A note without its patient would make a new one in the PACS.
 	}
 	held := map[string][]sr.Object{}
@@ -62,7 +62,7 @@ func (s *Jobs) rejectionNotes(job index.Job, copies []index.Copy, code sr.Reject
 	var notes []index.Routed
 	options := sr.Options{Seed: job.Key + job.ID + s.Dir.Epoch, Time: time.Now()}
 	for destination, objects := range held {
-		note, err := sr.RejectionNote(job.Header, objects, code, options)
+		note, err := sr.RejectionNote(job.Header.Dataset, objects, code, options)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +153,7 @@ func (s *Jobs) retractSeries(ctx context.Context, seriesID, sender string, note 
 	if err != nil {
 		return err
 	}
-	named := index.Job{Header: note}.SamePatient
+	named := index.Job{Header: index.Header{Dataset: note}}.SamePatient
 	if slices.ContainsFunc(jobs, named) {
 		jobs = slices.DeleteFunc(jobs, func(j index.Job) bool { return !named(j) })
 	}

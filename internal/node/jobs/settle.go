@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"time"
 
 	"dentinel/conf"
 	"dentinel/internal/node/delivery/release"
@@ -40,7 +39,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job index.Job
 	// Any other fault of the series is for the analysis to report.
 	switch fault := retry.Guard(func() (err error) {
 		// The latest instance names the patient, so that even one that comes again under another identity is noticed.
-		job.Header = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int { return cmp.Compare(b.Offset, a.Offset) }), options)
+		job.Header.Dataset = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int { return cmp.Compare(b.Offset, a.Offset) }), options)
 		if plan, err = volume.PlanSeries(ctx, sources, options); err == nil {
 			job.Pixels, err = contents.Pixels(s.Dir)
 		}
@@ -87,7 +86,7 @@ func (s *Jobs) Settle(ctx context.Context, study []Planned) error {
 		if err := s.heedRejectionNotes(ctx, p.Contents); err != nil {
 			return err
 		}
-		p.Job.Created, p.Job.Shadow = cmp.Or(p.Job.Created, time.Now()), settings.Shadowed(p.Job.Sender)
+		p.Job.Created, p.Job.Shadow = cmp.Or(p.Job.Created, index.Now()), settings.Shadowed(p.Job.Sender)
 		settlements[i].Job = p.Job
 		for _, instance := range p.Contents.Instances {
 			settlements[i].Sources = append(settlements[i].Sources, release.Route(settings, index.Standing{Shadow: p.Job.Shadow, Object: index.Object{

@@ -123,7 +123,7 @@ func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s surve
 	if s.jobs, err = p.node.Node.Index.NamedJobs(ctx); err != nil {
 		return s, err
 	}
-	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !meet(job.SeriesID, ofHeader(job.Header)) })
+	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !meet(job.SeriesID, ofHeader(job.Header.Dataset)) })
 	for _, id := range slices.Sorted(maps.Keys(own)) {
 		if err := p.describe(ctx, &s.Receipt, id); err != nil {
 			return s, err

@@ -1,18 +1,16 @@
-// Package index keeps the data folder's books in SQLite: series, jobs, objects, and what is owed to whom.
+// Package index keeps the data folder's records in SQLite: series, jobs, objects, and what is owed to whom.
 // A method that writes returns once its change is on disk.
 package index
 
 import (
 	"context"
-	"database/sql"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
-	"time"
 
+	"github.com/jmoiron/sqlx"
 	_ "modernc.org/sqlite" // the driver
 )
 
@@ -35,7 +33,7 @@ func firstFormat() (script string) {
 var ErrNotFound = errors.New("no scan or job has this id")
 
 // Index is safe for concurrent use.
-type Index struct{ db *sql.DB }
+type Index struct{ db *sqlx.DB }
 
 // Open opens the database at an absolute path, and makes it or brings it up to date if need be.
 func Open(ctx context.Context, path string) (*Index, error) {
@@ -51,7 +49,7 @@ func Open(ctx context.Context, path string) (*Index, error) {
 		"_pragma": {"busy_timeout(10000)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "secure_delete(on)", "temp_store(memory)"},
 		"_txlock": {"immediate"},
 	}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+	db, err := sqlx.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +62,7 @@ func Open(ctx context.Context, path string) (*Index, error) {
 }
 
 func (x *Index) migrate(ctx context.Context) error {
-	return x.write(ctx, func(tx *sql.Tx) error {
+	return x.write(ctx, func(tx *sqlx.Tx) error {
 		var version int
 		if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
 			return err
@@ -104,8 +102,8 @@ func (x *Index) exec(ctx context.Context, statement string, args ...any) error {
 	return err
 }
 
-func (x *Index) write(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := x.db.BeginTx(ctx, nil)
+func (x *Index) write(ctx context.Context, change func(*sqlx.Tx) error) error {
+	tx, err := x.db.BeginTxx(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -117,53 +115,8 @@ func (x *Index) write(ctx context.Context, change func(*sql.Tx) error) error {
 }
 
 // list reads all rows before it returns, so that no caller keeps the one connection from the others.
-func list[T any](ctx context.Context, x *Index, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	return listIn(ctx, x.db, fields, query, args...)
-}
-
-// reader is the database or a transaction.
-type reader interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-func listIn[T any](ctx context.Context, from reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := from.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	var all []T
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
-}
-
-func single[T any](value *T) []any { return []any{value} }
-
-func now() int64 { return time.Now().UnixMilli() }
-
-// array passes a list as one argument, for json_each.
-func array[T string | int64](values []T) string {
-	text, _ := json.Marshal(append([]T{}, values...)) // These types always can be.
-	return string(text)
-}
-
-// instant reads a column of Unix milliseconds. NULL is the zero time.
-type instant struct{ *time.Time }
-
-func (i instant) Scan(value any) error {
-	if value == nil {
-		return nil
-	}
-	milliseconds, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("%T is no time", value)
-	}
-	*i.Time = time.UnixMilli(milliseconds)
-	return nil
+// A column goes into the field that has its name as a db tag, or in lower case.
+func list[T any](ctx context.Context, from sqlx.QueryerContext, query string, args ...any) (rows []T, err error) {
+	err = sqlx.SelectContext(ctx, from, &rows, query, args...)
+	return rows, err
 }

@@ -1,12 +1,13 @@
 package index
 
 import (
-	"database/sql"
 	"flag"
 	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"dentinel/internal/dicom"
 )
@@ -33,11 +34,11 @@ func filled(t *testing.T, jobs int) *Index {
 	ctx := t.Context()
 	x := must(Open(ctx, filepath.Join(t.TempDir(), "index.db")))
 	t.Cleanup(func() { check(x.Close()) })
-	check(x.write(ctx, func(tx *sql.Tx) error {
+	check(x.write(ctx, func(tx *sqlx.Tx) error {
 		for i := range jobs {
 			id := fmt.Sprint(i)
 			job := must(settleAll(ctx, tx, []Settlement{{Job: Job{
-				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued, Header: patient(fmt.Sprintf("Name%05d^Given", i), id, ""),
+				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued, Header: Header{patient(fmt.Sprintf("Name%05d^Given", i), id, "")},
 			}}}, time.Time{}))[0]
 			verdict := Verdict{JobID: job.ID, State: Analysed, Revision: 1}
 			for k := range 5 {
@@ -81,7 +82,7 @@ func TestALongHistory(t *testing.T) {
 	timed("one scan", 1, func() int { return must(x.Find(ctx, "7", nil)).Revision })
 	timed("due", min(jobs/100, 8), func() int { return len(must(x.DueSeries(ctx, "pacs", 8))) })
 	timed("settling", 1, func() int {
-		job := Job{SeriesID: "new", Key: "new", Pixels: "7", State: Queued, Header: patient("Other", "other", "")}
+		job := Job{SeriesID: "new", Key: "new", Pixels: "7", State: Queued, Header: Header{patient("Other", "other", "")}}
 		return map[State]int{Held: 1}[must(x.Settle(ctx, []Settlement{{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}}}, time.Time{}))[0].State]
 	})
 }
@@ -128,7 +129,7 @@ func TestSamePatient(t *testing.T) {
 		{patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"), patient("A", "1", ""), true},
 		{patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"), patient("A", "1", "").Set(dicom.IssuerOfPatientID, "Y"), false},
 	} {
-		if a, b := (Job{Header: c.a}), (Job{Header: c.b}); a.SamePatient(b) != c.same || b.SamePatient(a) != c.same {
+		if a, b := (Job{Header: Header{c.a}}), (Job{Header: Header{c.b}}); a.SamePatient(b) != c.same || b.SamePatient(a) != c.same {
 			t.Errorf("%q and %q: want %v", a.searchable(), b.searchable(), c.same)
 		}
 	}

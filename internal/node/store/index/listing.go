@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"strings"
-	"time"
 )
 
 // Listed is a job with the state that people are shown, which tells of its deliveries too.
@@ -51,10 +50,8 @@ const (
 	// reports are those that stand, even where a later job is the head.
 	reports = fromJobs + `WHERE j.state = 'analysed' AND j.successor = ''`
 
-	selectListed = `SELECT ` + jobColumns + `, ` + shown + fromJobs
+	selectListed = `SELECT ` + jobColumns + `, ` + shown + ` AS shown` + fromJobs
 )
-
-func (l *Listed) fields() []any { return append(l.Job.fields(), &l.Shown) }
 
 // List returns a page of series, newest first, and how many there are in all.
 func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, err error) {
@@ -65,7 +62,7 @@ func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, e
 	if s.Unsigned {
 		order = `j.number`
 	}
-	matches, err := list(ctx, x, single[int64], `SELECT j.number`+from+`
+	matches, err := list[int64](ctx, x.db, `SELECT j.number`+from+`
 		AND (?3 = '' OR j.sender = ?3)
 		AND (NOT ?4 OR j.signed_by = '' AND NOT j.removed AND j.series_id NOT IN (SELECT series_id FROM jobs WHERE state = 'queued'))
 		AND (NOT ?5 OR j.signed_by != '')
@@ -78,28 +75,27 @@ func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, e
 	}
 	rest := matches[min(s.Offset, len(matches)):]
 	numbers := rest[:min(s.Limit, len(rest))]
-	page, err = list(ctx, x, (*Listed).fields, selectListed+`WHERE j.number IN (SELECT value FROM json_each(?2)) ORDER BY `+order, array(s.Analysing), array(numbers))
+	page, err = list[Listed](ctx, x.db, selectListed+`WHERE j.number IN (SELECT value FROM json_each(?2)) ORDER BY `+order, array(s.Analysing), array(numbers))
 	return page, len(matches), err
 }
 
 // Count returns how many series are shown in each state.
 func (x *Index) Count(ctx context.Context, live Live) (map[string]int, error) {
 	type group struct {
-		state  string
-		series int
+		Shown  string
+		Series int
 	}
-	groups, err := list(ctx, x, func(g *group) []any { return []any{&g.state, &g.series} },
-		`SELECT `+shown+`, count(*)`+heads+` GROUP BY 1`, array(live.Analysing), array(live.Receiving))
+	groups, err := list[group](ctx, x.db, `SELECT `+shown+` AS shown, count(*) AS series`+heads+` GROUP BY 1`, array(live.Analysing), array(live.Receiving))
 	counts := map[string]int{}
 	for _, g := range groups {
-		counts[g.state] = g.series
+		counts[g.Shown] = g.Series
 	}
 	return counts, err
 }
 
 // Find returns the job with an ID, or the one that stands for the series with that ID.
 func (x *Index) Find(ctx context.Context, id string, analysing []string) (Listed, error) {
-	found, err := list(ctx, x, (*Listed).fields, selectListed+`WHERE j.number =
+	found, err := list[Listed](ctx, x.db, selectListed+`WHERE j.number =
 		coalesce((SELECT number FROM jobs WHERE id = ?2), (SELECT `+head+` FROM series s WHERE s.id = ?2))`, array(analysing), id)
 	if err != nil {
 		return Listed{}, err
@@ -111,26 +107,25 @@ func (x *Index) Find(ctx context.Context, id string, analysing []string) (Listed
 
 // History lists the jobs of a series, oldest first.
 func (x *Index) History(ctx context.Context, seriesID string, analysing []string) ([]Listed, error) {
-	return list(ctx, x, (*Listed).fields, selectListed+`WHERE j.series_id = ?2 ORDER BY j.number`, array(analysing), seriesID)
+	return list[Listed](ctx, x.db, selectListed+`WHERE j.series_id = ?2 ORDER BY j.number`, array(analysing), seriesID)
 }
 
 // HeldFor lists the jobs that are held because of one of a series' jobs.
 func (x *Index) HeldFor(ctx context.Context, seriesID string) ([]string, error) {
-	return list(ctx, x, single[string], `SELECT id FROM jobs WHERE conflict IN (SELECT id FROM jobs WHERE series_id = ?) AND +state = 'held' ORDER BY number`, seriesID)
+	return list[string](ctx, x.db, `SELECT id FROM jobs WHERE conflict IN (SELECT id FROM jobs WHERE series_id = ?) AND +state = 'held' ORDER BY number`, seriesID)
 }
 
 // Event is a job's coming into a state. A queued job comes into it again with each failed try.
 type Event struct {
-	JobID  string
-	Time   time.Time
+	JobID  string `db:"job_id"`
+	Time   Time   `db:"at"`
 	State  State
 	Reason string
 }
 
 // Events lists those of a series' jobs, oldest first.
 func (x *Index) Events(ctx context.Context, seriesID string) ([]Event, error) {
-	fields := func(e *Event) []any { return []any{&e.JobID, instant{&e.Time}, &e.State, &e.Reason} }
-	return list(ctx, x, fields, `SELECT e.job_id, e.at, e.state, e.reason FROM jobs j JOIN events e ON e.job_id = j.id WHERE j.series_id = ? ORDER BY e.rowid`, seriesID)
+	return list[Event](ctx, x.db, `SELECT e.job_id, e.at, e.state, e.reason FROM jobs j JOIN events e ON e.job_id = j.id WHERE j.series_id = ? ORDER BY e.rowid`, seriesID)
 }
 
 // Consignment is objects of one sort that are in the same state on their way to a destination.
@@ -142,16 +137,13 @@ type Consignment struct {
 	Objects     int
 	Failures    int
 	Reason      string
-	Since       time.Time
+	Since       Time
 }
 
 // Consignments lists those of a series, oldest first.
 func (x *Index) Consignments(ctx context.Context, seriesID string) ([]Consignment, error) {
-	fields := func(c *Consignment) []any {
-		return []any{&c.Destination, &c.Job, &c.What, &c.State, &c.Objects, &c.Failures, &c.Reason, instant{&c.Since}}
-	}
-	return list(ctx, x, fields, `SELECT d.destination, iif(o.kind = 'source', '', o.job_id),
-			CASE o.kind WHEN 'source' THEN 'scan' WHEN 'rejection' THEN 'rejection note' ELSE 'results' END,
-			d.state, count(*), max(d.failures), max(d.reason), max(d.since)
+	return list[Consignment](ctx, x.db, `SELECT d.destination, iif(o.kind = 'source', '', o.job_id) AS job,
+			CASE o.kind WHEN 'source' THEN 'scan' WHEN 'rejection' THEN 'rejection note' ELSE 'results' END AS what,
+			d.state, count(*) AS objects, max(d.failures) AS failures, max(d.reason) AS reason, max(d.since) AS since
 		FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.series_id = ? GROUP BY 1, 2, 3, 4 ORDER BY 8, 1`, seriesID)
 }

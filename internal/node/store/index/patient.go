@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"strings"
 	"unicode"
 
@@ -9,7 +8,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"dentinel/internal/dicom"
-	"dentinel/internal/dicom/query"
 )
 
 // SamePatient goes by the patient ID, so that a corrected name makes no other patient. It is true if either header is gone.
@@ -19,7 +17,7 @@ func (j Job) SamePatient(other Job) bool {
 		return a != "" && b != "" && a != b
 	}
 	switch id := j.Header.String(dicom.PatientID); {
-	case j.Header == nil || other.Header == nil:
+	case j.Header.Dataset == nil || other.Header.Dataset == nil:
 		return true
 	case id != other.Header.String(dicom.PatientID), differ(dicom.IssuerOfPatientID):
 		return false
@@ -41,14 +39,6 @@ func (j Job) Matches(text string) bool {
 		}
 	}
 	return true
-}
-
-// patientColumns gives search and header.
-func (j Job) patientColumns() []any {
-	if j.Header == nil {
-		return []any{"", nil}
-	}
-	return []any{j.searchable(), []byte(query.Index(j.Header))}
 }
 
 func (j Job) searchable() string {
@@ -73,14 +63,4 @@ func fold(text string) string {
 		return -1
 	}, norm.NFKD.String(cases.Fold().String(text)))
 	return strings.Join(strings.Fields(bare), " ")
-}
-
-// keys reads a column that holds a data set.
-type keys struct{ into **dicom.Dataset }
-
-func (k keys) Scan(value any) (err error) {
-	if encoded, ok := value.([]byte); ok {
-		*k.into, err = dicom.Decode(bytes.NewReader(encoded), dicom.ExplicitVRLittleEndian)
-	}
-	return err
 }

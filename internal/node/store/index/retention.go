@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 )
 
 // Age advances the uptime clock, and starts it for what has been settled or finished since the last call.
 func (x *Index) Age(ctx context.Context, by time.Duration) error {
-	return x.write(ctx, func(tx *sql.Tx) error {
+	return x.write(ctx, func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE uptime SET milliseconds = milliseconds + ?;
 			UPDATE series SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL;
 			UPDATE jobs SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL AND finished_at IS NOT NULL`, by.Milliseconds())
@@ -32,12 +34,12 @@ const (
 
 // ExpiredScans lists the series whose logs have been kept for long enough.
 func (x *Index) ExpiredScans(ctx context.Context, keep time.Duration) ([]string, error) {
-	return list(ctx, x, single[string], `SELECT id FROM series WHERE `+scanExpired, keep.Milliseconds())
+	return list[string](ctx, x.db, `SELECT id FROM series WHERE `+scanExpired, keep.Milliseconds())
 }
 
 // ForgetScan drops the instances of a series, if it is still expired. Its jobs stay, so that no result UID is used twice.
 func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Duration) (forgotten bool, err error) {
-	err = x.write(ctx, func(tx *sql.Tx) error {
+	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), seriesID).Scan(&forgotten)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
@@ -52,13 +54,13 @@ func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Durat
 	return forgotten, err
 }
 
-func dropInstances(ctx context.Context, tx *sql.Tx, seriesID string) error {
+func dropInstances(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
 	_, err := tx.ExecContext(ctx, `UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`, seriesID)
 	return err
 }
 
 // forgetPatient empties the patient details of a series of which nothing is kept, and the texts in which a person or a PACS may have put some.
-func forgetPatient(ctx context.Context, tx *sql.Tx, seriesID string) error {
+func forgetPatient(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
 	var kept bool
 	err := tx.QueryRowContext(ctx, `SELECT settled_size > 0 OR EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed) FROM series WHERE id = ?1`, seriesID).Scan(&kept)
 	if err != nil || kept {
@@ -72,12 +74,12 @@ func forgetPatient(ctx context.Context, tx *sql.Tx, seriesID string) error {
 
 // ExpiredResults lists the jobs whose results have been kept for long enough, and are owed to nobody.
 func (x *Index) ExpiredResults(ctx context.Context, keep time.Duration) ([]string, error) {
-	return list(ctx, x, single[string], `SELECT id FROM jobs WHERE `+resultsExpired, keep.Milliseconds())
+	return list[string](ctx, x.db, `SELECT id FROM jobs WHERE `+resultsExpired, keep.Milliseconds())
 }
 
 // ForgetResults calls remove if a job's results are still expired, and then keeps only their UIDs, for a later revision to name.
 func (x *Index) ForgetResults(ctx context.Context, jobID string, keep time.Duration, remove func() error) (forgotten bool, err error) {
-	err = x.write(ctx, func(tx *sql.Tx) error {
+	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		var seriesID string
 		err := tx.QueryRowContext(ctx, `UPDATE jobs SET removed = 1 WHERE id = ?2 AND `+resultsExpired+` RETURNING series_id`, keep.Milliseconds(), jobID).Scan(&seriesID)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -100,9 +102,9 @@ func (x *Index) ForgetResults(ctx context.Context, jobID string, keep time.Durat
 // DeleteScan drops all that is known of a series, around a call of remove for its files. After a crash
 // half-way the series is still listed, with nothing owed or queued, and can be deleted again.
 func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() error) error {
-	err := x.write(ctx, func(tx *sql.Tx) error {
+	err := x.write(ctx, func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE jobs SET state = 'failed', reason = 'it was being deleted', finished_at = ?2 WHERE series_id = ?1 AND state IN ('queued', 'held');
-			DELETE FROM objects WHERE series_id = ?1`, seriesID, now())
+			DELETE FROM objects WHERE series_id = ?1`, seriesID, Now())
 		return err
 	})
 	if err != nil {
@@ -111,7 +113,7 @@ func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() e
 	if err := remove(); err != nil {
 		return err
 	}
-	err = x.write(ctx, func(tx *sql.Tx) error {
+	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO spent SELECT series_id, max(revision) FROM jobs WHERE series_id = ?1 GROUP BY series_id
 				ON CONFLICT DO UPDATE SET revision = max(revision, excluded.revision);
 			DELETE FROM series WHERE id = ?1`, seriesID)

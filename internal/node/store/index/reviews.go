@@ -32,19 +32,17 @@ func (x *Index) SaveTally(ctx context.Context, jobID string, tally []byte) error
 
 // SignedReport is a signed job that has been neither amended nor retracted.
 type SignedReport struct {
-	JobID       string
-	LogSize     int64
+	JobID       string `db:"id"`
+	LogSize     int64  `db:"log_size"`
 	Direction   string
-	Removed     bool // its results
-	ScanRemoved bool
+	Removed     bool   // its results
+	ScanRemoved bool   `db:"scan_removed"`
 	Tally       []byte // nil until it is saved
 }
 
 // SignedReports lists them, oldest first.
 func (x *Index) SignedReports(ctx context.Context) ([]SignedReport, error) {
-	return list(ctx, x, func(r *SignedReport) []any {
-		return []any{&r.JobID, &r.LogSize, &r.Direction, &r.Removed, &r.ScanRemoved, &r.Tally}
-	},
-		`SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0, t.tally`+fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
+	return list[SignedReport](ctx, x.db, `SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0 AS scan_removed, t.tally`+
+		fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
 		WHERE j.signed_by != '' AND j.successor = '' AND j.state != 'retracted' ORDER BY j.number`)
 }

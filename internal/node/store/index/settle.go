@@ -2,10 +2,11 @@ package index
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 )
 
 // Settlement is a series whose senders are done with it.
@@ -23,7 +24,7 @@ func (x *Index) SettledSize(ctx context.Context, seriesID string) (size int64, e
 // Settle records series and returns each one's new job, or the zero Job where that would
 // repeat its last. A job that failed before retryBefore may be repeated.
 func (x *Index) Settle(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobs []Job, err error) {
-	err = x.write(ctx, func(tx *sql.Tx) error {
+	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		jobs, err = settleAll(ctx, tx, settlements, retryBefore)
 		return err
 	})
@@ -34,7 +35,7 @@ var errRehearsal = errors.New("only a rehearsal")
 
 // Rehearse changes nothing. It returns the ID that Settle would give the first series' job, and all the jobs of its study after that.
 func (x *Index) Rehearse(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobID string, study []Job, err error) {
-	err = x.write(ctx, func(tx *sql.Tx) error {
+	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		jobs, err := settleAll(ctx, tx, settlements, retryBefore)
 		if err != nil {
 			return err
@@ -51,12 +52,12 @@ func (x *Index) Rehearse(ctx context.Context, settlements []Settlement, retryBef
 	return jobID, study, err
 }
 
-func settleAll(ctx context.Context, tx *sql.Tx, settlements []Settlement, retryBefore time.Time) ([]Job, error) {
+func settleAll(ctx context.Context, tx *sqlx.Tx, settlements []Settlement, retryBefore time.Time) ([]Job, error) {
 	jobs := make([]Job, len(settlements))
 	for i, s := range settlements {
 		_, err := tx.ExecContext(ctx, `INSERT INTO series VALUES (?, ?, ?, ?, ?, NULL)
 			ON CONFLICT DO UPDATE SET settled_size = excluded.settled_size, settled_at = excluded.settled_at, kept_since = NULL`,
-			s.Job.SeriesID, s.Job.StudyUID, s.Job.SeriesUID, s.Job.LogSize, now())
+			s.Job.SeriesID, s.Job.StudyUID, s.Job.SeriesUID, s.Job.LogSize, Now())
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +79,7 @@ func settleAll(ctx context.Context, tx *sql.Tx, settlements []Settlement, retryB
 }
 
 // settle adds a series' next job, or returns the last if that is the same.
-func settle(ctx context.Context, tx *sql.Tx, s Settlement, retryBefore time.Time) (j Job, repeats bool, err error) {
+func settle(ctx context.Context, tx *sqlx.Tx, s Settlement, retryBefore time.Time) (j Job, repeats bool, err error) {
 	j = s.Job
 	earlier, err := seriesJobs(ctx, tx, j.SeriesID)
 	if err != nil {
@@ -114,14 +115,14 @@ func settle(ctx context.Context, tx *sql.Tx, s Settlement, retryBefore time.Time
 }
 
 // relocate points jobs at a scan that has come again after retention removed it.
-func relocate(ctx context.Context, tx *sql.Tx, j Job) error {
-	_, err := tx.ExecContext(ctx, `UPDATE jobs SET log_size = ?, search = ?, header = ? WHERE series_id = ? AND key = ?`,
-		append(append([]any{j.LogSize}, j.patientColumns()...), j.SeriesID, j.Key)...)
+func relocate(ctx context.Context, tx *sqlx.Tx, j Job) error {
+	_, err := tx.NamedExecContext(ctx, `UPDATE jobs SET log_size = :log_size, search = :search, header = :header
+		WHERE series_id = :series_id AND key = :key`, j.row())
 	return err
 }
 
-func supersede(ctx context.Context, tx *sql.Tx, old, next Job) error {
-	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '', finished_at = ? WHERE id = ?`, Superseded, now(), old.ID); err != nil {
+func supersede(ctx context.Context, tx *sqlx.Tx, old, next Job) error {
+	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '', finished_at = ? WHERE id = ?`, Superseded, Now(), old.ID); err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, `UPDATE objects SET job_id = ? WHERE job_id = ?`, next.ID, old.ID); err != nil {
@@ -131,7 +132,7 @@ func supersede(ctx context.Context, tx *sql.Tx, old, next Job) error {
 }
 
 // holdIfDoubtful holds a job whose scan a rejection note has named, or that is known under another patient's identity.
-func holdIfDoubtful(ctx context.Context, tx *sql.Tx, j, last Job, sources []Routed) (Job, error) {
+func holdIfDoubtful(ctx context.Context, tx *sqlx.Tx, j, last Job, sources []Routed) (Job, error) {
 	var rejected bool
 	if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM rejected WHERE series_id = ?)`, j.SeriesID).Scan(&rejected); err != nil {
 		return j, err
@@ -153,7 +154,7 @@ func holdIfDoubtful(ctx context.Context, tx *sql.Tx, j, last Job, sources []Rout
 		{"instances", `j.series_id IN (SELECT o.series_id FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value)`, array(uids)},
 		{"pixels", `j.pixels = nullif(?, '')`, j.Pixels},
 	} {
-		others, err := listIn(ctx, tx, (*Job).fields, selectJobs+`WHERE `+sign.match+`
+		others, err := list[Job](ctx, tx, selectJobs+`WHERE `+sign.match+`
 			AND j.state NOT IN ('held', 'superseded', 'retracted') ORDER BY j.number DESC`, sign.value)
 		if err != nil {
 			return j, err
@@ -170,7 +171,7 @@ func holdIfDoubtful(ctx context.Context, tx *sql.Tx, j, last Job, sources []Rout
 // Reject records the series that a rejection note names, itself or by their instances, so that whatever more comes of them is held.
 // It returns them, or none if the note was settled before.
 func (x *Index) Reject(ctx context.Context, noteSeriesID, noteUID string, seriesIDs, instanceUIDs []string) ([]string, error) {
-	return list(ctx, x, single[string], `INSERT OR REPLACE INTO rejected SELECT * FROM (
+	return list[string](ctx, x.db, `INSERT OR REPLACE INTO rejected SELECT * FROM (
 			SELECT value FROM json_each(?3) UNION SELECT o.series_id FROM json_each(?4) u CROSS JOIN objects o ON o.uid = u.value AND o.kind = 'source')
 		WHERE NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?2 AND series_id = ?1) RETURNING series_id`, noteSeriesID, noteUID, array(seriesIDs), array(instanceUIDs))
 }

@@ -10,7 +10,7 @@ import (
 
 // NamedJobs lists every job that still has patient details, oldest first.
 func (x *Index) NamedJobs(ctx context.Context) ([]Job, error) {
-	return list(ctx, x, (*Job).fields, selectJobs+`WHERE j.header IS NOT NULL ORDER BY j.number`)
+	return list[Job](ctx, x.db, selectJobs+`WHERE j.header IS NOT NULL ORDER BY j.number`)
 }
 
 // SameName reports whether two names have the same words, in any of the scripts in which DICOM gives them. A name without words equals none.
@@ -28,13 +28,13 @@ func SameName(a, b string) bool {
 
 // CountAudited counts the audit log's lines of an action since some time.
 func (x *Index) CountAudited(ctx context.Context, action string, since time.Time) (count int, err error) {
-	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM audit WHERE action = ? AND at >= ?`, action, since.UnixMilli()).Scan(&count)
+	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM audit WHERE action = ? AND at >= ?`, action, Time{since}).Scan(&count)
 	return count, err
 }
 
 // Snapshot copies the database into a new file, and lists the jobs of that copy.
 func (x *Index) Snapshot(ctx context.Context, path string) (jobIDs []string, err error) {
-	conn, err := x.db.Conn(ctx) // There is only one, so nothing is written between the two statements.
+	conn, err := x.db.Connx(ctx) // There is only one, so nothing is written between the two statements.
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (x *Index) Snapshot(ctx context.Context, path string) (jobIDs []string, err
 	if _, err := conn.ExecContext(ctx, `VACUUM INTO ?`, path); err != nil {
 		return nil, err
 	}
-	return listIn(ctx, conn, single[string], `SELECT id FROM jobs`)
+	return list[string](ctx, conn, `SELECT id FROM jobs`)
 }
 
 // Rebuild writes the database anew, by way of a file in a scratch folder. SQLite zeroes a deleted row,
