@@ -18,11 +18,11 @@ const echoTimeout = 15 * time.Second
 func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
 	ctx, cancel := context.WithTimeout(ctx, echoTimeout)
 	defer cancel()
-	link, err := newLink(s, d)
+	transport, err := NewTransport(s, d)
 	if err != nil {
 		return err
 	}
-	return mend(link.echo(ctx), s, d)
+	return mend(transport.Echo(ctx), s, d)
 }
 
 // mend adds what to do about a peer that cannot be reached.

@@ -24,8 +24,7 @@ const (
 
 type parcel struct {
 	index.Delivery
-	instance dimse.Instance
-	open     func() (io.ReadCloser, error)
+	object Object
 }
 
 // trip is one round of sending, under one state of the settings.
@@ -72,25 +71,29 @@ func (p *parcel) wrap(dir *datadir.Dir) (err error) {
 	if err := dir.Verify(extent); err != nil {
 		return err
 	}
-	p.open = func() (io.ReadCloser, error) { return dir.Open(extent) }
-	p.instance, err = dimse.NewInstance(p.open)
+	p.object, err = NewObject(func() (io.ReadCloser, error) { return dir.Open(extent) })
+	p.object.UID = p.UID // The index has the data set's, which a scanner's command may have contradicted.
 	return err
 }
 
 func (t *trip) deliver(ctx context.Context, parcels []parcel) error {
-	link, err := newLink(t.settings, t.destination)
+	transport, err := NewTransport(t.settings, t.destination)
 	for err == nil && len(parcels) > 0 {
-		var s session
-		if s, err = link.connect(ctx, parcels); err == nil {
+		objects := make([]Object, len(parcels))
+		for i, p := range parcels {
+			objects[i] = p.object
+		}
+		var s Session
+		if s, err = transport.Open(ctx, objects); err == nil {
 			parcels, err = t.sendUntilBroken(ctx, s, parcels)
-			s.close()
+			s.Close()
 		}
 	}
 	return err
 }
 
 // sendUntilBroken returns the parcels that need a new session.
-func (t *trip) sendUntilBroken(ctx context.Context, s session, parcels []parcel) ([]parcel, error) {
+func (t *trip) sendUntilBroken(ctx context.Context, s Session, parcels []parcel) ([]parcel, error) {
 	for i, p := range parcels {
 		if t.Settings() != t.settings {
 			return nil, nil // The rest stays due, and is judged again.
@@ -100,7 +103,7 @@ func (t *trip) sendUntilBroken(ctx context.Context, s session, parcels []parcel)
 		} else if !owed {
 			continue
 		}
-		fault := s.send(ctx, p)
+		fault := s.Send(ctx, p.object)
 		if fault == nil {
 			t.breaks = 0
 			t.count(p.Delivery, nil)
@@ -114,13 +117,13 @@ func (t *trip) sendUntilBroken(ctx context.Context, s session, parcels []parcel)
 		}
 		t.count(p.Delivery, t.loggable(fault))
 		delay := Backoff(t.settings).After(p.Failures + 1)
-		if refused(fault) && !outOfResources(fault) && p.Failures >= maxRefusals {
+		if Refused(fault) && !outOfResources(fault) && p.Failures >= maxRefusals {
 			delay = index.MaxDelay
 		}
 		if err := t.Index.Postpone(ctx, t.Name, p.Number, fault.Error(), delay); err != nil {
 			return nil, err
 		}
-		if refused(fault) {
+		if Refused(fault) {
 			continue
 		}
 		if t.breaks++; t.breaks == maxBreaks {
@@ -137,11 +140,6 @@ func (t *trip) loggable(fault error) error {
 		return &dimse.StatusError{Status: answer.Status}
 	}
 	return fault
-}
-
-func refused(err error) bool {
-	_, answered := errors.AsType[*dimse.StatusError](err)
-	return answered || errors.Is(err, dimse.ErrNotAccepted)
 }
 
 func outOfResources(err error) bool {

@@ -13,20 +13,15 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/dicom/stow"
 	"dentinel/internal/node/delivery"
 )
 
 // ToDestination sends as the node does.
 func ToDestination(s *conf.Settings, d conf.Destination) (Target, error) {
-	remote, err := delivery.Remote(s, d.AETitle, d.Address, d.TLS)
-	t := Target{Name: d.Name, remote: remote, mend: func(err error) error {
+	transport, err := delivery.NewTransport(s, d)
+	return Target{Name: d.Name, transport: transport, mend: func(err error) error {
 		return fmt.Errorf(`%w; "dentinel echo %s" says what to mend`, err, d.Name)
-	}}
-	if d.URL != "" {
-		t.web = &stow.Client{URL: d.URL, TLS: remote.TLS, Username: d.Username, Password: d.Password, Token: d.Token}
-	}
-	return t, err
+	}}, err
 }
 
 // ToNode sends to the node on this machine, under a modality's title. An empty one asks it to choose.
@@ -43,7 +38,7 @@ func ToNode(ctx context.Context, s *conf.Settings, title conf.AETitle) (Target, 
 	}
 	remote := dimse.Remote{Address: listen.String(), CallingAE: string(title), CalledAE: string(s.DICOM.AETitle)}
 	remote.TLS, err = trustOnly(s.DICOM.TLS)
-	return Target{Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), remote: remote, mend: mendNode}, err
+	return Target{Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), transport: delivery.CStore{Remote: remote}, mend: mendNode}, err
 }
 
 // chooseTitle never guesses: a title decides who gets the results, and its slice direction could mirror another scanner's scan.
