@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"dentinel/conf"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -19,26 +20,19 @@ func withSecrets(t *testing.T) {
 	t.Helper()
 	peertest.Tool(t, "openssl", "openssl")
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(".")))
+	must.Succeed(t, os.CopyFS(dir, os.DirFS(".")))
 	t.Chdir(dir)
-	check(t, os.RemoveAll(".env"))
+	must.Succeed(t, os.RemoveAll(".env"))
 	peertest.Run(t, "./make-secrets")
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestTheClusterSyncsAndNeedsTLSAndALogin(t *testing.T) {
 	withSecrets(t)
 	env, err := os.ReadFile(".env")
-	check(t, err)
+	must.Succeed(t, err)
 	t.Chdir("cluster")
 	o, err := server.ProcessConfigFile("nats.conf")
-	check(t, err)
+	must.Succeed(t, err)
 	if !o.SyncAlways || o.TLSConfig == nil || o.Cluster.TLSConfig == nil || len(o.Routes) != 3 {
 		t.Errorf("%+v", o)
 	}
@@ -62,7 +56,7 @@ func TestComposeGivesEachServiceSettingsThatLoad(t *testing.T) {
 				args = append(args, "--file", "compose.cluster.yaml")
 			}
 			var project struct{ Services map[string]service }
-			check(t, json.Unmarshal([]byte(peertest.Run(t, compose, append(args, "config", "--format", "json")...)), &project))
+			must.Succeed(t, json.Unmarshal([]byte(peertest.Run(t, compose, append(args, "config", "--format", "json")...)), &project))
 			s := project.Services[c.service].settings(t)
 			if s.Analysis.Workers != c.workers || s.NATS.Replicas != c.replicas || c.cluster != (s.NATS.TLS != nil && s.NATS.Password != "") {
 				t.Errorf("%+v", s)
@@ -97,7 +91,7 @@ func (s service) settings(t *testing.T) *conf.Settings {
 		file = filepath.Join(folder, "dentinel.yaml")
 	}
 	settings, err := conf.Load(file)
-	check(t, err)
+	must.Succeed(t, err)
 	return settings
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
 
 // storing sends the instances and closes, and returns the first error.
@@ -53,7 +54,7 @@ func TestClientMeetsBadAnswersToItsRequest(t *testing.T) {
 	} {
 		s, _, result := answering(t, storing(t.Context(), raw("1.1", nil)))
 		s.send(answer)
-		must(t, s.conn.Close())
+		must.Succeed(t, s.conn.Close())
 		contains(t, <-result, want)
 	}
 }
@@ -92,7 +93,7 @@ func TestClientKeepsWithinThePeersLimit(t *testing.T) {
 		s.expect(pduReleaseRequest)
 		s.expect(pduReleaseResponse)
 		s.send(encodeRelease(pduReleaseResponse))
-		must(t, <-result)
+		must.Succeed(t, <-result)
 	}
 }
 
@@ -158,7 +159,7 @@ func TestClientGoesOnAfterARefusal(t *testing.T) {
 	private, lost := raw("1.2", nil), raw("1.3", nil)
 	private.ClassUID, lost.Open = "1.2.3", func(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
 	client, err := remote(node.serve(t, nil, nil)).Dial(t.Context(), []Instance{private, lost})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = client.Store(t.Context(), raw("1.1", noise(2)))
 	contains(t, err, "A700 (out of resources): Disk full")
 	_, err = client.Store(t.Context(), private)
@@ -166,7 +167,7 @@ func TestClientGoesOnAfterARefusal(t *testing.T) {
 	_, err = client.Store(t.Context(), lost)
 	wantError(t, err, os.ErrNotExist)
 	_, err = client.Store(t.Context(), raw("1.4", noise(2)))
-	must(t, errors.Join(err, client.Close(), node.ending(t, 1)))
+	must.Succeed(t, errors.Join(err, client.Close(), node.ending(t, 1)))
 }
 
 func TestClientNeverPassesOffHalfAnObject(t *testing.T) {
@@ -208,7 +209,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 	address := node.serve(t, nil, nil)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	must(t, storing(t.Context(), large)(remote(address)))
+	must.Succeed(t, storing(t.Context(), large)(remote(address)))
 	runtime.ReadMemStats(&after)
 	equal(t, <-received, size)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2<<20 {

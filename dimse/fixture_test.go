@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -203,14 +204,14 @@ func image(class, uid string) *dicom.Dataset {
 func imageFile(t *testing.T, class, uid string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "image.dcm")
-	must(t, dicom.WriteFile(path, image(class, uid), explicitLittle))
+	must.Succeed(t, dicom.WriteFile(path, image(class, uid), explicitLittle))
 	return path
 }
 
 func fileInstance(t *testing.T, path string) Instance {
 	t.Helper()
 	instance, err := FileInstance(path)
-	must(t, err)
+	must.Succeed(t, err)
 	return instance
 }
 
@@ -224,18 +225,11 @@ func wantImage(t *testing.T, got *dicom.Dataset) {
 func wantImageFile(t *testing.T, path, syntax string) {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	file, err := dicom.Read(bytes.NewReader(data))
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, file.Meta.TransferSyntax, syntax)
 	wantImage(t, file.Dataset)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t *testing.T, got, want T) {

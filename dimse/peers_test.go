@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -21,7 +22,7 @@ func (a *archive) wantImage(t *testing.T, uid, syntax string) {
 	t.Helper()
 	equal(t, a.object(uid).syntax, syntax)
 	got, err := dicom.Decode(bytes.NewReader(a.object(uid).data), syntax)
-	must(t, err)
+	must.Succeed(t, err)
 	wantImage(t, got)
 }
 
@@ -29,7 +30,7 @@ func TestDCMTKStoresToUs(t *testing.T) {
 	var node archive
 	address, file := node.serve(t, nil, nil), imageFile(t, ct, "1.1")
 	peertest.DCMTK(t, "echoscu", target(address, "-pts", "38", "-ppc", "128")...)
-	must(t, node.ending(t, 1))
+	must.Succeed(t, node.ending(t, 1))
 	peertest.DCMTK(t, "echoscu", target(address, "--abort")...)
 	wantError(t, node.ending(t, 2), errAborted)
 	for option, syntax := range map[string]string{
@@ -46,8 +47,8 @@ func TestWeStoreToDCMTK(t *testing.T) {
 	instance := fileInstance(t, imageFile(t, ct, "1.1"))
 	for option, syntax := range map[string]string{"+xe": explicitLittle, "+xi": implicitLittle} {
 		pacs := peertest.StartStoreSCP(t, "", option, "--max-pdu", "4096")
-		must(t, remote(pacs.Address).Echo(t.Context()))
-		must(t, storing(t.Context(), instance)(remote(pacs.Address)))
+		must.Succeed(t, remote(pacs.Address).Echo(t.Context()))
+		must.Succeed(t, storing(t.Context(), instance)(remote(pacs.Address)))
 		wantImageFile(t, pacs.Files()[0], syntax)
 	}
 	refusing := peertest.StartStoreSCP(t, "", "--refuse")
@@ -62,26 +63,26 @@ func TestAwkwardFilesReachDCMTK(t *testing.T) {
 	peertest.DCMTK(t, "dcmcjpeg", plain, compressed)
 	altered := func(path, from, to string) Instance {
 		data, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, bytes.Count(data, []byte(from)), 1)
 		data = bytes.Replace(data, []byte(from), []byte(to), 1)
 		instance, err := NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
-		must(t, err)
+		must.Succeed(t, err)
 		return instance
 	}
 	const samples = "\x28\x00\x02\x00US\x02\x00"
 	colour := altered(compressed, samples+"\x01", samples+"\x03")
 	client, err := remote(pacs.Address).Dial(t.Context(), []Instance{colour})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = client.Store(t.Context(), colour)
 	wantError(t, err, ErrNotAccepted)
 	for _, instance := range []Instance{fileInstance(t, compressed), altered(plain, "LO\x02\x001 ", "LO\x01\x001")} {
 		_, err = client.Store(t.Context(), instance)
-		must(t, err)
+		must.Succeed(t, err)
 		wantImageFile(t, pacs.Files()[0], explicitLittle)
-		must(t, os.Remove(pacs.Files()[0]))
+		must.Succeed(t, os.Remove(pacs.Files()[0]))
 	}
-	must(t, client.Close())
+	must.Succeed(t, client.Close())
 }
 
 func TestTLSWithDCMTK(t *testing.T) {
@@ -97,7 +98,7 @@ func TestTLSWithDCMTK(t *testing.T) {
 		address := node.serve(t, nil, strict)
 		peertest.DCMTK(t, "storescu", append(target(address, ours.DCMTKArgs()...), file)...)
 		node.wantImage(t, "1.1", explicitLittle)
-		must(t, node.ending(t, 2))
+		must.Succeed(t, node.ending(t, 2))
 		equal(t, node.peers[1].TLS.PeerCertificates[0].Subject.CommonName, "localhost")
 		for log, args := range map[string][]string{
 			"the peer does not":     nil,
@@ -114,7 +115,7 @@ func TestTLSWithDCMTK(t *testing.T) {
 		pacs := peertest.StartStoreSCP(t, "", append(ours.DCMTKArgs(), "--require-peer-cert")...)
 		r := remote(pacs.Address)
 		r.TLS = ours.Config()
-		must(t, storing(t.Context(), fileInstance(t, file))(r))
+		must.Succeed(t, storing(t.Context(), fileInstance(t, file))(r))
 		wantImageFile(t, pacs.Files()[0], explicitLittle)
 		r.TLS = strangers.Config()
 		contains(t, r.Echo(t.Context()), "unknown authority")
@@ -146,7 +147,7 @@ func (a *archive) commitFirst(t *testing.T, to Remote) {
 	for _, reference := range request.Instances[1:] {
 		report.Failed = append(report.Failed, Failure{reference, StatusNoSuchInstance})
 	}
-	must(t, to.ReportCommitment(t.Context(), report))
+	must.Succeed(t, to.ReportCommitment(t.Context(), report))
 }
 
 func TestPynetdicomStoresAndAsksForCommitment(t *testing.T) {
@@ -170,7 +171,7 @@ func TestOrthancStoresAndAsksForCommitment(t *testing.T) {
 	var node archive
 	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{Modalities: map[string]string{"NODE": node.serve(t, nil, nil)}})
 	pacs := Remote{Address: orthanc.Address, CallingAE: "NODE", CalledAE: orthanc.AETitle}
-	must(t, storing(t.Context(), fileInstance(t, imageFile(t, ct, "1.1")))(pacs))
+	must.Succeed(t, storing(t.Context(), fileInstance(t, imageFile(t, ct, "1.1")))(pacs))
 	orthanc.JSON(t, "/modalities/NODE/store", []string{orthanc.Instances(t)[0].ID}, nil)
 	node.wantImage(t, "1.1", explicitLittle)
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -21,14 +22,14 @@ type script struct {
 
 func newScript(t *testing.T, conn net.Conn) *script {
 	t.Cleanup(func() { _ = conn.Close() })
-	must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	must.Succeed(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	return &script{t: t, conn: conn}
 }
 
 func connect(t *testing.T, address string) *script {
 	t.Helper()
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	must(t, err)
+	must.Succeed(t, err)
 	return newScript(t, conn)
 }
 
@@ -63,10 +64,10 @@ func answering(t *testing.T, client func(Remote) error) (*script, *associate, <-
 	listener, result := peertest.Listen(t), make(chan error, 1)
 	go func() { result <- client(remote(listener.Addr().String())) }()
 	conn, err := listener.Accept()
-	must(t, err)
+	must.Succeed(t, err)
 	s := newScript(t, conn)
 	request, err := decodeAssociate(s.expect(pduAssociateRequest))
-	must(t, err)
+	must.Succeed(t, err)
 	return s, request, result
 }
 
@@ -83,24 +84,24 @@ func (s *script) associate(request *associate) *associate {
 	s.t.Helper()
 	s.send(request.encode(pduAssociateRequest))
 	answer, err := decodeAssociate(s.expect(pduAssociateAccept))
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	return answer
 }
 
 func (s *script) send(parts ...[]byte) {
 	s.t.Helper()
 	_, err := s.conn.Write(slices.Concat(parts...))
-	must(s.t, err)
+	must.Succeed(s.t, err)
 }
 
 func (s *script) expect(kind byte) []byte {
 	s.t.Helper()
 	header := make([]byte, 6)
 	_, err := io.ReadFull(s.conn, header)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	body := make([]byte, binary.BigEndian.Uint32(header[2:]))
 	_, err = io.ReadFull(s.conn, body)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	if header[0] != kind {
 		s.t.Fatalf("got a PDU of type %d, want %d: %.100q", header[0], kind, body)
 	}
@@ -142,7 +143,7 @@ func (s *script) message() (command, []byte) {
 		}
 	}
 	c, err := decodeCommand(read())
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	if c.hasDataSet() {
 		return c, read()
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -72,7 +73,7 @@ func TestBadOpenings(t *testing.T) {
 			s.send(test.send)
 			s.expectAbort(2, test.reason)
 			node.wantLog(t, log)
-			must(t, remote(address).Echo(t.Context()))
+			must.Succeed(t, remote(address).Echo(t.Context()))
 		})
 	}
 }
@@ -114,10 +115,10 @@ func TestEndingsAreToldApart(t *testing.T) {
 	var node archive
 	address := node.serve(t, nil, nil)
 	established(t, address).release()
-	must(t, node.ending(t, 1))
+	must.Succeed(t, node.ending(t, 1))
 	established(t, address).send(encodeAbort(nil))
 	wantError(t, node.ending(t, 2), errAborted)
-	must(t, established(t, address).conn.Close())
+	must.Succeed(t, established(t, address).conn.Close())
 	wantError(t, node.ending(t, 3), errDisconnected)
 }
 
@@ -133,7 +134,7 @@ func TestACutDataSetNeverEndsCleanly(t *testing.T) {
 	for cut := range len(message) {
 		s := established(t, address)
 		s.send(opening(onStore, storeCommand("1.1")), message[:cut])
-		must(t, s.conn.(*net.TCPConn).CloseWrite())
+		must.Succeed(t, s.conn.(*net.TCPConn).CloseWrite())
 		wantError(t, <-read, errDisconnected)
 		s.expectClose() // and no response, though the handler returned nil
 	}
@@ -255,7 +256,7 @@ func TestLimitOnAssociations(t *testing.T) {
 	wantError(t, remote(address).Echo(t.Context()), ErrBusy)
 	s.release()
 	for range 20 { // as a scanner that opens one for each slice
-		must(t, remote(address).Echo(t.Context()))
+		must.Succeed(t, remote(address).Echo(t.Context()))
 	}
 }
 
@@ -266,7 +267,7 @@ func TestSilentConnectionsLockNobodyOut(t *testing.T) {
 	for range maxHandshakes {
 		connect(t, address)
 	}
-	must(t, remote(address).Echo(t.Context()))
+	must.Succeed(t, remote(address).Echo(t.Context()))
 	oldest.expectClose()
 	node.wantLog(t, errDisplaced.Error())
 }
@@ -301,7 +302,7 @@ func TestShutdownLetsAMessageFinish(t *testing.T) {
 	busy.send(pdata(pdv(onStore, 2, noise(2))), encodeRelease(pduReleaseRequest))
 	busy.expectStatus(StatusSuccess)
 	busy.expect(pduReleaseResponse)
-	must(t, <-done)
+	must.Succeed(t, <-done)
 	wantError(t, server.Serve(peertest.Listen(t)), ErrServerClosed)
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -49,7 +50,7 @@ func tally(response command) string {
 func failedList(t *testing.T, data []byte) string {
 	t.Helper()
 	identifier, err := dicom.Decode(bytes.NewReader(data), explicitLittle)
-	must(t, err)
+	must.Succeed(t, err)
 	return identifier.String(dicom.FailedSOPInstanceUIDList)
 }
 
@@ -197,7 +198,7 @@ func TestCommitmentRequests(t *testing.T) {
 		equal(t, response.text(affectedClass), commitment)
 	}
 	s.release()
-	must(t, node.ending(t, 1))
+	must.Succeed(t, node.ending(t, 1))
 	equal(t, fmt.Sprint(node.commits), fmt.Sprint([]CommitRequest{{"9.9", []Reference{{ct, "1.1"}}}}))
 }
 
@@ -228,7 +229,7 @@ func TestCommitmentReportAndRoles(t *testing.T) {
 
 func TestAConversionThatIsAbandonedEnds(t *testing.T) {
 	data, err := fileInstance(t, imageFile(t, ct, "1.1")).Open(implicitLittle)
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = io.ReadFull(data, make([]byte, 10))
-	must(t, errors.Join(err, data.Close()))
+	must.Succeed(t, errors.Join(err, data.Close()))
 }

@@ -17,13 +17,14 @@ import (
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/review"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
 // operations returns those of openapi.yaml, by method and path.
 func operations(t *testing.T) (*openapi3.T, map[string]*openapi3.Operation) {
-	spec := must(openapi3.NewLoader().LoadFromData(must(files.ReadFile("openapi.yaml"))))
-	check(spec.Validate(t.Context()))
+	spec := must.Get(openapi3.NewLoader().LoadFromData(must.Get(files.ReadFile("openapi.yaml"))))
+	must.Do(spec.Validate(t.Context()))
 	all := map[string]*openapi3.Operation{}
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
@@ -108,7 +109,7 @@ func (t *tour) conform(name string, content openapi3.Content, body string) {
 }
 
 func decoded[T any](text string) (value T) {
-	check(json.Unmarshal([]byte(text), &value))
+	must.Do(json.Unmarshal([]byte(text), &value))
 	return value
 }
 
@@ -186,7 +187,7 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	s.Configure("dicom: {quiet: 1h, incomplete_after: 2h}\n").Start()
 	s.connect()
 	arriving := s.send(scan{"Brandt^Tomas", "MRN20018", 2, wholeScan}, admin.Receiving)
-	peertest.Eventually(t, "the association's end", func() bool { return len(must(s.Job(t.Context(), arriving.Scan)).Actions) > 0 })
+	peertest.Eventually(t, "the association's end", func() bool { return len(must.Get(s.Job(t.Context(), arriving.Scan)).Actions) > 0 })
 	tour.call("POST /jobs/{id}/complete", "", arriving.Scan)
 
 	if len(tour.unvisited) > 0 {
@@ -228,7 +229,7 @@ func TestBadRequestsGetOneClearLine(t *testing.T) {
 		root.get("/studies/" + job.ID + "/slice?" + query).want(http.StatusBadRequest)
 	}
 	var report bytes.Buffer
-	if check(s.Download(t.Context(), get, "/jobs/"+job.ID+"/files/report.txt", nil, &report)); !strings.Contains(report.String(), "Impression") {
+	if must.Do(s.Download(t.Context(), get, "/jobs/"+job.ID+"/files/report.txt", nil, &report)); !strings.Contains(report.String(), "Impression") {
 		t.Errorf("the report is %q", &report)
 	}
 }

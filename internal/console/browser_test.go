@@ -14,6 +14,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/review"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -28,7 +29,7 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 	b.open("/")
 	b.inspect("login")
 	firstPassword := filepath.Join(s.Dir, "data", "console", "first-password")
-	first := strings.TrimSpace(string(must(os.ReadFile(firstPassword))))
+	first := strings.TrimSpace(string(must.Get(os.ReadFile(firstPassword))))
 	s.Secrets = append(s.Secrets, first)
 	b.fill("name", "admin", "password", "a wrong guess\r")
 	b.see("[role=alert]", "The name or the password is wrong")
@@ -67,7 +68,7 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 	b.click("#modalities a", "Edit")
 	b.see("h1", "Modality CBCT1")
 	b.inspect("modality")
-	if settings := must(os.ReadFile(filepath.Join(s.Dir, "settings.yaml"))); string(settings) != basics {
+	if settings := must.Get(os.ReadFile(filepath.Join(s.Dir, "settings.yaml"))); string(settings) != basics {
 		t.Errorf("the settings file was changed to %s", settings)
 	}
 
@@ -192,7 +193,7 @@ func TestBrowserCorrectsAndSigns(t *testing.T) {
 	b.see("tr", "stand-in")
 	b.inspect("acceptance")
 	var rates review.Rates
-	check(s.Call(t.Context(), get, "/acceptance", nil, &rates))
+	must.Do(s.Call(t.Context(), get, "/acceptance", nil, &rates))
 	if got := rates.ByModel[0]; got.Rejected != 1 || got.Added != 1 {
 		t.Errorf("the model's rates are %+v", got)
 	}
@@ -208,7 +209,7 @@ func wantVerified(t *testing.T, pacs *peertest.Orthanc, texts ...string) {
 		if instance.Modality != "SR" {
 			continue
 		}
-		object := must(dicom.Read(bytes.NewReader(content)))
+		object := must.Get(dicom.Read(bytes.NewReader(content)))
 		observer := object.Item(verifyingObserverSequence).String(verifyingObserverName)
 		if object.String(dicom.VerificationFlag) == "VERIFIED" && strings.Contains(observer, "Okafor") {
 			verified++
@@ -291,6 +292,6 @@ func TestBrowserOnABadDay(t *testing.T) {
 	b.inspect("not-found")
 
 	b.open("/studies")
-	must(s.ResetAccount(t.Context(), "root"))
+	must.Get(s.ResetAccount(t.Context(), "root"))
 	b.see("h1", "Sign in") // by itself, as the session has ended
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -101,7 +102,7 @@ func (b *browser) lacks(selector, text string) {
 func (b *browser) click(selector, text string) {
 	b.t.Helper()
 	b.see(selector, text)
-	at := must(chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](`(e => {
+	at := must.Get(chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](`(e => {
 		e.scrollIntoView({block: "center"});
 		const box = e.getBoundingClientRect();
 		return [box.x + box.width / 2, box.y + box.height / 2];
@@ -153,12 +154,12 @@ func (b *browser) inspect(name string) {
 	for _, w := range widths {
 		b.do(chromedp.EmulateViewport(w.width, w.height))
 		b.until("[...document.images].every(e => e.complete || !e.checkVisibility() || e.getBoundingClientRect().top > innerHeight)")
-		if found := must(chromedp.Run(b.ctx, chromedp.Evaluate[[]string](flaws))); len(found) > 0 {
+		if found := must.Get(chromedp.Run(b.ctx, chromedp.Evaluate[[]string](flaws))); len(found) > 0 {
 			b.t.Errorf("%s at %s width: %s", name, w.name, strings.Join(found, "; "))
 		}
 		if *keep != "" {
 			b.until("(scrollTo(0, 0), true)")
-			save(b.t, name+"-"+w.name+".png", must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))))
+			save(b.t, name+"-"+w.name+".png", must.Get(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))))
 		}
 	}
 }
@@ -166,7 +167,7 @@ func (b *browser) inspect(name string) {
 func save(t *testing.T, name string, content []byte) {
 	t.Helper()
 	if *keep != "" {
-		check(os.MkdirAll(*keep, 0o750))
-		check(os.WriteFile(filepath.Join(*keep, name), content, 0o600))
+		must.Do(os.MkdirAll(*keep, 0o750))
+		must.Do(os.WriteFile(filepath.Join(*keep, name), content, 0o600))
 	}
 }

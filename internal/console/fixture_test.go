@@ -26,6 +26,7 @@ import (
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
@@ -47,28 +48,17 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 // An analysis waits while the file "slow" lies beside the settings, and crashes while "broken" does.
 const cueFolder = "CONSOLE_TEST_CUES"
 
 func serve(path string) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	check(os.Setenv(cueFolder, filepath.Dir(path)))
-	settings := must(conf.Load(path))
-	n := must(node.Open(ctx, settings, must(os.Executable()), settings.Log.Logger(os.Stderr)))
-	n.Mount(must(New(n)))
-	check(n.Run(ctx))
+	must.Do(os.Setenv(cueFolder, filepath.Dir(path)))
+	settings := must.Get(conf.Load(path))
+	n := must.Get(node.Open(ctx, settings, must.Get(os.Executable()), settings.Log.Logger(os.Stderr)))
+	n.Mount(must.Get(New(n)))
+	must.Do(n.Run(ctx))
 }
 
 func pretendToAnalyse(dir string) {
@@ -86,14 +76,14 @@ func pretendToAnalyse(dir string) {
 		os.Exit(1)
 	}
 	var request analyze.Request
-	check(analyze.ReadJSON(dir, analyze.RequestFile, &request))
+	must.Do(analyze.ReadJSON(dir, analyze.RequestFile, &request))
 	if len(request.Instances) < wholeScan {
-		outcome := must(analyze.NotAnalysed(context.Background(), dir, request, "the series has too few slices to show the jaws"))
+		outcome := must.Get(analyze.NotAnalysed(context.Background(), dir, request, "the series has too few slices to show the jaws"))
 		outcome.State = analyze.Refused
-		check(analyze.WriteJSON(dir, analyze.OutcomeFile, outcome))
+		must.Do(analyze.WriteJSON(dir, analyze.OutcomeFile, outcome))
 		return
 	}
-	must(analyzetest.WriteJob(dir, request))
+	must.Get(analyzetest.WriteJob(dir, request))
 
 	// The stand-in's patient is sound, which would leave most of a page empty.
 	record := analyzetest.Record()
@@ -105,9 +95,9 @@ func pretendToAnalyse(dir string) {
 		{ID: "w4", Label: evidence.Restoration, Tooth: 48, Confidence: 0.55, Source: evidence.Network}, // which is missing
 	}), nil
 	record = evidence.Project(record)
-	check(analyze.WriteJSON(dir, analyze.EvidenceFile, record))
-	check(analyze.WriteJSON(dir, analyze.PublishedFile, report.Render(record)))
-	check(analyze.WriteJSON(dir, analyze.RewriteFile, report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
+	must.Do(analyze.WriteJSON(dir, analyze.EvidenceFile, record))
+	must.Do(analyze.WriteJSON(dir, analyze.PublishedFile, report.Render(record)))
+	must.Do(analyze.WriteJSON(dir, analyze.RewriteFile, report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
 		{Title: report.Maxilla, Draft: "Teeth 18 and 28 are missing.", Rewrite: "Teeth 18 and 28 are absent.", Verdict: report.Accepted},
 		{Title: report.Mandible, Draft: "Teeth 38 and 48 are missing.", Rewrite: "Teeth 37 and 48 are absent.", Verdict: report.Rejected, Problems: []string{"it adds tooth 37"}},
 	}}))
@@ -135,7 +125,7 @@ const (
 
 func newSite(t *testing.T, settings string, args ...any) *site {
 	t.Helper()
-	n := nodetest.New(t, must(os.Executable())).Configure(basics+settings, args...).Start()
+	n := nodetest.New(t, must.Get(os.Executable())).Configure(basics+settings, args...).Start()
 	n.Secrets = []string{password, "Quillfeather", "MRN77441"}
 	s := &site{Node: n, t: t, url: "http://" + n.HTTP}
 	s.connect()
@@ -144,12 +134,12 @@ func newSite(t *testing.T, settings string, args ...any) *site {
 
 // connect reads the local token, which is another after each start.
 func (s *site) connect() {
-	s.Client = must(api.Connect(&conf.Settings{DataDir: conf.Path(filepath.Join(s.Dir, "data"))}))
+	s.Client = must.Get(api.Connect(&conf.Settings{DataDir: conf.Path(filepath.Join(s.Dir, "data"))}))
 }
 
 func (s *site) cue(name string) (lift func()) {
-	check(os.WriteFile(filepath.Join(s.Dir, name), nil, 0o600))
-	return func() { check(os.Remove(filepath.Join(s.Dir, name))) }
+	must.Do(os.WriteFile(filepath.Join(s.Dir, name), nil, 0o600))
+	return func() { must.Do(os.Remove(filepath.Join(s.Dir, name))) }
 }
 
 // scan is a tiny series. Scans with the same mouth have the same pixels.
@@ -167,7 +157,7 @@ func (c scan) write(t *testing.T) string {
 	for k := range c.slices {
 		image, syntax := volume.SliceImage(voxels, k, volume.SeriesOptions{Seed: fmt.Sprint(c), PatientName: c.name, PatientID: c.id, Description: "Both jaws"})
 		image.Set(dicom.PatientBirthDate, "19710309").Set(dicom.PatientSex, "F").Set(dicom.AccessionNumber, fmt.Sprint("A", 48200+c.mouth))
-		check(dicom.WriteFile(filepath.Join(dir, fmt.Sprint(k, ".dcm")), image, syntax))
+		must.Do(dicom.WriteFile(filepath.Join(dir, fmt.Sprint(k, ".dcm")), image, syntax))
 	}
 	return dir
 }
@@ -191,7 +181,7 @@ func (s *site) await(c scan, state admin.State) admin.Job {
 	s.t.Helper()
 	var jobs []admin.Job
 	peertest.Eventually(s.t, fmt.Sprint("a scan that is ", state), func() bool {
-		jobs = must(s.Jobs(s.t.Context(), admin.Filter{Text: c.id, States: []admin.State{state}})).Items
+		jobs = must.Get(s.Jobs(s.t.Context(), admin.Filter{Text: c.id, States: []admin.State{state}})).Items
 		return len(jobs) > 0
 	})
 	return jobs[0]
@@ -204,7 +194,7 @@ type visitor struct {
 }
 
 func (s *site) stranger() visitor {
-	return visitor{s, &http.Client{Jar: must(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return visitor{s, &http.Client{Jar: must.Get(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
 }
 
 var fullNames = map[string]string{"ada": "Dr Ada Okafor", "ben": "Dr Ben Lindqvist"}
@@ -212,7 +202,7 @@ var fullNames = map[string]string{"ada": "Dr Ada Okafor", "ben": "Dr Ben Lindqvi
 // staff makes an account whose password is the usual one, and returns it signed in.
 func (s *site) staff(name string, role account.Role) visitor {
 	s.t.Helper()
-	invitation := must(s.AddAccount(s.t.Context(), account.Account{Name: name, FullName: fullNames[name], Role: role}))
+	invitation := must.Get(s.AddAccount(s.t.Context(), account.Account{Name: name, FullName: fullNames[name], Role: role}))
 	v := s.stranger()
 	v.post("/login", "name", name, "password", invitation.Password).want(http.StatusSeeOther)
 	v.post("/password", "current", invitation.Password, "password", password, "again", password).want(http.StatusSeeOther)
@@ -227,15 +217,15 @@ type reply struct {
 
 // do takes headers as names and values in turn.
 func (v visitor) do(method, path, body string, headers ...string) reply {
-	request := must(http.NewRequestWithContext(v.site.t.Context(), method, v.site.url+path, strings.NewReader(body)))
+	request := must.Get(http.NewRequestWithContext(v.site.t.Context(), method, v.site.url+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
-	response := must(v.http.Do(request))
+	response := must.Get(v.http.Do(request))
 	defer func() { _ = response.Body.Close() }()
-	return reply{response, v.site.t, string(must(io.ReadAll(response.Body)))}
+	return reply{response, v.site.t, string(must.Get(io.ReadAll(response.Body)))}
 }
 
 func (v visitor) get(path string) reply { return v.do(get, path, "") }

@@ -11,6 +11,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/console/api"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -71,24 +72,24 @@ func TestOnlyAReporterSignsAndOnlyAnAdministratorChangesPeers(t *testing.T) {
 	}
 	viewer.post(sign, "version", version).want(http.StatusForbidden, "needs the role reporter")
 	s.staff("root", account.Administrator).post(sign, "version", version).want(http.StatusForbidden)
-	if now := must(s.Job(t.Context(), job.Scan)); now.SignedBy != "" {
+	if now := must.Get(s.Job(t.Context(), job.Scan)); now.SignedBy != "" {
 		t.Fatalf("%s signed", now.SignedBy)
 	}
 
 	reporter.post("/peers/modality", "ae_title", "OTHER").want(http.StatusForbidden, "needs the role administrator")
 	reporter.post("/peers/modality/remove", "name", "CBCT1").want(http.StatusForbidden)
 	var modalities []admin.Modality
-	if check(s.Call(t.Context(), get, "/modalities", nil, &modalities)); len(modalities) != 1 || modalities[0].AETitle != "CBCT1" {
+	if must.Do(s.Call(t.Context(), get, "/modalities", nil, &modalities)); len(modalities) != 1 || modalities[0].AETitle != "CBCT1" {
 		t.Errorf("the modalities are %v", modalities)
 	}
 
 	reporter.post(sign, "version", version).want(http.StatusSeeOther)
-	if now := must(s.Job(t.Context(), job.Scan)); now.SignedBy == "" {
+	if now := must.Get(s.Job(t.Context(), job.Scan)); now.SignedBy == "" {
 		t.Error("the reporter could not sign either")
 	}
 	for query, want := range map[string]int{"actor=ada&action=denied": 2, "actor=vic&action=view": 1} {
 		var log admin.Page[admin.Entry]
-		if check(s.Call(t.Context(), get, "/audit?"+query, nil, &log)); log.Total != want {
+		if must.Do(s.Call(t.Context(), get, "/audit?"+query, nil, &log)); log.Total != want {
 			t.Errorf("the audit log has %d entries with %s", log.Total, query)
 		}
 	}
@@ -104,11 +105,11 @@ func TestRequestsFromOtherSitesAndNamesAreRefused(t *testing.T) {
 		root.do(post, "/delivery/pause", "paused=true", from...).want(http.StatusForbidden, "another site")
 		s.stranger().do(post, "/login", "name=root", from...).want(http.StatusForbidden)
 	}
-	if must(s.Status(t.Context())).Paused {
+	if must.Get(s.Status(t.Context())).Paused {
 		t.Fatal("another site paused delivery")
 	}
 	root.do(post, "/delivery/pause", "paused=true", "Origin", s.url).want(http.StatusSeeOther)
-	if !must(s.Status(t.Context())).Paused {
+	if !must.Get(s.Status(t.Context())).Paused {
 		t.Fatal("the console's own form did nothing")
 	}
 
@@ -138,18 +139,18 @@ func TestALockedOutAdministratorGetsBackIn(t *testing.T) {
 	}
 	s.Start()
 	root.get("/peers").want(http.StatusOK)
-	must(must(api.New(s.url+"/", token)).Status(t.Context()))
+	must.Get(must.Get(api.New(s.url+"/", token)).Status(t.Context()))
 
 	guess := func() reply { return s.stranger().post("/login", "name", "root", "password", "a guess") }
 	peertest.Eventually(t, "a guess to be put off", func() bool { return guess().Header.Get("Retry-After") != "" })
 	s.connect()
-	invitation := must(s.ResetAccount(t.Context(), "root"))
+	invitation := must.Get(s.ResetAccount(t.Context(), "root"))
 	root.get("/peers").want(http.StatusSeeOther)
 	root.post("/login", "name", "root", "password", invitation.Password).want(http.StatusSeeOther)
 	if to := root.get("/peers").Header.Get("Location"); !strings.HasPrefix(to, "/password") {
 		t.Errorf("a provisional password leads to %q", to)
 	}
-	if _, err := must(api.New(s.url, token)).Status(t.Context()); err == nil {
+	if _, err := must.Get(api.New(s.url, token)).Status(t.Context()); err == nil {
 		t.Error("a token outlived the reset")
 	}
 }
@@ -158,7 +159,7 @@ func TestTLS(t *testing.T) {
 	t.Parallel()
 	certificates := peertest.NewCertificates(t)
 	s := newSite(t, "http: {tls: {certificate: %q, key: %q}}\n", certificates.CertFile, certificates.KeyFile)
-	invitation := must(s.AddAccount(t.Context(), account.Account{Name: "vic", Role: account.Viewer}))
+	invitation := must.Get(s.AddAccount(t.Context(), account.Account{Name: "vic", Role: account.Viewer}))
 
 	s.url = "https://" + s.HTTP
 	v := s.stranger()

@@ -1,6 +1,10 @@
 package dicom
 
-import "testing"
+import (
+	"testing"
+
+	"dentinel/internal/testkit/must"
+)
 
 // The Japanese, Korean and Chinese names with escape sequences are the examples of PS3.5 Annexes H to K.
 var names = []struct{ charset, bytes, want string }{
@@ -61,7 +65,7 @@ func TestAssumeCharset(t *testing.T) {
 		{"ISO_IR 100", "ISO_IR 144", "\xE9", "é", "ISO_IR 100"},
 	} {
 		d := named(t, c.declared, c.bytes)
-		check(t, d.AssumeCharset(c.assumed))
+		must.Succeed(t, d.AssumeCharset(c.assumed))
 		if got := rewritten(t, d); got.String(PatientName) != c.want || got.String(SpecificCharacterSet) != c.written {
 			t.Errorf("%+v: got %q in %q", c, got.String(PatientName), got.String(SpecificCharacterSet))
 		}

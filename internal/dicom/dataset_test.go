@@ -10,28 +10,23 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"dentinel/internal/testkit/must"
 )
 
 var writable = []string{ImplicitVRLittleEndian, ExplicitVRLittleEndian, DeflatedExplicitVRLittleEndian}
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func encoded(t testing.TB, d *Dataset, syntax string) []byte {
 	t.Helper()
 	var b bytes.Buffer
-	check(t, Encode(&b, d, syntax))
+	must.Succeed(t, Encode(&b, d, syntax))
 	return b.Bytes()
 }
 
 func decoded(t testing.TB, data []byte, syntax string) *Dataset {
 	t.Helper()
 	d, err := Decode(bytes.NewReader(data), syntax)
-	check(t, err)
+	must.Succeed(t, err)
 	return d
 }
 
@@ -102,7 +97,7 @@ func TestRandomDatasetsSurviveEverySyntax(t *testing.T) {
 			t.Fatalf("trial %d: odd length", trial)
 		}
 		var transcoded bytes.Buffer
-		check(t, Transcode(&transcoded, bytes.NewReader(data), from, to))
+		must.Succeed(t, Transcode(&transcoded, bytes.NewReader(data), from, to))
 		if got := decoded(t, transcoded.Bytes(), to); dump(got) != dump(want) {
 			t.Fatalf("trial %d: got\n%s\nwant\n%s", trial, dump(got), dump(want))
 		}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"dentinel/internal/testkit/must"
 )
 
 // These spell out bytes, so that the tests do not depend on the encoder.
@@ -83,7 +85,7 @@ func TestLeniencies(t *testing.T) {
 	for name, data := range leniencies {
 		t.Run(name, func(t *testing.T) {
 			file, err := Read(strings.NewReader(data))
-			check(t, err)
+			must.Succeed(t, err)
 			if got := file.String(PatientID); got != "P1" {
 				t.Fatalf("got %q", got)
 			}
@@ -133,12 +135,12 @@ func TestHeadersStopEarlyAndDropBulk(t *testing.T) {
 	data := explicit(Modality, "CS", "CT") + explicit(privateTag, "OB", strings.Repeat("x", bulkSize+2)) +
 		explicit(PatientID, "LO", "P1") + longHead(PixelData, "OW", 1<<31)
 	header, err := DecodeHeader(strings.NewReader(data), ExplicitVRLittleEndian)
-	check(t, err)
+	must.Succeed(t, err)
 	if !header.Has(PatientID) || header.Has(privateTag) || header.Has(PixelData) {
 		t.Errorf("the header holds %v", header.Tags())
 	}
 	start, err := DecodeUntil(strings.NewReader(data[:40]), ExplicitVRLittleEndian, Modality)
-	check(t, err)
+	must.Succeed(t, err)
 	if len(start.Tags()) != 1 {
 		t.Errorf("the start holds %v", start.Tags())
 	}
@@ -149,7 +151,7 @@ func TestTranscodeIntoTheSameSyntaxMakesLengthsEven(t *testing.T) {
 		return explicit(PatientName, "PN", name) + longHead(PixelData, "OB", undefinedLength) + implicit(itemTag, table) + implicit(itemTag, frame) + endSequence
 	}
 	var got strings.Builder
-	check(t, Transcode(&got, strings.NewReader(image("Zo\xEB", "\x00\x00\x00\x00", "odd")), JPEG2000, JPEG2000))
+	must.Succeed(t, Transcode(&got, strings.NewReader(image("Zo\xEB", "\x00\x00\x00\x00", "odd")), JPEG2000, JPEG2000))
 	if got.String() != image("Zo\xEB ", "", "odd\x00") {
 		t.Fatalf("got %q", got.String())
 	}
@@ -158,11 +160,11 @@ func TestTranscodeIntoTheSameSyntaxMakesLengthsEven(t *testing.T) {
 func TestMetaGivesWayToTheDataset(t *testing.T) {
 	want, body := Meta{CTImageStorage, "1.2.3", ImplicitVRLittleEndian, "CBCT1"}, implicit(PatientID, "P1")
 	var file bytes.Buffer
-	check(t, WriteMeta(&file, want))
+	must.Succeed(t, WriteMeta(&file, want))
 	size := file.Len()
 	file.WriteString(body)
 	got, rest, offset, err := ReadMeta(&file)
-	check(t, err)
+	must.Succeed(t, err)
 	if data, _ := io.ReadAll(rest); got != want || offset != int64(size) || string(data) != body {
 		t.Fatalf("got %v, then %q at %d", got, data, offset)
 	}
@@ -192,7 +194,7 @@ func FuzzRead(f *testing.F) {
 		if errors.Is(err, ErrLimit) {
 			return
 		}
-		check(t, err)
+		must.Succeed(t, err)
 		if got, want := again.Item(ContentSequence).Tags(), file.Delete(SpecificCharacterSet).Tags(); len(got) != len(want) {
 			t.Fatalf("wrote %v, read %v", want, got)
 		}

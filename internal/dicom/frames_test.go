@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom/codec"
+	"dentinel/internal/testkit/must"
 )
 
 // testImage returns a multi-frame image of noise on a slope, and its cells.
@@ -60,12 +61,12 @@ func smallFiles(t testing.TB) (files [][]byte, cells []uint16) {
 	t.Helper()
 	image, cells := testImage(smallLayout)
 	var plain, compressed bytes.Buffer
-	check(t, Write(&plain, image, ExplicitVRLittleEndian))
+	must.Succeed(t, Write(&plain, image, ExplicitVRLittleEndian))
 	var fragments [][]byte
 	for frame := range slices.Chunk(cells, 5*7) {
 		fragments = slices.AppendSeq(fragments, slices.Chunk(codec.EncodeJPEGLossless(codec.Image{Width: 7, Height: 5, Cells: frame}, 1), 40))
 	}
-	check(t, Write(&compressed, image.SetFrames(fragments...), JPEGLosslessSV1))
+	must.Succeed(t, Write(&compressed, image.SetFrames(fragments...), JPEGLosslessSV1))
 	return [][]byte{plain.Bytes(), compressed.Bytes()}, cells
 }
 
@@ -103,7 +104,7 @@ func TestImagesThatAreRefused(t *testing.T) {
 		image, _ := testImage(smallLayout)
 		edit(image)
 		var file bytes.Buffer
-		check(t, Write(&file, image, ExplicitVRLittleEndian))
+		must.Succeed(t, Write(&file, image, ExplicitVRLittleEndian))
 		if _, err := NewFrameReader(&file); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
 		}
@@ -130,7 +131,7 @@ func FuzzFrames(f *testing.F) {
 			return
 		}
 		meta, rest, _, err := ReadMeta(bytes.NewReader(data))
-		check(t, err)
+		must.Succeed(t, err)
 		plain := bytes.NewBufferString(fileOf(ExplicitVRLittleEndian, explicit(Modality, "CS", "CT")))
 		if meta.TransferSyntax == ExplicitVRLittleEndian || meta.TransferSyntax == ExplicitVRBigEndian ||
 			Transcode(plain, rest, meta.TransferSyntax, ExplicitVRLittleEndian) != nil {

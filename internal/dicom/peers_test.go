@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom/codec"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -23,10 +24,10 @@ func convertWith(t *testing.T, command string, d *Dataset, syntax string) []byte
 		pkg = "libgdcm-tools"
 	}
 	in, out := filepath.Join(t.TempDir(), "in.dcm"), filepath.Join(t.TempDir(), "out.dcm")
-	check(t, WriteFile(in, d, syntax))
+	must.Succeed(t, WriteFile(in, d, syntax))
 	peertest.Run(t, peertest.Tool(t, words[0], pkg), append(words[1:], in, out)...)
 	data, err := os.ReadFile(out)
-	check(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
@@ -45,7 +46,7 @@ func TestPixelsFromDCMTKAndGDCM(t *testing.T) {
 				image, want := testImage(bits)
 				data := convertWith(t, command, image, ExplicitVRLittleEndian)
 				meta, rest, _, err := ReadMeta(bytes.NewReader(data))
-				check(t, err)
+				must.Succeed(t, err)
 				if meta.TransferSyntax == ExplicitVRLittleEndian {
 					t.Fatal("the peer converted nothing")
 				} else if !slices.Contains(Syntaxes(), meta.TransferSyntax) {
@@ -71,12 +72,12 @@ func TestPixelsFromDCMTKAndGDCM(t *testing.T) {
 func checkHalfAFrameFails(t *testing.T, data []byte) {
 	t.Helper()
 	file, err := Read(bytes.NewReader(data))
-	check(t, err)
+	must.Succeed(t, err)
 	fragments := file.get(PixelData).fragments[1:]
 	last := fragments[len(fragments)-1]
 	fragments[len(fragments)-1] = last[:len(last)/2]
 	var cut bytes.Buffer
-	check(t, Write(&cut, file.SetFrames(fragments...), file.Meta.TransferSyntax))
+	must.Succeed(t, Write(&cut, file.SetFrames(fragments...), file.Meta.TransferSyntax))
 	if _, err := readCells(&cut); err == nil {
 		t.Error("a frame that was cut short decoded without an error")
 	}
@@ -98,7 +99,7 @@ func TestDCMTKDecodesOurJPEGLossless(t *testing.T) {
 		image, cells := testImage(Layout{Rows: 40, Columns: 31, Frames: 1, BitsAllocated: 16, BitsStored: 16})
 		frame := codec.EncodeJPEGLossless(codec.Image{Width: 31, Height: 40, Cells: cells}, predictor)
 		file, err := Read(bytes.NewReader(convertWith(t, "dcmdjpeg", image.Clone().SetFrames(frame), JPEGLossless)))
-		check(t, err)
+		must.Succeed(t, err)
 		if !bytes.Equal(file.Bytes(PixelData), image.Bytes(PixelData)) {
 			t.Errorf("predictor %d: the pixels differ", predictor)
 		}
@@ -111,7 +112,7 @@ func TestDatasetsSurviveDCMTK(t *testing.T) {
 		want := New().Set(SOPClassUID, BasicTextSRStorage).Set(SOPInstanceUID, "1.2.3")
 		want.SetItems(ContentSequence, randomDataset(random, 3), randomDataset(random, 3), randomDataset(random, 3))
 		got, err := Read(bytes.NewReader(convertWith(t, "dcmconv "+options, want, writable[trial%3])))
-		check(t, err)
+		must.Succeed(t, err)
 		if dump(got.Dataset) != dump(want) {
 			t.Errorf("%s: got\n%s\nwant\n%s", options, dump(got.Dataset), dump(want))
 		}
@@ -147,7 +148,7 @@ func TestAgreesWithPydicom(t *testing.T) {
 		Files   map[string][]string
 		Entries map[Tag]string
 	}
-	check(t, json.Unmarshal([]byte(peertest.Run(t, python, args...)), &view))
+	must.Succeed(t, json.Unmarshal([]byte(peertest.Run(t, python, args...)), &view))
 	for tag, e := range dictionary {
 		if words := strings.Fields(view.Entries[tag]); words[0] != e.keyword || !slices.Contains(words, string(e.vr)) {
 			t.Errorf("%v %s is %s to pydicom", tag, e.vr, words)
@@ -158,7 +159,7 @@ func TestAgreesWithPydicom(t *testing.T) {
 	}
 	for path, want := range view.Files {
 		data, err := os.ReadFile(path)
-		check(t, err)
+		must.Succeed(t, err)
 		file, err := ReadHeader(bytes.NewReader(data))
 		if err != nil {
 			t.Errorf("%s: %v", filepath.Base(path), err)

@@ -10,6 +10,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -18,7 +19,7 @@ func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 	scans := s.run("dicom: {quiet: 100ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndelivery: {retry_after: 1h, retry_max: 1h}\ndestinations: [%s]",
 		p.entry("pacs", "")).api.Scans
 	images := scan("a", "jaws", 20)
-	id, open := scanID(images[0]), must(offer(ctx, s.Node, "CBCT", images))
+	id, open := scanID(images[0]), must.Get(offer(ctx, s.Node, "CBCT", images))
 	if d := s.reach(id, admin.Receiving, 0); d.Patient.Name != patientName || d.Instances != 20 || len(d.Actions) > 0 {
 		t.Errorf("while it arrives: %+v", d)
 	}
@@ -26,46 +27,46 @@ func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 	s.wantError(scans.Delete(ctx, alice, id, true), admin.ErrConflict, "still connected")
 	s.wantError(scans.Reanalyze(ctx, alice, id), admin.ErrConflict, "still being received")
 	abort(open)
-	peertest.Eventually(t, "the reason for the wait", func() bool { return strings.Contains(must(scans.Job(ctx, id)).Reason, "broke off") })
+	peertest.Eventually(t, "the reason for the wait", func() bool { return strings.Contains(must.Get(scans.Job(ctx, id)).Reason, "broke off") })
 
-	check(scans.Complete(ctx, alice, id))
+	must.Do(scans.Complete(ctx, alice, id))
 	s.Await(1, "paused after a failure")
-	peertest.Eventually(t, "a retry button", func() bool { return slices.Contains(must(scans.Get(ctx, id)).Actions, admin.Retry) })
+	peertest.Eventually(t, "a retry button", func() bool { return slices.Contains(must.Get(scans.Get(ctx, id)).Actions, admin.Retry) })
 	d := s.reach(id, admin.Delivering, 1)
 	s.wantTimeline(d, "Received from CBCT", "Taken as complete by alice", "Queued", "Analysed")
 	s.wantTimeline(d, "Sending the results to pacs: ")
-	if debts := must(s.api.Node.Status(ctx)).Debts; !d.Incomplete || len(debts) != 1 || debts[0].Objects != 5 || !strings.Contains(debts[0].Reason, "check that it runs") {
+	if debts := must.Get(s.api.Node.Status(ctx)).Debts; !d.Incomplete || len(debts) != 1 || debts[0].Objects != 5 || !strings.Contains(debts[0].Reason, "check that it runs") {
 		t.Errorf("%+v owes %+v", d.Job, debts)
 	}
 	s.wantError(scans.Delete(ctx, alice, id, false), admin.ErrConflict, "still owed")
 
 	p.start(t)
-	check(scans.Retry(ctx, alice, id))
+	must.Do(scans.Retry(ctx, alice, id))
 	d = s.reach(id, admin.Delivered, 1)
 	first := p.await(t, 1, "sr")
 	i := slices.IndexFunc(d.Files, func(f admin.File) bool { return f.Kind == "sr" })
-	stored := must(dicom.ReadFile(filepath.Join(must(scans.Folder(ctx, id)), d.Files[i].Name)))
+	stored := must.Get(dicom.ReadFile(filepath.Join(must.Get(scans.Folder(ctx, id)), d.Files[i].Name)))
 	if stored.String(dicom.SOPInstanceUID) != first.String(dicom.SOPInstanceUID) {
 		t.Error("the stored report is not the one that was sent")
 	}
 	s.wantError(scans.Retry(ctx, alice, id), admin.ErrConflict, "has not failed")
 	s.wantError(scans.Resend(ctx, alice, id, "nobody"), admin.ErrNotFound, "nobody")
-	check(scans.Resend(ctx, alice, id, "pacs"))
+	must.Do(scans.Resend(ctx, alice, id, "pacs"))
 	if again := p.await(t, 2, "sr"); !slices.Equal(encode(again), encode(first)) {
 		t.Error("a resend sent other bytes")
 	}
 
-	check(scans.Reanalyze(ctx, alice, d.ID))
+	must.Do(scans.Reanalyze(ctx, alice, d.ID))
 	if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || !follows(r, first) || !r.PossiblyIncomplete {
 		t.Errorf("a new analysis: %+v", r)
 	}
 	s.reach(id, admin.Delivered, 2)
 	s.reach(d.ID, admin.Replaced, 1)
-	if copies := must(scans.Copies(ctx, id)); len(copies) != 10 || len(s.traces()) == 0 {
+	if copies := must.Get(scans.Copies(ctx, id)); len(copies) != 10 || len(s.traces()) == 0 {
 		t.Errorf("copies: %+v", copies)
 	}
 
-	check(scans.Delete(ctx, alice, id, false))
+	must.Do(scans.Delete(ctx, alice, id, false))
 	_, err := scans.Get(ctx, id)
 	if s.wantError(err, admin.ErrNotFound, "no scan"); len(s.traces()) > 0 {
 		t.Errorf("the patient is still in %s", s.traces())
@@ -85,14 +86,14 @@ func TestAParkedJobIsRetried(t *testing.T) {
 	if !slices.Contains(d.Actions, admin.Retry) {
 		t.Errorf("actions: %v", d.Actions)
 	}
-	check(s.api.Scans.Retry(ctx, alice, d.ID))
+	must.Do(s.api.Scans.Retry(ctx, alice, d.ID))
 	s.wantTimeline(s.reach(id, admin.Failed, 2), "The analysis failed", "Retry asked for by alice", "Queued for analysis", "The analysis failed")
 	p.await(t, 2, notice)
 
 	hung := s.send("CBCT", scan("b", "hang", 16))
 	s.reach(hung, admin.Analysing, 0)
 	s.wantError(s.api.Scans.Reanalyze(ctx, alice, hung), admin.ErrConflict, "already")
-	check(s.api.Scans.Delete(ctx, alice, hung, false))
+	must.Do(s.api.Scans.Delete(ctx, alice, hung, false))
 	s.reach(s.send("CBCT", scan("c", "jaws", 16)), admin.Delivered, 1) // so the one worker is free again
 }
 
@@ -105,9 +106,9 @@ func TestScansAreSearchedAndPaged(t *testing.T) {
 		s.reach(ids[i], admin.Analysed, 1)
 	}
 	arriving := of("MULLER^Max", "ID-3", scan("open", "jaws", 16))
-	defer abort(must(offer(ctx, s.Node, "OTHER", arriving)))
+	defer abort(must.Get(offer(ctx, s.Node, "OTHER", arriving)))
 	ids = append(ids, scanID(arriving[0]))
-	second := must(s.api.Scans.Job(ctx, ids[1]))
+	second := must.Get(s.api.Scans.Job(ctx, ids[1]))
 
 	for _, c := range []struct {
 		admin.Filter
@@ -132,7 +133,7 @@ func TestScansAreSearchedAndPaged(t *testing.T) {
 		{admin.Filter{Unsigned: true}, []int{0, 1, 2}, 3},
 		{admin.Filter{Signed: true}, nil, 0},
 	} {
-		page := must(s.api.Scans.List(ctx, c.Filter))
+		page := must.Get(s.api.Scans.List(ctx, c.Filter))
 		var got []int
 		for _, job := range page.Items {
 			got = append(got, slices.Index(ids, job.Scan))
@@ -154,13 +155,13 @@ func TestRetentionWaitsForASignatureAndThenLeavesNoPatient(t *testing.T) {
 	s.send("FREE", of("Other^One", "2", scan("b", "jaws", 16)))
 	s.Await(1, "scan removed")
 	s.Await(1, "results removed")
-	must(os.Stat(must(s.api.Scans.Folder(t.Context(), id))))
-	must(s.sign(id))
+	must.Get(os.Stat(must.Get(s.api.Scans.Folder(t.Context(), id))))
+	must.Get(s.sign(id))
 	p.await(t, 17, "")
 	peertest.Eventually(t, "no trace of the patient", func() bool { return len(s.traces()) == 0 })
 	_, err := s.api.Scans.Folder(t.Context(), id)
 	s.wantError(err, admin.ErrNotFound, "removed")
-	if copies := must(s.api.Scans.Retract(t.Context(), alice, id, "", false)); len(copies) != 1 || copies[0].Note != "none" {
+	if copies := must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", false)); len(copies) != 1 || copies[0].Note != "none" {
 		t.Errorf("with nothing to make a note from: %+v", copies)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -81,7 +82,9 @@ func freeze(name string, process *nodetest.Node) fault {
 // inMidJob waits a little for one of the workers to have a scan in hand, which chance alone would seldom hit.
 func (c *chaos) inMidJob(f fault, workers ...*nodetest.Node) fault {
 	strike := f.strike
-	busy := func(w *nodetest.Node) bool { return must(filepath.Glob(filepath.Join(w.Dir, "tmp/*/run-*"))) != nil }
+	busy := func(w *nodetest.Node) bool {
+		return must.Get(filepath.Glob(filepath.Join(w.Dir, "tmp/*/run-*"))) != nil
+	}
 	f.strike = func() {
 		for deadline := time.Now().Add(time.Second); time.Now().Before(deadline) && !slices.ContainsFunc(workers, busy); {
 			time.Sleep(20 * time.Millisecond)
@@ -215,7 +218,7 @@ func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) 
 	instances := make([]dimse.Instance, len(images))
 	for i, image := range images {
 		file := encode(image)
-		instances[i] = must(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
+		instances[i] = must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
 	}
 	for stored := 0; retry.Sleep(ctx, 100*time.Millisecond); {
 		client, err := dimse.Remote{Address: c.node.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(ctx, instances)

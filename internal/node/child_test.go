@@ -15,6 +15,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 )
 
@@ -43,8 +44,8 @@ func TestMain(m *testing.M) {
 func serve(path string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	settings := must(conf.Load(path))
-	n, err := Open(ctx, settings, must(os.Executable()), settings.Log.Logger(os.Stderr))
+	settings := must.Get(conf.Load(path))
+	n, err := Open(ctx, settings, must.Get(os.Executable()), settings.Log.Logger(os.Stderr))
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func pretendToAnalyse(args []string) error {
 		return pretendToLoad(args[2])
 	}
 	var request analyze.Request
-	check(json.Unmarshal(must(os.ReadFile(filepath.Join(dir, analyze.RequestFile))), &request))
+	must.Do(json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, analyze.RequestFile))), &request))
 	if err := pretendToLoad(request.Runtime); err != nil {
 		return err
 	}
@@ -85,13 +86,13 @@ func pretendToAnalyse(args []string) error {
 		object := dicom.New().Copy(plan.Header, dicom.StudyInstanceUID, dicom.PatientName, dicom.PatientID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
 			Set(dicom.Manufacturer, "Dentinel").Set(dicom.SeriesDescription, kind).SetInt(dicom.InstanceNumber, os.Getpid()).
-			Set(dicom.ImageComments, pixels).Set(dicom.TextValue, string(must(json.Marshal(request))))
-		check(dicom.WriteFile(filepath.Join(dir, kind+".dcm"), object, dicom.ExplicitVRLittleEndian))
+			Set(dicom.ImageComments, pixels).Set(dicom.TextValue, string(must.Get(json.Marshal(request))))
+		must.Do(dicom.WriteFile(filepath.Join(dir, kind+".dcm"), object, dicom.ExplicitVRLittleEndian))
 		outcome.Objects = append(outcome.Objects, analyze.Object{Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"})
 	}
-	check(os.Mkdir(filepath.Join(dir, "more"), 0o700))
-	check(os.WriteFile(filepath.Join(dir, "more", "extra.txt"), nil, 0o600))
-	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must(json.Marshal(outcome)), 0o600)
+	must.Do(os.Mkdir(filepath.Join(dir, "more"), 0o700))
+	must.Do(os.WriteFile(filepath.Join(dir, "more", "extra.txt"), nil, 0o600))
+	return os.WriteFile(filepath.Join(dir, analyze.OutcomeFile), must.Get(json.Marshal(outcome)), 0o600)
 }
 
 func pretendToLoad(path string) error {
@@ -99,15 +100,4 @@ func pretendToLoad(path string) error {
 		return errors.New("no runtime at " + path)
 	}
 	return nil
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

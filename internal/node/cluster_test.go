@@ -27,6 +27,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/queue"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -59,7 +60,7 @@ func startCluster(t *testing.T, size int) *cluster {
 	secure := fmt.Sprintf("cert_file: %q, key_file: %q, ca_file: %q", c.certificates.CertFile, c.certificates.KeyFile, c.certificates.CAFile)
 	var urls, routes []string
 	for range size {
-		s := nodetest.New(t, must(os.Executable()))
+		s := nodetest.New(t, must.Get(os.Executable()))
 		s.Command, s.Env = natsCommand, []string{natsVariable + "=" + *natsProgram}
 		c.servers = append(c.servers, s)
 		urls, routes = append(urls, "tls://"+s.Address), append(routes, strconv.Quote("tls://"+s.HTTP))
@@ -80,17 +81,17 @@ func startCluster(t *testing.T, size int) *cluster {
 
 // issueCredentials returns the servers' settings for an operator and its accounts.
 func (c *cluster) issueCredentials() string {
-	operator, system, account, user := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount()), must(nkeys.CreateUser())
-	key := func(pair nkeys.KeyPair) string { return must(pair.PublicKey()) }
+	operator, system, account, user := must.Get(nkeys.CreateOperator()), must.Get(nkeys.CreateAccount()), must.Get(nkeys.CreateAccount()), must.Get(nkeys.CreateUser())
+	key := func(pair nkeys.KeyPair) string { return must.Get(pair.PublicKey()) }
 	limits := jwt.NewAccountClaims(key(account))
 	limits.Limits.DiskStorage = jwt.NoLimit
 	rights := jwt.NewUserClaims(key(user))
 	rights.Pub.Allow = []string{"dentinel.>", "$JS.>", "$O.>", "_INBOX.>"} // as docs/scaling.md has them
 	rights.Sub.Allow = []string{"dentinel.>", "_INBOX.>"}
-	check(os.WriteFile(c.credentials, must(jwt.FormatUserConfig(must(rights.Encode(account)), must(user.Seed()))), 0o600))
+	must.Do(os.WriteFile(c.credentials, must.Get(jwt.FormatUserConfig(must.Get(rights.Encode(account)), must.Get(user.Seed()))), 0o600))
 	return fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload: { %[2]s: %q, %s: %q }\n",
-		must(jwt.NewOperatorClaims(key(operator)).Encode(operator)),
-		key(system), must(jwt.NewAccountClaims(key(system)).Encode(operator)), key(account), must(limits.Encode(operator)))
+		must.Get(jwt.NewOperatorClaims(key(operator)).Encode(operator)),
+		key(system), must.Get(jwt.NewAccountClaims(key(system)).Encode(operator)), key(account), must.Get(limits.Encode(operator)))
 }
 
 // settings is the nats section for nodes and workers.
@@ -100,7 +101,7 @@ func (c *cluster) settings() string {
 }
 
 func (c *cluster) load() conf.NATS {
-	return must(conf.Load(filepath.Join(anotherNode(c.t).Configure("%s", c.settings()).Dir, "settings.yaml"))).NATS
+	return must.Get(conf.Load(filepath.Join(anotherNode(c.t).Configure("%s", c.settings()).Dir, "settings.yaml"))).NATS
 }
 
 // node starts one that has no worker of its own.
@@ -110,7 +111,7 @@ func (c *cluster) node(p *pacs) *nodetest.Node {
 
 func (c *cluster) worker(settings string) *nodetest.Node {
 	w := anotherNode(c.t)
-	check(os.Mkdir(filepath.Join(w.Dir, "tmp"), 0o700))
+	must.Do(os.Mkdir(filepath.Join(w.Dir, "tmp"), 0o700))
 	w.Command, w.Env = "worker", []string{"TMPDIR=" + filepath.Join(w.Dir, "tmp"), gateVariable + "=" + c.gate}
 	w.Configure("%s%s", c.settings(), settings).Launch()
 	w.Await(1, "msg=working")
@@ -127,7 +128,7 @@ func (c *cluster) buckets() (hosts []string) {
 		defer conn.Close()
 		ctx, cancel := context.WithTimeout(c.t.Context(), 10*time.Second)
 		defer cancel()
-		js := must(jetstream.New(conn))
+		js := must.Get(jetstream.New(conn))
 		names := js.StreamNames(ctx, jetstream.WithStreamListSubject("$O.>"))
 		hosts = nil
 		for name := range names.Name() {
@@ -173,7 +174,7 @@ func (c *cluster) awaitGate(count int, workers ...*nodetest.Node) *nodetest.Node
 	return workers[slices.IndexFunc(workers, func(w *nodetest.Node) bool { return strconv.Itoa(w.PID()) == parents[count-1] })]
 }
 
-func (c *cluster) openGate() { check(os.WriteFile(filepath.Join(c.gate, "open"), nil, 0o600)) }
+func (c *cluster) openGate() { must.Do(os.WriteFile(filepath.Join(c.gate, "open"), nil, 0o600)) }
 
 // noisy is scan with pixels of its own. It returns their checksum, which the stand-in analysis writes into its results.
 func noisy(seed, description string, size int) ([]*dicom.Dataset, string) {
@@ -183,7 +184,7 @@ func noisy(seed, description string, size int) ([]*dicom.Dataset, string) {
 	noise := rand.NewChaCha8(key)
 	for _, image := range images {
 		pixels := make([]byte, len(image.Bytes(dicom.PixelData)))
-		must(noise.Read(pixels))
+		must.Get(noise.Read(pixels))
 		sum.Write(pixels)
 		image.SetBytes(dicom.PixelData, pixels)
 	}
@@ -211,7 +212,7 @@ func TestAClusterOutlastsTheLossOfAWorkerAndAServerInMidJob(t *testing.T) {
 		hosts = c.buckets()
 		return len(hosts) == 1 && hosts[0] != ""
 	})
-	lost := c.servers[must(strconv.Atoi(hosts[0][1:]))]
+	lost := c.servers[must.Get(strconv.Atoi(hosts[0][1:]))]
 	lost.Stop(syscall.SIGKILL)
 	c.openGate()
 	report := p.await(t, 1, "sr")
@@ -234,17 +235,17 @@ func TestANewBucketIsReadyAndCarriesAnySize(t *testing.T) {
 	t.Parallel()
 	settings := startCluster(t, 3).load()
 	settings.Lease = time.Minute
-	q := must(queue.Open(settings, "NODE", "", slog.New(slog.DiscardHandler)))
+	q := must.Get(queue.Open(settings, "NODE", "", slog.New(slog.DiscardHandler)))
 	defer q.Close()
 	peertest.Eventually(t, "a leader", func() bool { return q.Ping(t.Context()) == nil })
 	for run, size := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8 << 20, 8<<20 + 1} {
-		bucket, sent := must(q.CreateBucket(t.Context(), fmt.Sprint(run))), make([]byte, size)
-		must(rand.NewChaCha8([32]byte{}).Read(sent))
-		check(bucket.Put(t.Context(), "scan", func(w io.Writer) error {
+		bucket, sent := must.Get(q.CreateBucket(t.Context(), fmt.Sprint(run))), make([]byte, size)
+		must.Get(rand.NewChaCha8([32]byte{}).Read(sent))
+		must.Do(bucket.Put(t.Context(), "scan", func(w io.Writer) error {
 			_, err := w.Write(sent)
 			return err
 		}))
-		if got := must(io.ReadAll(bucket.Get(t.Context(), "scan"))); !bytes.Equal(got, sent) {
+		if got := must.Get(io.ReadAll(bucket.Get(t.Context(), "scan"))); !bytes.Equal(got, sent) {
 			t.Errorf("%d bytes came back as %d others", size, len(got))
 		}
 	}

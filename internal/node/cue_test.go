@@ -23,6 +23,7 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 )
 
@@ -42,10 +43,10 @@ func serveNATS(path string) error {
 	if program := os.Getenv(natsVariable); program != "" {
 		return syscall.Exec(program, []string{program, "--config", path}, os.Environ())
 	}
-	options := must(server.ConfigureOptions(flag.NewFlagSet(natsCommand, flag.ExitOnError), []string{"--config", path}, nil, nil, nil))
-	s := must(server.NewServer(options))
+	options := must.Get(server.ConfigureOptions(flag.NewFlagSet(natsCommand, flag.ExitOnError), []string{"--config", path}, nil, nil, nil))
+	s := must.Get(server.NewServer(options))
 	s.ConfigureLogger()
-	check(server.Run(s))
+	must.Do(server.Run(s))
 	s.WaitForShutdown()
 	return nil
 }
@@ -53,8 +54,8 @@ func serveNATS(path string) error {
 func work(path string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	settings := must(conf.Load(path))
-	return worker.Serve(ctx, settings, must(os.Executable()), settings.Log.Logger(os.Stderr))
+	settings := must.Get(conf.Load(path))
+	return worker.Serve(ctx, settings, must.Get(os.Executable()), settings.Log.Logger(os.Stderr))
 }
 
 func obeySignals(ctx context.Context, n *Node) {
@@ -63,7 +64,7 @@ func obeySignals(ctx context.Context, n *Node) {
 	go func() {
 		for cue := range signals {
 			if cue == eraseSignal {
-				for _, job := range must(n.jobs.Due(ctx, 100)) {
+				for _, job := range must.Get(n.jobs.Due(ctx, 100)) {
 					n.log.Info("erased", "error", n.Admin().Scans.Delete(ctx, admin.Actor{}, job.ID, true))
 				}
 				continue
@@ -79,10 +80,10 @@ func obeySignals(ctx context.Context, n *Node) {
 func misbehave(description, dir string) {
 	switch description {
 	case "crash":
-		check(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
+		must.Do(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
 		time.Sleep(time.Hour)
 	case "hang":
-		check(os.WriteFile(filepath.Join(dir, "pid"), []byte(strconv.Itoa(os.Getpid())), 0o600))
+		must.Do(os.WriteFile(filepath.Join(dir, "pid"), []byte(strconv.Itoa(os.Getpid())), 0o600))
 		time.Sleep(time.Hour)
 	case "hoard":
 		hoard := make([]byte, 300<<20)
@@ -98,7 +99,7 @@ func misbehave(description, dir string) {
 			callC("pause")
 		}
 	case "kills its worker":
-		check(syscall.Kill(os.Getppid(), syscall.SIGKILL))
+		must.Do(syscall.Kill(os.Getppid(), syscall.SIGKILL))
 		time.Sleep(time.Hour)
 	case "no room":
 		if _, err := os.Stat(filepath.Join(os.Getenv(gateVariable), "open")); err != nil {
@@ -113,13 +114,13 @@ func misbehave(description, dir string) {
 
 // callC passes a null pointer.
 func callC(name string) {
-	purego.SyscallN(must(purego.Dlsym(purego.RTLD_DEFAULT, name)), 0)
+	purego.SyscallN(must.Get(purego.Dlsym(purego.RTLD_DEFAULT, name)), 0)
 }
 
 // passGate adds the parent's process ID to the file "arrivals", and waits for the file "open".
 func passGate(gate string) {
-	arrivals := must(os.OpenFile(filepath.Join(gate, "arrivals"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
-	must(fmt.Fprintln(arrivals, os.Getppid()))
+	arrivals := must.Get(os.OpenFile(filepath.Join(gate, "arrivals"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+	must.Get(fmt.Fprintln(arrivals, os.Getppid()))
 	for ; ; time.Sleep(50 * time.Millisecond) {
 		if _, err := os.Stat(filepath.Join(gate, "open")); err == nil {
 			return
@@ -131,11 +132,11 @@ func passGate(gate string) {
 func pixelSum(instances []volume.Source) string {
 	sum := crc32.NewIEEE()
 	for _, instance := range instances {
-		file := must(os.Open(instance.Path))
+		file := must.Get(os.Open(instance.Path))
 		if image, err := dicom.Read(io.NewSectionReader(file, instance.Offset, instance.Size)); err == nil {
 			sum.Write(image.Bytes(dicom.PixelData))
 		}
-		check(file.Close())
+		must.Do(file.Close())
 	}
 	return fmt.Sprint(sum.Sum32())
 }

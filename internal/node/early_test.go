@@ -8,6 +8,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -19,7 +20,7 @@ func startPatient(t *testing.T) (*nodetest.Node, *pacs, func()) {
 	p, gate := newPACS(t).start(t), t.TempDir()
 	n.Env = []string{gateVariable + "=" + gate}
 	n.Configure("dicom: {quiet: 1h, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]", p.entry("pacs", "")).Start()
-	return n, p, func() { check(os.WriteFile(filepath.Join(gate, "open"), nil, 0o600)) }
+	return n, p, func() { must.Do(os.WriteFile(filepath.Join(gate, "open"), nil, 0o600)) }
 }
 
 func TestEarlyResultsAreHeldUntilTheSeriesIsQuiet(t *testing.T) {
@@ -58,10 +59,10 @@ func TestAnotherSliceCancelsARun(t *testing.T) {
 	// Even a job gives way, as soon as the slice is stored.
 	n.Signal(completeSignal)
 	n.Await(1, "job queued")
-	open := must(offer(t.Context(), n, "CBCT", images[22:]))
+	open := must.Get(offer(t.Context(), n, "CBCT", images[22:]))
 	openGate()
 	peertest.Eventually(t, "the run's end", func() bool { return n.Count("analysis cancelled")+n.Count("analysis ended") == 2 })
-	check(open.Close())
+	must.Do(open.Close())
 	n.Await(1, "msg=analysing", "instances=24")
 	n.Signal(completeSignal)
 	if r := requestOf(p.await(t, 1, "sr")); r.Revision != 1 || len(r.Instances) != 24 {
@@ -71,7 +72,7 @@ func TestAnotherSliceCancelsARun(t *testing.T) {
 
 func TestOnlyAWholeAndBestSeriesStartsEarly(t *testing.T) {
 	n, p, _ := startPatient(t)
-	abort(must(offer(t.Context(), n, "CBCT", scan("a", "jaws", 40)[:20])))
+	abort(must.Get(offer(t.Context(), n, "CBCT", scan("a", "jaws", 40)[:20])))
 	push(t, n, "CBCT", append(scan("b", "coarse", 18), scan("b", "fine", 30)...))
 	n.Await(1, "analysis ended", "early=true")
 	if n.Count("msg=analysing") != 1 || n.Count("msg=analysing", "instances=30") != 1 {

@@ -16,11 +16,12 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 )
 
 func entries(n *nodetest.Node, name string) []string {
-	return must(filepath.Glob(filepath.Join(n.Dir, "data", name, "*")))
+	return must.Get(filepath.Glob(filepath.Join(n.Dir, "data", name, "*")))
 }
 
 func TestRetentionSparesWhatIsOwed(t *testing.T) {
@@ -60,9 +61,9 @@ func TestADamagedScanIsNeitherAnalysedNorForwarded(t *testing.T) {
 	push(t, n, "CBCT", scan("a", "jaws", 16))
 	n.Stop(syscall.SIGTERM)
 	log := entries(n, datadir.Spool)[0]
-	text := must(os.ReadFile(log))
+	text := must.Get(os.ReadFile(log))
 	text[bytes.Index(text, []byte("\xe0\x7f\x10\x00"))+50]++
-	check(os.WriteFile(log, text, 0o600))
+	must.Do(os.WriteFile(log, text, 0o600))
 
 	n.Configure(oneScanner+"destinations: [%s]", p.entry("pacs", "send: [sr, source]")).Start()
 	if !says(p.await(t, 1, notice), "damaged") {
@@ -86,19 +87,19 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 	sample := func(format int) string { return fmt.Sprintf("testdata/format-%d.zip", format) }
 	fresh := (&site{Node: anotherNode(t), t: t}).run(settings, "100ms", newPACS(t).entry("pacs", send))
 	if s := fresh; *writeFormat {
-		check(s.api.Peers.SaveModality(t.Context(), alice, conf.Modality{AETitle: "ADDED"}))
+		must.Do(s.api.Peers.SaveModality(t.Context(), alice, conf.Modality{AETitle: "ADDED"}))
 		s.reach(s.send("CBCT", scan("owed", "jaws", 16)), admin.Delivering, 1)
-		must(s.sign(s.reach(s.send("ADDED", exposed(scan("signed", "jaws", 16), 1)), admin.Analysed, 1).ID))
+		must.Get(s.sign(s.reach(s.send("ADDED", exposed(scan("signed", "jaws", 16), 1)), admin.Analysed, 1).ID))
 		s.reach(s.send("ADDED", of("Other^One", "2", exposed(scan("held", "jaws", 16), 1))), admin.Held, 0)
 		s.run(settings, "1h", "").send("CBCT", scan("unsettled", "jaws", 17))
 		s.stop()
-		file := must(os.OpenFile(sample(datadir.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))
+		file := must.Get(os.OpenFile(sample(datadir.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))
 		archive := zip.NewWriter(file)
-		check(errors.Join(archive.AddFS(os.DirFS(filepath.Join(s.Dir, "data"))), archive.Close(), file.Close()))
+		must.Do(errors.Join(archive.AddFS(os.DirFS(filepath.Join(s.Dir, "data"))), archive.Close(), file.Close()))
 	}
 	for format := 1; format <= datadir.Format; format++ {
-		s, p, archive := &site{Node: anotherNode(t), t: t}, newPACS(t).start(t), must(zip.OpenReader(sample(format)))
-		check(errors.Join(os.CopyFS(filepath.Join(s.Dir, "data"), archive), archive.Close()))
+		s, p, archive := &site{Node: anotherNode(t), t: t}, newPACS(t).start(t), must.Get(zip.OpenReader(sample(format)))
+		must.Do(errors.Join(os.CopyFS(filepath.Join(s.Dir, "data"), archive), archive.Close()))
 		if s.run(settings, "100ms", p.entry("pacs", send)); columns(s) != columns(fresh) {
 			t.Fatalf("format %d does not come to today's tables; add a migration", format)
 		}
@@ -109,9 +110,9 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 		if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || len(r.Instances) != 16 || !follows(r, first) {
 			t.Errorf("format %d: %+v", format, r)
 		}
-		signed := must(s.api.Scans.List(t.Context(), admin.Filter{Signed: true, Text: patientID, Sender: "ADDED"})).Items[0]
-		held := must(s.api.Scans.Get(t.Context(), signed.ID)).Conflict
-		check(s.api.Scans.Release(t.Context(), alice, held.ID))
+		signed := must.Get(s.api.Scans.List(t.Context(), admin.Filter{Signed: true, Text: patientID, Sender: "ADDED"})).Items[0]
+		held := must.Get(s.api.Scans.Get(t.Context(), signed.ID)).Conflict
+		must.Do(s.api.Scans.Release(t.Context(), alice, held.ID))
 		s.reach(held.ID, admin.Analysed, 1)
 		s.send("ADDED", scan("new", "jaws", 1))
 	}
@@ -119,9 +120,9 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 
 // columns names each table, index and trigger of a node, and each column.
 func columns(s *site) (names string) {
-	db := must(sql.Open("sqlite", filepath.Join(s.Dir, "data", datadir.Index)))
+	db := must.Get(sql.Open("sqlite", filepath.Join(s.Dir, "data", datadir.Index)))
 	err := db.QueryRow(`SELECT group_concat(m.name || '.' || coalesce(c.name, '') ORDER BY m.name, c.name)
 		FROM sqlite_schema m LEFT JOIN pragma_table_info(m.name) c`).Scan(&names)
-	check(errors.Join(err, db.Close()))
+	must.Do(errors.Join(err, db.Close()))
 	return names
 }

@@ -18,6 +18,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/peers"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -39,7 +40,7 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 	if r.CallingAE != "NEW ONE" || r.Host != "127.0.0.1" || r.Count != 2 || !r.Allowable {
 		t.Errorf("%+v", r)
 	}
-	if check(errors.Join(api.Allow(ctx, alice, r.CallingAE, r.Host), echo())); len(api.Rejections()) > 0 {
+	if must.Do(errors.Join(api.Allow(ctx, alice, r.CallingAE, r.Host), echo())); len(api.Rejections()) > 0 {
 		t.Error("it is still listed")
 	}
 	id := s.send("NEW ONE", scan("a", "jaws", 16))
@@ -47,29 +48,29 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 
 	s.wantError(api.EchoDestination(ctx, "pacs"), admin.ErrUnreachable, "check that it runs")
 	s.wantError(api.Abandon(ctx, alice, "pacs"), admin.ErrConflict, "remove it first")
-	check(api.RemoveDestination(ctx, alice, "pacs"))
+	must.Do(api.RemoveDestination(ctx, alice, "pacs"))
 	api = s.run("%s", settings).api.Peers
 	s.Await(1, "changed in the console", "peers=[pacs]")
-	if debts := must(s.api.Node.Status(ctx)).Debts; len(api.Destinations()) > 0 || len(debts) != 1 || !debts[0].Removed || debts[0].Objects != 5 {
+	if debts := must.Get(s.api.Node.Status(ctx)).Debts; len(api.Destinations()) > 0 || len(debts) != 1 || !debts[0].Removed || debts[0].Objects != 5 {
 		t.Errorf("after a removal and a restart: %+v", debts)
 	}
 	s.wantError(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTHANC", Address: "nowhere"}), admin.ErrInvalid, "address")
 	s.wantError(api.SaveModality(ctx, alice, conf.Modality{AETitle: "A TITLE THAT IS TOO LONG"}), admin.ErrInvalid, "16 characters")
-	check(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTANC", Address: conf.Address(orthanc.Address)}))
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTANC", Address: conf.Address(orthanc.Address)}))
 	s.wantError(api.EchoDestination(ctx, "pacs"), admin.ErrUnreachable, "correct its ae_title")
-	check(api.SaveDestination(ctx, alice, conf.Destination{Name: " pacs", AETitle: "ORTHANC", Address: conf.Address(orthanc.Address), Modalities: []string{"NEW ONE"}}))
-	check(api.EchoDestination(ctx, "pacs"))
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: " pacs", AETitle: "ORTHANC", Address: conf.Address(orthanc.Address), Modalities: []string{"NEW ONE"}}))
+	must.Do(api.EchoDestination(ctx, "pacs"))
 	awaitInstances(t, orthanc, 5)
 	s.wantError(api.RemoveModality(ctx, alice, "NEW ONE"), admin.ErrInvalid, "a destination's list")
 
-	check(api.SaveDestination(ctx, alice, conf.Destination{Name: "gone", AETitle: "GONE", Address: conf.Address(wrong.address)}))
-	check(s.api.Scans.Resend(ctx, alice, id, "gone"))
-	check(errors.Join(api.RemoveDestination(ctx, alice, "gone"), api.Abandon(ctx, alice, "gone")))
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: "gone", AETitle: "GONE", Address: conf.Address(wrong.address)}))
+	must.Do(s.api.Scans.Resend(ctx, alice, id, "gone"))
+	must.Do(errors.Join(api.RemoveDestination(ctx, alice, "gone"), api.Abandon(ctx, alice, "gone")))
 	s.wantTimeline(s.reach(id, admin.Delivered, 1), "Cancelled sending the results to gone")
 
 	path := filepath.Join(s.Dir, "settings.yaml")
-	effective, listed := must(peers.Effective(must(conf.Load(path)))), must(api.Modalities(ctx))
-	if string(must(os.ReadFile(path))) != settings || effective.Destinations[0].AETitle != "ORTHANC" ||
+	effective, listed := must.Get(peers.Effective(must.Get(conf.Load(path)))), must.Get(api.Modalities(ctx))
+	if string(must.Get(os.ReadFile(path))) != settings || effective.Destinations[0].AETitle != "ORTHANC" ||
 		listed[0].Origin != admin.FromFile || !listed[0].LastContact.IsZero() || listed[1].Origin != admin.FromConsole || listed[1].LastContact.IsZero() {
 		t.Errorf("%+v, %+v", effective.Destinations, listed)
 	}
@@ -80,15 +81,15 @@ func TestADICOMwebSecretIsKeptButNeverShown(t *testing.T) {
 	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Users: map[string]string{"node": "Odalys"}})
 	api := s.run(oneScanner+"destinations: [{name: web, url: %q, username: node, password: Odalys}]", orthanc.URL+"/dicom-web").api.Peers
 	shown := api.Destinations()[0]
-	if strings.Contains(string(must(json.Marshal(shown))), "Odalys") || !shown.HasSecret {
+	if strings.Contains(string(must.Get(json.Marshal(shown))), "Odalys") || !shown.HasSecret {
 		t.Errorf("%+v", shown)
 	}
-	check(errors.Join(api.SaveDestination(ctx, alice, shown.Destination), api.EchoDestination(ctx, "web")))
+	must.Do(errors.Join(api.SaveDestination(ctx, alice, shown.Destination), api.EchoDestination(ctx, "web")))
 	shown.URL += "/"
-	check(api.SaveDestination(ctx, alice, shown.Destination))
+	must.Do(api.SaveDestination(ctx, alice, shown.Destination))
 	s.wantError(api.EchoDestination(ctx, "web"), admin.ErrUnreachable, "check the credentials")
 	shown.URL, shown.Password = orthanc.URL+"/elsewhere", "Odalys"
-	check(api.SaveDestination(ctx, alice, shown.Destination))
+	must.Do(api.SaveDestination(ctx, alice, shown.Destination))
 	s.wantError(api.EchoDestination(ctx, "web"), admin.ErrUnreachable, "DICOMweb root")
 }
 
@@ -105,7 +106,7 @@ func TestRejectionsAreBounded(t *testing.T) {
 func TestSIGHUPChangesPeersAndDropsNoAssociation(t *testing.T) {
 	n, old := startPair(t, oneScanner, "")
 	next, images := newPACS(t).start(t), scan("a", "jaws", 16)
-	open := must(offer(t.Context(), n, "CBCT", images[:15]))
+	open := must.Get(offer(t.Context(), n, "CBCT", images[:15]))
 	echo := func(title string) error {
 		return dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Echo(t.Context())
 	}
@@ -122,9 +123,9 @@ func TestSIGHUPChangesPeersAndDropsNoAssociation(t *testing.T) {
 	}
 
 	last := filepath.Join(t.TempDir(), "last.dcm")
-	check(os.WriteFile(last, encode(images[15]), 0o600))
-	must(open.Store(t.Context(), must(dimse.FileInstance(last))))
-	check(open.Close())
+	must.Do(os.WriteFile(last, encode(images[15]), 0o600))
+	must.Get(open.Store(t.Context(), must.Get(dimse.FileInstance(last))))
+	must.Do(open.Close())
 	if r := requestOf(next.await(t, 1, "sr")); len(r.Instances) != 16 || r.PossiblyIncomplete || len(old.held("")) > 0 {
 		t.Errorf("%+v", r)
 	}
@@ -147,7 +148,7 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 		t.Error("the results cannot be had")
 	}
 	for range 3 {
-		check(s.api.Audit.Record(ctx, alice, admin.Entry{Action: "view", Scan: id}))
+		must.Do(s.api.Audit.Record(ctx, alice, admin.Entry{Action: "view", Scan: id}))
 	}
 	s.reach(s.send("CBCT", of("Odalys^Other", "2", images)), admin.Held, 0)
 
@@ -164,7 +165,7 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 			t.Errorf("no metric %s", want)
 		}
 	}
-	manual := string(must(os.ReadFile("../../docs/node.md")))
+	manual := string(must.Get(os.ReadFile("../../docs/node.md")))
 	for _, match := range regexp.MustCompile(`# TYPE dentinel_(\w+)`).FindAllStringSubmatch(metrics, -1) {
 		if !strings.Contains(manual, "`"+match[1]) {
 			t.Errorf("docs/node.md lacks the metric %s", match[1])
@@ -174,9 +175,9 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 		t.Error("a gauge is stuck at zero")
 	}
 
-	must(s.api.Scans.Retract(ctx, alice, job.ID, patientName, true))
-	check(s.api.Scans.Delete(ctx, alice, id, true))
-	audit := must(s.api.Audit.List(ctx, admin.AuditFilter{}))
+	must.Get(s.api.Scans.Retract(ctx, alice, job.ID, patientName, true))
+	must.Do(s.api.Scans.Delete(ctx, alice, id, true))
+	audit := must.Get(s.api.Audit.List(ctx, admin.AuditFilter{}))
 	var lines []string
 	for _, e := range slices.Backward(audit.Items) {
 		lines = append(lines, fmt.Sprint(e.Actor, " ", e.Address, " ", e.Action, " ", e.Scan == id))
@@ -184,11 +185,11 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 	if want := []string{
 		"CBCT 127.0.0.1 store true", "PACS 127.0.0.1 query false", "PACS 127.0.0.1 retrieve true",
 		"alice 10.0.0.9 view true", "alice 10.0.0.9 retract true", "alice 10.0.0.9 delete true",
-	}; !slices.Equal(lines, want) || must(s.api.Audit.List(ctx, admin.AuditFilter{Actor: "alice", Scan: id, Limit: 1})).Total != 3 {
+	}; !slices.Equal(lines, want) || must.Get(s.api.Audit.List(ctx, admin.AuditFilter{Actor: "alice", Scan: id, Limit: 1})).Total != 3 {
 		t.Errorf("the audit log: %q", lines)
 	}
 	for _, secret := range append(s.Secrets, job.StudyUID, images[0].String(dicom.SOPInstanceUID)) {
-		if strings.Contains(metrics+s.Log()+string(must(json.Marshal(audit))), secret) {
+		if strings.Contains(metrics+s.Log()+string(must.Get(json.Marshal(audit))), secret) {
 			t.Errorf("%s is in the metrics, the log or the audit log", secret)
 		}
 	}
@@ -198,8 +199,8 @@ func TestHTTPOverTLS(t *testing.T) {
 	certificates := peertest.NewCertificates(t)
 	s := newSite(t).run("http: {tls: {certificate: %q, key: %q}}", certificates.CertFile, certificates.KeyFile)
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: certificates.Config(), DisableKeepAlives: true}}
-	response := must(client.Get("https://" + s.HTTP + "/healthz"))
-	check(response.Body.Close())
+	response := must.Get(client.Get("https://" + s.HTTP + "/healthz"))
+	must.Do(response.Body.Close())
 	if plain, _ := s.Get("/healthz"); response.StatusCode != http.StatusOK || plain != http.StatusBadRequest {
 		t.Errorf("%d with TLS, and %d without", response.StatusCode, plain)
 	}

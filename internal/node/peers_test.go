@@ -19,6 +19,7 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
@@ -41,7 +42,7 @@ func newNode(t *testing.T) *nodetest.Node {
 }
 
 func anotherNode(t *testing.T) *nodetest.Node {
-	n := nodetest.New(t, must(os.Executable()))
+	n := nodetest.New(t, must.Get(os.Executable()))
 	n.Secrets = []string{"Quillfeather", "Odalys", patientID}
 	return n
 }
@@ -61,7 +62,7 @@ func scan(seed, description string, size int) []*dicom.Dataset {
 
 func encode(object *dicom.Dataset) []byte {
 	var file bytes.Buffer
-	check(dicom.Write(&file, object, dicom.ExplicitVRLittleEndian))
+	must.Do(dicom.Write(&file, object, dicom.ExplicitVRLittleEndian))
 	return file.Bytes()
 }
 
@@ -70,7 +71,7 @@ func offer(ctx context.Context, n *nodetest.Node, title string, objects []*dicom
 	var instances []dimse.Instance
 	for _, object := range objects {
 		file := encode(object)
-		instances = append(instances, must(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil })))
+		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil })))
 	}
 	client, err := dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Dial(ctx, instances)
 	if err != nil {
@@ -118,7 +119,7 @@ func (p *pacs) serve(t *testing.T, store dimse.StoreHandler) *pacs {
 	server := &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
 		return dimse.Services{Store: store}, nil
 	}}
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", p.address))
+	listener := must.Get(new(net.ListenConfig).Listen(t.Context(), "tcp", p.address))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Shutdown(t.Context()) })
 	return p
@@ -176,7 +177,7 @@ func (p *pacs) await(t *testing.T, count int, description string) *dicom.Dataset
 
 // requestOf tells from what a pretended result was made.
 func requestOf(result *dicom.Dataset) (request analyze.Request) {
-	check(json.Unmarshal([]byte(result.String(dicom.TextValue)), &request))
+	must.Do(json.Unmarshal([]byte(result.String(dicom.TextValue)), &request))
 	return request
 }
 

@@ -8,6 +8,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -40,13 +41,13 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	_, err := s.sign(refused)
 	s.wantError(err, admin.ErrConflict, "no report")
 
-	signed := must(s.sign(machine.ID))
+	signed := must.Get(s.sign(machine.ID))
 	if r := requestOf(drafts.await(t, 1, "signed")); r.Revision != 2 || !follows(r, draft) || signed.SignedBy != "alice" || signed.Original != machine.ID {
 		t.Errorf("%+v from %+v", signed, r)
 	}
 	awaitInstances(t, orthanc, 21)
 	s.wantTimeline(s.reach(id, admin.Delivered, 2), "Analysed", "Signed by alice", "Delivered the results")
-	if got := s.retrieve("ORTHANC", machine.StudyUID); !slices.Equal(got, []string{"signed"}) || len(must(s.api.Scans.Get(ctx, machine.ID)).Files) != len(machine.Files) {
+	if got := s.retrieve("ORTHANC", machine.StudyUID); !slices.Equal(got, []string{"signed"}) || len(must.Get(s.api.Scans.Get(ctx, machine.ID)).Files) != len(machine.Files) {
 		t.Errorf("it can retrieve %q, or the machine's results have changed", got)
 	}
 	_, err = s.sign(machine.ID)
@@ -59,13 +60,13 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	finer := s.send("CBCT", scan("a", "finer", 30))
 	s.reach(finer, admin.Review, 4)
 	s.reach(signed.ID, admin.Delivered, 2)
-	if listed := must(s.api.Scans.List(ctx, admin.Filter{Signed: true})).Items; len(listed) != 1 || listed[0].ID != signed.ID {
+	if listed := must.Get(s.api.Scans.List(ctx, admin.Filter{Signed: true})).Items; len(listed) != 1 || listed[0].ID != signed.ID {
 		t.Errorf("the signed reports: %+v", listed)
 	}
 	if got := s.retrieve("DRAFTS", machine.StudyUID); len(got) != 6 || len(drafts.held("sr")) != 1 {
 		t.Errorf("a later draft has left the node: %q", got)
 	}
-	must(s.sign(finer))
+	must.Get(s.sign(finer))
 	if r := requestOf(drafts.await(t, 2, "signed")); r.Revision != 5 || !follows(r, drafts.held("signed")[0]) {
 		t.Errorf("the second signature: %+v", r)
 	}
@@ -82,10 +83,10 @@ func TestADraftThatIsOwedWaitsOnceItsDestinationAsksForReview(t *testing.T) {
 	s.reach(id, admin.Delivering, 1)
 	d := s.api.Peers.Destinations()[0].Destination
 	d.Release = conf.AfterReview
-	check(s.api.Peers.SaveDestination(t.Context(), alice, d))
+	must.Do(s.api.Peers.SaveDestination(t.Context(), alice, d))
 	p.start(t)
 	s.reach(id, admin.Review, 1)
-	must(s.sign(id))
+	must.Get(s.sign(id))
 	if s.reach(id, admin.Delivered, 2); len(p.held("")) != 1 {
 		t.Errorf("%d objects, want the signed one", len(p.held("")))
 	}
@@ -97,13 +98,13 @@ func TestShadowModeDeliversNothing(t *testing.T) {
 	signed, draft := s.send("CBCT", scan("a", "jaws", 16)), s.send("CBCT", scan("b", "jaws", 16))
 	s.reach(signed, admin.Analysed, 1)
 	s.reach(draft, admin.Analysed, 1)
-	must(s.sign(signed))
-	check(s.api.Peers.SaveModality(ctx, alice, conf.Modality{AETitle: "CBCT"}))
+	must.Get(s.sign(signed))
+	must.Do(s.api.Peers.SaveModality(ctx, alice, conf.Modality{AETitle: "CBCT"}))
 	s.wantError(s.api.Scans.Resend(ctx, alice, draft, ""), admin.ErrConflict, "shadow")
 	if d := s.reach(signed, admin.Analysed, 2); !d.Shadow || len(d.Deliveries) > 0 || s.finds("PACS") {
 		t.Errorf("it left the shadow: %+v", d)
 	}
-	check(s.api.Scans.Reanalyze(ctx, alice, draft))
+	must.Do(s.api.Scans.Reanalyze(ctx, alice, draft))
 	if s.reach(draft, admin.Delivered, 2); len(p.held("")) != 1 || !s.finds("PACS") {
 		t.Errorf("%d objects, want the one report that was made afterwards", len(p.held("")))
 	}
@@ -112,15 +113,15 @@ func TestShadowModeDeliversNothing(t *testing.T) {
 func TestOneSwitchPausesAllDeliveryAcrossARestart(t *testing.T) {
 	s, p, ctx := newSite(t), newPACS(t).start(t), t.Context()
 	settings := oneScanner + "destinations: [" + p.entry("pacs", "send: [sr, source]") + "]"
-	check(s.run("%s", settings).api.Node.Pause(ctx, alice, true))
+	must.Do(s.run("%s", settings).api.Node.Pause(ctx, alice, true))
 	s.run("%s", settings).Await(1, "all delivery is paused")
 	images := scan("a", "jaws", 16)
 	id := s.send("CBCT", images)
 	s.reach(id, admin.Delivering, 1)
-	if s.finds("PACS") || s.retrieve("PACS", images[0].String(dicom.StudyInstanceUID)) != nil || len(p.held("")) > 0 || !must(s.api.Node.Status(ctx)).Paused {
+	if s.finds("PACS") || s.retrieve("PACS", images[0].String(dicom.StudyInstanceUID)) != nil || len(p.held("")) > 0 || !must.Get(s.api.Node.Status(ctx)).Paused {
 		t.Error("something left during the pause")
 	}
-	check(s.api.Node.Pause(ctx, alice, false))
+	must.Do(s.api.Node.Pause(ctx, alice, false))
 	if p.await(t, 17, ""); !s.finds("PACS") {
 		t.Error("queries stay paused")
 	}

@@ -19,6 +19,7 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -31,7 +32,7 @@ func wrapped(t *testing.T, line string) *nodetest.Node {
 	// A child writes it, as a script cannot run while any fork of this process still has it open.
 	peertest.Run(t, "/bin/sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, script, line)
 	n := nodetest.New(t, script)
-	n.Env = []string{"NODE=" + must(os.Executable()), "DIR=" + n.Dir}
+	n.Env = []string{"NODE=" + must.Get(os.Executable()), "DIR=" + n.Dir}
 	return n
 }
 
@@ -80,7 +81,7 @@ func TestTheWriteAndTheSyncsComeBeforeTheAnswer(t *testing.T) {
 	}
 	var trace string
 	peertest.Eventually(t, "the answer to the release", func() bool {
-		trace = string(must(os.ReadFile(filepath.Join(n.Dir, "trace"))))
+		trace = string(must.Get(os.ReadFile(filepath.Join(n.Dir, "trace"))))
 		return strings.Contains(trace, `]>, "\6\0`)
 	})
 	if got := systemCalls(trace); !slices.Equal(got, want) {
@@ -95,9 +96,9 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 	n := wrapped(t, `mkdir -p "$DIR/data" && exec unshare -rm sh -c 'mount -t tmpfs -o size=32m none "$DIR/data" && exec "$NODE" "$@"' sh "$@"`)
 	p := newPACS(t).start(t)
 	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]\nstorage: {reserve: 8MiB}\ndestinations: [%s]", p.entry("pacs", "")).Start()
-	ballast := must(os.Create(fmt.Sprintf("/proc/%d/root%s/data/ballast", n.PID(), n.Dir)))
+	ballast := must.Get(os.Create(fmt.Sprintf("/proc/%d/root%s/data/ballast", n.PID(), n.Dir)))
 	defer func() { _ = ballast.Close() }()
-	must(ballast.Write(make([]byte, 20<<20)))
+	must.Get(ballast.Write(make([]byte, 20<<20)))
 
 	push(t, n, "CBCT", scan("a", "jaws", 16))
 	large := scan("b", "jaws", 150)
@@ -112,7 +113,7 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 	}
 	n.Signal(completeSignal)
 	n.Await(1, "msg=completed", "full")
-	check(ballast.Truncate(0))
+	must.Do(ballast.Truncate(0))
 	push(t, n, "CBCT", large)
 	n.Signal(completeSignal)
 	p.await(t, 10, "")
@@ -144,7 +145,7 @@ func TestReceivingTakesLittleMemoryAtAnySize(t *testing.T) {
 		}
 		head := encode(scan(fmt.Sprint(sender), "jaws", 1)[0].Delete(dicom.PixelData))
 		head = binary.LittleEndian.AppendUint32(append(head, "\xe0\x7f\x10\x00OW\x00\x00"...), uint32(size))
-		instance := must(dimse.NewInstance(func() (io.ReadCloser, error) {
+		instance := must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
 			return io.NopCloser(io.MultiReader(bytes.NewReader(head), io.LimitReader(zeros{}, int64(size)))), nil
 		}))
 		go func() {
@@ -157,11 +158,11 @@ func TestReceivingTakesLittleMemoryAtAnySize(t *testing.T) {
 		}()
 	}
 	for range senders {
-		check(<-done)
+		must.Do(<-done)
 	}
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", n.PID())))), "VmHWM:")
+	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", n.PID())))), "VmHWM:")
 	var kilobytes int
-	if must(fmt.Sscan(rest, &kilobytes)); kilobytes<<10 > limit {
+	if must.Get(fmt.Sscan(rest, &kilobytes)); kilobytes<<10 > limit {
 		t.Errorf("the node took %d kB", kilobytes)
 	}
 }
@@ -202,16 +203,16 @@ func TestASenderThatStallsInMidInstanceStarvesNoOther(t *testing.T) {
 		stall, never := io.Pipe()
 		t.Cleanup(func() { never.CloseWithError(io.ErrClosedPipe) })
 		meta, data, _, err := dicom.ReadMeta(bytes.NewReader(file))
-		check(err)
+		must.Do(err)
 		instance := dimse.Instance{
 			ClassUID: meta.SOPClassUID, InstanceUID: meta.SOPInstanceUID, Syntaxes: []string{meta.TransferSyntax},
 			Open: func(string) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(data, stall)), nil },
 		}
-		client := must(dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(), []dimse.Instance{instance}))
+		client := must.Get(dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(), []dimse.Instance{instance}))
 		go func() { _, _ = client.Store(t.Context(), instance) }()
 	}
 	peertest.Eventually(t, "the stalled instances to overflow", func() bool {
-		return slices.ContainsFunc(must(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", n.PID()))), func(fd string) bool {
+		return slices.ContainsFunc(must.Get(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", n.PID()))), func(fd string) bool {
 			target, _ := os.Readlink(fd)
 			return strings.Contains(target, "incoming-")
 		})

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 )
 
@@ -52,13 +53,13 @@ func TestRevisions(t *testing.T) {
 func TestASeriesWaitsForItsAssociationsAndItsGaps(t *testing.T) {
 	n, p := startPair(t, strings.Replace(oneScanner, "400ms", "1h", 1), "")
 	images := scan("a", "jaws", 40)
-	open := must(offer(t.Context(), n, "CBCT", images[:18]))
+	open := must.Get(offer(t.Context(), n, "CBCT", images[:18]))
 	push(t, n, "CBCT", scan("b", "jaws", 16)) // Its report shows that the quiet time has passed.
 	p.await(t, 1, "sr")
 	push(t, n, "CBCT", images[30:])
-	check(open.Close())
+	must.Do(open.Close())
 	n.Await(1, "waiting for the rest", "incomplete")
-	abort(must(offer(t.Context(), n, "CBCT", images[18:30])))
+	abort(must.Get(offer(t.Context(), n, "CBCT", images[18:30])))
 	n.Await(1, "waiting for the rest", "broke off")
 
 	push(t, n, "CBCT", images)
@@ -69,12 +70,12 @@ func TestASeriesWaitsForItsAssociationsAndItsGaps(t *testing.T) {
 
 func TestHalfAScanGivesNoConfidentReport(t *testing.T) {
 	n, p := startPair(t, oneScanner, "")
-	abort(must(offer(t.Context(), n, "CBCT", scan("a", "jaws", 40)[:20])))
+	abort(must.Get(offer(t.Context(), n, "CBCT", scan("a", "jaws", 40)[:20])))
 	if !requestOf(p.await(t, 1, "sr")).PossiblyIncomplete {
 		t.Error("an abort left no doubt")
 	}
 
-	must(offer(t.Context(), n, "CBCT", scan("b", "jaws", 40)[:20]))
+	must.Get(offer(t.Context(), n, "CBCT", scan("b", "jaws", 40)[:20]))
 	n.Stop(syscall.SIGKILL)
 	n.Start()
 	for count := 2; ; count++ { // The first report may come twice.
@@ -101,7 +102,7 @@ func TestTheBetterReconstructionGivesTheCurrentReport(t *testing.T) {
 		t.Errorf("of two sent together: %+v", r)
 	}
 
-	abort(must(offer(t.Context(), n, "CBCT", scan("a", "broken off", 44)[:42])))
+	abort(must.Get(offer(t.Context(), n, "CBCT", scan("a", "broken off", 44)[:42])))
 	n.Await(2, "state=skipped", "at least as good")
 	push(t, n, "CBCT", scan("a", "crash", 36))
 	n.Await(1, "state=failed", "objects=0")
@@ -164,12 +165,12 @@ func TestAFailingAnalysisCostsThatJobAlone(t *testing.T) {
 
 func TestAJobWaitsWhileNoScanCouldBeAnalysed(t *testing.T) {
 	library := filepath.Join(t.TempDir(), "runtime.so")
-	check(os.WriteFile(library, nil, 0o600))
+	must.Do(os.WriteFile(library, nil, 0o600))
 	n, p := startPair(t, fmt.Sprintf("%sanalysis: {onnxruntime: %q}", oneScanner, library), "")
-	check(os.Remove(library))
+	must.Do(os.Remove(library))
 	push(t, n, "CBCT", scan("a", "jaws", 16))
 	n.Await(3, "paused", "no runtime")
-	check(os.WriteFile(library, nil, 0o600))
+	must.Do(os.WriteFile(library, nil, 0o600))
 	if p.await(t, 1, "").String(dicom.SeriesDescription) == notice {
 		t.Error("the missing library was held against the scan")
 	}
@@ -205,18 +206,18 @@ func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
 func TestWatchedFolder(t *testing.T) {
 	folder := t.TempDir()
 	export := func(name string, images []*dicom.Dataset) (last string) {
-		check(os.MkdirAll(filepath.Join(folder, name, "DICOM"), 0o700))
-		check(os.WriteFile(filepath.Join(folder, name, "viewer.exe"), []byte("MZ"), 0o600))
+		must.Do(os.MkdirAll(filepath.Join(folder, name, "DICOM"), 0o700))
+		must.Do(os.WriteFile(filepath.Join(folder, name, "viewer.exe"), []byte("MZ"), 0o600))
 		for i, image := range images {
 			last = filepath.Join(folder, name, "DICOM", fmt.Sprint("I", i))
-			check(os.WriteFile(last, encode(image), 0o600))
+			must.Do(os.WriteFile(last, encode(image), 0o600))
 		}
 		return last
 	}
 	export(patientName, scan("a", "jaws", 16))
 	cut := export(patientID, scan("b", "jaws", 20))
-	whole := must(os.ReadFile(cut))
-	check(os.Truncate(cut, int64(len(whole)-100)))
+	whole := must.Get(os.ReadFile(cut))
+	must.Do(os.Truncate(cut, int64(len(whole)-100)))
 
 	const settings = "dicom: {quiet: 100ms, incomplete_after: 1h}\nfolders: [{name: export, path: %q, quiet: 200ms, character_set: ISO_IR 100, delete_imported: %v}]"
 	n, p := startPair(t, fmt.Sprintf(settings, folder, false), "")
@@ -224,25 +225,25 @@ func TestWatchedFolder(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 	n.Await(1, "waiting for the rest")
-	check(os.WriteFile(cut, whole, 0o600))
+	must.Do(os.WriteFile(cut, whole, 0o600))
 	if r := requestOf(p.await(t, 2, "sr")); len(r.Instances) != 20 || r.PossiblyIncomplete {
 		t.Errorf("once the file was whole: %+v", r)
 	}
 
 	n.Stop(syscall.SIGTERM)
 	zipped := filepath.Join(folder, patientName+".ZIP")
-	file := must(os.Create(zipped))
+	file := must.Get(os.Create(zipped))
 	archive := zip.NewWriter(file)
 	for i, image := range scan("c", "jaws", 18) {
-		must(must(archive.Create(fmt.Sprint("../", i))).Write(encode(image)))
+		must.Get(must.Get(archive.Create(fmt.Sprint("../", i))).Write(encode(image)))
 	}
-	check(archive.Close())
-	check(file.Close())
+	must.Do(archive.Close())
+	must.Do(file.Close())
 	n.Configure(settings+"\ndestinations: [%s]", folder, true, p.entry("pacs", "")).Start()
 	if r := requestOf(p.await(t, 3, "sr")); len(r.Instances) != 18 {
 		t.Errorf("from a zip: %+v", r)
 	}
-	if _, err := os.Stat(zipped); err == nil || len(must(os.ReadDir(filepath.Dir(cut)))) != 20 || n.Count("export imported") != 4 {
+	if _, err := os.Stat(zipped); err == nil || len(must.Get(os.ReadDir(filepath.Dir(cut)))) != 20 || n.Count("export imported") != 4 {
 		t.Error("only the zip was new, and so only it should have been imported and deleted")
 	}
 }

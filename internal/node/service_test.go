@@ -16,6 +16,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -47,7 +48,7 @@ func TestAPeerThatHangsLeavesRoomForOthers(t *testing.T) {
 	image := scan("a", "jaws", 1)
 	var hung *dimse.Client
 	for range 3 {
-		hung = must(offer(t.Context(), n, "HUNG", image))
+		hung = must.Get(offer(t.Context(), n, "HUNG", image))
 	}
 	if _, err := offer(t.Context(), n, "HUNG", image); !errors.Is(err, dimse.ErrBusy) {
 		t.Errorf("a fourth association: %v", err)
@@ -56,7 +57,7 @@ func TestAPeerThatHangsLeavesRoomForOthers(t *testing.T) {
 		peertest.Eventually(t, "room for "+title, func() bool {
 			return dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Echo(t.Context()) == nil
 		})
-		check(hung.Close())
+		must.Do(hung.Close())
 	}
 }
 
@@ -94,8 +95,8 @@ func TestAFailedStartIsOneLine(t *testing.T) {
 	running := newNode(t).Configure(oneScanner).Start()
 	folder := func(name, content string, subfolders ...string) string {
 		dir := t.TempDir()
-		check(os.MkdirAll(filepath.Join(dir, filepath.Join(subfolders...)), 0o700))
-		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		must.Do(os.MkdirAll(filepath.Join(dir, filepath.Join(subfolders...)), 0o700))
+		must.Do(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		return fmt.Sprintf("data_dir: %q", dir)
 	}
 	for want, prepare := range map[string]func(*nodetest.Node){
@@ -160,16 +161,16 @@ func TestNoDestinationAndNoObjectHoldsBackAnother(t *testing.T) {
 func TestSIGTERMLetsAnAssociationFinish(t *testing.T) {
 	n, p := startPair(t, oneScanner, "")
 	images := scan("a", "jaws", 16)
-	client := must(offer(t.Context(), n, "CBCT", images[:15]))
+	client := must.Get(offer(t.Context(), n, "CBCT", images[:15]))
 	last := filepath.Join(t.TempDir(), "last.dcm")
-	check(os.WriteFile(last, encode(images[15]), 0o600))
-	instance := must(dimse.FileInstance(last))
+	must.Do(os.WriteFile(last, encode(images[15]), 0o600))
+	instance := must.Get(dimse.FileInstance(last))
 	n.Signal(syscall.SIGTERM)
 	for n.Count("stopping") == 0 {
-		must(client.Store(t.Context(), instance))
+		must.Get(client.Store(t.Context(), instance))
 	}
-	must(client.Store(t.Context(), instance))
-	check(client.Close())
+	must.Get(client.Store(t.Context(), instance))
+	must.Do(client.Close())
 	if exit := n.Wait(); exit != 0 {
 		t.Errorf("exit status %d", exit)
 	}
@@ -185,7 +186,7 @@ func TestAChildEndsWithItsNodeAndItsJobResumes(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGTERM} {
 		var pid []byte
 		peertest.Eventually(t, "a child", func() bool {
-			for _, path := range must(filepath.Glob(filepath.Join(n.Dir, "data/work/*/pid"))) {
+			for _, path := range must.Get(filepath.Glob(filepath.Join(n.Dir, "data/work/*/pid"))) {
 				pid, _ = os.ReadFile(path)
 			}
 			return len(pid) > 0
@@ -207,8 +208,8 @@ func TestAnExternalNATSServerMayComeLateAndLoseEverything(t *testing.T) {
 	address := peertest.FreeAddress(t)
 	startNATS := func() *server.Server {
 		host, port, _ := net.SplitHostPort(address)
-		s := must(server.NewServer(&server.Options{
-			Host: host, Port: must(strconv.Atoi(port)), Username: "node", Password: "Odalys",
+		s := must.Get(server.NewServer(&server.Options{
+			Host: host, Port: must.Get(strconv.Atoi(port)), Username: "node", Password: "Odalys",
 			JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true,
 		}))
 		s.Start()

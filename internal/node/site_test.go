@@ -21,6 +21,7 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -43,19 +44,19 @@ func (s *site) run(format string, args ...any) *site {
 		s.stop()
 	}
 	s.Configure(format, args...)
-	settings := must(conf.Load(filepath.Join(s.Dir, "settings.yaml")))
+	settings := must.Get(conf.Load(filepath.Join(s.Dir, "settings.yaml")))
 	settings.DICOM.Listen, settings.HTTP.Listen, settings.Log.Level = conf.Address(s.Address), conf.Address(s.HTTP), "debug"
 	if !strings.Contains(format, "delivery:") {
 		settings.Delivery = conf.Delivery{RetryAfter: 100 * time.Millisecond, RetryMax: 500 * time.Millisecond}
 	}
-	log := must(os.OpenFile(filepath.Join(s.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600))
+	log := must.Get(os.OpenFile(filepath.Join(s.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600))
 	ctx, cancel := context.WithCancel(context.Background())
-	n := must(Open(ctx, settings, must(os.Executable()), settings.Log.Logger(log)))
+	n := must.Get(Open(ctx, settings, must.Get(os.Executable()), settings.Log.Logger(log)))
 	stopped := make(chan error)
 	go func() { stopped <- n.Run(ctx) }()
 	s.api, s.stop = n.Admin(), sync.OnceFunc(func() {
 		cancel()
-		check(errors.Join(<-stopped, log.Close()))
+		must.Do(errors.Join(<-stopped, log.Close()))
 	})
 	s.t.Cleanup(s.stop)
 	return s
@@ -77,19 +78,19 @@ func (s *site) reach(id string, state admin.State, revision int) (d admin.Detail
 		}
 	}()
 	peertest.Eventually(s.t, fmt.Sprintf("%s with revision %d", state, revision), func() bool {
-		d = must(s.api.Scans.Get(s.t.Context(), id))
+		d = must.Get(s.api.Scans.Get(s.t.Context(), id))
 		return d.State == state && d.Revision == revision
 	})
 	return d
 }
 
 func (s *site) sign(id string) (admin.Job, error) {
-	job := must(s.api.Scans.Job(s.t.Context(), id))
+	job := must.Get(s.api.Scans.Job(s.t.Context(), id))
 	return s.api.Scans.Sign(s.t.Context(), alice, id, func(dir string, r analyze.Request) (analyze.Outcome, error) {
 		uid, class := dicom.DeriveUID(r.Seed, fmt.Sprint(r.Revision)), resultClasses["sr"]
 		object := dicom.New().Set(dicom.StudyInstanceUID, job.StudyUID).Set(dicom.PatientName, job.Patient.Name).Set(dicom.PatientID, job.Patient.ID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
-			Set(dicom.SeriesDescription, "signed").Set(dicom.TextValue, string(must(json.Marshal(r))))
+			Set(dicom.SeriesDescription, "signed").Set(dicom.TextValue, string(must.Get(json.Marshal(r))))
 		made := analyze.Object{Kind: "sr", File: "sr.dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"}
 		return analyze.Outcome{State: analyze.Analysed, Objects: []analyze.Object{made}}, dicom.WriteFile(filepath.Join(dir, made.File), object, dicom.ExplicitVRLittleEndian)
 	})
@@ -101,8 +102,8 @@ func (s *site) retrieve(title, studyUID string) (descriptions []string) {
 	dir := s.t.TempDir()
 	_, _ = peertest.Try(s.t, peertest.Tool(s.t, "getscu", "dcmtk"), "-S", "-aet", title, "-aec", "DENTINEL", "-od", dir,
 		"-k", "QueryRetrieveLevel=STUDY", "-k", "StudyInstanceUID="+studyUID, "127.0.0.1", peertest.Port(s.Address))
-	for _, path := range must(filepath.Glob(filepath.Join(dir, "*"))) {
-		descriptions = append(descriptions, must(dicom.ReadFile(path)).String(dicom.SeriesDescription))
+	for _, path := range must.Get(filepath.Glob(filepath.Join(dir, "*"))) {
+		descriptions = append(descriptions, must.Get(dicom.ReadFile(path)).String(dicom.SeriesDescription))
 	}
 	return descriptions
 }
@@ -117,7 +118,7 @@ func (s *site) finds(title string) bool {
 
 // traces lists the files of the data folder that hold the patient's name or id.
 func (s *site) traces() (files []string) {
-	check(filepath.WalkDir(filepath.Join(s.Dir, "data"), func(path string, entry fs.DirEntry, err error) error {
+	must.Do(filepath.WalkDir(filepath.Join(s.Dir, "data"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			text, _ := os.ReadFile(path) // Scratch may vanish.
 			if slices.ContainsFunc(s.Secrets, func(secret string) bool { return bytes.Contains(bytes.ToLower(text), bytes.ToLower([]byte(secret))) }) {
@@ -154,7 +155,7 @@ func exposed(images []*dicom.Dataset, seed byte) []*dicom.Dataset {
 	random := rand.NewChaCha8([32]byte{seed})
 	for _, image := range images {
 		pixels := make([]byte, len(image.Bytes(dicom.PixelData)))
-		must(random.Read(pixels))
+		must.Get(random.Read(pixels))
 		image.SetBytes(dicom.PixelData, pixels)
 	}
 	return images

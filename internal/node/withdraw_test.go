@@ -13,6 +13,7 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/sr"
 )
@@ -39,7 +40,7 @@ func TestAScanUnderAnotherIdentityIsHeld(t *testing.T) {
 			p.await(t, 17, "")
 			id := s.send(c.sender, of("Other^One", "2", c.images))
 			held := s.reach(id, admin.Held, 0)
-			other := must(s.api.Scans.Get(t.Context(), earlier.ID)).Conflict
+			other := must.Get(s.api.Scans.Get(t.Context(), earlier.ID)).Conflict
 			if !strings.Contains(held.Reason, "same "+c.same) || held.Patient.ID != "2" || held.Conflict.ID != earlier.ID || held.Conflict.Patient.ID != patientID || other.ID != held.ID {
 				t.Errorf("%+v and %+v", held, other)
 			}
@@ -49,7 +50,7 @@ func TestAScanUnderAnotherIdentityIsHeld(t *testing.T) {
 				t.Fatal("something of the held scan was delivered")
 			}
 
-			check(s.api.Scans.Release(t.Context(), alice, id))
+			must.Do(s.api.Scans.Release(t.Context(), alice, id))
 			if report := p.await(t, 3, "sr"); report.String(dicom.PatientID) != "2" || requestOf(report).Predecessors != nil {
 				t.Errorf("after the release: %+v", requestOf(report))
 			}
@@ -68,7 +69,7 @@ func TestACorrectedNameIsNoOtherPatient(t *testing.T) {
 
 	s.send("CBCT", of("Other^One", "2", exposed(scan("a", "jaws", 16), 1))[9:10]) // One slice is enough.
 	s.reach(id, admin.Held, 0)
-	must(s.api.Scans.Retract(t.Context(), alice, id, "", true))
+	must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", true))
 	if d := s.reach(id, admin.Analysed, 2); d.ID != right.ID {
 		t.Errorf("after turning the held one down: %+v", d)
 	}
@@ -106,7 +107,7 @@ func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 	id := s.send("CBCT", scan("a", "jaws", 16))
 	d := s.reach(id, admin.Delivering, 1)
 	retrieved := s.retrieve("VIEWER", d.StudyUID)
-	check(s.api.Scans.Reanalyze(ctx, alice, id))
+	must.Do(s.api.Scans.Reanalyze(ctx, alice, id))
 	s.reach(id, admin.Delivering, 2)
 	var results []string
 	for _, instance := range awaitInstances(t, orthanc, 20) {
@@ -116,7 +117,7 @@ func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 	}
 
 	copies := map[string]int{}
-	for _, c := range must(s.api.Scans.Retract(ctx, alice, id, "This is not "+patientName, true)) {
+	for _, c := range must.Get(s.api.Scans.Retract(ctx, alice, id, "This is not "+patientName, true)) {
 		copies[c.Destination] += c.Objects
 		if (c.Note == "none") != (c.Kind == "source") {
 			t.Errorf("%+v", c)
@@ -126,7 +127,7 @@ func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 		t.Errorf("copies to check: %v", copies)
 	}
 	for _, instance := range awaitInstances(t, orthanc, 21) {
-		if file := must(dicom.Read(bytes.NewReader(orthanc.Get(t, "/instances/"+instance.ID+"/file")))); file.Meta.SOPClassUID == sr.KeyObjectSelectionStorage {
+		if file := must.Get(dicom.Read(bytes.NewReader(orthanc.Get(t, "/instances/"+instance.ID+"/file")))); file.Meta.SOPClassUID == sr.KeyObjectSelectionStorage {
 			if slices.Sort(results); slices.Equal(rejectedBy(t, file.Dataset, sr.RejectedForPatientSafety), results) {
 				results = nil
 			}
@@ -160,7 +161,7 @@ func TestAnObjectOnTheWireIsRejectedToo(t *testing.T) {
 	s.run(oneScanner+"destinations: [%s]", p.entry("pacs", ""))
 	id := s.send("CBCT", scan("a", "jaws", 16))
 	<-arrived
-	must(s.api.Scans.Retract(t.Context(), alice, id, "", false))
+	must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", false))
 	close(proceed)
 	if named := rejectedBy(t, noteIn(t, p), sr.RejectedForQuality); len(p.held("")) != 2 || !slices.Equal(named, []string{p.held("")[0].String(dicom.SOPInstanceUID)}) {
 		t.Errorf("%d objects arrived, and the note names %d", len(p.held("")), len(named))
@@ -174,7 +175,7 @@ func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
 		t.Helper()
 		named := sr.Object{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: images[0].String(dicom.SOPInstanceUID), SeriesInstanceUID: images[0].String(dicom.SeriesInstanceUID)}
 		path := filepath.Join(t.TempDir(), "note.dcm")
-		check(os.WriteFile(path, must(sr.RejectionNote(images[0], []sr.Object{named}, reason, sr.Options{Seed: "note", Time: time.Unix(0, 0)})).Data, 0o600))
+		must.Do(os.WriteFile(path, must.Get(sr.RejectionNote(images[0], []sr.Object{named}, reason, sr.Options{Seed: "note", Time: time.Unix(0, 0)})).Data, 0o600))
 		before := s.Count("series=", "instances=1 ") + s.Count("came again")
 		peertest.DCMTK(t, "storescu", "-aet", "CBCT", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address), path)
 		peertest.Eventually(t, "the note to be settled", func() bool { return s.Count("series=", "instances=1 ")+s.Count("came again") > before })
@@ -192,7 +193,7 @@ func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
 	if named := rejectedBy(t, noteIn(t, p), sr.IncorrectWorklistEntry); !slices.Equal(named, []string{p.held("sr")[0].String(dicom.SOPInstanceUID)}) {
 		t.Errorf("our note names %q", named)
 	}
-	check(s.api.Scans.Reanalyze(t.Context(), alice, id))
+	must.Do(s.api.Scans.Reanalyze(t.Context(), alice, id))
 	s.reach(id, admin.Delivered, 2)
 	reject(images, sr.IncorrectWorklistEntry) // the same note again
 	s.reach(id, admin.Delivered, 2)

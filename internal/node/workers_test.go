@@ -15,6 +15,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -44,8 +45,8 @@ func TestNodesShareAWorkerAndEachGetsItsOwnResults(t *testing.T) {
 	c.awaitClean(w)
 
 	twin := anotherNode(t)
-	check(os.Mkdir(filepath.Join(twin.Dir, "data"), 0o700))
-	check(os.WriteFile(filepath.Join(twin.Dir, "data/dentinel.json"), must(os.ReadFile(filepath.Join(first.Dir, "data/dentinel.json"))), 0o600))
+	must.Do(os.Mkdir(filepath.Join(twin.Dir, "data"), 0o700))
+	must.Do(os.WriteFile(filepath.Join(twin.Dir, "data/dentinel.json"), must.Get(os.ReadFile(filepath.Join(first.Dir, "data/dentinel.json"))), 0o600))
 	twin.Configure("%s", c.settings()).Launch()
 	twin.Await(1, "a copy of this data folder")
 }
@@ -69,9 +70,9 @@ func TestAFreeLocalWorkerNeedsNoCopy(t *testing.T) {
 
 func TestAWorkerOfAnotherModelGetsNoScan(t *testing.T) {
 	c, p := startServer(t)
-	bundle, manifest := t.TempDir(), must(model.ReadManifest(""))
+	bundle, manifest := t.TempDir(), must.Get(model.ReadManifest(""))
 	manifest.Version += "-local"
-	check(os.WriteFile(filepath.Join(bundle, "manifest.json"), must(json.Marshal(manifest)), 0o600))
+	must.Do(os.WriteFile(filepath.Join(bundle, "manifest.json"), must.Get(json.Marshal(manifest)), 0o600))
 	misfit, n := c.worker(fmt.Sprintf("analysis: {bundle: %q}", bundle)), c.node(p)
 	n.Await(1, "another release or model", manifest.Version)
 	push(t, n, "CBCT", scan("a", "jaws", 16))
@@ -112,9 +113,9 @@ func TestAPoisonScanCostsThatJobAlone(t *testing.T) {
 func TestAWorkerThatCannotWorkLeavesTheScanToAnother(t *testing.T) {
 	c, p := startServer(t)
 	library := filepath.Join(t.TempDir(), "runtime.so")
-	check(os.WriteFile(library, nil, 0o600))
+	must.Do(os.WriteFile(library, nil, 0o600))
 	broken, n := c.worker(fmt.Sprintf("analysis: {onnxruntime: %q}", library)), c.node(p)
-	check(os.Remove(library))
+	must.Do(os.Remove(library))
 	push(t, n, "CBCT", scan("a", "jaws", 16))
 	broken.Await(3, "paused", "no runtime")
 	c.worker("")
@@ -131,7 +132,7 @@ func TestSIGTERMLetsAWorkerFinish(t *testing.T) {
 	w.Await(1, "stopping")
 	c.openGate()
 	p.await(t, 1, "sr")
-	if exit, left := w.Wait(), must(os.ReadDir(filepath.Join(w.Dir, "tmp"))); exit != 0 || len(left) > 0 {
+	if exit, left := w.Wait(), must.Get(os.ReadDir(filepath.Join(w.Dir, "tmp"))); exit != 0 || len(left) > 0 {
 		t.Errorf("exit status %d, and %v left", exit, left)
 	}
 }

@@ -12,24 +12,19 @@ import (
 	"time"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"dentinel/internal/testkit/must"
 )
 
 const password, home = "ginger bicycle wíndow", "192.0.2.1"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // open returns a store with the reporter ada, and a way to let time pass.
 func open(t *testing.T) (*Store, func(time.Duration)) {
 	now := time.Now()
 	s := &Store{dir: t.TempDir(), lifetime: Lifetime{30 * time.Minute, 2 * time.Hour}, now: func() time.Time { return now }, cost: bcrypt.MinCost}
-	must(0, s.load())
-	must(s.add(Account{Name: " Ada ", FullName: "Dr  Ada Okafor", Role: Reporter}, "provisional"))
-	must(s.ChangePassword("ada", "provisional", password, home))
+	must.Get(0, s.load())
+	must.Get(s.add(Account{Name: " Ada ", FullName: "Dr  Ada Okafor", Role: Reporter}, "provisional"))
+	must.Get(s.ChangePassword("ada", "provisional", password, home))
 	return s, func(d time.Duration) { now = now.Add(d) }
 }
 
@@ -58,7 +53,7 @@ func TestSessionsExpire(t *testing.T) {
 
 func TestTokensExpireAndOnlyTheirOwnerOrAnAdministratorRevokesThem(t *testing.T) {
 	s, pass := open(t)
-	brief, lasting := must(s.AddToken("ada", "brief", time.Hour)), must(s.AddToken("ada", "lasting", 0))
+	brief, lasting := must.Get(s.AddToken("ada", "brief", time.Hour)), must.Get(s.AddToken("ada", "lasting", 0))
 	pass(time.Hour)
 	if _, ok := s.Bearer(brief); ok {
 		t.Error("a token outlived its time")
@@ -70,7 +65,7 @@ func TestTokensExpireAndOnlyTheirOwnerOrAnAdministratorRevokesThem(t *testing.T)
 	if _, err := s.RevokeToken(id, Account{Name: "ben", Role: Reporter}); !errors.Is(err, ErrNotFound) {
 		t.Errorf("a colleague got %v", err)
 	}
-	must(s.RevokeToken(id, must(s.Get(FirstAccount))))
+	must.Get(s.RevokeToken(id, must.Get(s.Get(FirstAccount))))
 	if _, ok := s.Bearer(lasting); ok {
 		t.Error("a revoked token works")
 	}
@@ -88,8 +83,8 @@ func TestWhatEndsASession(t *testing.T) {
 	} {
 		s, _ := open(t)
 		secret := signIn(t, s)
-		must(0, end(s, secret))
-		must(0, s.load())
+		must.Get(0, end(s, secret))
+		must.Get(0, s.load())
 		if _, ok := s.Session(secret, true); ok {
 			t.Errorf("a session outlives %s", name)
 		}
@@ -152,26 +147,26 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if first := must(s.Get(FirstAccount)); first.Role != Administrator || len(s.List()) != 2 {
+	if first := must.Get(s.Get(FirstAccount)); first.Role != Administrator || len(s.List()) != 2 {
 		t.Errorf("a refused change took effect: %v", s.List())
 	}
 }
 
 func TestTheFolderHoldsNoSecretOnceTheFirstPasswordIsChanged(t *testing.T) {
 	s, _ := open(t)
-	first := string(must(os.ReadFile(s.FirstPassword())))
-	secrets := []string{strings.TrimSpace(first), password, must(s.ChangePassword(FirstAccount, first, password, home)), must(s.AddToken("ada", "a test", 0))}
-	for _, path := range must(filepath.Glob(filepath.Join(s.dir, "*"))) {
+	first := string(must.Get(os.ReadFile(s.FirstPassword())))
+	secrets := []string{strings.TrimSpace(first), password, must.Get(s.ChangePassword(FirstAccount, first, password, home)), must.Get(s.AddToken("ada", "a test", 0))}
+	for _, path := range must.Get(filepath.Glob(filepath.Join(s.dir, "*"))) {
 		for _, secret := range secrets {
-			if strings.Contains(string(must(os.ReadFile(path))), secret) {
+			if strings.Contains(string(must.Get(os.ReadFile(path))), secret) {
 				t.Errorf("%s holds %q", path, secret)
 			}
 		}
-		if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+		if mode := must.Get(os.Stat(path)).Mode(); mode != 0o600 {
 			t.Errorf("%s has the mode %v", path, mode)
 		}
 	}
-	must(0, os.WriteFile(filepath.Join(s.dir, storeFile), []byte("{"), 0o600))
+	must.Get(0, os.WriteFile(filepath.Join(s.dir, storeFile), []byte("{"), 0o600))
 	if err := s.load(); err == nil || s.FirstPassword() != "" {
 		t.Errorf("a damaged file gives %v", err)
 	}

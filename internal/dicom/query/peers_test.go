@@ -11,6 +11,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -34,11 +35,11 @@ func serve(t *testing.T, destination string) string {
 func received(t *testing.T, dir string, tag dicom.Tag) string {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	must.Succeed(t, err)
 	var values []string
 	for _, entry := range entries {
 		file, err := dicom.ReadFile(filepath.Join(dir, entry.Name()))
-		must(t, err)
+		must.Succeed(t, err)
 		values = append(values, file.String(tag))
 	}
 	slices.Sort(values)

@@ -15,6 +15,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) {
@@ -46,7 +47,7 @@ func named(t *testing.T, charset, name string) *dicom.Dataset {
 		name += " "
 	}
 	d, err := dicom.Decode(strings.NewReader(element("\x08\x00\x05\x00", charset)+element("\x10\x00\x10\x00", name)), dicom.ImplicitVRLittleEndian)
-	must(t, err)
+	must.Succeed(t, err)
 	return d
 }
 
@@ -60,7 +61,7 @@ func results(t *testing.T) shelf {
 			d.SetInt(dicom.Rows, 32)
 		}
 		var file bytes.Buffer
-		must(t, dicom.Write(&file, d, dicom.ExplicitVRLittleEndian))
+		must.Succeed(t, dicom.Write(&file, d, dicom.ExplicitVRLittleEndian))
 		return Object{Index(d), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil }}
 	}
 	first := named(t, "ISO_IR 100", latinName).Set(dicom.PatientID, "Ab1").Set(dicom.AccessionNumber, "A7").
@@ -82,7 +83,7 @@ func at(level string) *dicom.Dataset {
 func encode(t testing.TB, identifier *dicom.Dataset) dimse.Query {
 	t.Helper()
 	var data bytes.Buffer
-	must(t, dicom.Encode(&data, identifier, dicom.ImplicitVRLittleEndian))
+	must.Succeed(t, dicom.Encode(&data, identifier, dicom.ImplicitVRLittleEndian))
 	return dimse.Query{Syntax: dicom.ImplicitVRLittleEndian, Identifier: data.Bytes()}
 }
 
@@ -94,13 +95,6 @@ func find(t *testing.T, identifier *dicom.Dataset) (answers []*dicom.Dataset, st
 		return err
 	})
 	return answers, status, err
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t *testing.T, got, want T) {
@@ -159,7 +153,7 @@ func TestMatching(t *testing.T) {
 	} {
 		level := Levels[test.level]
 		answers, _, err := find(t, at(level.Name).Set(test.tag, test.value))
-		must(t, err)
+		must.Succeed(t, err)
 		var got []string
 		for _, answer := range answers {
 			got = append(got, answer.String(level.Unique))
@@ -169,7 +163,7 @@ func TestMatching(t *testing.T) {
 		}
 	}
 	answers, _, err := find(t, at("IMAGE").SetInt(dicom.Rows, 32)) // its bytes are those of padding
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, len(answers), 1)
 }
 
@@ -181,7 +175,7 @@ func TestAnAnswerHoldsWhatWasAskedFor(t *testing.T) {
 		}
 	}
 	answers, status, err := find(t, identifier)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, status, dimse.StatusPending)
 	for _, tag := range identifier.Tags() {
 		equal(t, answers[0].Has(tag), true)
@@ -197,7 +191,7 @@ func TestAnAnswerHoldsWhatWasAskedFor(t *testing.T) {
 	equal(t, strings.TrimSpace(string(answers[3].Bytes(dicom.PatientName))), koreanName)
 
 	answers, status, err = find(t, at("STUDY").Set(dicom.PatientWeight, "70").Set(dicom.Modality, "MR"))
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, status, dimse.StatusPendingUnsupportedKeys)
 	equal(t, len(answers), 3)
 	equal(t, len(answers[0].Tags()), 3) // the level, our title and the study's UID
@@ -243,7 +237,7 @@ func TestRetrieve(t *testing.T) {
 		at("IMAGE").Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SOPInstanceUID, "1.1.1.1"): "",
 	} {
 		got, err := retrieve(identifier)
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, got, want)
 	}
 	for _, everything := range []*dicom.Dataset{

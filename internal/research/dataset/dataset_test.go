@@ -12,17 +12,11 @@ import (
 	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 type place struct {
 	label evidence.Label
@@ -52,7 +46,7 @@ func TestReportsBecomeLabels(t *testing.T) {
 func TestAReportThatSaysNothingIsNoSilence(t *testing.T) {
 	for _, text := range []string{"", "Keine Auffälligkeiten."} {
 		folder := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(folder, "report.txt"), []byte(text), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(folder, "report.txt"), []byte(text), 0o600))
 		if _, err := describe(cases.Case{Folder: folder}); err == nil {
 			t.Errorf("%q was taken as a report", text)
 		}
@@ -100,7 +94,7 @@ func TestNoPatientIsSplit(t *testing.T) {
 	for i := range examples {
 		examples[i].patient = digest(fmt.Sprint(i % 20))
 	}
-	must(t, split(examples, 0.15, 0.25))
+	must.Succeed(t, split(examples, 0.15, 0.25))
 	sizes := map[string]int{}
 	for i, example := range examples {
 		if sizes[example.Split]++; example.Split != examples[i%20].Split {
@@ -117,7 +111,7 @@ func TestNoPatientIsSplit(t *testing.T) {
 
 func TestAFolderOfOtherFilesIsLeftAlone(t *testing.T) {
 	out := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(out, casesFolder), 0o700))
+	must.Succeed(t, os.Mkdir(filepath.Join(out, casesFolder), 0o700))
 	if err := (Options{Out: out, Profile: "small", Validation: 0.1}).Check(); err == nil {
 		t.Error("it would be pruned")
 	}
@@ -134,23 +128,23 @@ func TestFromDICOMWithReports(t *testing.T) {
 	}
 	root, scan := t.TempDir(), phantom.New(seed).Scan(grid)
 	for _, name := range []string{"Doe", "Roe"} {
-		must(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), scan, volume.SeriesOptions{Seed: name, PatientName: name, PatientID: name}))
+		must.Succeed(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), scan, volume.SeriesOptions{Seed: name, PatientName: name, PatientID: name}))
 	}
-	must(t, os.Mkdir(filepath.Join(root, "no scan"), 0o700))
+	must.Succeed(t, os.Mkdir(filepath.Join(root, "no scan"), 0o700))
 	leftOut := map[string]error{}
 	options := Options{Out: t.TempDir(), Profile: "small", Validation: 0.1, Done: func(name string, err error) { leftOut[name] = err }}
 	bundle := modeltest.Open(t, "")
 	write := func(text string) (Index, error) {
 		for _, name := range []string{"Doe", "Roe", "no scan"} {
-			must(t, os.WriteFile(filepath.Join(root, name, "report.txt"), []byte(text), 0o600))
+			must.Succeed(t, os.WriteFile(filepath.Join(root, name, "report.txt"), []byte(text), 0o600))
 		}
 		sources, err := Folders(root)
-		must(t, err)
+		must.Succeed(t, err)
 		return Write(t.Context(), sources, bundle, options)
 	}
 
 	index, err := write("Tooth 36 is missing.")
-	must(t, err)
+	must.Succeed(t, err)
 	if len(index.Cases) != 2 || index.Sides != (Sides{Straight: 2}) || leftOut["no scan"] == nil || index.Cases[0].Split == index.Cases[1].Split {
 		t.Fatalf("got %+v, leaving out %v", index, leftOut)
 	}
@@ -159,7 +153,7 @@ func TestFromDICOMWithReports(t *testing.T) {
 	}
 
 	crops := filepath.Join(options.Out, casesFolder, index.Cases[0].ID, "tooth.npy")
-	must(t, os.WriteFile(crops, nil, 0o600))
+	must.Succeed(t, os.WriteFile(crops, nil, 0o600))
 	if _, err := write("Tooth 46 is missing."); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "add --mirror") {
 		t.Errorf("mirrored reports gave %v", err)
 	}
@@ -175,7 +169,7 @@ func TestFromDICOMWithReports(t *testing.T) {
 		t.Errorf("mirrored scans gave %+v, %v", index.Sides, err)
 	}
 
-	must(t, os.RemoveAll(filepath.Join(root, "Doe", "dicom")))
+	must.Succeed(t, os.RemoveAll(filepath.Join(root, "Doe", "dicom")))
 	if _, err := write("Tooth 46 is missing."); !errors.Is(err, ErrRefused) {
 		t.Errorf("one patient gave %v", err)
 	}

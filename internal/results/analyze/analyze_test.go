@@ -21,18 +21,12 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/results/llm"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 var (
 	jaws = sync.OnceValue(func() *volume.Volume {
@@ -54,12 +48,12 @@ func withModel(t *testing.T) Request {
 // writeScan writes a series into a folder. An edit that returns nil drops the slice.
 func writeScan(t *testing.T, dir string, v *volume.Volume, edit func(k int, image *dicom.Dataset) *dicom.Dataset) (sources []volume.Source) {
 	t.Helper()
-	check(t, os.MkdirAll(dir, 0o750))
+	must.Succeed(t, os.MkdirAll(dir, 0o750))
 	for k := range v.Size[2] {
 		image, syntax := volume.SliceImage(v, k, volume.SeriesOptions{Seed: dir, PatientName: "Test^Zoë", PatientID: "T1"})
 		if image = edit(k, image); image != nil {
 			sources = append(sources, volume.Source{Path: fmt.Sprintf("%04d.dcm", k)})
-			check(t, dicom.WriteFile(filepath.Join(dir, sources[len(sources)-1].Path), image, syntax))
+			must.Succeed(t, dicom.WriteFile(filepath.Join(dir, sources[len(sources)-1].Path), image, syntax))
 		}
 	}
 	return sources
@@ -79,24 +73,24 @@ func withGap(k int, image *dicom.Dataset) *dicom.Dataset {
 func runJob(t *testing.T, dir string, request Request) Outcome {
 	t.Helper()
 	request.Seed, request.Revision, request.Time = "key", 1, time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	check(t, WriteRequest(dir, request))
-	check(t, RunJob(t.Context(), dir))
+	must.Succeed(t, WriteRequest(dir, request))
+	must.Succeed(t, RunJob(t.Context(), dir))
 	outcome, err := ReadOutcome(dir)
-	check(t, err)
+	must.Succeed(t, err)
 	return outcome
 }
 
 func contents(t *testing.T, elem ...string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(elem...))
-	check(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
 func caveats(t *testing.T, dir string) []evidence.Caveat {
 	t.Helper()
 	var record evidence.Record
-	check(t, json.Unmarshal(contents(t, dir, EvidenceFile), &record))
+	must.Succeed(t, json.Unmarshal(contents(t, dir, EvidenceFile), &record))
 	return record.Caveats
 }
 
@@ -115,7 +109,7 @@ func TestAJobGivesTheSameBytesWhenTriedAgain(t *testing.T) {
 	for _, object := range outcome.Objects {
 		first[object] = contents(t, dir, object.File)
 		file, err := dicom.Read(bytes.NewReader(first[object]))
-		if check(t, err); file.String(dicom.SOPInstanceUID) != object.SOPInstanceUID || file.String(dicom.PatientName) != "Test^Zoë" {
+		if must.Succeed(t, err); file.String(dicom.SOPInstanceUID) != object.SOPInstanceUID || file.String(dicom.PatientName) != "Test^Zoë" {
 			t.Errorf("%s is not the object that the outcome lists", object.File)
 		}
 	}
@@ -158,7 +152,7 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 		t.Errorf("the stages are %s", got)
 	}
 	entries, err := os.ReadDir(dir)
-	check(t, err)
+	must.Succeed(t, err)
 	for _, entry := range entries {
 		data := contents(t, dir, entry.Name())
 		if bytes.Contains(data, []byte("s3cret")) || bytes.Contains(data, []byte("haunted")) != (entry.Name() == RewriteFile) {
@@ -208,20 +202,20 @@ func TestAFaultOutsideTheScanGivesNoOutcome(t *testing.T) {
 		"bad label":    {Instances: sources, Assert: []evidence.Label{"decay"}},
 		"bad provider": {Instances: sources, Provider: "gpu"},
 	} {
-		check(t, WriteRequest(dir, request))
+		must.Succeed(t, WriteRequest(dir, request))
 		if err := RunJob(t.Context(), dir); err == nil {
 			t.Errorf("%s: no error", name)
 		} else if _, err := ReadOutcome(dir); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: an outcome (%v)", name, err)
 		}
 	}
-	check(t, os.WriteFile(filepath.Join(dir, RequestFile), []byte(`{"version": 2}`), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, RequestFile), []byte(`{"version": 2}`), 0o600))
 	if err := RunJob(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("got %v", err)
 	}
 
 	outcome, err := NotAnalysed(t.Context(), dir, Request{Instances: sources, Seed: "key"}, "the analysis crashed")
-	if check(t, err); outcome.State != Failed || len(outcome.Objects) != 1 || !bytes.Contains(contents(t, dir, outcome.Objects[0].File), []byte("crashed")) {
+	if must.Succeed(t, err); outcome.State != Failed || len(outcome.Objects) != 1 || !bytes.Contains(contents(t, dir, outcome.Objects[0].File), []byte("crashed")) {
 		t.Errorf("got %+v", outcome)
 	}
 }
@@ -249,15 +243,15 @@ func TestEachScanOfAStudyGetsAFolder(t *testing.T) {
 	}
 
 	// With one scan left, its results go into the folder itself. Our own results beside it are skipped, and a damaged slice casts doubt.
-	check(t, os.RemoveAll(filepath.Join(input, "b")))
-	check(t, os.Rename(filepath.Join(out, "series-1"), filepath.Join(input, "results")))
-	check(t, os.Truncate(filepath.Join(input, "a", "0087.dcm"), 401))
+	must.Succeed(t, os.RemoveAll(filepath.Join(input, "b")))
+	must.Succeed(t, os.Rename(filepath.Join(out, "series-1"), filepath.Join(input, "results")))
+	must.Succeed(t, os.Truncate(filepath.Join(input, "a", "0087.dcm"), 401))
 	_, err = runPath(t, input, out, settings)
-	if check(t, err); !slices.Contains(caveats(t, out), evidence.PossiblyIncomplete) {
+	if must.Succeed(t, err); !slices.Contains(caveats(t, out), evidence.PossiblyIncomplete) {
 		t.Error("the report does not say that the scan may be incomplete")
 	}
 
-	check(t, os.Truncate(filepath.Join(input, "a", "0050.dcm"), 9000))
+	must.Succeed(t, os.Truncate(filepath.Join(input, "a", "0050.dcm"), 9000))
 	_, err = runPath(t, input, out, settings)
 	if entries, _ := os.ReadDir(out); err == nil || !strings.Contains(err.Error(), "a/0050.dcm") || len(entries) > 0 {
 		t.Errorf("got %v, and the earlier results are %v", err, entries)
@@ -268,8 +262,8 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	dir := t.TempDir()
 	writeScan(t, dir, void, withGap)
 	whole := contents(t, dir, "0000.dcm")
-	check(t, os.WriteFile(filepath.Join(dir, "cut"), whole[:len(whole)-2], 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "letter"), []byte("Dear colleague"), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "cut"), whole[:len(whole)-2], 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "letter"), []byte("Dear colleague"), 0o600))
 	for input, says := range map[string]string{filepath.Join(dir, "cut"): "truncated", filepath.Join(dir, "letter"): "not a DICOM", t.TempDir(): "empty"} {
 		_, err := runPath(t, input, t.TempDir(), Request{})
 		if _, refused := errors.AsType[RefusedError](err); !refused || !strings.Contains(err.Error(), says) || !strings.Contains(err.Error(), "; ") {

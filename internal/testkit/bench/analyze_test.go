@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
@@ -29,19 +30,19 @@ func BenchmarkLoad(b *testing.B) {
 		trial(b, form+"/dentinel", func(b *testing.B) time.Duration {
 			debug.FreeOSMemory() // The others must get fresh pages too.
 			return timed(func() {
-				input := must(volume.Discover(b.Context(), dir))
+				input := must.Get(volume.Discover(b.Context(), dir))
 				defer input.Close()
-				must(must(volume.PlanSeries(b.Context(), input.Series[0].Sources, volume.Options{})).Load(b.Context(), nil))
+				must.Get(must.Get(volume.PlanSeries(b.Context(), input.Series[0].Sources, volume.Options{})).Load(b.Context(), nil))
 			})
 		})
 		trial(b, form+"/dcm2niix", func(b *testing.B) time.Duration {
 			// Its output goes to memory, so that no disk slows it.
-			out := must(os.MkdirTemp("/dev/shm", "dentinel-bench-"))
-			defer func() { check(os.RemoveAll(out)) }()
+			out := must.Get(os.MkdirTemp("/dev/shm", "dentinel-bench-"))
+			defer func() { must.Do(os.RemoveAll(out)) }()
 			return timed(func() { peertest.Run(b, peertest.Tool(b, "dcm2niix", "dcm2niix"), "-z", "n", "-o", out, dir) })
 		})
 		trial(b, form+"/simpleitk", func(b *testing.B) time.Duration {
-			return must(time.ParseDuration(strings.TrimSpace(peertest.Run(b, peertest.Python(b, "SimpleITK"), "-c", simpleITK, dir))))
+			return must.Get(time.ParseDuration(strings.TrimSpace(peertest.Run(b, peertest.Python(b, "SimpleITK"), "-c", simpleITK, dir))))
 		})
 	}
 }
@@ -51,9 +52,9 @@ func BenchmarkAnalyze(b *testing.B) {
 	trial(b, "plain", func(b *testing.B) time.Duration {
 		// A child inherits its parent's peak memory.
 		debug.FreeOSMemory()
-		check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+		must.Do(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 		analyze := exec.CommandContext(b.Context(), binary(b), "analyze", scan, "--out", b.TempDir())
-		took := timed(func() { check(analyze.Run()) })
+		took := timed(func() { must.Do(analyze.Run()) })
 		b.ReportMetric(float64(analyze.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "MB")
 		b.ReportMetric((analyze.ProcessState.UserTime() + analyze.ProcessState.SystemTime()).Seconds(), "cpu-s")
 		return took

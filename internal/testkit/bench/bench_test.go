@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
@@ -22,22 +23,11 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
-	scratch = must(os.MkdirTemp("", "dentinel-bench-"))
+	scratch = must.Get(os.MkdirTemp("", "dentinel-bench-"))
 	defer func() { _ = os.RemoveAll(scratch) }()
 	// Without this, DCMTK waits 40 ms for each acknowledgement, in Orthanc too.
-	check(os.Setenv("TCP_NODELAY", "1"))
+	must.Do(os.Setenv("TCP_NODELAY", "1"))
 	m.Run()
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }
 
 var large = sync.OnceValues(func() (plain, lossless string) {
@@ -47,11 +37,11 @@ var large = sync.OnceValues(func() (plain, lossless string) {
 
 func write(name string, scan *volume.Volume, lossless bool) string {
 	dir := filepath.Join(scratch, name)
-	check(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name, JPEGLossless: lossless}))
+	must.Do(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name, JPEGLossless: lossless}))
 	return dir
 }
 
-func filesIn(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "*"))) }
+func filesIn(dir string) []string { return must.Get(filepath.Glob(filepath.Join(dir, "*"))) }
 
 func binary(b *testing.B) string { return filepath.Join(peertest.Root(b), "bin", "dentinel") }
 
@@ -85,7 +75,7 @@ func send(b *testing.B, address, title string, dirs ...string) {
 
 // peakMB is the most memory that a running process has held.
 func peakMB(pid int) float64 {
-	status := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
+	status := string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
 	_, rest, _ := strings.Cut(status, "VmHWM:")
-	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
+	return must.Get(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
 }

@@ -9,6 +9,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
@@ -68,7 +69,7 @@ func BenchmarkHistory(b *testing.B) {
 				name := fmt.Sprint(n, "-", i)
 				image, syntax := volume.SliceImage(scout, 0, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name})
 				image.Set(dicom.ImageType, "ORIGINAL", "PRIMARY", "LOCALIZER")
-				check(dicom.WriteFile(dir+"/"+name, image, syntax))
+				must.Do(dicom.WriteFile(dir+"/"+name, image, syntax))
 			}
 			took := timed(func() {
 				send(b, node.Address, "DENTINEL", dir)
@@ -78,7 +79,7 @@ func BenchmarkHistory(b *testing.B) {
 				b.ReportMetric(took.Seconds(), fmt.Sprint("s-batch", n))
 				b.ReportMetric(peakMB(node.PID()), fmt.Sprint("MB-batch", n))
 			}
-			check(os.RemoveAll(dir))
+			must.Do(os.RemoveAll(dir))
 		}
 		return total
 	})

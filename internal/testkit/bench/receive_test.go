@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -32,16 +33,16 @@ func BenchmarkReceive(b *testing.B) {
 		})
 	}
 	trial(b, "write_and_sync", func(b *testing.B) (took time.Duration) {
-		dir := must(os.Open(b.TempDir()))
-		defer func() { check(dir.Close()) }()
+		dir := must.Get(os.Open(b.TempDir()))
+		defer func() { must.Do(dir.Close()) }()
 		for _, path := range filesIn(scan) {
-			data := must(os.ReadFile(path))
+			data := must.Get(os.ReadFile(path))
 			took += timed(func() {
-				file := must(os.Create(filepath.Join(dir.Name(), filepath.Base(path))))
-				must(file.Write(data))
-				check(file.Sync())
-				check(file.Close())
-				check(dir.Sync())
+				file := must.Get(os.Create(filepath.Join(dir.Name(), filepath.Base(path))))
+				must.Get(file.Write(data))
+				must.Do(file.Sync())
+				must.Do(file.Close())
+				must.Do(dir.Sync())
 			})
 		}
 		return took

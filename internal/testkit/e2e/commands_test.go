@@ -15,6 +15,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -54,7 +55,7 @@ func (s shell) await(state admin.State) admin.Job {
 	s.t.Helper()
 	var page admin.Page[admin.Job]
 	peertest.Eventually(s.t, "a scan that is "+string(state), func() bool {
-		check(json.Unmarshal([]byte(s.want(0, words("jobs list --json --state %s", state))), &page))
+		must.Do(json.Unmarshal([]byte(s.want(0, words("jobs list --json --state %s", state))), &page))
 		return page.Total == 1
 	})
 	return page.Items[0]
@@ -127,9 +128,9 @@ destinations: [{name: pacs, ae_title: ORTHANC, address: %q, send: []}, {name: we
 	configure := func(modalities string) {
 		sh.node.Configure(settings, impatient, ours.CertFile, ours.KeyFile, ours.CAFile, modalities, pacs.Address, pacs.URL)
 	}
-	file := must(os.Create(filepath.Join(sh.node.Dir, "scan.zip")))
+	file := must.Get(os.Create(filepath.Join(sh.node.Dir, "scan.zip")))
 	archive := zip.NewWriter(file)
-	check(errors.Join(archive.AddFS(os.DirFS(stub(t))), archive.Close(), file.Close()))
+	must.Do(errors.Join(archive.AddFS(os.DirFS(stub(t))), archive.Close(), file.Close()))
 
 	for modalities, mend := range map[string]string{
 		"{ae_title: FAR, host: 127.0.0.2}":             "add .*LOCAL",
@@ -164,7 +165,7 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 
 	scan := stub(t)
 	for _, path := range filesIn(scan) {
-		check(dicom.WriteFile(path, must(dicom.ReadFile(path)).Set(dicom.PatientID, "MRN\x07\t1"), dicom.ExplicitVRLittleEndian))
+		must.Do(dicom.WriteFile(path, must.Get(dicom.ReadFile(path)).Set(dicom.PatientID, "MRN\x07\t1"), dicom.ExplicitVRLittleEndian))
 	}
 	sh.want(0, words("send %s", scan))
 	id := sh.await(admin.Receiving).Scan
@@ -186,7 +187,7 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 	sh.want(2, words("jobs retract %s", id), "reason")
 	sh.want(0, words("jobs retract %s --reason test", id), "check these copies", "^pacs ")
 	sh.await(admin.Retracted)
-	peertest.Eventually(t, "a rejection note", func() bool { return len(must(filepath.Glob(filepath.Join(pacs.Dir, "KO*")))) > 0 })
+	peertest.Eventually(t, "a rejection note", func() bool { return len(must.Get(filepath.Glob(filepath.Join(pacs.Dir, "KO*")))) > 0 })
 	sh.want(0, words("jobs delete %s --force --json", id), `"deleted": "`+id)
 	sh.want(0, words("jobs list"), "No scans")
 }
@@ -195,7 +196,7 @@ func TestTheAlertRulesNameMetricsThatExist(t *testing.T) {
 	n := newNode(t)
 	n.Configure("modalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]", peertest.FreeAddress(t)).Start()
 	_, metrics := n.Get("/metrics")
-	names := regexp.MustCompile(`dentinel_\w+`).FindAllString(string(must(os.ReadFile("../../../deploy/prometheus/alerts.yml"))), -1)
+	names := regexp.MustCompile(`dentinel_\w+`).FindAllString(string(must.Get(os.ReadFile("../../../deploy/prometheus/alerts.yml"))), -1)
 	if len(names) == 0 {
 		t.Fatal("the rules name no metric")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
@@ -34,20 +35,9 @@ var resultClasses = []string{
 var scratch string
 
 func TestMain(m *testing.M) {
-	scratch = must(os.MkdirTemp("", "dentinel-e2e-"))
+	scratch = must.Get(os.MkdirTemp("", "dentinel-e2e-"))
 	defer func() { _ = os.RemoveAll(scratch) }()
 	m.Run()
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }
 
 var build = sync.OnceValues(func() ([]byte, error) {
@@ -58,7 +48,7 @@ var build = sync.OnceValues(func() ([]byte, error) {
 func binary(t *testing.T) string {
 	t.Helper()
 	lib := filepath.Join(peertest.Root(t), "lib")
-	if len(must(filepath.Glob(filepath.Join(lib, "libonnxruntime*")))) == 0 {
+	if len(must.Get(filepath.Glob(filepath.Join(lib, "libonnxruntime*")))) == 0 {
 		peertest.Missing(t, "ONNX Runtime", "scripts/fetch-runtime")
 	}
 	if output, err := build(); err != nil {
@@ -79,7 +69,7 @@ func newNode(t *testing.T) *nodetest.Node {
 
 func writePhantom(dir string, size [3]int, spacing float64) string {
 	scan := phantom.New(1, phantom.Sound).Scan(phantom.Field(size, spacing))
-	check(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: dir, PatientName: patientName, PatientID: patientID}))
+	must.Do(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: dir, PatientName: patientName, PatientID: patientID}))
 	return dir
 }
 
@@ -92,12 +82,12 @@ const impatient = "quiet: 200ms, incomplete_after: 300ms"
 
 func headers(paths ...string) (all []*dicom.File) {
 	for _, path := range paths {
-		all = append(all, must(dicom.ReadHeader(bytes.NewReader(must(os.ReadFile(path))))))
+		all = append(all, must.Get(dicom.ReadHeader(bytes.NewReader(must.Get(os.ReadFile(path))))))
 	}
 	return all
 }
 
-func filesIn(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "*"))) }
+func filesIn(dir string) []string { return must.Get(filepath.Glob(filepath.Join(dir, "*"))) }
 
 // scu returns the arguments with which a DCMTK tool calls the node.
 func scu(n *nodetest.Node, title string, args ...string) []string {
@@ -147,7 +137,7 @@ func wantResults(t *testing.T, where string, results []*dicom.File, source *dico
 func resultsIn(t *testing.T, pacs *peertest.Orthanc) (results []*dicom.File) {
 	t.Helper()
 	for _, instance := range awaitInstances(t, pacs, len(resultClasses)) {
-		results = append(results, must(dicom.Read(bytes.NewReader(pacs.Get(t, "/instances/"+instance.ID+"/file")))))
+		results = append(results, must.Get(dicom.Read(bytes.NewReader(pacs.Get(t, "/instances/"+instance.ID+"/file")))))
 	}
 	return results
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -117,7 +118,7 @@ func TestDemo(t *testing.T) {
 			t.Errorf("no %q in the report:\n%s", want, &report)
 		}
 	}
-	if pdf := must(os.ReadFile(filepath.Join(demo.Dir, "kept", "report.pdf"))); !bytes.HasPrefix(pdf, []byte("%PDF")) || len(filesIn(demo.Dir)) != 1 {
+	if pdf := must.Get(os.ReadFile(filepath.Join(demo.Dir, "kept", "report.pdf"))); !bytes.HasPrefix(pdf, []byte("%PDF")) || len(filesIn(demo.Dir)) != 1 {
 		t.Error("want a PDF in --out, and nothing beside that folder")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/testkit/must"
 )
 
 func TestPatientAndBackupCommands(t *testing.T) {
@@ -22,7 +23,7 @@ func TestPatientAndBackupCommands(t *testing.T) {
 	sh.want(3, words("patient export nobody --out %s/nobody.zip", out), "holds nothing")
 	sh.want(0, words("patient export %s --out %s/patient.zip", patientID, out), "Wrote")
 	sh.want(2, words("patient export %s --out %s/patient.zip", patientID, out), "is taken")
-	check(must(zip.OpenReader(filepath.Join(out, "patient.zip"))).Close())
+	must.Do(must.Get(zip.OpenReader(filepath.Join(out, "patient.zip"))).Close())
 	sh.want(3, words("signed --out %s/cases", t.TempDir()), "no report has been signed")
 	sh.want(0, words("backup --out %s/backup.tar", out), "holds 1 scan")
 	if files := filesIn(out); len(files) != 2 {
@@ -36,7 +37,7 @@ func TestPatientAndBackupCommands(t *testing.T) {
 
 	sh.want(3, words("restore %s/backup.tar", out), "not empty")
 	sh.node.Stop(syscall.SIGTERM)
-	check(os.RemoveAll(filepath.Join(sh.node.Dir, "data")))
+	must.Do(os.RemoveAll(filepath.Join(sh.node.Dir, "data")))
 	sh.want(3, words("restore %s/patient.zip", out), "no whole backup")
 	sh.want(0, words("restore %s/backup.tar", out), "Restored")
 	sh.node.Start()

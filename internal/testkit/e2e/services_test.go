@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -103,7 +104,7 @@ destinations: [{name: archive, ae_title: ARCHIVE, address: %q, send: [source]}]
 	archive.Stop()
 	n.Configure(settings, impatient, true, "1s", scanner.Address, archiveAddress).Start()
 	first := filesIn(scan)[0]
-	check(dicom.WriteFile(first, must(dicom.ReadFile(first)).SetInt(dicom.WindowWidth, 9), dicom.ExplicitVRLittleEndian))
+	must.Do(dicom.WriteFile(first, must.Get(dicom.ReadFile(first)).SetInt(dicom.WindowWidth, 9), dicom.ExplicitVRLittleEndian))
 	storescu(t, n, scan)
 	want(ask(instances...), 3, 0x0110)
 }
@@ -111,7 +112,7 @@ destinations: [{name: archive, ae_title: ARCHIVE, address: %q, send: [source]}]
 func TestAPACSThatRoutesEverythingBackCausesNoLoop(t *testing.T) {
 	n := newNode(t)
 	script := filepath.Join(t.TempDir(), "route.lua")
-	check(os.WriteFile(script, []byte(`function OnStoredInstance(id) SendToModality(id, 'DENTINEL') end`), 0o600))
+	must.Do(os.WriteFile(script, []byte(`function OnStoredInstance(id) SendToModality(id, 'DENTINEL') end`), 0o600))
 	// It stores each copy anew, and alters what it stores, so nothing on its side would end a loop.
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{
 		AETitle: "ROUTER", Modalities: map[string]string{"DENTINEL": n.Address},
@@ -133,7 +134,7 @@ destinations: [{name: pacs, ae_title: PACS, address: %q, send: [text_sr, source]
 	n.Await(2, "series skipped")
 	routedBack := 0
 	for _, match := range regexp.MustCompile(`msg=received sender=ROUTER instances=(\d+)`).FindAllStringSubmatch(n.Log(), -1) {
-		routedBack += must(strconv.Atoi(match[1]))
+		routedBack += must.Get(strconv.Atoi(match[1]))
 	}
 	if jobs := n.Count("job queued"); jobs != 2 || routedBack != 10 {
 		t.Errorf("%d jobs, and %d instances came back; want 2, and 8 slices with 2 notices", jobs, routedBack)

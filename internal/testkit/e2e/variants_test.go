@@ -12,6 +12,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
@@ -28,7 +29,7 @@ func TestScannerVariants(t *testing.T) {
 	if reference == "" {
 		t.Fatal("the original was not analysed")
 	}
-	for row := range strings.Lines(string(must(os.ReadFile(filepath.Join(written, "expected.tsv"))))) {
+	for row := range strings.Lines(string(must.Get(os.ReadFile(filepath.Join(written, "expected.tsv"))))) {
 		cells := strings.Split(strings.TrimSuffix(row, "\n"), "\t")
 		name, expected, cause := cells[0], cells[1], cells[2]
 		t.Run(name, func(t *testing.T) {
@@ -61,12 +62,12 @@ func report(t *testing.T, scan string) (record, reason string) {
 		return "", results[0].Items(dicom.ContentSequence)[len(results[0].Items(dicom.ContentSequence))-2].Item(dicom.ContentSequence).String(dicom.TextValue)
 	}
 	wantResults(t, "storescp", results, source)
-	return string(must(os.ReadFile(must(filepath.Glob(filepath.Join(n.Dir, "data", "results", "*", analyze.EvidenceFile)))[0]))), ""
+	return string(must.Get(os.ReadFile(must.Get(filepath.Glob(filepath.Join(n.Dir, "data", "results", "*", analyze.EvidenceFile)))[0]))), ""
 }
 
 func states(text string) map[evidence.FDI]evidence.State {
 	var record evidence.Record
-	check(json.Unmarshal([]byte(text), &record))
+	must.Do(json.Unmarshal([]byte(text), &record))
 	states := map[evidence.FDI]evidence.State{}
 	for position, tooth := range record.Teeth {
 		states[position] = tooth.State

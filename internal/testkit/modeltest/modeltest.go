@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/analysis/model"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
@@ -28,8 +29,8 @@ func Runtime(t testing.TB) string {
 func Open(t testing.TB, folder string) *model.Bundle {
 	t.Helper()
 	bundle, err := model.Open(model.Options{Runtime: Runtime(t), Bundle: folder})
-	check(t, err)
-	t.Cleanup(func() { check(t, bundle.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, bundle.Close()) })
 	return bundle
 }
 
@@ -38,9 +39,9 @@ func Read(t testing.TB, folder string) (*model.Manifest, []byte) {
 	t.Helper()
 	folder = filepath.Join(peertest.Root(t), folder)
 	manifest, err := model.ReadManifest(folder)
-	check(t, err)
+	must.Succeed(t, err)
 	graph, err := os.ReadFile(filepath.Join(folder, manifest.Segmenter.File))
-	check(t, err)
+	must.Succeed(t, err)
 	return manifest, graph
 }
 
@@ -74,17 +75,10 @@ func write(t testing.TB, manifest model.Manifest, files map[string][]byte) strin
 	manifest.SHA256 = map[string]string{}
 	for name, data := range files {
 		manifest.SHA256[name] = fmt.Sprintf("%x", sha256.Sum256(data))
-		check(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
 	text, err := json.Marshal(manifest)
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(folder, "manifest.json"), text, 0o600))
+	must.Succeed(t, err)
+	must.Succeed(t, os.WriteFile(filepath.Join(folder, "manifest.json"), text, 0o600))
 	return folder
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

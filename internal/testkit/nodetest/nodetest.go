@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -47,7 +48,7 @@ func New(t testing.TB, program string) *Node {
 
 // Configure writes the settings. The addresses, and short pauses between tries, come from variables.
 func (n *Node) Configure(format string, args ...any) *Node {
-	n.check(os.WriteFile(filepath.Join(n.Dir, "settings.yaml"), fmt.Appendf(nil, format, args...), 0o600))
+	must.Succeed(n.t, os.WriteFile(filepath.Join(n.Dir, "settings.yaml"), fmt.Appendf(nil, format, args...), 0o600))
 	return n
 }
 
@@ -55,14 +56,14 @@ func (n *Node) Configure(format string, args ...any) *Node {
 func (n *Node) Launch() {
 	n.t.Helper()
 	log, err := os.OpenFile(filepath.Join(n.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	n.check(err)
+	must.Succeed(n.t, err)
 	defer func() { _ = log.Close() }()
 	process, exited := exec.Command(n.program, cmp.Or(n.Command, "serve"), "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
 	process.Env = append(os.Environ(), "DENTINEL_DICOM_LISTEN="+n.Address, "DENTINEL_HTTP_LISTEN="+n.HTTP, "DENTINEL_LOG_LEVEL=debug",
 		"DENTINEL_DELIVERY_RETRY_AFTER=100ms", "DENTINEL_DELIVERY_RETRY_MAX=500ms")
 	process.Env = append(process.Env, n.Env...)
 	process.Stdout, process.Stderr = log, log
-	n.check(process.Start())
+	must.Succeed(n.t, process.Start())
 	n.process, n.exited = process, exited
 	go func() {
 		_ = process.Wait() // Wait returns the status.
@@ -147,10 +148,10 @@ func (n *Node) Await(count int, parts ...string) {
 func (n *Node) Get(path string) (int, string) {
 	n.t.Helper()
 	response, err := http.Get("http://" + n.HTTP + path)
-	n.check(err)
+	must.Succeed(n.t, err)
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	n.check(err)
+	must.Succeed(n.t, err)
 	return response.StatusCode, string(body)
 }
 
@@ -167,12 +168,5 @@ func (n *Node) checkSecrets() {
 	}
 	if strings.Contains(public, "DATA RACE") || strings.Contains(public, "internal error") {
 		n.t.Error("the node had a data race or a panic")
-	}
-}
-
-func (n *Node) check(err error) {
-	n.t.Helper()
-	if err != nil {
-		n.t.Fatal(err)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 )
@@ -32,22 +33,9 @@ func Main(m *testing.M) {
 	}
 	if dir := os.Args[2]; dir != "--check" {
 		var request analyze.Request
-		Check(analyze.ReadJSON(dir, analyze.RequestFile, &request))
-		Must(analyzetest.WriteJob(dir, request))
+		must.Do(analyze.ReadJSON(dir, analyze.RequestFile, &request))
+		must.Get(analyzetest.WriteJob(dir, request))
 	}
-}
-
-// Check panics on an error.
-func Check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-// Must panics on an error.
-func Must[T any](value T, err error) T {
-	Check(err)
-	return value
 }
 
 // Admin is who acts in tests.
@@ -66,12 +54,12 @@ type Node struct {
 // Open opens a node in a folder, with more lines of settings, and does not run it.
 func Open(ctx context.Context, dir, settings string, log slog.Handler) *node.Node {
 	path := filepath.Join(dir, "settings.yaml")
-	Check(os.WriteFile(path, fmt.Appendf(nil, `data_dir: %q
+	must.Do(os.WriteFile(path, fmt.Appendf(nil, `data_dir: %q
 dicom: {listen: "127.0.0.1:0", quiet: 100ms, incomplete_after: 1h}
 http: {listen: "127.0.0.1:0"}
 modalities: [{ae_title: CBCT}]
 %s`, filepath.Join(dir, "data"), settings), 0o600))
-	return Must(node.Open(ctx, Must(conf.Load(path)), Must(os.Executable()), slog.New(log)))
+	return must.Get(node.Open(ctx, must.Get(conf.Load(path)), must.Get(os.Executable()), slog.New(log)))
 }
 
 // Start opens a node and runs it.
@@ -105,12 +93,12 @@ func (n *Node) Offer(images []*dicom.Dataset) *dimse.Client {
 	var instances []dimse.Instance
 	for _, image := range images {
 		var file bytes.Buffer
-		Check(dicom.Write(&file, image, dicom.ExplicitVRLittleEndian))
-		instances = append(instances, Must(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil })))
+		must.Do(dicom.Write(&file, image, dicom.ExplicitVRLittleEndian))
+		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil })))
 	}
-	client := Must(dimse.Remote{Address: n.DICOMAddress(), CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(n.t.Context(), instances))
+	client := must.Get(dimse.Remote{Address: n.DICOMAddress(), CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(n.t.Context(), instances))
 	for _, instance := range instances {
-		Must(client.Store(n.t.Context(), instance))
+		must.Get(client.Store(n.t.Context(), instance))
 	}
 	return client
 }
@@ -118,7 +106,7 @@ func (n *Node) Offer(images []*dicom.Dataset) *dimse.Client {
 // Push stores images, and waits until their scan is in a state.
 func (n *Node) Push(images []*dicom.Dataset, state admin.State) admin.Job {
 	n.t.Helper()
-	Check(n.Offer(images).Close())
+	must.Do(n.Offer(images).Close())
 	return n.Await(images[0].String(dicom.StudyInstanceUID), state)
 }
 
@@ -126,7 +114,7 @@ func (n *Node) Push(images []*dicom.Dataset, state admin.State) admin.Job {
 func (n *Node) Await(studyUID string, state admin.State) (job admin.Job) {
 	n.t.Helper()
 	peertest.Eventually(n.t, "a scan that is "+string(state), func() bool {
-		for _, job = range Must(n.Admin().Scans.List(n.t.Context(), admin.Filter{Text: studyUID})).Items {
+		for _, job = range must.Get(n.Admin().Scans.List(n.t.Context(), admin.Filter{Text: studyUID})).Items {
 			return job.State == state
 		}
 		return false

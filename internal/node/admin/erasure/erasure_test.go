@@ -23,6 +23,7 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/erasure"
 	"dentinel/internal/node/admin/review"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"
 )
@@ -33,8 +34,6 @@ var (
 	odalys = erasure.Who{PatientID: id}
 	by     = reviewtest.Admin
 )
-
-func must[T any](value T, err error) T { return reviewtest.Must(value, err) }
 
 // killer ends the process as kill -9 does, at a line of the log.
 type killer struct {
@@ -47,7 +46,7 @@ func (k killer) Enabled(context.Context, slog.Level) bool { return true }
 func (k killer) Handle(_ context.Context, record slog.Record) error {
 	if record.Message == "changed by a user" {
 		if *k.lines--; *k.lines == 0 {
-			reviewtest.Check(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+			must.Do(syscall.Kill(os.Getpid(), syscall.SIGKILL))
 			select {}
 		}
 	}
@@ -56,9 +55,9 @@ func (k killer) Handle(_ context.Context, record slog.Record) error {
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 4 && os.Args[1] == "die-while-erasing" {
-		deleted := must(strconv.Atoi(os.Args[3]))
+		deleted := must.Get(strconv.Atoi(os.Args[3]))
 		n := reviewtest.Open(context.Background(), os.Args[2], "", killer{slog.DiscardHandler, &deleted})
-		must(n.Patients().Erase(context.Background(), by, odalys, false))
+		must.Get(n.Patients().Erase(context.Background(), by, odalys, false))
 		return
 	}
 	reviewtest.Main(m)
@@ -66,7 +65,7 @@ func TestMain(m *testing.M) {
 
 // holding lists the files of a folder in whose bytes one of some words stands, in any case.
 func holding(root fs.FS, words ...string) (paths []string) {
-	reviewtest.Check(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+	must.Do(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			var data []byte
 			data, err = fs.ReadFile(root, path)
@@ -87,8 +86,8 @@ func traces(dir string) []string { return holding(os.DirFS(dir), "Quillfeather",
 
 func writeBank(t *testing.T, dir string) string {
 	t.Helper()
-	reviewtest.Check(os.Mkdir(filepath.Join(dir, "bank"), 0o700))
-	reviewtest.Check(os.WriteFile(filepath.Join(dir, "bank", "bank.json"), must(json.Marshal(bank.Bank{Format: 1, Cases: []bank.Case{
+	must.Do(os.Mkdir(filepath.Join(dir, "bank"), 0o700))
+	must.Do(os.WriteFile(filepath.Join(dir, "bank", "bank.json"), must.Get(json.Marshal(bank.Bank{Format: 1, Cases: []bank.Case{
 		{ID: "1", Patient: bank.Patient{ID: id, Name: name}, Embedding: []float32{1}},
 		{ID: "2", Patient: bank.Patient{ID: "OTHER1", Name: "Bystander^Bo"}, Embedding: []float32{1}},
 	}})), 0o600))
@@ -107,25 +106,25 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	// its rest, and one that was sent again under another identity before it had a job.
 	signed := n.Push(reviewtest.Scan("signed", name, id), admin.Delivered)
 	for _, text := range []string{"Odalys is well.", "Odalys Quillfeather is better."} {
-		draft := must(desk.Correct(ctx, signed.Scan, must(desk.Open(ctx, signed.Scan)).Version, review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
+		draft := must.Get(desk.Correct(ctx, signed.Scan, must.Get(desk.Open(ctx, signed.Scan)).Version, review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
 		if draft.Amends == nil {
-			must(desk.Sign(ctx, signed.Scan, draft.Version, review.Person{Account: "ann"}))
+			must.Get(desk.Sign(ctx, signed.Scan, draft.Version, review.Person{Account: "ann"}))
 		}
 	}
 	n.Await(signed.StudyUID, admin.Delivered)
 	retracted := n.Push(reviewtest.Scan("retracted", name, id), admin.Delivered)
-	must(n.Admin().Scans.Retract(ctx, by, retracted.Scan, "not Quillfeather's jaw", true))
+	must.Get(n.Admin().Scans.Retract(ctx, by, retracted.Scan, "not Quillfeather's jaw", true))
 	n.Push(withGap(reviewtest.Scan("waiting", name, id)), admin.Receiving)
 	n.Push(withGap(reviewtest.Scan("resent", name, id)), admin.Receiving)
 	n.Push(reviewtest.Scan("resent", "Mistaken^Mo", "OTHER2"), admin.Delivered)
 	bystander := n.Push(reviewtest.Scan("bystander", "Bystander^Bo", "OTHER1"), admin.Delivered)
-	reviewtest.Check(n.Backup(ctx, by, new(bytes.Buffer)))
+	must.Do(n.Backup(ctx, by, new(bytes.Buffer)))
 
 	var export bytes.Buffer
-	reviewtest.Check(patients.Export(ctx, by, erasure.Who{Name: "odalys QUILLFEATHER"}, &export))
-	archive := must(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len())))
+	must.Do(patients.Export(ctx, by, erasure.Who{Name: "odalys QUILLFEATHER"}, &export))
+	archive := must.Get(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len())))
 	for pattern, want := range map[string]int{"*/dicom/*": 20 + 20 + 18 + 18, "*/results/*/report.txt": 3, "*/results/*/unsigned-review.json": 1, "bank.json": 1} {
-		if got := len(must(fs.Glob(archive, pattern))); got != want {
+		if got := len(must.Get(fs.Glob(archive, pattern))); got != want {
 			t.Errorf("the export has %d of %s, want %d", got, pattern, want)
 		}
 	}
@@ -134,10 +133,10 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	}
 
 	before := traces(dir)
-	if dry := must(patients.Erase(ctx, by, odalys, true)); dry.Erased || len(dry.Scans) != 4 || len(before) < 10 || len(traces(dir)) < len(before)-1 {
+	if dry := must.Get(patients.Erase(ctx, by, odalys, true)); dry.Erased || len(dry.Scans) != 4 || len(before) < 10 || len(traces(dir)) < len(before)-1 {
 		t.Fatalf("a dry run gives %+v, and leaves %v of %v", dry, traces(dir), before)
 	}
-	receipt := must(patients.Erase(ctx, by, odalys, false))
+	receipt := must.Get(patients.Erase(ctx, by, odalys, false))
 	if left := traces(dir); left != nil {
 		t.Errorf("the patient is still in %v", left)
 	}
@@ -149,13 +148,13 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	if kept := holding(os.DirFS(filepath.Join(dir, "data", erasure.Folder)), first.Copies[0].SeriesUID); !slices.Equal(kept, []string{receipt.ID + ".json"}) {
 		t.Errorf("the stored receipts are %v", kept)
 	}
-	if other := must(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 || other.BankCases != 1 || must(desk.Open(ctx, bystander.Scan)).Job == "" {
+	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 || other.BankCases != 1 || must.Get(desk.Open(ctx, bystander.Scan)).Job == "" {
 		t.Errorf("of another patient the node now holds %+v", other)
 	}
 
 	// The same scan may come again, and its results must not reuse a UID.
 	n.Push(reviewtest.Scan("signed", name, id), admin.Delivered)
-	for _, c := range must(patients.Find(ctx, by, odalys)).Scans[0].Copies {
+	for _, c := range must.Get(patients.Find(ctx, by, odalys)).Scans[0].Copies {
 		if slices.Contains(first.Copies, c) {
 			t.Errorf("a new result repeats the series %s", c.SeriesUID)
 		}
@@ -170,14 +169,14 @@ func TestAnErasureSurvivesACrashHalfWay(t *testing.T) {
 	n.Stop()
 	for _, deleted := range []string{"1", "2"} {
 		dir := t.TempDir()
-		reviewtest.Check(os.CopyFS(dir, os.DirFS(n.Dir)))
-		output, err := exec.CommandContext(t.Context(), must(os.Executable()), "die-while-erasing", dir, deleted).CombinedOutput()
+		must.Do(os.CopyFS(dir, os.DirFS(n.Dir)))
+		output, err := exec.CommandContext(t.Context(), must.Get(os.Executable()), "die-while-erasing", dir, deleted).CombinedOutput()
 		receipts := filepath.Join(dir, "data", erasure.Folder)
-		if err == nil || !strings.Contains(err.Error(), "killed") || len(must(filepath.Glob(receipts+"/*.pending"))) != 1 || deleted == "1" && traces(dir) == nil {
+		if err == nil || !strings.Contains(err.Error(), "killed") || len(must.Get(filepath.Glob(receipts+"/*.pending"))) != 1 || deleted == "1" && traces(dir) == nil {
 			t.Fatalf("the erasure was not cut short: %v\n%s", err, output)
 		}
 		restarted := reviewtest.Start(t, dir, "")
-		peertest.Eventually(t, "the end of the erasure", func() bool { return must(filepath.Glob(receipts+"/*.pending")) == nil })
+		peertest.Eventually(t, "the end of the erasure", func() bool { return must.Get(filepath.Glob(receipts+"/*.pending")) == nil })
 		if left := traces(dir); left != nil || len(holding(os.DirFS(receipts), `"erased": true`)) != 1 {
 			t.Errorf("after a crash at scan %s the patient is still in %v", deleted, left)
 		}
@@ -207,9 +206,9 @@ func TestAnErasureNeverGuessesWhoIsMeant(t *testing.T) {
 			t.Errorf("erasing %+v gives %v", who, err)
 		}
 	}
-	reviewtest.Check(open.Close())
-	receipt := must(patients.Erase(t.Context(), by, erasure.Who{PatientID: " 0 ", Name: "anna muller"}, false))
-	if left := must(n.Admin().Scans.List(t.Context(), admin.Filter{})); len(receipt.Scans) != 1 || left.Total != 3 {
+	must.Do(open.Close())
+	receipt := must.Get(patients.Erase(t.Context(), by, erasure.Who{PatientID: " 0 ", Name: "anna muller"}, false))
+	if left := must.Get(n.Admin().Scans.List(t.Context(), admin.Filter{})); len(receipt.Scans) != 1 || left.Total != 3 {
 		t.Errorf("%d scans are erased, and %d are left", len(receipt.Scans), left.Total)
 	}
 }

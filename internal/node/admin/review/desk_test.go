@@ -20,6 +20,7 @@ import (
 	"dentinel/internal/node/admin/review"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"
 	"dentinel/pipeline/evidence"
@@ -32,13 +33,11 @@ var (
 	bob = review.Person{Account: "bob", Name: "Bob Øst"}
 )
 
-func must[T any](value T, err error) T { return reviewtest.Must(value, err) }
-
 func correct(t *testing.T, desk *review.Desk, id string, by review.Person, edits ...review.Edit) review.Draft {
 	t.Helper()
-	draft := must(desk.Open(t.Context(), id))
+	draft := must.Get(desk.Open(t.Context(), id))
 	for _, edit := range edits {
-		draft = must(desk.Correct(t.Context(), id, draft.Version, by, edit))
+		draft = must.Get(desk.Correct(t.Context(), id, draft.Version, by, edit))
 	}
 	return draft
 }
@@ -66,7 +65,7 @@ func wordsOf(t *testing.T, d *dicom.Dataset) (text string) {
 	}
 	if pdf := d.Bytes(dicom.EncapsulatedDocument); pdf != nil {
 		path := filepath.Join(t.TempDir(), "report.pdf")
-		reviewtest.Check(os.WriteFile(path, pdf, 0o600))
+		must.Do(os.WriteFile(path, pdf, 0o600))
 		text += peertest.Run(t, peertest.Tool(t, "pdftotext", "poppler-utils"), "-raw", path, "-")
 		text += peertest.Run(t, peertest.Tool(t, "pdfinfo", "poppler-utils"), path)
 	}
@@ -78,7 +77,7 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	pacs := peertest.StartStoreSCP(t, "")
 	n := reviewtest.Start(t, t.TempDir(), fmt.Sprintf("results: {institution: Northside}\ndestinations: [{name: pacs, ae_title: PACS, address: %q, release: after_review}]", pacs.Address))
 	job, desk := n.Push(reviewtest.Scan("one", "Müller^Anna", "P1"), admin.Review), n.Desk()
-	machine := must(os.ReadFile(filepath.Join(must(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile)))
+	machine := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile)))
 
 	tooth, gap := toothBesideAGap(t)
 	draft := correct(t, desk, job.Scan, bob, review.Edit{Op: review.Renumber, Tooth: tooth, To: gap},
@@ -89,14 +88,14 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	if files := pacs.Files(); files != nil {
 		t.Fatalf("the PACS has %v before the signature", files)
 	}
-	signed := must(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
+	signed := must.Get(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
 	if now := n.Await(job.StudyUID, admin.Delivered); now.ID != signed.Job || now.Original != job.ID || signed.Signed.By != ann || len(pacs.Files()) != 5 {
 		t.Fatalf("after the signature the job is %+v, and the PACS has %v", now, pacs.Files())
 	}
 
 	draftWording := regexp.MustCompile(`(?i)\bdraft\b|preliminary|unverified|no clinician`)
 	for _, path := range pacs.Files() {
-		object := must(dicom.ReadFile(path))
+		object := must.Get(dicom.ReadFile(path))
 		text, wanted := wordsOf(t, object.Dataset), []string{"Dr Ann Lee", "VERIFIED", "Northside", "stand-in", "Müller^Anna"}
 		switch object.String(dicom.Modality) {
 		case "SEG":
@@ -116,7 +115,7 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 			t.Errorf("%s still says %q", object.String(dicom.SeriesDescription), left)
 		}
 	}
-	if kept := must(os.ReadFile(filepath.Join(must(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile))); !bytes.Equal(kept, machine) {
+	if kept := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile))); !bytes.Equal(kept, machine) {
 		t.Error("the machine's original has changed")
 	}
 
@@ -127,11 +126,11 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	if amended.Signed != nil || amended.Amends.By != ann || amended.Record.Teeth[gap].State != evidence.Present {
 		t.Errorf("the amendment begins as %+v", amended)
 	}
-	must(desk.Sign(t.Context(), job.Scan, amended.Version, bob))
+	must.Get(desk.Sign(t.Context(), job.Scan, amended.Version, bob))
 	if now := n.Await(job.StudyUID, admin.Delivered); now.Revision != 3 || now.SignedBy != "bob" || len(pacs.Files()) != 10 {
 		t.Errorf("after the amendment the job is %+v", now)
 	}
-	if rates := must(desk.Rates(t.Context())); rates.Reports != 1 {
+	if rates := must.Get(desk.Rates(t.Context())); rates.Reports != 1 {
 		t.Errorf("an amended report counts %d times", rates.Reports)
 	}
 }
@@ -140,7 +139,7 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	t.Parallel()
 	n := reviewtest.Start(t, t.TempDir(), "")
 	job, desk := n.Push(reviewtest.Scan("one", "A^B", "P1"), admin.Analysed), n.Desk()
-	first := must(desk.Open(t.Context(), job.Scan))
+	first := must.Get(desk.Open(t.Context(), job.Scan))
 	var winners atomic.Int32
 	var people sync.WaitGroup
 	for i := range 8 {
@@ -159,16 +158,16 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 		t.Errorf("signing what one has not seen gives %v", err)
 	}
 
-	before := must(desk.Open(t.Context(), job.Scan))
+	before := must.Get(desk.Open(t.Context(), job.Scan))
 	n.Stop()
 	n = reviewtest.Start(t, n.Dir, "")
 	desk = n.Desk()
-	if after := must(desk.Open(t.Context(), job.Scan)); after.Version != before.Version || after.Impression != before.Impression || after.Impression.Text == "" {
+	if after := must.Get(desk.Open(t.Context(), job.Scan)); after.Version != before.Version || after.Impression != before.Impression || after.Impression.Text == "" {
 		t.Errorf("after a restart the impression is %q, at version %d", after.Impression, after.Version)
 	}
 
 	// A new analysis numbers its findings anew, so no edit of the old one may land on it.
-	reviewtest.Check(n.Admin().Scans.Reanalyze(t.Context(), reviewtest.Admin, job.Scan))
+	must.Do(n.Admin().Scans.Reanalyze(t.Context(), reviewtest.Admin, job.Scan))
 	n.Await(job.StudyUID, admin.Analysed)
 	for id, version := range map[string]int{job.Scan: first.Version, job.ID: before.Version} {
 		if _, err := desk.Correct(t.Context(), id, version, ann, review.Edit{Op: review.Reject, Finding: "f1"}); !errors.Is(err, review.ErrStale) {
@@ -190,12 +189,12 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 		job := n.Push(reviewtest.Scan(seed, "A^B", "P1"), admin.Analysed)
 		draft := correct(t, desk, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
 		if jobs = append(jobs, job); seed != "unsigned" {
-			must(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
+			must.Get(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
 		}
 	}
-	must(n.Admin().Scans.Retract(t.Context(), reviewtest.Admin, jobs[1].Scan, "a mistake", false))
+	must.Get(n.Admin().Scans.Retract(t.Context(), reviewtest.Admin, jobs[1].Scan, "a mistake", false))
 
-	rates := must(desk.Rates(t.Context()))
+	rates := must.Get(desk.Rates(t.Context()))
 	want := review.Rate{Key: "stand-in 1", Accepted: len(findings) - 1, Rejected: 1, Added: 1}
 	if rates.Reports != 1 || !slices.Equal(rates.ByModel, []review.Rate{want}) || !strings.HasPrefix(rates.ByScanner[0].Key, "CBCT") ||
 		!slices.Contains(rates.ByLabel, review.Rate{Key: string(evidence.SinusPathology), Added: 1}) {
@@ -203,18 +202,18 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	}
 
 	var export bytes.Buffer
-	reviewtest.Check(desk.ExportSigned(t.Context(), reviewtest.Admin, &export))
-	archive, out := must(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len()))), t.TempDir()
-	reviewtest.Check(os.CopyFS(out, archive))
-	if cases := must(fs.Glob(archive, "*/signed.json")); !slices.Equal(cases, []string{jobs[0].Scan + "/signed.json"}) {
+	must.Do(desk.ExportSigned(t.Context(), reviewtest.Admin, &export))
+	archive, out := must.Get(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len()))), t.TempDir()
+	must.Do(os.CopyFS(out, archive))
+	if cases := must.Get(fs.Glob(archive, "*/signed.json")); !slices.Equal(cases, []string{jobs[0].Scan + "/signed.json"}) {
 		t.Fatalf("the export holds %v", cases)
 	}
 	var record evidence.Record
-	reviewtest.Check(analyze.ReadJSON(filepath.Join(out, jobs[0].Scan), "signed.json", &record))
+	must.Do(analyze.ReadJSON(filepath.Join(out, jobs[0].Scan), "signed.json", &record))
 	if !slices.Contains(record.Negatives, evidence.Negative{Label: evidence.Missing, Tooth: gap}) || len(record.Findings) != len(findings) {
 		t.Errorf("the exported record is %+v", record)
 	}
-	if scan := must(analyze.LoadSingle(t.Context(), filepath.Join(out, jobs[0].Scan), analyze.Request{})); scan.Size != [3]int{20, 20, 20} {
+	if scan := must.Get(analyze.LoadSingle(t.Context(), filepath.Join(out, jobs[0].Scan), analyze.Request{})); scan.Size != [3]int{20, 20, 20} {
 		t.Errorf("the exported scan has %v voxels", scan.Size)
 	}
 }

@@ -16,13 +16,12 @@ import (
 	"dentinel/internal/node/admin/review"
 	"dentinel/internal/node/store/backup"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/testkit/reviewtest"
 )
 
 func TestMain(m *testing.M) { reviewtest.Main(m) }
-
-func must[T any](value T, err error) T { return reviewtest.Must(value, err) }
 
 // slowDisk lets something happen once a backup has begun.
 type slowDisk struct {
@@ -44,26 +43,26 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 
 	// Acknowledged are: a signature, an unsigned edit, a scan with no job yet, and half a scan whose sender is still connected.
 	signed := n.Push(reviewtest.Scan("signed", "A^A", "1"), admin.Delivering)
-	signature := must(desk.Sign(ctx, signed.Scan, must(desk.Open(ctx, signed.Scan)).Version, ann))
+	signature := must.Get(desk.Sign(ctx, signed.Scan, must.Get(desk.Open(ctx, signed.Scan)).Version, ann))
 	edited := n.Push(reviewtest.Scan("edited", "B^B", "2"), admin.Delivering)
-	edit := must(desk.Correct(ctx, edited.Scan, must(desk.Open(ctx, edited.Scan)).Version, ann, review.Edit{Op: review.Impression, Text: "Half done."}))
+	edit := must.Get(desk.Correct(ctx, edited.Scan, must.Get(desk.Open(ctx, edited.Scan)).Version, ann, review.Edit{Op: review.Impression, Text: "Half done."}))
 	whole, half := reviewtest.Scan("whole", "C^C", "3"), reviewtest.Scan("half", "D^D", "4")
 	wholeSender, halfSender := n.Offer(whole), n.Offer(half[:12])
 
 	disk := &slowDisk{meanwhile: sync.OnceFunc(func() {
-		reviewtest.Check(wholeSender.Close())
+		must.Do(wholeSender.Close())
 		n.Await(whole[0].String(dicom.StudyInstanceUID), admin.Delivering)
-		must(desk.Sign(ctx, edited.Scan, edit.Version, ann))
+		must.Get(desk.Sign(ctx, edited.Scan, edit.Version, ann))
 	})}
-	reviewtest.Check(n.Backup(ctx, reviewtest.Admin, disk))
-	reviewtest.Check(halfSender.Close())
+	must.Do(n.Backup(ctx, reviewtest.Admin, disk))
+	must.Do(halfSender.Close())
 	n.Stop()
 
 	dir := t.TempDir()
-	if summary := must(backup.Restore(ctx, bytes.NewReader(disk.Bytes()), filepath.Join(dir, "data"))); summary.Scans != 4 {
+	if summary := must.Get(backup.Restore(ctx, bytes.NewReader(disk.Bytes()), filepath.Join(dir, "data"))); summary.Scans != 4 {
 		t.Errorf("the backup holds %+v", summary)
 	}
-	views := must(filepath.Glob(filepath.Join(dir, "data", "results", "*", analyze.ViewFile)))
+	views := must.Get(filepath.Glob(filepath.Join(dir, "data", "results", "*", analyze.ViewFile)))
 	if len(views) != 3 {
 		t.Errorf("the backup has results that its index does not: %v", views)
 	}
@@ -72,7 +71,7 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	if job := n.Await(signed.StudyUID, admin.Delivered); job.ID != signature.Job || job.SignedBy != "ann" {
 		t.Errorf("the signed report is now %+v", job)
 	}
-	if draft := must(n.Desk().Open(ctx, edited.Scan)); draft.Impression.Text != "Half done." {
+	if draft := must.Get(n.Desk().Open(ctx, edited.Scan)); draft.Impression.Text != "Half done." {
 		t.Errorf("the edit is now %q", draft.Impression)
 	}
 	n.Await(edited.StudyUID, admin.Delivered)
@@ -92,12 +91,12 @@ func TestARestoredNodeGivesOutNoUIDTwice(t *testing.T) {
 	reportUID := func(n *reviewtest.Node) string {
 		defer n.Stop()
 		job := n.Push(reviewtest.Scan("later", "A^A", "1"), admin.Analysed)
-		folder := must(n.Admin().Scans.Folder(t.Context(), job.ID))
-		return must(analyze.ReadOutcome(folder)).Objects[0].SOPInstanceUID
+		folder := must.Get(n.Admin().Scans.Folder(t.Context(), job.ID))
+		return must.Get(analyze.ReadOutcome(folder)).Objects[0].SOPInstanceUID
 	}
 	first, dir := reviewtest.Start(t, t.TempDir(), ""), t.TempDir()
-	reviewtest.Check(first.Backup(t.Context(), reviewtest.Admin, &empty))
-	must(backup.Restore(t.Context(), &empty, filepath.Join(dir, "data")))
+	must.Do(first.Backup(t.Context(), reviewtest.Admin, &empty))
+	must.Get(backup.Restore(t.Context(), &empty, filepath.Join(dir, "data")))
 	if uid := reportUID(first); uid == reportUID(reviewtest.Start(t, dir, "")) {
 		t.Errorf("%s names two reports", uid)
 	}
@@ -108,9 +107,9 @@ func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 	n := reviewtest.Start(t, t.TempDir(), "")
 	n.Push(slices.Delete(reviewtest.Scan("one", "Flipped^Bit", "1"), 9, 11), admin.Receiving)
 	var good, escaping bytes.Buffer
-	reviewtest.Check(n.Backup(t.Context(), reviewtest.Admin, &good))
+	must.Do(n.Backup(t.Context(), reviewtest.Admin, &good))
 	w := tar.NewWriter(&escaping)
-	reviewtest.Check(errors.Join(w.WriteHeader(&tar.Header{Name: "index.db"}), w.WriteHeader(&tar.Header{Name: "../outside"}), w.Close()))
+	must.Do(errors.Join(w.WriteHeader(&tar.Header{Name: "index.db"}), w.WriteHeader(&tar.Header{Name: "../outside"}), w.Close()))
 
 	for name, data := range map[string][]byte{
 		"empty":              nil,
@@ -121,8 +120,8 @@ func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 		"outside the folder": escaping.Bytes(),
 	} {
 		dir := t.TempDir()
-		if _, err := backup.Restore(t.Context(), bytes.NewReader(data), dir); !errors.Is(err, backup.ErrDamaged) || len(must(os.ReadDir(dir))) > 0 {
-			t.Errorf("%s: got %v, and %v", name, err, must(os.ReadDir(dir)))
+		if _, err := backup.Restore(t.Context(), bytes.NewReader(data), dir); !errors.Is(err, backup.ErrDamaged) || len(must.Get(os.ReadDir(dir))) > 0 {
+			t.Errorf("%s: got %v, and %v", name, err, must.Get(os.ReadDir(dir)))
 		}
 	}
 	if _, err := backup.Restore(t.Context(), &good, filepath.Join(n.Dir, "data")); !errors.Is(err, backup.ErrOccupied) {

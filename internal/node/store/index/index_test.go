@@ -10,20 +10,10 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
 
 var history = flag.Int("history", 300, "how many jobs the test of a long history makes")
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 func patient(name, id, born string) *dicom.Dataset {
 	return dicom.New().Set(dicom.PatientName, name).Set(dicom.PatientID, id).Set(dicom.PatientBirthDate, born)
@@ -32,12 +22,12 @@ func patient(name, id, born string) *dicom.Dataset {
 // filled returns an index of analysed scans with five results each. Those of every hundredth are owed, and the others delivered.
 func filled(t *testing.T, jobs int) *Index {
 	ctx := t.Context()
-	x := must(Open(ctx, filepath.Join(t.TempDir(), "index.db")))
-	t.Cleanup(func() { check(x.Close()) })
-	check(x.write(ctx, func(tx *sqlx.Tx) error {
+	x := must.Get(Open(ctx, filepath.Join(t.TempDir(), "index.db")))
+	t.Cleanup(func() { must.Do(x.Close()) })
+	must.Do(x.write(ctx, func(tx *sqlx.Tx) error {
 		for i := range jobs {
 			id := fmt.Sprint(i)
-			job := must(settleAll(ctx, tx, []Settlement{{Job: Job{
+			job := must.Get(settleAll(ctx, tx, []Settlement{{Job: Job{
 				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued, Header: Header{patient(fmt.Sprintf("Name%05d^Given", i), id, "")},
 			}}}, time.Time{}))[0]
 			verdict := Verdict{JobID: job.ID, State: Analysed, Revision: 1}
@@ -46,7 +36,7 @@ func filled(t *testing.T, jobs int) *Index {
 				o.File = o.UID
 				verdict.Results = append(verdict.Results, Routed{Object: o, To: []string{"pacs"}})
 			}
-			check(finish(ctx, tx, verdict))
+			must.Do(finish(ctx, tx, verdict))
 		}
 		_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'delivered' WHERE (object - 1) / 5 % 100 != 0`)
 		return err
@@ -68,7 +58,7 @@ func TestALongHistory(t *testing.T) {
 		return func() int {
 			s.Limit = 50
 			page, total, err := x.List(ctx, s)
-			if check(err); len(page) != min(total-s.Offset, 50) {
+			if must.Do(err); len(page) != min(total-s.Offset, 50) {
 				t.Errorf("%+v: a page of %d", s, len(page))
 			}
 			return total
@@ -78,38 +68,38 @@ func TestALongHistory(t *testing.T) {
 	timed("last page", jobs, total(Search{Offset: jobs - 7}))
 	timed("search", 10, total(Search{Text: "given name0012"}))
 	timed("by state", jobs/100, total(Search{States: []string{"delivering"}}))
-	timed("counts", jobs-jobs/100, func() int { return must(x.Count(ctx, Live{}))["delivered"] })
-	timed("one scan", 1, func() int { return must(x.Find(ctx, "7", nil)).Revision })
-	timed("due", min(jobs/100, 8), func() int { return len(must(x.DueSeries(ctx, "pacs", 8))) })
+	timed("counts", jobs-jobs/100, func() int { return must.Get(x.Count(ctx, Live{}))["delivered"] })
+	timed("one scan", 1, func() int { return must.Get(x.Find(ctx, "7", nil)).Revision })
+	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueSeries(ctx, "pacs", 8))) })
 	timed("settling", 1, func() int {
 		job := Job{SeriesID: "new", Key: "new", Pixels: "7", State: Queued, Header: Header{patient("Other", "other", "")}}
-		return map[State]int{Held: 1}[must(x.Settle(ctx, []Settlement{{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}}}, time.Time{}))[0].State]
+		return map[State]int{Held: 1}[must.Get(x.Settle(ctx, []Settlement{{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}}}, time.Time{}))[0].State]
 	})
 }
 
 func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 	x, ctx := filled(t, 2), t.Context()
-	check(x.Age(ctx, time.Minute))
+	must.Do(x.Age(ctx, time.Minute))
 	// This is how the rows look once the clock has jumped decades ahead.
-	check(x.exec(ctx, `UPDATE series SET settled_at = 0; UPDATE jobs SET created_at = 0, finished_at = 0; UPDATE deliveries SET since = 0`))
+	must.Do(x.exec(ctx, `UPDATE series SET settled_at = 0; UPDATE jobs SET created_at = 0, finished_at = 0; UPDATE deliveries SET since = 0`))
 	for _, want := range []struct{ scans, results int }{{0, 0}, {2, 1}} {
-		check(x.Age(ctx, 40*time.Minute))
-		if scans, results := must(x.ExpiredScans(ctx, time.Hour)), must(x.ExpiredResults(ctx, time.Hour)); len(scans) != want.scans || len(results) != want.results {
+		must.Do(x.Age(ctx, 40*time.Minute))
+		if scans, results := must.Get(x.ExpiredScans(ctx, time.Hour)), must.Get(x.ExpiredResults(ctx, time.Hour)); len(scans) != want.scans || len(results) != want.results {
 			t.Errorf("expired: %q and %q, want %+v", scans, results, want)
 		}
 	}
 
-	job := must(x.Find(ctx, "1", nil))
-	check(x.Owe(ctx, []Routed{{Object: must(x.JobResults(ctx, job.ID))[0].Object, To: []string{"pacs"}}}))
-	if must(x.ForgetResults(ctx, job.ID, time.Hour, func() error { return nil })) {
+	job := must.Get(x.Find(ctx, "1", nil))
+	must.Do(x.Owe(ctx, []Routed{{Object: must.Get(x.JobResults(ctx, job.ID))[0].Object, To: []string{"pacs"}}}))
+	if must.Get(x.ForgetResults(ctx, job.ID, time.Hour, func() error { return nil })) {
 		t.Error("results were removed although a resend had just made them owed")
 	}
 }
 
 func TestAClockThatGoesBackDelaysNoDelivery(t *testing.T) {
 	x, ctx := filled(t, 1), t.Context()
-	check(x.exec(ctx, `UPDATE deliveries SET due_at = ?`, time.Now().AddDate(1, 0, 0).UnixMilli()))
-	if len(must(x.DueSeries(ctx, "pacs", 8))) != 1 {
+	must.Do(x.exec(ctx, `UPDATE deliveries SET due_at = ?`, time.Now().AddDate(1, 0, 0).UnixMilli()))
+	if len(must.Get(x.DueSeries(ctx, "pacs", 8))) != 1 {
 		t.Error("it is not due")
 	}
 }

@@ -15,13 +15,14 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/codec"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 )
 
 func addImage(f *Feed, image *dicom.Dataset, syntax string) {
 	var encoded bytes.Buffer
-	must(0, dicom.Encode(&encoded, image, syntax))
-	must(0, f.Add(dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: image.String(dicom.SOPInstanceUID), TransferSyntax: syntax}, &encoded))
+	must.Get(0, dicom.Encode(&encoded, image, syntax))
+	must.Get(0, f.Add(dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: image.String(dicom.SOPInstanceUID), TransferSyntax: syntax}, &encoded))
 }
 
 // images gives a series whose UIDs follow from the seed, and whose pixels follow from the exposure. Exposure 0 is blank.
@@ -51,8 +52,8 @@ func TestPixelsDependOnTheExposureAlone(t *testing.T) {
 			}
 			addImage(f, image, syntax)
 		}
-		must(0, f.Close(true))
-		return must(only(t, s).Pixels(dir))
+		must.Get(0, f.Close(true))
+		return must.Get(only(t, s).Pixels(dir))
 	}
 	first, reversed := pixels(images("a", 1), dicom.ExplicitVRLittleEndian), images("b", 1)
 	slices.Reverse(reversed)
@@ -69,7 +70,7 @@ func TestACopyCountsIfItNamesAnotherPatient(t *testing.T) {
 	key := func(sender string, image *dicom.Dataset) string {
 		f := s.Feed(sender)
 		addImage(f, image, dicom.ExplicitVRLittleEndian)
-		must(0, f.Close(true))
+		must.Get(0, f.Close(true))
 		return only(t, s).Key()
 	}
 	image := images("a", 1)[0]
@@ -91,13 +92,13 @@ func TestDiscardSparesOnlyWhatIsBeingFed(t *testing.T) {
 	if active := s.Active(); len(active) != 1 || active[0].Instances != 2 || active[0].Feeds != 1 || !errors.Is(s.Discard(seriesID, forget), ErrBeingFed) {
 		t.Fatalf("while it is fed: %+v", active)
 	}
-	must(0, f.Close(true))
+	must.Get(0, f.Close(true))
 	stale := s.Idle()[0]
 	if removed, _ := s.Remove(seriesID, func() (bool, error) { return true, nil }); removed {
 		t.Error("retention took a series that is not settled")
 	}
-	must(0, s.Discard(seriesID, forget))
-	if stale.Still() || len(s.Active())+len(must(s.IDs())) > 0 {
+	must.Get(0, s.Discard(seriesID, forget))
+	if stale.Still() || len(s.Active())+len(must.Get(s.IDs())) > 0 {
 		t.Error("the series could still be settled")
 	}
 }
@@ -109,9 +110,9 @@ func TestABodyWithoutItsHeadIsCutOff(t *testing.T) {
 	send(t, s, "CBCT", false, "pixels", 0, 1)
 	before := only(t, s).Instances
 	path := dir.Path(before[0].File)
-	text := must(os.ReadFile(path))
+	text := must.Get(os.ReadFile(path))
 	clear(text[before[0].Offset+before[0].Size : before[1].Offset])
-	must(0, os.WriteFile(path, text, 0o600))
+	must.Get(0, os.WriteFile(path, text, 0o600))
 	s = restart(dir)
 	send(t, s, "CBCT", true, "pixels", 1)
 	if c := only(t, restart(dir)); !slices.Equal(bodies(dir, c), []string{"pixels00", "pixels01"}) || c.Interrupted {
@@ -135,7 +136,7 @@ func TestTheKeyDoesNotDependOnTheBuffer(t *testing.T) {
 			}
 			c := only(t, s)
 			keys[c.Key()] = true
-			must(0, Verify(t.Context(), dir, c.ID, c.Size, c.Key()))
+			must.Get(0, Verify(t.Context(), dir, c.ID, c.Size, c.Key()))
 			if err := Verify(t.Context(), dir, c.ID, c.Size, "other"); !errors.Is(err, datadir.ErrDamaged) {
 				t.Errorf("under another key: %v", err)
 			}

@@ -15,24 +15,18 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/testkit/must"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newDir(t *testing.T, reserve int64) *datadir.Dir {
-	dir := must(datadir.Open(t.TempDir(), reserve))
+	dir := must.Get(datadir.Open(t.TempDir(), reserve))
 	t.Cleanup(func() { _ = dir.Close() })
 	return dir
 }
 
 // restart opens the spool as a node does that has settled nothing.
 func restart(dir *datadir.Dir) *Spool {
-	return must(Open(dir, func(string) (int64, error) { return 0, nil }))
+	return must.Get(Open(dir, func(string) (int64, error) { return 0, nil }))
 }
 
 var seriesID = Identity{Study: "1.2", Series: "1.2.3"}.ID()
@@ -43,7 +37,7 @@ func slice(content string, n int) (dicom.Meta, *bytes.Buffer) {
 	ds := dicom.New().Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SeriesInstanceUID, "1.2.3").
 		SetBytes(dicom.PixelData, fmt.Appendf(nil, "%s%02d", content, n))
 	encoded := new(bytes.Buffer)
-	must(0, dicom.Encode(encoded, ds, meta.TransferSyntax))
+	must.Get(0, dicom.Encode(encoded, ds, meta.TransferSyntax))
 	return meta, encoded
 }
 
@@ -80,8 +74,8 @@ func only(t *testing.T, s *Spool) Contents {
 
 func bodies(dir *datadir.Dir, c Contents) (texts []string) {
 	for _, instance := range c.Instances {
-		section := must(dir.Open(instance.Extent))
-		texts = append(texts, string(must(dicom.Read(section)).Bytes(dicom.PixelData)))
+		section := must.Get(dir.Open(instance.Extent))
+		texts = append(texts, string(must.Get(dicom.Read(section)).Bytes(dicom.PixelData)))
 		_ = section.Close()
 	}
 	return texts
@@ -95,7 +89,7 @@ func TestAddReturnsOnlyAfterItsBytesAreSynced(t *testing.T) {
 	var onDisk []byte
 	s.sync = func(path string) error {
 		synced = append(synced, path)
-		onDisk = must(os.ReadFile(log))
+		onDisk = must.Get(os.ReadFile(log))
 		return nil
 	}
 	f := s.Feed("CBCT")
@@ -126,15 +120,15 @@ func TestATornTailCostsOnlyTheUnfinishedRecord(t *testing.T) {
 	send(t, s, "CBCT", false, "pixels", 0, 1)
 	first := only(t, s).Instances[0]
 	path := dir.Path(first.File)
-	whole := must(os.ReadFile(path))
+	whole := must.Get(os.ReadFile(path))
 	for cut := int(first.Offset + first.Size); cut < len(whole); cut += 17 {
 		// A kill shortens the file; a power cut may also leave its length, with zeros.
 		for _, torn := range [][]byte{whole[:cut], slices.Concat(whole[:cut], make([]byte, len(whole)-cut))} {
-			must(0, os.WriteFile(path, torn, 0o600))
+			must.Get(0, os.WriteFile(path, torn, 0o600))
 			s := restart(dir)
 			s.sync = func(string) error { return nil }
 			send(t, s, "CBCT", true, "pixels", 2)
-			c := must(Read(dir, first.ID(), must(os.Stat(path)).Size()))
+			c := must.Get(Read(dir, first.ID(), must.Get(os.Stat(path)).Size()))
 			if got := bodies(dir, c); !slices.Equal(got, []string{"pixels00", "pixels02"}) || c.Interrupted {
 				t.Fatalf("cut at %d: %q, interrupted %v", cut, got, c.Interrupted)
 			}
@@ -148,10 +142,10 @@ func TestDamageInTheMiddleHidesNothingAfterIt(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 0, 1, 2, 3)
 	before := only(t, s).Instances
 	path := dir.Path(before[0].File)
-	text := must(os.ReadFile(path))
+	text := must.Get(os.ReadFile(path))
 	text[before[1].Offset-5]++
 	text[before[2].Offset+1]++
-	must(0, os.WriteFile(path, text, 0o600))
+	must.Get(0, os.WriteFile(path, text, 0o600))
 
 	s = restart(dir)
 	c := only(t, s)
@@ -255,7 +249,7 @@ func TestAStalledSenderStarvesNoOther(t *testing.T) {
 		f := s.Feed("CBCT")
 		stalled <- errors.Join(f.Add(meta, reader), f.Close(true))
 	}()
-	must(data.WriteTo(writer))
+	must.Get(data.WriteTo(writer))
 
 	var others sync.WaitGroup
 	for n := range 8 {
@@ -271,7 +265,7 @@ func TestAStalledSenderStarvesNoOther(t *testing.T) {
 		t.Fatalf("%d instances, interrupted %v", len(got), c.Interrupted)
 	}
 	for _, instance := range c.Instances {
-		must(0, dir.Verify(instance.Extent))
+		must.Get(0, dir.Verify(instance.Extent))
 	}
 }
 
@@ -305,9 +299,9 @@ func TestSettlingYieldsToANewFeed(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	first := must(record{note{Event: stored, Identity: Identity{UID: "1"}}, datadir.Extent{Size: 2}}.encode(0))
+	first := must.Get(record{note{Event: stored, Identity: Identity{UID: "1"}}, datadir.Extent{Size: 2}}.encode(0))
 	first = append(first, "ab"...)
-	f.Add(append(first, must(record{note: note{Event: released}}.encode(int64(len(first))))...))
+	f.Add(append(first, must.Get(record{note: note{Event: released}}.encode(int64(len(first))))...))
 	f.Fuzz(func(t *testing.T, log []byte) {
 		records, holes, err := scan(io.NewSectionReader(bytes.NewReader(log), 0, int64(len(log))))
 		if size := replay(records, holes).size; err != nil || size > int64(len(log)) {
