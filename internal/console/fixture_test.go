@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,7 +23,6 @@ import (
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/research/phantom"
-	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
@@ -38,14 +36,12 @@ var keep = flag.String("keep", "", "write screenshots and the signed objects int
 
 // TestMain lets the test binary stand in for dentinel: as a node with its console, and as an analysis without a model.
 func TestMain(m *testing.M) {
-	switch {
-	case len(os.Args) > 3 && os.Args[1] == "serve":
+	standIn.RunIfChild()
+	if len(os.Args) > 3 && os.Args[1] == "serve" {
 		serve(os.Args[3])
-	case len(os.Args) > 2 && os.Args[1] == analyze.JobCommand:
-		pretendToAnalyse(os.Args[2])
-	default:
-		m.Run()
+		return
 	}
+	m.Run()
 }
 
 // An analysis waits while the file "slow" lies beside the settings, and crashes while "broken" does.
@@ -61,10 +57,7 @@ func serve(path string) {
 	must.Do(n.Run(ctx))
 }
 
-func pretendToAnalyse(dir string) {
-	if strings.HasPrefix(dir, "--") {
-		return
-	}
+func obeyCues(string, *dicom.Dataset) {
 	cued := func(name string) bool {
 		_, err := os.Stat(filepath.Join(os.Getenv(cueFolder), name))
 		return err == nil
@@ -75,32 +68,22 @@ func pretendToAnalyse(dir string) {
 	if cued("broken") {
 		os.Exit(1)
 	}
-	var request analyze.Request
-	must.Do(analyze.ReadJSON(dir, analyze.RequestFile, &request))
-	if len(request.Instances) < wholeScan {
-		outcome := must.Get(analyze.NotAnalysed(context.Background(), dir, request, "the series has too few slices to show the jaws"))
-		outcome.State = analyze.Refused
-		must.Do(analyze.WriteJSON(dir, analyze.OutcomeFile, outcome))
-		return
-	}
-	must.Get(analyzetest.WriteJob(dir, request))
+}
 
-	// The stand-in's patient is sound, which would leave most of a page empty.
-	record := analyzetest.Record()
-	record.Findings, record.Negatives = slices.Concat(record.Findings, []evidence.Finding{
+// standIn adds findings, since a sound patient would leave most of a page empty.
+var standIn = analyzetest.Analysis{
+	Before: obeyCues, MinSlices: wholeScan,
+	Findings: []evidence.Finding{
 		nearCanal,
 		{ID: "w1", Label: evidence.EndodonticTreatment, Tooth: 36, Confidence: 0.97, Source: evidence.Measured},
 		{ID: "w2", Label: evidence.Crown, Tooth: 36, Confidence: 0.93, Source: evidence.Measured},
 		{ID: "w3", Label: evidence.Restoration, Tooth: 25, Confidence: 0.71, Source: evidence.Network},
 		{ID: "w4", Label: evidence.Restoration, Tooth: 48, Confidence: 0.55, Source: evidence.Network}, // which is missing
-	}), nil
-	record = evidence.Project(record)
-	must.Do(analyze.WriteJSON(dir, analyze.EvidenceFile, record))
-	must.Do(analyze.WriteJSON(dir, analyze.PublishedFile, report.Render(record)))
-	must.Do(analyze.WriteJSON(dir, analyze.RewriteFile, report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
+	},
+	Rewriting: report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
 		{Title: report.Maxilla, Draft: "Teeth 18 and 28 are missing.", Rewrite: "Teeth 18 and 28 are absent.", Verdict: report.Accepted},
 		{Title: report.Mandible, Draft: "Teeth 38 and 48 are missing.", Rewrite: "Teeth 37 and 48 are absent.", Verdict: report.Rejected, Problems: []string{"it adds tooth 37"}},
-	}}))
+	}},
 }
 
 var nearCanal = evidence.Finding{

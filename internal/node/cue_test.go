@@ -4,8 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -24,7 +22,6 @@ import (
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/must"
-	"dentinel/internal/volume"
 )
 
 // What the test binary's processes do on a test's cue.
@@ -77,8 +74,8 @@ func obeySignals(ctx context.Context, n *Node) {
 }
 
 // misbehave does what a scan's description says.
-func misbehave(description, dir string) {
-	switch description {
+func misbehave(dir string, header *dicom.Dataset) {
+	switch header.String(dicom.SeriesDescription) {
 	case "crash":
 		must.Do(syscall.Kill(os.Getpid(), syscall.SIGSEGV))
 		time.Sleep(time.Hour)
@@ -126,17 +123,4 @@ func passGate(gate string) {
 			return
 		}
 	}
-}
-
-// pixelSum is as noisy gives it, if the instances came in order.
-func pixelSum(instances []volume.Source) string {
-	sum := crc32.NewIEEE()
-	for _, instance := range instances {
-		file := must.Get(os.Open(instance.Path))
-		if image, err := dicom.Read(io.NewSectionReader(file, instance.Offset, instance.Size)); err == nil {
-			sum.Write(image.Bytes(dicom.PixelData))
-		}
-		must.Do(file.Close())
-	}
-	return fmt.Sprint(sum.Sum32())
 }

@@ -1,76 +1,91 @@
-// Package analyzetest stands in for the model, so that tests get a whole result folder quickly and with no native code.
+// Package analyzetest stands in for the node's child process, so that tests get results quickly and with no model.
 package analyzetest
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"path/filepath"
-	"sync"
+	"os"
+	"slices"
 
-	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
-	"dentinel/internal/research/phantom"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
-	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
 
-// example is a coarse phantom, with its truth in place of an analysis.
-var example = sync.OnceValues(func() (*volume.Volume, *pipeline.Analysis) {
-	jaws, grid := phantom.New(1, phantom.Sound), phantom.Field([3]int{110, 110, 84}, 1)
-	record := jaws.Truth(grid)
-	record.Model = evidence.Model{Name: "stand-in", Version: "1", Validation: "It repeats the truth of one phantom."}
-	for i := range record.Findings {
-		f := &record.Findings[i]
-		f.ID, f.Confidence, f.Source = fmt.Sprint("f", i+1), 0.9, evidence.Measured
-	}
-	record = evidence.Project(record)
-	// Shading the labels takes a tenth of the time of a simulated exposure.
-	labels, scan := jaws.Anatomy(grid), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}
-	for i, label := range labels.Labels {
-		switch label {
-		case anatomy.Background, anatomy.LeftCanal, anatomy.RightCanal:
-		case anatomy.LeftSinus, anatomy.RightSinus:
-			scan.Voxels[i] = -1000
-		case anatomy.Mandible, anatomy.Maxilla:
-			scan.Voxels[i] = 700
-		default:
-			scan.Voxels[i] = 1600
-		}
-	}
-	return scan, &pipeline.Analysis{
-		Record: record, Report: report.Render(record), Anatomy: labels, Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
-	}
-})
-
-// Record is what every job finds. The caller must not change what it points to.
-func Record() evidence.Record {
-	_, analysis := example()
-	return analysis.Record
+// Analysis is the stand-in. Its zero value answers each request with a whole result folder, of one sound phantom.
+type Analysis struct {
+	// Before is called with the job's folder and the scan's header. It may wait, or end the process.
+	Before func(dir string, header *dicom.Dataset)
+	// MinSlices is the length below which a series is refused.
+	MinSlices int
+	// Findings are added to the phantom's, and Rewriting is stored beside them as a language model's answer.
+	Findings  []evidence.Finding
+	Rewriting report.Rewriting
+	// Tiny replaces the phantom's results with tiny objects that say what the child was given, for tests of many scans.
+	Tiny bool
 }
 
-// WriteJob answers a request as analyze.RunJob would, outcome included, with the results of one phantom.
-// Only the patient and the study come from the request's instances.
-func WriteJob(dir string, request analyze.Request) (analyze.Outcome, error) {
-	sources := make([]volume.Source, len(request.Instances))
-	for i, source := range request.Instances {
-		if sources[i] = source; !filepath.IsAbs(source.Path) {
-			sources[i].Path = filepath.Join(dir, source.Path)
-		}
+// RunIfChild belongs at the start of TestMain. If a worker started this process, it does the analysis and exits.
+func (a Analysis) RunIfChild() {
+	if len(os.Args) < 3 || os.Args[1] != analyze.JobCommand {
+		return
 	}
-	header := volume.FirstHeader(sources, volume.Options{Charset: request.Charset})
-	if header == nil {
-		return analyze.Outcome{}, fmt.Errorf("none of the request's %d instances can be read", len(sources))
+	if err := a.run(os.Args[2:]); err != nil {
+		fmt.Fprintln(os.Stderr, "dentinel:", err)
+		os.Exit(1)
 	}
-	voxels, analysis := example()
-	scan := &volume.Scan{Volume: voxels, Header: header, Resampled: true, Slices: []volume.Slice{
-		{SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: header.String(dicom.SOPInstanceUID)},
-	}}
-	objects, err := analyze.Results{Request: request, Scan: scan, Analysis: analysis, ForReview: true}.Write(dir)
+	os.Exit(0)
+}
+
+func (a Analysis) run(args []string) error {
+	if args[0] == "--check" {
+		return loadRuntime(args[slices.Index(args, "--runtime")+1])
+	}
+	ctx, dir := context.Background(), args[0]
+	var request analyze.Request
+	if err := analyze.ReadJSON(dir, analyze.RequestFile, &request); err != nil {
+		return err
+	}
+	if err := loadRuntime(request.Runtime); err != nil {
+		return err
+	}
+	if len(request.Instances) < a.MinSlices {
+		return refuse(ctx, dir, request, errors.New("the series has too few slices to show the jaws"))
+	}
+	plan, err := volume.PlanSeries(ctx, request.Instances, volume.Options{SliceDirection: request.SliceDirection, Charset: request.Charset})
 	if err != nil {
-		return analyze.Outcome{}, err
+		return refuse(ctx, dir, request, err)
 	}
-	outcome := analyze.Outcome{Version: analyze.Version, State: analyze.Analysed, Objects: objects}
-	return outcome, analyze.WriteJSON(dir, analyze.OutcomeFile, outcome)
+	if a.Before != nil {
+		a.Before(dir, plan.Header)
+	}
+	write := a.writePhantom
+	if a.Tiny {
+		write = writeTiny
+	}
+	objects, err := write(dir, request, plan.Header)
+	if err != nil {
+		return err
+	}
+	return analyze.WriteJSON(dir, analyze.OutcomeFile, analyze.Outcome{Version: analyze.Version, State: analyze.Analysed, Objects: objects})
+}
+
+// loadRuntime takes any file for ONNX Runtime.
+func loadRuntime(path string) error {
+	if _, err := os.Stat(path); path != "" && err != nil {
+		return errors.New("no runtime at " + path)
+	}
+	return nil
+}
+
+func refuse(ctx context.Context, dir string, request analyze.Request, reason error) error {
+	outcome, err := analyze.NotAnalysed(ctx, dir, request, reason.Error())
+	if err != nil {
+		return err
+	}
+	outcome.State = analyze.Refused
+	return analyze.WriteJSON(dir, analyze.OutcomeFile, outcome)
 }

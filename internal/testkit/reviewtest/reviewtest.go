@@ -19,7 +19,6 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
@@ -28,14 +27,8 @@ import (
 
 // Main is a package's TestMain. It lets the test binary stand in for the node's child process.
 func Main(m *testing.M) {
-	if len(os.Args) < 3 || os.Args[1] != analyze.JobCommand {
-		os.Exit(m.Run())
-	}
-	if dir := os.Args[2]; dir != "--check" {
-		var request analyze.Request
-		must.Do(analyze.ReadJSON(dir, analyze.RequestFile, &request))
-		must.Get(analyzetest.WriteJob(dir, request))
-	}
+	analyzetest.Analysis{}.RunIfChild()
+	os.Exit(m.Run())
 }
 
 // Admin is who acts in tests.
