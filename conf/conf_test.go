@@ -148,7 +148,7 @@ func TestVariablesWin(t *testing.T) {
 	}
 }
 
-func TestFaultsNameLineKeyAndMend(t *testing.T) {
+func TestFaultsNameLineKeyAndFix(t *testing.T) {
 	const pacs = "destinations:\n  - name: pacs\n    ae_title: PACS\n    address: a:104\n    "
 	const web = "destinations:\n  - name: web\n    "
 	for text, want := range map[string]string{

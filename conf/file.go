@@ -45,7 +45,7 @@ func (l *loader) readFile() (map[string]any, error) {
 		case errors.Is(err, io.EOF):
 			return tree, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s, %s; %s", l.path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxMend(data))
+			return nil, fmt.Errorf("%s, %s; %s", l.path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(data))
 		}
 		switch root := document.Content[0]; {
 		case isNull(root):
@@ -70,8 +70,8 @@ func readUpTo(path string, size int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, size))
 }
 
-// syntaxMend names what copying from a web page leaves behind, as that is hard to see.
-func syntaxMend(text []byte) string {
+// syntaxHint names what copying from a web page leaves behind, as that is hard to see.
+func syntaxHint(text []byte) string {
 	switch {
 	case bytes.Contains(text, []byte("\u00a0")):
 		return "replace the file's no-break spaces with plain ones"

@@ -53,25 +53,25 @@ func (b *Bank) Complete(query Query) (Completion, error) {
 	if b != nil {
 		prior = b.Prior
 	}
-	obstacle := b.obstacle(query.Embedding)
+	whyNot := b.whyNoRetrieval(query.Embedding)
 	switch {
 	case authority == None && b != nil:
 		return complete(None, query.Record, prior, nil), nil
-	case obstacle == "":
+	case whyNot == "":
 		nearest, similarity := nearest(b.Cases, query.Embedding.Values)
 		c := complete(authority, query.Record, prior, nearest.Record)
 		c.Similarity = &similarity
 		return c, nil
 	case authority != Evidence:
-		return Completion{}, fmt.Errorf("%w: %s", ErrNoRetrieval, obstacle)
+		return Completion{}, fmt.Errorf("%w: %s", ErrNoRetrieval, whyNot)
 	}
 	c := complete(Evidence, query.Record, prior, nil)
-	c.Notes = append(c.Notes, "No record was retrieved: "+obstacle+".")
+	c.Notes = append(c.Notes, "No record was retrieved: "+whyNot+".")
 	return c, nil
 }
 
-// obstacle says why nothing can be retrieved for an embedding, or returns "".
-func (b *Bank) obstacle(e *Embedding) string {
+// whyNoRetrieval says why nothing can be retrieved for an embedding, or returns "".
+func (b *Bank) whyNoRetrieval(e *Embedding) string {
 	switch {
 	case b == nil:
 		return "no bank is set"

@@ -16,9 +16,9 @@ func grounded(field Field, record evidence.Record, borrowed []Clause) []Clause {
 		return oralCheck(record)
 	case Diagnosis:
 		own := diagnoses(record, stated)
-		return append(own, survivors(field, record, borrowed, stated)...)
+		return append(own, supportedClauses(field, record, borrowed, stated)...)
 	case Plan, Advice:
-		return survivors(field, record, borrowed, stated)
+		return supportedClauses(field, record, borrowed, stated)
 	}
 	return nil
 }
@@ -62,11 +62,11 @@ func diagnoses(record evidence.Record, stated set[claim]) (all []Clause) {
 	return all
 }
 
-// survivors returns the borrowed clauses that the record supports and that say something new.
-func survivors(field Field, record evidence.Record, borrowed []Clause, stated set[claim]) (kept []Clause) {
+// supportedClauses returns the borrowed clauses that the record supports and that say something new.
+func supportedClauses(field Field, record evidence.Record, borrowed []Clause, stated set[claim]) (kept []Clause) {
 	for _, clause := range borrowed {
 		clause.Text = unnumbered(clause.Text)
-		s, understood := understand(clause.Text)
+		s, understood := parseClause(clause.Text)
 		if !understood || !s.supportedIn(field, record) {
 			continue
 		}

@@ -22,9 +22,9 @@ type statement struct {
 	advises                bool
 }
 
-// understand accounts for every word, number and code of a clause. What it cannot place may be a disease, a drug or
+// parseClause accounts for every word, number and code of a clause. What it cannot place may be a disease, a drug or
 // a name, which no scan bears out, so then it reports false.
-func understand(clause string) (s statement, ok bool) {
+func parseClause(clause string) (s statement, ok bool) {
 	named := entities{set[int]{}, set[string]{}}
 	// Any mark but those that merely part words, such as a question mark, stays and counts as a word.
 	rest := strings.Join(strings.FieldsFunc(strings.ToLower(named.take(clause)), func(r rune) bool {

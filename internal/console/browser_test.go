@@ -236,10 +236,10 @@ func TestBrowserOnABadDay(t *testing.T) {
 	s.send(twin, admin.Held)
 	markup := scan{`<b>Bold</b>^"'</td><img>`, "<script>1</script>", 3, 4}
 	s.send(markup, admin.Refused)
-	mend := s.cue("broken")
+	repair := s.cue("broken")
 	unlucky := scan{"Wolfeschlegelsteinhausen-Bergerdorff^Maximiliane Henriette", "MRN31337", 4, wholeScan}
 	failed := s.send(unlucky, admin.Failed)
-	mend()
+	repair()
 
 	b := s.browser()
 	b.signIn("root")

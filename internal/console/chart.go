@@ -40,7 +40,7 @@ type mark struct {
 
 const frameWidth, frameHeight, numberMargin = 1000, 440, 22
 
-func (e *exhibit) drawChart(universal bool) {
+func (e *evidenceView) drawChart(universal bool) {
 	var charted []evidence.Finding
 	for _, position := range evidence.Positions() {
 		findings := slices.DeleteFunc(slices.Clone(e.record.Findings), func(f evidence.Finding) bool { return f.Position() != position })
@@ -73,7 +73,7 @@ func newTooth(position evidence.FDI, state evidence.State, findings []evidence.F
 }
 
 // drawOverlay numbers only the positions whose place is known: an estimate could put a number over the wrong tooth.
-func (e *exhibit) drawOverlay() {
+func (e *evidenceView) drawOverlay() {
 	width := min(frameWidth, frameHeight*e.view.Aspect())
 	o := &overlay{Width: width, Height: width / e.view.Aspect()}
 	for _, position := range evidence.Positions() {

@@ -26,7 +26,7 @@ import (
 
 type console struct {
 	*admin.API
-	desk     *review.Desk
+	reviews  *review.Service
 	patients *erasure.Patients
 	backup   func(context.Context, admin.Actor, io.Writer) error
 	accounts *account.Store
@@ -36,12 +36,12 @@ type console struct {
 	localToken  string
 	origins     http.CrossOriginProtection
 	flashes     flashes
-	readers     readers
+	openReviews openReviews
 }
 
 // New returns the console of a node, for it to mount.
 func New(n *node.Node) (http.Handler, error) {
-	c := &console{API: n.Admin(), desk: n.Desk(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log, localToken: account.NewSecret()}
+	c := &console{API: n.Admin(), reviews: n.Reviews(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log, localToken: account.NewSecret()}
 	settings := c.Node.Settings().HTTP
 	secure, err := settings.TLS.Config()
 	if err != nil {
@@ -54,14 +54,14 @@ func New(n *node.Node) (http.Handler, error) {
 	if c.accounts, err = account.Open(filepath.Dir(localFile), account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax}); err != nil {
 		return nil, err
 	}
-	if err := c.welcomeCommands(localFile, n.HTTPAddress()); err != nil {
+	if err := c.writeLocalToken(localFile, n.HTTPAddress()); err != nil {
 		return nil, err
 	}
 	return c.handler(), nil
 }
 
-// welcomeCommands leaves the commands on this machine a token, which is good until the node stops.
-func (c *console) welcomeCommands(path, address string) error {
+// writeLocalToken leaves the commands on this machine a token, which is good until the node stops.
+func (c *console) writeLocalToken(path, address string) error {
 	listening, err := netip.ParseAddrPort(address)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ type loginForm struct {
 	Shortest   int
 }
 
-func (c *console) door(r *request, title string) page {
+func (c *console) signedOutPage(r *request, title string) page {
 	first := c.accounts.FirstPassword() != "" && len(c.accounts.List()) == 1
 	return page{Title: title, Data: loginForm{r.field("name"), ownPath(r.field("next"), "/"), first, account.ShortestPassword}}
 }
@@ -28,7 +28,7 @@ func (c *console) loginPage(r *request) error {
 	if r.session != "" {
 		return r.redirect(ownPath(r.field("next"), "/"))
 	}
-	return r.show("login", c.door(r, "Sign in"))
+	return r.show("login", c.signedOutPage(r, "Sign in"))
 }
 
 func (c *console) signIn(r *request) error {
@@ -42,7 +42,7 @@ func (c *console) signIn(r *request) error {
 	}
 	if err != nil {
 		r.user = account.Account{}
-		return r.showAgain("login", c.door(r, "Sign in"), err)
+		return r.showAgain("login", c.signedOutPage(r, "Sign in"), err)
 	}
 	r.user = user
 	r.setSession(secret)
@@ -60,16 +60,16 @@ func (c *console) signOut(r *request) error {
 }
 
 func (c *console) passwordPage(r *request) error {
-	return r.show("password", c.door(r, "Choose a password"))
+	return r.show("password", c.signedOutPage(r, "Choose a password"))
 }
 
 func (c *console) changePassword(r *request) error {
 	if r.PostFormValue("password") != r.PostFormValue("again") {
-		return r.showAgain("password", c.door(r, "Choose a password"), invalid("the two new passwords differ; type them again"))
+		return r.showAgain("password", c.signedOutPage(r, "Choose a password"), invalid("the two new passwords differ; type them again"))
 	}
 	secret, err := c.accounts.ChangePassword(r.user.Name, r.PostFormValue("current"), r.PostFormValue("password"), r.from())
 	if err != nil {
-		return r.showAgain("password", c.door(r, "Choose a password"), err)
+		return r.showAgain("password", c.signedOutPage(r, "Choose a password"), err)
 	}
 	r.setSession(secret)
 	c.audit(r, "password", "changed their own")

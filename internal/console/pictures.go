@@ -39,15 +39,15 @@ func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, e
 	return view, err
 }
 
-// exhibit shows a report even if its pictures cannot be read.
-func (c *console) exhibit(r *request, job admin.Job, record evidence.Record, text report.Report) *exhibit {
+// evidenceView shows a report even if its pictures cannot be read.
+func (c *console) evidenceView(r *request, job admin.Job, record evidence.Record, text report.Report) *evidenceView {
 	view, err := c.openView(r.Context(), job)
 	if err == nil {
 		defer func() { _ = view.Close() }()
 	} else if !errors.Is(err, admin.ErrNotFound) {
 		r.logFailure(err)
 	}
-	return newExhibit(job.ID, view, record, text, c.Node.Settings().Results.UniversalNumbers)
+	return newEvidenceView(job.ID, view, record, text, c.Node.Settings().Results.UniversalNumbers)
 }
 
 func (c *console) servePicture(r *request, contentType string, draw func(*picture.View) ([]byte, error)) error {

@@ -15,7 +15,7 @@ import (
 type reviewView struct {
 	Job       admin.Job
 	Draft     review.Draft
-	Exhibit   *exhibit
+	Evidence  *evidenceView
 	Findings  []findingRow
 	Tally     map[string]int // by verdict
 	Labels    []labelGroup
@@ -72,19 +72,19 @@ func (c *console) showReview(r *request, status int, message flash) error {
 		}
 		return r.tell("/studies/"+detail.Scan, flash{Tone: "warn", Text: text})
 	}
-	draft, err := c.desk.Open(r.Context(), detail.ID)
+	draft, err := c.reviews.Open(r.Context(), detail.ID)
 	if err != nil {
 		return err
 	}
 	view := reviewView{
-		Job: detail.Job, Draft: draft, Exhibit: c.exhibit(r, detail.Job, draft.Record, draft.Report), Tally: map[string]int{},
+		Job: detail.Job, Draft: draft, Evidence: c.evidenceView(r, detail.Job, draft.Record, draft.Report), Tally: map[string]int{},
 		Labels:    labelGroups(),
-		Colleague: c.readers.others(r.user)[detail.Scan],
+		Colleague: c.openReviews.others(r.user)[detail.Scan],
 	}
-	c.readers.open(r.user, detail.Scan)
+	c.openReviews.open(r.user, detail.Scan)
 	for _, item := range draft.Findings {
-		if !view.Exhibit.hasSpot(item.ID) {
-			view.Exhibit.addFinding(item.ID, item.Finding, cmp.Or(sentence(item.Note), "Not in the report."))
+		if !view.Evidence.hasSpot(item.ID) {
+			view.Evidence.addFinding(item.ID, item.Finding, cmp.Or(sentence(item.Note), "Not in the report."))
 		}
 		view.Findings = append(view.Findings, findingRow{item, titleOf(item.Finding)})
 		view.Tally[string(item.Verdict)]++
@@ -120,7 +120,7 @@ func (c *console) correctFromPage(r *request) error {
 	version, badVersion := r.number("version")
 	err := errors.Join(badEdit, badVersion)
 	if err == nil {
-		_, err = c.desk.Correct(r.Context(), r.id(), version, r.person(), edit)
+		_, err = c.reviews.Correct(r.Context(), r.id(), version, r.person(), edit)
 	}
 	if err != nil {
 		return c.showRefusedEdit(r, err)
@@ -141,12 +141,12 @@ func (c *console) signFromPage(r *request) error {
 	}
 	version, err := r.number("version")
 	if err == nil {
-		_, err = c.desk.Sign(r.Context(), r.id(), version, r.person())
+		_, err = c.reviews.Sign(r.Context(), r.id(), version, r.person())
 	}
 	if err != nil {
 		return c.showRefusedEdit(r, err)
 	}
-	c.readers.open(r.user, "")
+	c.openReviews.open(r.user, "")
 	signed := "you signed the report of " + cmp.Or(picture.PersonName(job.Patient.Name), "the scan "+job.Scan)
 	next, err := c.nextCase(r, job)
 	switch {
@@ -165,7 +165,7 @@ func (c *console) getDraft(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.json(c.desk.Open(r.Context(), detail.ID))
+	return r.json(c.reviews.Open(r.Context(), detail.ID))
 }
 
 func (c *console) correctDraft(r *request) error {
@@ -176,7 +176,7 @@ func (c *console) correctDraft(r *request) error {
 	if err := r.decode(&body); err != nil {
 		return err
 	}
-	return r.json(c.desk.Correct(r.Context(), r.id(), body.Version, r.person(), body.Edit))
+	return r.json(c.reviews.Correct(r.Context(), r.id(), body.Version, r.person(), body.Edit))
 }
 
 func (c *console) signDraft(r *request) error {
@@ -186,5 +186,5 @@ func (c *console) signDraft(r *request) error {
 	if err := r.decode(&body); err != nil {
 		return err
 	}
-	return r.json(c.desk.Sign(r.Context(), r.id(), body.Version, r.person()))
+	return r.json(c.reviews.Sign(r.Context(), r.id(), body.Version, r.person()))
 }

@@ -109,7 +109,7 @@ func (c *console) apiRoutes() []route {
 		{get, "/jobs/{id}/review", reporters, c.getDraft},
 		{post, "/jobs/{id}/review", reporters, c.correctDraft},
 		{post, "/jobs/{id}/sign", reporters, c.signDraft},
-		{get, "/acceptance", everyone, func(r *request) error { return r.json(c.desk.Rates(r.Context())) }},
+		{get, "/acceptance", everyone, func(r *request) error { return r.json(c.reviews.Rates(r.Context())) }},
 
 		{get, "/modalities", administrators, func(r *request) error { return r.json(c.Peers.Modalities(r.Context())) }},
 		{put, "/modalities/{name}", administrators, c.putModality},
@@ -133,7 +133,7 @@ func (c *console) apiRoutes() []route {
 		{post, "/patients/export", administrators, c.exportPatient},
 		{post, "/patients/erase", administrators, c.erasePatient},
 		{get, "/backup", administrators, stream("backup.tar", "application/x-tar", c.backup)},
-		{get, "/signed-records", administrators, stream("signed.zip", "application/zip", c.desk.ExportSigned)},
+		{get, "/signed-records", administrators, stream("signed.zip", "application/zip", c.reviews.ExportSigned)},
 	}
 	for action := range plainActions {
 		routes = append(routes, route{post, "/jobs/{id}/" + string(action), actionAccess[action], c.actOnJob(action)})

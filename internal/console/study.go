@@ -18,7 +18,7 @@ type studyView struct {
 	Destinations []string // to which results can be sent again
 	Downloads    []download
 
-	Exhibit    *exhibit // nil without an analysis
+	Evidence   *evidenceView // nil without an analysis
 	Rewriting  *report.Rewriting
 	Completion *bank.Completion
 	NoRecord   string // why there is no Completion
@@ -82,7 +82,7 @@ func (c *console) readResults(r *request, view *studyView) error {
 	if err := errors.Join(analyze.ReadJSON(folder, analyze.EvidenceFile, &record), analyze.ReadJSON(folder, analyze.PublishedFile, &text)); err != nil {
 		return err
 	}
-	view.Exhibit = c.exhibit(r, view.Job, record, text)
+	view.Evidence = c.evidenceView(r, view.Job, record, text)
 	if view.State != admin.Retracted {
 		if view.Completion, err = c.complete(r, view.Job, record); err != nil {
 			view.NoRecord = r.explain(err).Message

@@ -27,9 +27,9 @@ func (c *console) worklistPage(r *request) error {
 		return err
 	}
 	if !r.isPoll() {
-		c.readers.open(r.user, "")
+		c.openReviews.open(r.user, "")
 	}
-	view.Open = c.readers.others(r.user)
+	view.Open = c.openReviews.others(r.user)
 	return r.show("worklist", page{Title: "Worklist", Section: "worklist", Data: view})
 }
 
@@ -38,7 +38,7 @@ func (c *console) worklistPage(r *request) error {
 func (c *console) nextCase(r *request, after admin.Job) (string, error) {
 	const lookAhead = 100
 	drafts, err := c.Scans.List(r.Context(), admin.Filter{Unsigned: true, States: c.worklistTabs()[0].States, Limit: lookAhead})
-	taken := c.readers.others(r.user)
+	taken := c.openReviews.others(r.user)
 	free := slices.DeleteFunc(drafts.Items, func(j admin.Job) bool { return j.Scan == after.Scan || taken[j.Scan] != "" })
 	if len(free) == 0 {
 		return "", err
@@ -47,25 +47,25 @@ func (c *console) nextCase(r *request, after admin.Job) (string, error) {
 	return "/studies/" + free[max(later, 0)].Scan + "/review", err
 }
 
-// readers knows which case each reporter last had open. It only spares double work: a draft's version prevents overwriting.
-type readers struct{ byAccount sync.Map }
+// openReviews knows which case each reporter last had open. It only spares double work: a draft's version prevents overwriting.
+type openReviews struct{ byAccount sync.Map }
 
-type reading struct {
+type openReview struct {
 	scan, fullName string
 	seen           time.Time
 }
 
 const readingLasts = 10 * time.Minute
 
-func (all *readers) open(a account.Account, scan string) {
-	all.byAccount.Store(a.Name, reading{scan, a.FullName, time.Now()})
+func (all *openReviews) open(a account.Account, scan string) {
+	all.byAccount.Store(a.Name, openReview{scan, a.FullName, time.Now()})
 }
 
 // others returns, by scan, who else has it open.
-func (all *readers) others(a account.Account) map[string]string {
+func (all *openReviews) others(a account.Account) map[string]string {
 	names := map[string]string{}
 	for name, value := range all.byAccount.Range {
-		if r, _ := value.(reading); name != a.Name && time.Since(r.seen) < readingLasts {
+		if r, _ := value.(openReview); name != a.Name && time.Since(r.seen) < readingLasts {
 			names[r.scan] = r.fullName
 		}
 	}
@@ -83,7 +83,7 @@ type rateTable struct {
 }
 
 func (c *console) acceptancePage(r *request) error {
-	rates, err := c.desk.Rates(r.Context())
+	rates, err := c.reviews.Rates(r.Context())
 	if err != nil {
 		return err
 	}

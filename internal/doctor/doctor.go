@@ -10,8 +10,8 @@ import (
 	"dentinel/conf"
 )
 
-// patience bounds each check that calls a peer.
-const patience = 15 * time.Second
+// peerTimeout bounds each check that calls a peer.
+const peerTimeout = 15 * time.Second
 
 // Verdict is how a check ended.
 type Verdict string

@@ -34,7 +34,7 @@ func (d Doctor) node(ctx context.Context) []Finding {
 }
 
 func (d Doctor) status(ctx context.Context) (admin.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
 	client, err := api.Connect(d.Settings)
 	if err != nil {

@@ -16,7 +16,7 @@ func (d Doctor) nats(ctx context.Context) []Finding {
 	case d.Settings.NATS.URL == "":
 		return []Finding{OK.on("NATS", "built in, on no port")}
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
 	return []Finding{Failed.unless("NATS", queue.Check(ctx, d.Settings.NATS), "JetStream answers")}
 }

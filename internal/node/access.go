@@ -42,7 +42,7 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 			receiver := n.receiver(ctx, peer)
 			services.Store, services.Closed = receiver, receiver.Closed
 			if mayCommit(s, m) {
-				services.Commit = n.clerk(peer.CallingAE)
+				services.Commit = n.committer(peer.CallingAE)
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func (n *Node) openAnalysis(ctx context.Context, program string) error {
 }
 
 func (n *Node) startAnalysis(ctx, draining context.Context, loops *sync.WaitGroup) {
-	n.bell.Listen(n.analysis.dispatcher.Kick)
+	n.newWork.Listen(n.analysis.dispatcher.Kick)
 	loops.Go(func() { n.analysis.dispatcher.Run(ctx, draining) })
 	loops.Go(func() { n.analysis.Run(ctx) })
 }

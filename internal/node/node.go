@@ -49,15 +49,15 @@ type Node struct {
 	index    *index.Index
 	spool    *spool.Spool
 	queue    *queue.Queue
-	peers    *peers.Book
+	peers    *peers.Registry
 	jobs     *jobs.Jobs
 	audit    *audit.Trail
 	metrics  *metrics.Metrics
 	admin    *admin.API
 	analysis analysis
 
-	bell     bell // rings when there may be new work
-	reveille bell // rings when a destination that was down may be up
+	newWork  notifier // rings when there may be new work
+	peersUp  notifier // rings when a destination that was down may be up
 	rejected peers.Rejections
 	removals sync.RWMutex
 
@@ -78,7 +78,7 @@ func Open(ctx context.Context, settings *conf.Settings, program string, log *slo
 	}
 	n.admin = admin.New(admin.Parts{
 		Dir: n.dir, Index: n.index, Spool: n.spool, Log: log, Removals: &n.removals,
-		Jobs: n.jobs, Book: n.peers, Rejected: &n.rejected, Trail: n.audit, Work: &n.analysis, Server: n,
+		Jobs: n.jobs, Registry: n.peers, Rejected: &n.rejected, Trail: n.audit, Work: &n.analysis, Server: n,
 	})
 	return n, nil
 }
@@ -145,12 +145,12 @@ func (n *Node) openData(ctx context.Context) (err error) {
 }
 
 func (n *Node) openJobs(ctx context.Context) (err error) {
-	if n.peers, err = peers.Open(n.settings, n.dir, func() { n.meetPeers(context.WithoutCancel(ctx)) }); err != nil {
+	if n.peers, err = peers.Open(n.settings, n.dir, func() { n.applyPeers(context.WithoutCancel(ctx)) }); err != nil {
 		return err
 	}
 	n.audit = &audit.Trail{Index: n.index, Log: n.log}
 	n.jobs = &jobs.Jobs{
-		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log, Started: time.Now(), Changed: n.bell.Ring,
+		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log, Started: time.Now(), Changed: n.newWork.Notify,
 	}
 	return nil
 }

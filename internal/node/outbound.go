@@ -13,12 +13,12 @@ import (
 	"dentinel/internal/node/peers"
 )
 
-// meetPeers follows the start and each change of the peers. Either often follows a mend, so nothing waits out its pause.
-func (n *Node) meetPeers(ctx context.Context) {
+// applyPeers follows the start and each change of the peers. Either often follows a mend, so nothing waits out its pause.
+func (n *Node) applyPeers(ctx context.Context) {
 	s := n.Settings()
-	n.metrics.Meet(s)
+	n.metrics.AddPeers(s)
 	defer n.Wake()
-	if err := n.index.Hasten(ctx, ""); err != nil {
+	if err := n.index.MakeDue(ctx, ""); err != nil {
 		n.log.Error("cannot make what is owed due at once", "error", err)
 	}
 	debts, _ := n.index.Debts(ctx) // It fails only where Hasten has.
@@ -32,27 +32,27 @@ func (n *Node) meetPeers(ctx context.Context) {
 
 // Wake has each destination tried at once, whatever its last failure.
 func (n *Node) Wake() {
-	n.reveille.Ring()
-	n.bell.Ring()
+	n.peersUp.Notify()
+	n.newWork.Notify()
 }
 
-// runCouriers keeps a courier for each destination, in a lane of its own.
-func (n *Node) runCouriers(ctx, draining context.Context) {
+// runSenders keeps a courier for each destination, in a lane of its own.
+func (n *Node) runSenders(ctx, draining context.Context) {
 	names := func() (names []string) {
 		for _, d := range n.Settings().Destinations {
 			names = append(names, d.Name)
 		}
 		return names
 	}
-	n.reveille.Staff(ctx, names, func(ctx context.Context, name string) {
-		courier := &delivery.Courier{Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics, Log: n.log.With("destination", name)}
+	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
+		sender := &delivery.Sender{Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics, Log: n.log.With("destination", name)}
 		lane := n.queue.Lane("to " + name)
-		defer n.reveille.Listen(courier.Wake)()
-		defer n.bell.Listen(lane.Kick)()
+		defer n.peersUp.Listen(sender.Wake)()
+		defer n.newWork.Listen(lane.Kick)()
 		var reconciling sync.WaitGroup
 		defer reconciling.Wait()
-		reconciling.Go(func() { lane.Reconcile(ctx, min(time.Second, n.settings.Delivery.RetryAfter), courier.Due) })
-		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error { return courier.Handle(draining, seriesID) })
+		reconciling.Go(func() { lane.Reconcile(ctx, min(time.Second, n.settings.Delivery.RetryAfter), sender.Due) })
+		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error { return sender.Handle(draining, seriesID) })
 	})
 }
 
@@ -60,8 +60,8 @@ func mayCommit(s *conf.Settings, m conf.Modality) bool {
 	return s.DICOM.Commitment.Enabled && m.Address != ""
 }
 
-// runClerks keeps a clerk for each modality that may ask for storage commitment.
-func (n *Node) runClerks(ctx context.Context) {
+// runCommitters keeps a clerk for each modality that may ask for storage commitment.
+func (n *Node) runCommitters(ctx context.Context) {
 	titles := func() (titles []string) {
 		s := n.Settings()
 		for _, m := range s.Modalities {
@@ -71,11 +71,11 @@ func (n *Node) runClerks(ctx context.Context) {
 		}
 		return titles
 	}
-	n.reveille.Staff(ctx, titles, func(ctx context.Context, title string) { n.clerk(title).Run(ctx) })
+	n.peersUp.RunEach(ctx, titles, func(ctx context.Context, title string) { n.committer(title).Run(ctx) })
 }
 
-func (n *Node) clerk(title string) *intake.Clerk {
-	return &intake.Clerk{
+func (n *Node) committer(title string) *intake.Committer {
+	return &intake.Committer{
 		Modality: title, Timeout: n.settings.DICOM.Commitment.Timeout, Backoff: delivery.Backoff(n.settings),
 		Spool: n.spool, Index: n.index, Log: n.log.With("modality", title),
 		Remote: func() (dimse.Remote, error) {

@@ -10,8 +10,8 @@ import (
 	"dentinel/internal/node/store/backup"
 )
 
-// Desk returns a desk for the review of reports. Call it once, since the desk is what orders their changes.
-func (n *Node) Desk() *review.Desk { return review.NewDesk(n.admin) }
+// Reviews returns a desk for the review of reports. Call it once, since the desk is what orders their changes.
+func (n *Node) Reviews() *review.Service { return review.NewService(n.admin) }
 
 // Patients finds, exports and erases patients. Call it once, since erasures take turns at it.
 func (n *Node) Patients() *erasure.Patients { return erasure.New(n.admin) }

@@ -37,7 +37,7 @@ func (n *Node) Run(ctx context.Context) error {
 	failed := make(chan error, 2)
 	go func() { failed <- scp.Serve(n.dicomListener) }()
 	go func() { failed <- web.Serve(n.httpListener) }()
-	n.announce(ctx)
+	n.logStart(ctx)
 
 	var err error
 	select {
@@ -58,21 +58,21 @@ func (n *Node) Run(ctx context.Context) error {
 // startLoops starts all that runs in the background. They stop with ctx; a job or a delivery in hand stops with draining.
 func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) {
 	n.finishErasures(ctx)
-	n.meetPeers(ctx)
+	n.applyPeers(ctx)
 	n.startAnalysis(ctx, draining, loops)
-	loops.Go(func() { n.runCouriers(ctx, draining) })
-	loops.Go(func() { n.runClerks(ctx) })
+	loops.Go(func() { n.runSenders(ctx, draining) })
+	loops.Go(func() { n.runCommitters(ctx) })
 	for _, folder := range n.settings.Folders {
 		watcher := &intake.Watcher{
 			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index, Log: n.log.With("folder", folder.Name),
 		}
 		loops.Go(func() { watcher.Run(ctx) })
 	}
-	janitor := &jobs.Janitor{Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log}
-	loops.Go(func() { janitor.Run(ctx) })
+	retention := &jobs.Retention{Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log}
+	loops.Go(func() { retention.Run(ctx) })
 }
 
-func (n *Node) announce(ctx context.Context) {
+func (n *Node) logStart(ctx context.Context) {
 	s := n.Settings()
 	if paused, _ := n.index.Paused(ctx); paused { // The couriers report an index that does not answer.
 		n.log.Warn("all delivery is paused; resume it in the console")

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	library = "libonnxruntime.so"
-	mend    = "run 'make runtime', or set analysis.onnxruntime (--runtime) to the library of ONNX Runtime 1.31 or later"
+	library     = "libonnxruntime.so"
+	runtimeHint = "run 'make runtime', or set analysis.onnxruntime (--runtime) to the library of ONNX Runtime 1.31 or later"
 )
 
 var loading sync.Mutex
@@ -33,7 +33,7 @@ func loadRuntime(path string) error {
 	}
 	ort.SetSharedLibraryPath(path)
 	if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
-		return fmt.Errorf("cannot load ONNX Runtime (%w): %s", err, mend)
+		return fmt.Errorf("cannot load ONNX Runtime (%w): %s", err, runtimeHint)
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (s *Store) verify(name, password, from string) (entry, error) {
 	if err != nil || e.Disabled {
 		return entry{}, ErrDenied
 	}
-	s.guesses.forgive(name, from)
+	s.guesses.reset(name, from)
 	return e, nil
 }
 
@@ -114,7 +114,7 @@ func (s *Store) Reset(name string) (password string, err error) {
 		st.revokeAll(name)
 		return nil
 	})
-	s.guesses.forgive(name, "")
+	s.guesses.reset(name, "")
 	s.dropFirstPassword(name, err)
 	return password, err
 }

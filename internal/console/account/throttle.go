@@ -65,9 +65,9 @@ func count(tallies map[string]tally, key string, now time.Time) {
 	tallies[key] = tally{tallies[key].guesses + 1, now}
 }
 
-// forgive clears a name, and takes back the one guess from the address that turned out right. With no
+// reset clears a name, and takes back the one guess from the address that turned out right. With no
 // address it clears them all, as the owner of a name that was reset may come from any.
-func (t *throttle) forgive(name, address string) {
+func (t *throttle) reset(name, address string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.byName, digest(name))

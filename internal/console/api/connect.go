@@ -54,7 +54,7 @@ func New(address, token string) (*Client, error) {
 	if token == "" {
 		return nil, errors.New("DENTINEL_URL needs DENTINEL_TOKEN; make a token on your account's page in the console")
 	}
-	return &Client{address, token, &http.Client{CheckRedirect: stay}}, nil
+	return &Client{address, token, &http.Client{CheckRedirect: noRedirect}}, nil
 }
 
 // client trusts the node's own certificate alone, which need not name the loopback address.
@@ -68,8 +68,8 @@ func (l Local) client() *Client {
 			return nil
 		},
 	}
-	return &Client{l.URL, l.Token, &http.Client{CheckRedirect: stay, Transport: &http.Transport{TLSClientConfig: pinned, DisableKeepAlives: true}}}
+	return &Client{l.URL, l.Token, &http.Client{CheckRedirect: noRedirect, Transport: &http.Transport{TLSClientConfig: pinned, DisableKeepAlives: true}}}
 }
 
-// stay follows no redirect, which would turn a POST into a GET that seems to succeed.
-func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+// noRedirect follows no redirect, which would turn a POST into a GET that seems to succeed.
+func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

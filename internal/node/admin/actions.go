@@ -25,14 +25,14 @@ func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, det
 	if err := do(job); err != nil {
 		return err
 	}
-	s.node.did(ctx, by, index.Entry{Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail})
+	s.node.record(ctx, by, index.Entry{Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail})
 	return nil
 }
 
 // Complete ends a series' wait for more instances. Its report still says if it may be incomplete.
 func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
 	asked := index.Now()
-	job, err := s.look(ctx, id)
+	job, err := s.lookUp(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
 	if err := s.node.Work.Complete(ctx, job.SeriesID); err != nil {
 		return Fail(ErrConflict, "%v", err)
 	}
-	s.node.did(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.SeriesID})
+	s.node.record(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.SeriesID})
 	return nil
 }
 
@@ -65,12 +65,12 @@ func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
 		}
 		if owing {
 			defer s.node.Server.Wake()
-			if err := s.node.Index.Hasten(ctx, job.SeriesID); err != nil {
+			if err := s.node.Index.MakeDue(ctx, job.SeriesID); err != nil {
 				return err
 			}
 		}
 		switch {
-		case parked(State(job.Shown)):
+		case retryable(State(job.Shown)):
 			return s.node.Jobs.Reanalyze(ctx, job.ID)
 		case !owing:
 			return Fail(ErrConflict, "it has not failed, and nothing of it is owed; reanalyze or resend it instead")
@@ -80,8 +80,8 @@ func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
 }
 
 func (s *Scans) owing(ctx context.Context, seriesID string) (bool, error) {
-	consignments, err := s.node.Index.Consignments(ctx, seriesID)
-	return slices.ContainsFunc(consignments, func(c index.Consignment) bool { return owed(showDelivery(c)) }), err
+	groups, err := s.node.Index.DeliveryGroups(ctx, seriesID)
+	return slices.ContainsFunc(groups, func(c index.DeliveryGroup) bool { return owed(showDelivery(c)) }), err
 }
 
 // Reanalyze makes a new revision with the model and the settings of today.
@@ -139,7 +139,7 @@ func (s *Scans) Retract(ctx context.Context, by Actor, id, reason string, wrongP
 // Delete removes a scan from the node, with all its jobs and results and the patient's details. What was delivered stays
 // where it is. Without force, it refuses while a destination is owed some of it.
 func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) error {
-	job, err := s.look(ctx, id)
+	job, err := s.lookUp(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 	} else if err != nil {
 		return err
 	}
-	s.node.did(ctx, by, index.Entry{Action: string(Delete), Scan: job.SeriesID, Job: job.ID})
+	s.node.record(ctx, by, index.Entry{Action: string(Delete), Scan: job.SeriesID, Job: job.ID})
 	if err := s.node.Work.Purge(ctx, job.SeriesID); err != nil {
 		return Fail(ErrUnreachable, "the scan is deleted, but its copy on NATS stays until that answers again (%v)", err)
 	}

@@ -56,7 +56,7 @@ type Parts struct {
 	Removals *sync.RWMutex
 
 	Jobs     *jobs.Jobs
-	Book     *peers.Book
+	Registry *peers.Registry
 	Rejected *peers.Rejections
 	Trail    *audit.Trail
 	Work     Work
@@ -91,8 +91,8 @@ func New(p Parts) *API {
 	return &API{scans, &Peers{&p}, &Node{&p, scans}, &Audit{&p}}
 }
 
-// did audits a change.
-func (p *Parts) did(ctx context.Context, by Actor, e index.Entry) {
+// record audits a change.
+func (p *Parts) record(ctx context.Context, by Actor, e index.Entry) {
 	e.Actor, e.Address = by.Name, by.Address
 	p.Trail.Note(ctx, e)
 	p.Log.Info("changed by a user", "user", by.Name, "action", e.Action, "series", e.Scan, "job", e.Job, "detail", e.Detail)

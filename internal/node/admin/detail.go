@@ -14,7 +14,7 @@ import (
 
 // Get returns a job with all that is known of its scan.
 func (s *Scans) Get(ctx context.Context, id string) (Detail, error) {
-	job, err := s.look(ctx, id)
+	job, err := s.lookUp(ctx, id)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -33,11 +33,11 @@ func (s *Scans) addHistory(ctx context.Context, d *Detail, job index.Job) error 
 		return err
 	}
 	d.Jobs = convert(history, show)
-	consignments, err := s.node.Index.Consignments(ctx, d.Scan)
+	groups, err := s.node.Index.DeliveryGroups(ctx, d.Scan)
 	if err != nil {
 		return err
 	}
-	d.Deliveries = convert(consignments, showDelivery)
+	d.Deliveries = convert(groups, showDelivery)
 	if job.State == index.Retracted {
 		d.Copies, err = s.copies(ctx, job, true)
 	}
@@ -106,8 +106,8 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job index.Job) error 
 		}
 	}
 	add(Release, c.CanRelease() == nil)
-	add(Retry, parked(d.State) && c.CanReanalyze() == nil || slices.ContainsFunc(d.Deliveries, stuck))
-	add(Reanalyze, !parked(d.State) && c.CanReanalyze() == nil)
+	add(Retry, retryable(d.State) && c.CanReanalyze() == nil || slices.ContainsFunc(d.Deliveries, stuck))
+	add(Reanalyze, !retryable(d.State) && c.CanReanalyze() == nil)
 	add(Resend, c.CanResend() == nil)
 	add(Sign, c.CanSign() == nil)
 	add(Retract, d.State != Skipped && c.CanRetract() == nil)
@@ -115,7 +115,7 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job index.Job) error 
 	return nil
 }
 
-func parked(state State) bool { return state == Failed || state == Refused }
+func retryable(state State) bool { return state == Failed || state == Refused }
 
 func owed(d Delivery) bool { return d.State == "owed" }
 
@@ -148,7 +148,7 @@ func (s *Scans) copies(ctx context.Context, job index.Job, retraction bool) ([]C
 	}), err
 }
 
-func showDelivery(c index.Consignment) Delivery {
+func showDelivery(c index.DeliveryGroup) Delivery {
 	return Delivery{
 		Destination: c.Destination, Job: c.Job, What: c.What, State: c.State,
 		Objects: c.Objects, Failures: c.Failures, Reason: c.Reason, Since: c.Since.Time,

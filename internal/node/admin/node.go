@@ -15,7 +15,7 @@ type Node struct {
 }
 
 // Settings returns those in force, which the caller must not change.
-func (n *Node) Settings() *conf.Settings { return n.Book.Settings() }
+func (n *Node) Settings() *conf.Settings { return n.Registry.Settings() }
 
 // Status looks at everything once.
 func (n *Node) Status(ctx context.Context) (status Status, err error) {
@@ -47,7 +47,7 @@ func (n *Node) Pause(ctx context.Context, by Actor, paused bool) error {
 	if err := n.Index.Pause(ctx, paused); err != nil {
 		return err
 	}
-	n.did(ctx, by, index.Entry{Action: map[bool]string{true: "pause", false: "resume"}[paused]})
+	n.record(ctx, by, index.Entry{Action: map[bool]string{true: "pause", false: "resume"}[paused]})
 	n.Server.Wake()
 	return nil
 }

@@ -27,9 +27,9 @@ func origin(edited bool) Origin {
 
 // Modalities lists those in force.
 func (p *Peers) Modalities(ctx context.Context) ([]Modality, error) {
-	edits := p.node.Book.Edits().Modalities
+	edits := p.node.Registry.Edits().Modalities
 	var errs []error
-	return convert(p.node.Book.Settings().Modalities, func(m conf.Modality) Modality {
+	return convert(p.node.Registry.Settings().Modalities, func(m conf.Modality) Modality {
 		last, err := p.node.Index.LastTime(ctx, string(m.AETitle), audit.Store)
 		errs = append(errs, err)
 		return Modality{m, origin(edits[string(m.AETitle)] != nil), last}
@@ -38,8 +38,8 @@ func (p *Peers) Modalities(ctx context.Context) ([]Modality, error) {
 
 // Destinations lists those in force, in the form that SaveDestination takes back.
 func (p *Peers) Destinations() []Destination {
-	edits := p.node.Book.Edits().Destinations
-	return convert(p.node.Book.Settings().Destinations, func(d conf.Destination) Destination {
+	edits := p.node.Registry.Edits().Destinations
+	return convert(p.node.Registry.Settings().Destinations, func(d conf.Destination) Destination {
 		hasSecret := d.Password != "" || d.Token != ""
 		d.Password, d.Token = "", ""
 		if host, _, _ := net.SplitHostPort(string(d.Address)); host == string(d.Host) {
@@ -53,20 +53,20 @@ func (p *Peers) Destinations() []Destination {
 func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality) error {
 	title := strings.TrimSpace(string(m.AETitle))
 	m.AETitle = conf.AETitle(title)
-	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow), p.node.Book.SetModality(title, &m))
+	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow), p.node.Registry.SetModality(title, &m))
 }
 
 // SaveDestination adds a destination, or replaces the one with its name. A password or token that is left empty
 // stays as it was, unless that would send it to another URL.
 func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination) error {
 	d.Name = strings.TrimSpace(d.Name)
-	if old, _ := peers.Destination(p.node.Book.Settings(), d.Name); d.Password == "" && d.Token == "" && d.URL == old.URL && d.Username == old.Username {
+	if old, _ := peers.Destination(p.node.Registry.Settings(), d.Name); d.Password == "" && d.Token == "" && d.URL == old.URL && d.Username == old.Username {
 		d.Password, d.Token = old.Password, old.Token
 	}
-	if err := p.node.Book.SetDestination(d.Name, &d); err != nil {
+	if err := p.node.Registry.SetDestination(d.Name, &d); err != nil {
 		return invalid(err)
 	}
-	d, _ = peers.Destination(p.node.Book.Settings(), d.Name)
+	d, _ = peers.Destination(p.node.Registry.Settings(), d.Name)
 	place, _, _ := strings.Cut(d.URL, "?") // A query may hold a secret.
 	return p.changed(ctx, by, "save destination", fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
 }
@@ -76,7 +76,7 @@ func (p *Peers) RemoveModality(ctx context.Context, by Actor, title string) erro
 	if _, err := p.modality(title); err != nil {
 		return err
 	}
-	return p.changed(ctx, by, "remove modality", title, p.node.Book.SetModality(title, nil))
+	return p.changed(ctx, by, "remove modality", title, p.node.Registry.SetModality(title, nil))
 }
 
 // RemoveDestination keeps what it is owed, for a later one of its name or for Abandon.
@@ -84,7 +84,7 @@ func (p *Peers) RemoveDestination(ctx context.Context, by Actor, name string) er
 	if _, err := p.destination(name); err != nil {
 		return err
 	}
-	return p.changed(ctx, by, "remove destination", name, p.node.Book.SetDestination(name, nil))
+	return p.changed(ctx, by, "remove destination", name, p.node.Registry.SetDestination(name, nil))
 }
 
 // Abandon cancels what is owed to a destination that was removed.
@@ -97,7 +97,7 @@ func (p *Peers) Abandon(ctx context.Context, by Actor, name string) error {
 
 func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, err error) error {
 	if err == nil {
-		p.node.did(ctx, by, index.Entry{Action: action, Detail: detail})
+		p.node.record(ctx, by, index.Entry{Action: action, Detail: detail})
 	}
 	return invalid(err)
 }
@@ -120,7 +120,7 @@ func invalid(err error) error {
 }
 
 func (p *Peers) modality(title string) (conf.Modality, error) {
-	m, known := peers.Modality(p.node.Book.Settings(), title)
+	m, known := peers.Modality(p.node.Registry.Settings(), title)
 	if !known {
 		return m, Fail(ErrNotFound, "no modality has the AE title %q", title)
 	}
@@ -128,7 +128,7 @@ func (p *Peers) modality(title string) (conf.Modality, error) {
 }
 
 func (p *Peers) destination(name string) (conf.Destination, error) {
-	d, known := peers.Destination(p.node.Book.Settings(), name)
+	d, known := peers.Destination(p.node.Registry.Settings(), name)
 	if !known {
 		return d, Fail(ErrNotFound, "no destination has the name %q", name)
 	}
@@ -161,7 +161,7 @@ func (p *Peers) EchoDestination(ctx context.Context, name string) error {
 }
 
 func (p *Peers) echo(ctx context.Context, d conf.Destination) error {
-	if err := delivery.Echo(ctx, p.node.Book.Settings(), d); err != nil {
+	if err := delivery.Echo(ctx, p.node.Registry.Settings(), d); err != nil {
 		return Fail(ErrUnreachable, "%v", err)
 	}
 	return nil
@@ -183,7 +183,7 @@ func (p *Peers) Allow(ctx context.Context, by Actor, title, host string) error {
 	if strings.TrimSpace(host) == "" {
 		return Fail(ErrInvalid, "the host is missing; give the address from which the modality calls")
 	}
-	m, _ := peers.Modality(p.node.Book.Settings(), title)
+	m, _ := peers.Modality(p.node.Registry.Settings(), title)
 	m.AETitle, m.Host = conf.AETitle(title), conf.Host(host)
 	if err := p.SaveModality(ctx, by, m); err != nil {
 		return err

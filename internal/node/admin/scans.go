@@ -61,7 +61,7 @@ func (s *Scans) count(ctx context.Context) (map[State]int, error) {
 // arrival describes an unsettled series as a job without an ID.
 func (s *Scans) arrival(p spool.Progress) index.Listed {
 	first := volume.Source{Path: s.node.Dir.Path(p.Sample.File), Offset: p.Sample.Offset, Size: p.Sample.Size}
-	header := volume.FirstHeader([]volume.Source{first}, volume.Options{Charset: s.node.Book.Settings().Scanner(p.Sender).CharacterSet})
+	header := volume.FirstHeader([]volume.Source{first}, volume.Options{Charset: s.node.Registry.Settings().Scanner(p.Sender).CharacterSet})
 	job := index.Job{
 		SeriesID: p.ID, StudyUID: header.String(dicom.StudyInstanceUID), SeriesUID: header.String(dicom.SeriesInstanceUID),
 		Header: index.Header{Dataset: header}, Sender: p.Sender, Instances: p.Instances, Created: index.Time{Time: p.First},
@@ -89,8 +89,8 @@ func show(j index.Listed) Job {
 	}
 }
 
-// look finds a scan that is arriving, or else a job. A series leaves the spool's list only after it has entered the index.
-func (s *Scans) look(ctx context.Context, id string) (index.Listed, error) {
+// lookUp finds a scan that is arriving, or else a job. A series leaves the spool's list only after it has entered the index.
+func (s *Scans) lookUp(ctx context.Context, id string) (index.Listed, error) {
 	if p, ok := s.progress(id); ok {
 		return s.arrival(p), nil
 	}
@@ -117,7 +117,7 @@ func (s *Scans) find(ctx context.Context, id string) (index.Listed, error) {
 
 // Job is the cheap part of Get.
 func (s *Scans) Job(ctx context.Context, id string) (Job, error) {
-	job, err := s.look(ctx, id)
+	job, err := s.lookUp(ctx, id)
 	return show(job), err
 }
 

@@ -27,7 +27,7 @@ var (
 
 // addTimeline merges what jobs, deliveries and the audit log say. It needs addHistory's work.
 func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
-	entries, err := s.node.Index.Doings(ctx, d.Scan)
+	entries, err := s.node.Index.SeriesActions(ctx, d.Scan)
 	if err != nil {
 		return err
 	}

@@ -22,11 +22,11 @@ func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
 	if err != nil {
 		return err
 	}
-	return mend(transport.Echo(ctx), s, d)
+	return withHint(transport.Echo(ctx), s, d)
 }
 
-// mend adds what to do about a peer that cannot be reached.
-func mend(err error, s *conf.Settings, d conf.Destination) error {
+// withHint adds what to do about a peer that cannot be reached.
+func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	_, unknownName := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

@@ -63,26 +63,26 @@ type Report struct {
 // Dispatcher is safe for concurrent use.
 type Dispatcher struct {
 	Config
-	kind       worker.Kind
-	here, pool *queue.Lane
-	kicked     chan struct{}
-	littered   chan struct{}
-	stopping   context.Context
-	stop       context.CancelFunc
-	runners    sync.WaitGroup
+	kind         worker.Kind
+	here, pool   *queue.Lane
+	kicked       chan struct{}
+	staleBuckets chan struct{}
+	stopping     context.Context
+	stop         context.CancelFunc
+	runners      sync.WaitGroup
 
 	mu       sync.Mutex
 	runs     []*run // oldest first
-	remote   map[string]sighting
+	remote   map[string]remoteWorker
 	losses   map[string]int // of workers, by the key of the scan in their hands
-	setbacks int            // in a row
+	failures int            // in a row
 }
 
 // New starts to listen to the workers elsewhere.
 func New(ctx context.Context, config Config) (d *Dispatcher, err error) {
 	d = &Dispatcher{
-		Config: config, kicked: make(chan struct{}, 1), littered: make(chan struct{}, 1),
-		remote: map[string]sighting{}, losses: map[string]int{},
+		Config: config, kicked: make(chan struct{}, 1), staleBuckets: make(chan struct{}, 1),
+		remote: map[string]remoteWorker{}, losses: map[string]int{},
 	}
 	d.stopping, d.stop = context.WithCancel(context.Background())
 	if d.kind, err = worker.KindOf(string(d.Local.Settings.Bundle)); err != nil {
@@ -90,7 +90,7 @@ func New(ctx context.Context, config Config) (d *Dispatcher, err error) {
 	}
 	d.here, d.pool = d.Queue.Lane("analysis"), d.Queue.Pool(d.kind.Pool())
 	if d.Queue.External() {
-		err = errors.Join(queue.Answer(ctx, d.Queue, d.answer), queue.Listen(d.Queue, d.hear))
+		err = errors.Join(queue.Answer(ctx, d.Queue, d.answer), queue.Listen(d.Queue, d.noteAnnouncement))
 	}
 	return d, err
 }
@@ -110,16 +110,16 @@ func (d *Dispatcher) Run(ctx, draining context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { d.here.Reconcile(ctx, tick, d.offerHere) })
 	for range d.Local.Settings.Workers {
-		loops.Go(func() { d.here.Consume(ctx, worker.Backoff, d.lendSlot) })
+		loops.Go(func() { d.here.Consume(ctx, worker.Backoff, d.holdSlot) })
 	}
 	if d.Queue.External() {
 		loops.Go(func() { d.pool.Reconcile(ctx, tick, d.offerElsewhere) })
 		loops.Go(func() { d.sweepBuckets(ctx) })
 	}
-	var trouble, shortage retry.Trouble
+	var errorLog, workerLog retry.ErrorLog
 	for ctx.Err() == nil {
-		trouble.Report(ctx, d.Log, "cannot start a job", retry.Guard(func() error { return d.reconcile(ctx) }))
-		shortage.Report(ctx, d.Log, "scans are waiting", d.shortage())
+		errorLog.Report(ctx, d.Log, "cannot start a job", retry.Recover(func() error { return d.reconcile(ctx) }))
+		workerLog.Report(ctx, d.Log, "scans are waiting", d.checkWorkers())
 		select {
 		case <-ctx.Done():
 		case <-d.kicked:
@@ -134,9 +134,9 @@ func (d *Dispatcher) Run(ctx, draining context.Context) {
 	defer context.AfterFunc(draining, func() { d.cancel(func(*run) bool { return true }) })()
 	d.runners.Wait()
 	loops.Wait()
-	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = d.deleteBuckets(parting) // What is left goes at the next start, or expires.
+	_ = d.deleteBuckets(cleanup) // What is left goes at the next start, or expires.
 }
 
 // reconcile gives each due job a run, and cancels the runs that nobody needs.
@@ -151,7 +151,7 @@ func (d *Dispatcher) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job index.Job) bool { return d.Spool.Outgrown(job.SeriesID, job.Key) })
+	jobs = slices.DeleteFunc(jobs, func(job index.Job) bool { return d.Spool.KeyChanged(job.SeriesID, job.Key) })
 	for _, job := range jobs {
 		if !slices.ContainsFunc(before, func(v view) bool { return v.job.ID == job.ID }) {
 			err = errors.Join(err, d.begin(ctx, job))
@@ -161,7 +161,7 @@ func (d *Dispatcher) reconcile(ctx context.Context) error {
 		needed := slices.ContainsFunc(jobs, func(job index.Job) bool { return job.ID == v.job.ID })
 		if v.job.ID == "" {
 			// A study's jobs are due one at a time, so this run's may just be waiting its turn.
-			needed = !overtaken[v.run] || !d.Spool.Outgrown(v.job.SeriesID, v.job.Key) &&
+			needed = !overtaken[v.run] || !d.Spool.KeyChanged(v.job.SeriesID, v.job.Key) &&
 				slices.ContainsFunc(jobs, func(job index.Job) bool { return job.StudyUID == v.job.StudyUID })
 		}
 		if !needed {
@@ -192,9 +192,9 @@ func (d *Dispatcher) begin(ctx context.Context, job index.Job) error {
 	return nil
 }
 
-// Foresee starts a run for a series that is expected to settle as a job, unless jobs are waiting for workers.
+// StartEarly starts a run for a series that is expected to settle as a job, unless jobs are waiting for workers.
 // Expected must turn false when the series is fed again, settles or is removed.
-func (d *Dispatcher) Foresee(job index.Job, request analyze.Request, expected func() bool) {
+func (d *Dispatcher) StartEarly(job index.Job, request analyze.Request, expected func() bool) {
 	d.cancel(func(r *run) bool { return r.job.ID == "" && r.job.SeriesID == job.SeriesID })
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -209,7 +209,7 @@ func (d *Dispatcher) Foresee(job index.Job, request analyze.Request, expected fu
 // launch needs the lock.
 func (d *Dispatcher) launch(r *run) {
 	d.runs = append(d.runs, r)
-	d.runners.Go(func() { d.conduct(r) })
+	d.runners.Go(func() { d.execute(r) })
 	d.here.Kick()
 	d.pool.Kick()
 }

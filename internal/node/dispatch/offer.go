@@ -75,8 +75,8 @@ func (d *Dispatcher) assign(r *run, name string) {
 	d.pool.Kick()
 }
 
-// lendSlot holds one of the local worker's slots for as long as a run needs it.
-func (d *Dispatcher) lendSlot(id string) error {
+// holdSlot holds one of the local worker's slots for as long as a run needs it.
+func (d *Dispatcher) holdSlot(id string) error {
 	d.mu.Lock()
 	r := d.find(id)
 	if r == nil || r.worker != "" {

@@ -65,7 +65,7 @@ func (d *Dispatcher) analyseElsewhere(ctx context.Context, r *run, folder string
 	})
 	switch err := group.Wait(); {
 	case errors.Is(err, errLost):
-		return d.mourn(r, steady())
+		return d.workerLost(r, steady())
 	case err != nil || last.Ending.Failure != "":
 		return last.Ending, err
 	}
@@ -94,8 +94,8 @@ func (d *Dispatcher) awaitWorker(ctx context.Context, r *run) (worker.Claim, err
 	}
 }
 
-// mourn holds a lost worker against the scan only if it was analysing, and the node could have heard it.
-func (d *Dispatcher) mourn(r *run, connected bool) (worker.Ending, error) {
+// workerLost holds a lost worker against the scan only if it was analysing, and the node could have heard it.
+func (d *Dispatcher) workerLost(r *run, connected bool) (worker.Ending, error) {
 	d.logger(r).Warn("a worker fell silent, so its scan goes to another")
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -111,12 +111,12 @@ func (d *Dispatcher) mourn(r *run, connected bool) (worker.Ending, error) {
 
 // sweepBuckets deletes the buckets of runs as they end, and also those that a crash or an outage left.
 func (d *Dispatcher) sweepBuckets(ctx context.Context) {
-	var trouble retry.Trouble
+	var errorLog retry.ErrorLog
 	for ctx.Err() == nil {
-		trouble.Report(ctx, d.Log, "cannot clear the object store, and will try again", d.deleteBuckets(ctx))
+		errorLog.Report(ctx, d.Log, "cannot clear the object store, and will try again", d.deleteBuckets(ctx))
 		select {
 		case <-ctx.Done():
-		case <-d.littered:
+		case <-d.staleBuckets:
 		case <-time.After(d.Queue.Lease):
 		}
 	}

@@ -65,9 +65,9 @@ func newRun(job index.Job, request analyze.Request) *run {
 
 // adopt needs the lock.
 func (r *run) adopt(job index.Job, request analyze.Request) bool {
-	foreseen, _ := json.Marshal(r.request)
+	early, _ := json.Marshal(r.request)
 	wanted, err := json.Marshal(request)
-	if err != nil || !bytes.Equal(foreseen, wanted) {
+	if err != nil || !bytes.Equal(early, wanted) {
 		return false
 	}
 	r.job = job
@@ -108,16 +108,16 @@ func (d *Dispatcher) logger(r *run) *slog.Logger {
 	return log.With("job", v.job.ID)
 }
 
-// conduct sees a run through. After a fault of the node's own it lingers, which puts off its job's next run.
-func (d *Dispatcher) conduct(r *run) {
+// execute sees a run through. After a fault of the node's own it lingers, which puts off its job's next run.
+func (d *Dispatcher) execute(r *run) {
 	var err error
 	if r.await(r.claimed) {
-		err = retry.Guard(func() error { return d.try(r) })
+		err = retry.Recover(func() error { return d.try(r) })
 	}
 	if err != nil && r.ctx.Err() == nil {
 		d.mu.Lock()
-		d.setbacks++
-		pause := worker.Backoff.After(d.setbacks)
+		d.failures++
+		pause := worker.Backoff.After(d.failures)
 		d.mu.Unlock()
 		d.logger(r).Warn("the analysis will be tried again", "error", err, "pause", pause)
 		defer context.AfterFunc(d.stopping, r.cancel)()
@@ -168,7 +168,7 @@ func (d *Dispatcher) try(r *run) error {
 		return nil
 	}
 	v := d.view(r)
-	if d.Spool.Outgrown(v.job.SeriesID, v.job.Key) {
+	if d.Spool.KeyChanged(v.job.SeriesID, v.job.Key) {
 		return nil
 	}
 	// The commit itself ends the job's being due, and with that r.ctx.
@@ -182,7 +182,7 @@ func (d *Dispatcher) try(r *run) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.setbacks = 0
+	d.failures = 0
 	delete(d.losses, v.job.Key)
 	return nil
 }
@@ -201,7 +201,7 @@ func (d *Dispatcher) analyse(r *run, folder string) (ending worker.Ending, err e
 	r.over = true
 	d.mu.Unlock()
 	if v.worker != localName {
-		signal(d.littered)
+		signal(d.staleBuckets)
 	}
 	damage := group.Wait()
 	if damage == nil || r.ctx.Err() != nil {

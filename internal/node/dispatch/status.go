@@ -31,17 +31,17 @@ type Worker struct {
 	Local, Fits          bool
 }
 
-type sighting struct {
+type remoteWorker struct {
 	worker.Announcement
 	at time.Time
 }
 
-func (d *Dispatcher) hear(a worker.Announcement) {
+func (d *Dispatcher) noteAnnouncement(a worker.Announcement) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.forgetAbsent()
 	_, known := d.remote[a.Name]
-	d.remote[a.Name] = sighting{a, time.Now()}
+	d.remote[a.Name] = remoteWorker{a, time.Now()}
 	switch {
 	case a.Slots == 0:
 		delete(d.remote, a.Name)
@@ -56,7 +56,7 @@ func (d *Dispatcher) hear(a worker.Announcement) {
 
 // forgetAbsent needs the lock.
 func (d *Dispatcher) forgetAbsent() {
-	maps.DeleteFunc(d.remote, func(_ string, s sighting) bool { return time.Since(s.at) > absentAfter })
+	maps.DeleteFunc(d.remote, func(_ string, s remoteWorker) bool { return time.Since(s.at) > absentAfter })
 }
 
 // Workers lists the node's own worker, and then those that it has heard from lately.
@@ -86,8 +86,8 @@ func (d *Dispatcher) Ready() error {
 	return errors.New("no worker is connected; start `dentinel worker`, or raise analysis.workers")
 }
 
-// shortage leaves the workers the time to announce themselves.
-func (d *Dispatcher) shortage() error {
+// checkWorkers leaves the workers the time to announce themselves.
+func (d *Dispatcher) checkWorkers() error {
 	if !slices.ContainsFunc(waiting(d.snapshot()), func(v view) bool { return time.Since(v.offered) > 2*worker.AnnounceEvery }) {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Clerk answers one modality's Storage Commitment requests, as a dimse.CommitHandler. A scanner may delete its only
+// Committer answers one modality's Storage Commitment requests, as a dimse.CommitHandler. A scanner may delete its only
 // copy on our word, and the node is no archive, so an instance is committed only once a destination has taken it.
-type Clerk struct {
+type Committer struct {
 	Modality string
 	Remote   func() (dimse.Remote, error) // how to call it now
 	Timeout  time.Duration                // after which what no destination has taken is reported as failed
@@ -32,7 +32,7 @@ type instance struct {
 }
 
 // Commit returns once the request is on disk.
-func (c *Clerk) Commit(ctx context.Context, request dimse.CommitRequest) error {
+func (c *Committer) Commit(ctx context.Context, request dimse.CommitRequest) error {
 	instances := make([]instance, len(request.Instances))
 	for i, reference := range request.Instances {
 		instances[i] = instance(reference)
@@ -45,18 +45,18 @@ func (c *Clerk) Commit(ctx context.Context, request dimse.CommitRequest) error {
 }
 
 // Run reports on each request as soon as all its instances are decided, until ctx ends.
-func (c *Clerk) Run(ctx context.Context) {
-	var trouble retry.Trouble
+func (c *Committer) Run(ctx context.Context) {
+	var errorLog retry.ErrorLog
 	for failures := 0; retry.Sleep(ctx, c.Backoff.After(failures)); {
-		err := retry.Guard(func() error { return c.answerAll(ctx) })
-		trouble.Report(ctx, c.Log, "cannot report a storage commitment, and will try again", err)
+		err := retry.Recover(func() error { return c.answerAll(ctx) })
+		errorLog.Report(ctx, c.Log, "cannot report a storage commitment, and will try again", err)
 		if failures++; err == nil {
 			failures = 0
 		}
 	}
 }
 
-func (c *Clerk) answerAll(ctx context.Context) error {
+func (c *Committer) answerAll(ctx context.Context) error {
 	requests, err := c.Index.Commitments(ctx, c.Modality)
 	if err != nil || len(requests) == 0 {
 		return err
@@ -79,27 +79,27 @@ func (c *Clerk) answerAll(ctx context.Context) error {
 }
 
 // judge returns nil while an instance is still on its way.
-func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled map[string]bool) (*dimse.CommitReport, error) {
+func (c *Committer) judge(ctx context.Context, request index.Commitment, unsettled map[string]bool) (*dimse.CommitReport, error) {
 	var instances []instance
 	if err := json.Unmarshal([]byte(request.Instances), &instances); err != nil {
 		return nil, err
 	}
 	report := &dimse.CommitReport{TransactionUID: request.TransactionUID}
 	for _, i := range instances {
-		custody, err := c.Index.Custody(ctx, c.Modality, i.InstanceUID)
+		status, err := c.Index.InstanceStatus(ctx, c.Modality, i.InstanceUID)
 		if err != nil {
 			return nil, err
 		}
 		reason := dimse.StatusProcessingFailure
-		switch onItsWay := unsettled[i.InstanceUID] || custody.Owed && !custody.Delivered; {
+		switch onItsWay := unsettled[i.InstanceUID] || status.Owed && !status.Delivered; {
 		case onItsWay && time.Since(request.Created.Time) < c.Timeout:
 			return nil, nil
 		case onItsWay:
-		case custody.ClassUID == "":
+		case status.ClassUID == "":
 			reason = dimse.StatusNoSuchInstance
-		case custody.ClassUID != i.ClassUID:
+		case status.ClassUID != i.ClassUID:
 			reason = dimse.StatusClassConflict
-		case custody.Delivered:
+		case status.Delivered:
 			report.Committed = append(report.Committed, dimse.Reference(i))
 			continue
 		}
@@ -109,7 +109,7 @@ func (c *Clerk) judge(ctx context.Context, request index.Commitment, unsettled m
 }
 
 // send is done with a report that the modality refuses, as one does that has forgotten the request.
-func (c *Clerk) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
+func (c *Committer) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
 	remote, err := c.Remote()
 	if err != nil {
 		return err

@@ -31,8 +31,8 @@ var (
 
 // Dispatcher runs analyses before their jobs exist.
 type Dispatcher interface {
-	// Foresee starts one. Expected turns false when the series is fed again, settles or is removed.
-	Foresee(job index.Job, request analyze.Request, expected func() bool)
+	// StartEarly starts one. Expected turns false when the series is fed again, settles or is removed.
+	StartEarly(job index.Job, request analyze.Request, expected func() bool)
 	// Kick says that this may have happened.
 	Kick()
 }
@@ -122,7 +122,7 @@ func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candi
 			idle.Settle()
 			continue
 		} else if err != nil {
-			s.complain(ctx, idle, err)
+			s.logFailure(ctx, idle, err)
 			continue
 		}
 		i := slices.IndexFunc(studies, func(study []candidate) bool { return study[0].Job.StudyUID == c.Job.StudyUID })
@@ -132,12 +132,12 @@ func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candi
 		studies[i] = append(studies[i], c)
 	}
 	for _, study := range studies {
-		s.complain(ctx, study[0].Idle, retry.Guard(func() error { return take(study) }))
+		s.logFailure(ctx, study[0].Idle, retry.Recover(func() error { return take(study) }))
 	}
 }
 
-func (s *Settler) complain(ctx context.Context, idle spool.Idle, err error) {
-	if err != nil && ctx.Err() == nil && idle.Still() {
+func (s *Settler) logFailure(ctx context.Context, idle spool.Idle, err error) {
+	if err != nil && ctx.Err() == nil && idle.Unchanged() {
 		s.Log.Error("cannot settle a series, and will try again", "series", idle.ID, "error", err)
 	}
 }
@@ -149,7 +149,7 @@ func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err e
 	} else if len(c.Planned.Contents.Instances) == 0 {
 		return c, ErrNotWaiting
 	}
-	err = retry.Guard(func() (err error) {
+	err = retry.Recover(func() (err error) {
 		c.Job, c.doubt, err = s.Jobs.Plan(ctx, c.Planned.Contents)
 		return err
 	})
@@ -158,7 +158,7 @@ func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err e
 }
 
 func (s *Settler) preview(ctx context.Context, study []candidate) error {
-	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool { return c.doubt != "" || !c.Still() })
+	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool { return c.doubt != "" || !c.Unchanged() })
 	for _, c := range study {
 		var beside []index.Job
 		for _, other := range study {
@@ -170,22 +170,22 @@ func (s *Settler) preview(ctx context.Context, study []candidate) error {
 		if err != nil {
 			return err
 		} else if request != nil {
-			s.Dispatcher.Foresee(c.Job, *request, c.Still)
+			s.Dispatcher.StartEarly(c.Job, *request, c.Unchanged)
 		}
 	}
 	return nil
 }
 
 // settle puts off a series in doubt until it has been idle for as long as patience.
-func (s *Settler) settle(ctx context.Context, study []candidate, patience time.Duration) error {
+func (s *Settler) settle(ctx context.Context, study []candidate, timeout time.Duration) error {
 	return s.Spool.Settling(func() error {
 		var complete []spool.Idle
 		var planned []jobs.Planned
 		for _, c := range study {
-			switch deadline := c.Since.Add(patience); {
-			case !c.Still():
+			switch deadline := c.Since.Add(timeout); {
+			case !c.Unchanged():
 			case c.doubt != "" && time.Now().Before(deadline):
-				s.putOff(c, deadline)
+				s.postpone(c, deadline)
 			default:
 				complete, planned = append(complete, c.Idle), append(planned, c.Planned)
 			}
@@ -203,7 +203,7 @@ func (s *Settler) settle(ctx context.Context, study []candidate, patience time.D
 	})
 }
 
-func (s *Settler) putOff(c candidate, deadline time.Time) {
+func (s *Settler) postpone(c candidate, deadline time.Time) {
 	s.mu.Lock()
 	s.waits[c.Idle] = &wait{settleAt: deadline, doubt: c.doubt}
 	s.mu.Unlock()
@@ -216,7 +216,7 @@ func (s *Settler) Doubt(seriesID string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for idle, w := range s.waits {
-		if idle.ID == seriesID && idle.Still() {
+		if idle.ID == seriesID && idle.Unchanged() {
 			return w.doubt
 		}
 	}

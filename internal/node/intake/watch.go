@@ -42,16 +42,16 @@ type file struct{ path, fingerprint string }
 
 // Run imports until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	var trouble retry.Trouble
+	var errorLog retry.ErrorLog
 	for {
 		started := time.Now()
 		exports, err := w.look(ctx)
 		// However many old exports the folder holds, looking takes a tenth of the time at most.
 		pause := max(w.Folder.Quiet/4, 9*time.Since(started))
 		for _, files := range exports {
-			err = errors.Join(err, retry.Guard(func() error { return w.take(ctx, files) }))
+			err = errors.Join(err, retry.Recover(func() error { return w.take(ctx, files) }))
 		}
-		trouble.Report(ctx, w.Log, "cannot import from a watched folder, and will try again", err)
+		errorLog.Report(ctx, w.Log, "cannot import from a watched folder, and will try again", err)
 		if !retry.Sleep(ctx, min(pause, time.Minute)) {
 			return
 		}

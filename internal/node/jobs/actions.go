@@ -40,7 +40,7 @@ func (s *Jobs) Case(ctx context.Context, jobID string) (Case, error) {
 	if err == nil && len(study) == 0 {
 		err = index.ErrNotFound
 	}
-	return Case{trace(study, jobID), study}, err
+	return Case{findLineage(study, jobID), study}, err
 }
 
 // Series lists the jobs of the job's series, oldest first.
@@ -153,7 +153,7 @@ func (s *Jobs) Reanalyze(ctx context.Context, jobID string) error {
 		if err := s.Index.AddJob(ctx, job); err != nil {
 			return err
 		}
-		s.announce(ctx, job, job)
+		s.logSettled(ctx, job, job)
 		return nil
 	})
 }
@@ -211,14 +211,14 @@ func (s *Jobs) Sign(ctx context.Context, jobID, signer string, build func(dir st
 			return err
 		}
 		verdict := index.Verdict{JobID: job.ID, State: index.Analysed, Revision: c.revision, Replaces: c.current}
-		if err := s.admit(job, &verdict, outcome, folder); err != nil {
+		if err := s.addResults(job, &verdict, outcome, folder); err != nil {
 			return err
 		}
 		if err := s.install(folder, job.ID); err != nil {
 			return err
 		}
 		if err := s.Index.AddSigned(ctx, job, verdict); err != nil {
-			return errors.Join(err, os.RemoveAll(s.Dir.Path(home(job.ID))))
+			return errors.Join(err, os.RemoveAll(s.Dir.Path(resultsFolder(job.ID))))
 		}
 		signedID = job.ID
 		s.Log.Info("report signed", "job", job.ID, "original", job.Original, "revision", c.revision)
@@ -236,13 +236,13 @@ func (s *Jobs) Delete(ctx context.Context, seriesID string) error {
 	if err != nil {
 		return err
 	}
-	doomed := []string{spool.File(seriesID)}
+	paths := []string{spool.File(seriesID)}
 	for _, job := range jobs {
 		// A crash may have left the folder of a signed revision that never reached the index.
-		doomed = append(doomed, home(job.ID), home(job.NextID(jobs)))
+		paths = append(paths, resultsFolder(job.ID), resultsFolder(job.NextID(jobs)))
 	}
 	return s.Index.DeleteScan(ctx, seriesID, func() error {
-		for _, name := range doomed {
+		for _, name := range paths {
 			if err := os.RemoveAll(s.Dir.Path(name)); err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ var states = map[analyze.State]index.State{
 func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l, err := s.trace(ctx, jobID)
+	l, err := s.lineage(ctx, jobID)
 	if err != nil || !l.queued() || l.revision != request.Revision {
 		return err // If other results overtook these, the job is still due, and runs again as their successor.
 	}
@@ -46,7 +46,7 @@ func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request
 	if l.signed() {
 		verdict.Withheld, verdict.Reason = true, "a signed report stands, so this draft stays on the node unless it is signed too"
 	}
-	if err := s.admit(l.job, &verdict, outcome, folder); err != nil {
+	if err := s.addResults(l.job, &verdict, outcome, folder); err != nil {
 		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: err.Error()})
 	}
 	if err := s.install(folder, jobID); err != nil {
@@ -55,8 +55,8 @@ func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request
 	return s.finish(ctx, verdict)
 }
 
-// admit adds an outcome's objects to a verdict, each with those who are to get it.
-func (s *Jobs) admit(job index.Job, v *index.Verdict, outcome analyze.Outcome, folder string) error {
+// addResults adds an outcome's objects to a verdict, each with those who are to get it.
+func (s *Jobs) addResults(job index.Job, v *index.Verdict, outcome analyze.Outcome, folder string) error {
 	settings := s.Settings()
 	v.Shadow = job.Shadow || settings.Shadowed(job.Sender)
 	for _, made := range outcome.Objects {
@@ -72,13 +72,13 @@ func (s *Jobs) admit(job index.Job, v *index.Verdict, outcome analyze.Outcome, f
 }
 
 func (s *Jobs) install(folder, jobID string) error {
-	if err := os.RemoveAll(s.Dir.Path(home(jobID))); err != nil { // left by a crash before the index was written
+	if err := os.RemoveAll(s.Dir.Path(resultsFolder(jobID))); err != nil { // left by a crash before the index was written
 		return err
 	}
-	return s.Dir.Install(folder, home(jobID))
+	return s.Dir.Install(folder, resultsFolder(jobID))
 }
 
-func home(jobID string) string { return filepath.Join(datadir.Results, jobID) }
+func resultsFolder(jobID string) string { return filepath.Join(datadir.Results, jobID) }
 
 func describe(job index.Job, made analyze.Object, folder string) (r index.Object, err error) {
 	file, err := os.OpenInRoot(folder, made.File)
@@ -98,13 +98,13 @@ func describe(job index.Job, made analyze.Object, folder string) (r index.Object
 	return index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: made.Kind, Sender: job.Sender,
 		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID, Attributes: query.Index(header.Dataset),
-		Extent: datadir.Extent{File: filepath.Join(home(job.ID), made.File), Size: size, CRC: sum.Sum32()},
+		Extent: datadir.Extent{File: filepath.Join(resultsFolder(job.ID), made.File), Size: size, CRC: sum.Sum32()},
 	}, nil
 }
 
 // Fail counts a try that gave no outcome. After the last, or a final one, the job ends with a "Not analysed" report.
 func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, reason string, final bool) error {
-	l, err := s.trace(ctx, jobID)
+	l, err := s.lineage(ctx, jobID)
 	if err != nil || !l.queued() {
 		return err
 	}
@@ -121,7 +121,7 @@ func (s *Jobs) giveUp(ctx context.Context, jobID string, request analyze.Request
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	var outcome analyze.Outcome
-	err = retry.Guard(func() (err error) {
+	err = retry.Recover(func() (err error) {
 		outcome, err = analyze.NotAnalysed(ctx, folder, request, reason)
 		return err
 	})

@@ -49,7 +49,7 @@ func (s *Jobs) Due(ctx context.Context, limit int) ([]index.Job, error) {
 		if slices.ContainsFunc(due, func(other index.Job) bool { return other.StudyUID == job.StudyUID }) {
 			continue
 		}
-		l, err := s.trace(ctx, job.ID)
+		l, err := s.lineage(ctx, job.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -61,18 +61,18 @@ func (s *Jobs) Due(ctx context.Context, limit int) ([]index.Job, error) {
 	return due, nil
 }
 
-func (s *Jobs) trace(ctx context.Context, jobID string) (lineage, error) {
+func (s *Jobs) lineage(ctx context.Context, jobID string) (lineage, error) {
 	study, err := s.Index.JobsBeside(ctx, jobID)
-	return trace(study, jobID), err
+	return findLineage(study, jobID), err
 }
 
 // Begin returns the request for a job, or nil if there is nothing to analyse. It does not check the scan's bytes.
 func (s *Jobs) Begin(ctx context.Context, jobID string) (*analyze.Request, error) {
-	l, err := s.trace(ctx, jobID)
+	l, err := s.lineage(ctx, jobID)
 	if err != nil || !l.queued() {
 		return nil, err
 	}
-	if reason := l.needless(); reason != "" {
+	if reason := l.skipReason(); reason != "" {
 		return nil, s.finish(ctx, index.Verdict{JobID: jobID, State: index.Skipped, Reason: reason})
 	}
 	request, err := s.analysis(ctx, l)

@@ -17,8 +17,8 @@ type lineage struct {
 	better   *index.Job  // a queued reconstruction of the same acquisition that should run first
 }
 
-// trace returns the zero lineage if the job is not among them.
-func trace(study []index.Job, jobID string) (l lineage) {
+// findLineage returns the zero lineage if the job is not among them.
+func findLineage(study []index.Job, jobID string) (l lineage) {
 	i := slices.IndexFunc(study, func(j index.Job) bool { return j.ID == jobID })
 	if i < 0 {
 		return l
@@ -53,8 +53,8 @@ func (l lineage) signed() bool { return slices.ContainsFunc(l.current, isSigned)
 // drafts are the results that an analysis replaces. Only a person replaces a signed report.
 func (l lineage) drafts() []index.Job { return slices.DeleteFunc(slices.Clone(l.current), isSigned) }
 
-// rival finds a current report that was made from another reconstruction of the acquisition.
-func (l lineage) rival() (index.Job, bool) {
+// otherReport finds a current report that was made from another reconstruction of the acquisition.
+func (l lineage) otherReport() (index.Job, bool) {
 	i := slices.IndexFunc(l.current, func(old index.Job) bool { return old.SeriesID != l.job.SeriesID && old.State == index.Analysed })
 	if i < 0 {
 		return index.Job{}, false
@@ -64,17 +64,17 @@ func (l lineage) rival() (index.Job, bool) {
 
 // outranks reports whether a report stands that the job's "Not analysed" must not replace.
 func (l lineage) outranks(outcome index.State) bool {
-	_, reported := l.rival()
+	_, reported := l.otherReport()
 	repeated := slices.ContainsFunc(l.current, func(old index.Job) bool {
 		return old.State == index.Analysed && old.Key == l.job.Key && old.Direction == l.job.Direction
 	})
 	return outcome != index.Analysed && (reported || l.signed()) || outcome == index.Failed && repeated
 }
 
-// needless says why the job is not worth an analysis, or returns "".
-func (l lineage) needless() string {
-	if rival, ok := l.rival(); ok && !beats(l.job, rival) {
-		return "job " + rival.ID + " reported on a reconstruction of this acquisition that is at least as good"
+// skipReason says why the job is not worth an analysis, or returns "".
+func (l lineage) skipReason() string {
+	if other, ok := l.otherReport(); ok && !beats(l.job, other) {
+		return "job " + other.ID + " reported on a reconstruction of this acquisition that is at least as good"
 	}
 	return ""
 }

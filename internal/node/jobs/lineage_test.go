@@ -19,7 +19,7 @@ func TestWhatNotAnalysedReplaces(t *testing.T) {
 		"an earlier notice":               {index.Job{State: index.Failed, Key: "all"}, index.Failed, true},
 	} {
 		c.earlier.ID, c.earlier.Revision = "earlier", 1
-		if l := trace([]index.Job{c.earlier, {ID: "next", Key: "all", State: index.Queued}}, "next"); l.outranks(c.outcome) == c.replaces {
+		if l := findLineage([]index.Job{c.earlier, {ID: "next", Key: "all", State: index.Queued}}, "next"); l.outranks(c.outcome) == c.replaces {
 			t.Errorf("%s: want %v", name, c.replaces)
 		}
 	}

@@ -88,18 +88,18 @@ func (s *Jobs) store(job index.Job, note sr.Object) (o index.Object, err error) 
 	o = index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: string(note.Kind), Sender: job.Sender,
 		UID: note.SOPInstanceUID, ClassUID: note.SOPClassUID, SeriesUID: note.SeriesInstanceUID,
-		Extent: datadir.Extent{File: filepath.Join(home(job.ID), name), Size: int64(len(note.Data)), CRC: sum.Sum32()},
+		Extent: datadir.Extent{File: filepath.Join(resultsFolder(job.ID), name), Size: int64(len(note.Data)), CRC: sum.Sum32()},
 	}
-	err = errors.Join(os.MkdirAll(s.Dir.Path(home(job.ID)), 0o700), datadir.Sync(s.Dir.Path(datadir.Results)))
+	err = errors.Join(os.MkdirAll(s.Dir.Path(resultsFolder(job.ID)), 0o700), datadir.Sync(s.Dir.Path(datadir.Results)))
 	if err != nil {
 		return o, err
 	}
 	return o, s.Dir.WriteFile(o.File, note.Data)
 }
 
-// heedRejectionNotes retracts the jobs of each series that a note among the instances names.
+// applyRejectionNotes retracts the jobs of each series that a note among the instances names.
 // A note that a PACS has merely kept a scan for long enough says nothing against its report.
-func (s *Jobs) heedRejectionNotes(ctx context.Context, contents spool.Contents) error {
+func (s *Jobs) applyRejectionNotes(ctx context.Context, contents spool.Contents) error {
 	for _, instance := range contents.Instances {
 		if instance.Class != sr.KeyObjectSelectionStorage {
 			continue

@@ -37,7 +37,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job index.Job
 	sources, options := contents.Sources(s.Dir), volume.Options{SliceDirection: scanner.SliceDirection, Charset: scanner.CharacterSet}
 	var plan *volume.Plan
 	// Any other fault of the series is for the analysis to report.
-	switch fault := retry.Guard(func() (err error) {
+	switch fault := retry.Recover(func() (err error) {
 		// The latest instance names the patient, so that even one that comes again under another identity is noticed.
 		job.Header.Dataset = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int { return cmp.Compare(b.Offset, a.Offset) }), options)
 		if plan, err = volume.PlanSeries(ctx, sources, options); err == nil {
@@ -70,9 +70,9 @@ func (s *Jobs) Preview(ctx context.Context, job index.Job, beside []index.Job) (
 	for _, j := range slices.Concat([]index.Job{job}, beside) {
 		settlements = append(settlements, index.Settlement{Job: j})
 	}
-	jobID, study, err := s.Index.Rehearse(ctx, settlements, s.Started)
-	l := trace(study, jobID)
-	if err != nil || !l.queued() || l.better != nil || l.needless() != "" {
+	jobID, study, err := s.Index.DryRun(ctx, settlements, s.Started)
+	l := findLineage(study, jobID)
+	if err != nil || !l.queued() || l.better != nil || l.skipReason() != "" {
 		return nil, err
 	}
 	return s.analysis(ctx, l)
@@ -83,7 +83,7 @@ func (s *Jobs) Settle(ctx context.Context, study []Planned) error {
 	settings := s.Settings()
 	settlements := make([]index.Settlement, len(study))
 	for i, p := range study {
-		if err := s.heedRejectionNotes(ctx, p.Contents); err != nil {
+		if err := s.applyRejectionNotes(ctx, p.Contents); err != nil {
 			return err
 		}
 		p.Job.Created, p.Job.Shadow = cmp.Or(p.Job.Created, index.Now()), settings.Shadowed(p.Job.Sender)
@@ -103,13 +103,13 @@ func (s *Jobs) Settle(ctx context.Context, study []Planned) error {
 		return err
 	}
 	for i, job := range added {
-		s.announce(ctx, study[i].Job, job)
+		s.logSettled(ctx, study[i].Job, job)
 	}
 	s.Changed()
 	return nil
 }
 
-func (s *Jobs) announce(ctx context.Context, planned, added index.Job) {
+func (s *Jobs) logSettled(ctx context.Context, planned, added index.Job) {
 	if slices.ContainsFunc(s.Settings().Folders, func(f conf.Folder) bool { return f.Name == planned.Sender }) {
 		s.Audit.Note(ctx, index.Entry{Actor: planned.Sender, Action: audit.Store, Scan: planned.SeriesID})
 	}

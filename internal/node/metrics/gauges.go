@@ -31,9 +31,9 @@ func (g Gauges) registry() *prometheus.Registry {
 		vector := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help}, labels)
 		return func(value float64, labels ...string) { vector.WithLabelValues(labels...).Set(value) }
 	}
-	gauge("ready", "1 if /readyz says so.")(truth(g.Ready))
-	gauge("delivery_paused", "1 while all delivery is paused.")(truth(g.Paused))
-	gauge("settings_reload_ok", "0 if the last SIGHUP found a fault in the settings.")(truth(g.Reloaded))
+	gauge("ready", "1 if /readyz says so.")(boolValue(g.Ready))
+	gauge("delivery_paused", "1 while all delivery is paused.")(boolValue(g.Paused))
+	gauge("settings_reload_ok", "0 if the last SIGHUP found a fault in the settings.")(boolValue(g.Reloaded))
 	gauge("associations_open", "Associations that are open.")(float64(g.Associations))
 	gauge("disk_free_bytes", "Free space on the data folder's disk.")(float64(g.DiskFree))
 	gauge("disk_reserve_bytes", "Free space below which C-STORE is refused.")(float64(g.DiskReserve))
@@ -57,7 +57,7 @@ func (g Gauges) registry() *prometheus.Registry {
 	return registry
 }
 
-func truth(b bool) float64 {
+func boolValue(b bool) float64 {
 	if b {
 		return 1
 	}

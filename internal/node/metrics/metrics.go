@@ -48,8 +48,8 @@ func New() *Metrics {
 	return m
 }
 
-// Meet starts the counters of the peers in some settings.
-func (m *Metrics) Meet(s *conf.Settings) {
+// AddPeers starts the counters of the peers in some settings.
+func (m *Metrics) AddPeers(s *conf.Settings) {
 	for _, modality := range s.Modalities {
 		m.instances.WithLabelValues(string(modality.AETitle))
 		m.bytes.WithLabelValues(string(modality.AETitle))

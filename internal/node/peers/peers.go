@@ -94,8 +94,8 @@ func find[Peer any](peers []Peer, key func(Peer) string, wanted string) (peer Pe
 	return peer, false
 }
 
-// Book is safe for concurrent use.
-type Book struct {
+// Registry is safe for concurrent use.
+type Registry struct {
 	dir     *datadir.Dir
 	changed func()
 
@@ -111,22 +111,22 @@ type state struct {
 }
 
 // Open reads the edits. The book calls changed after each change.
-func Open(file *conf.Settings, dir *datadir.Dir, changed func()) (*Book, error) {
+func Open(file *conf.Settings, dir *datadir.Dir, changed func()) (*Registry, error) {
 	s, err := load(file)
-	b := &Book{dir: dir, changed: changed}
-	b.state.Store(&s)
-	return b, err
+	r := &Registry{dir: dir, changed: changed}
+	r.state.Store(&s)
+	return r, err
 }
 
 // Settings returns those in force, which the caller must not change. After a change it returns another pointer.
-func (b *Book) Settings() *conf.Settings { return b.state.Load().settings }
+func (r *Registry) Settings() *conf.Settings { return r.state.Load().settings }
 
 // Edits returns those in force, which the caller must not change.
-func (b *Book) Edits() Edits { return b.state.Load().edits }
+func (r *Registry) Edits() Edits { return r.state.Load().edits }
 
 // Overridden lists the file's peers that an edit replaces or removes.
-func (b *Book) Overridden() (keys []string) {
-	s := b.state.Load()
+func (r *Registry) Overridden() (keys []string) {
+	s := r.state.Load()
 	for key := range s.edits.Modalities {
 		if _, inFile := Modality(s.file, key); inFile {
 			keys = append(keys, key)
@@ -142,31 +142,31 @@ func (b *Book) Overridden() (keys []string) {
 }
 
 // Reload takes the peers, and nothing else, from settings that were read anew. After an error the old ones stay in force.
-func (b *Book) Reload(file *conf.Settings) error {
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	running := *b.state.Load().file
+func (r *Registry) Reload(file *conf.Settings) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	running := *r.state.Load().file
 	running.Modalities, running.Destinations = file.Modalities, file.Destinations
 	next, err := load(&running)
 	if err != nil {
 		return err
 	}
-	b.state.Store(&next)
-	b.changed()
+	r.state.Store(&next)
+	r.changed()
 	return nil
 }
 
 // SetModality adds, replaces or with nil removes a modality. An error about the settings is a *conf.Fault.
-func (b *Book) SetModality(aeTitle string, m *conf.Modality) error {
-	return b.edit(func(s *state) {
+func (r *Registry) SetModality(aeTitle string, m *conf.Modality) error {
+	return r.edit(func(s *state) {
 		_, inFile := Modality(s.file, aeTitle)
 		s.edits.Modalities = with(s.edits.Modalities, aeTitle, m, inFile)
 	})
 }
 
 // SetDestination is like SetModality.
-func (b *Book) SetDestination(named string, d *conf.Destination) error {
-	return b.edit(func(s *state) {
+func (r *Registry) SetDestination(named string, d *conf.Destination) error {
+	return r.edit(func(s *state) {
 		_, inFile := Destination(s.file, named)
 		s.edits.Destinations = with(s.edits.Destinations, named, d, inFile)
 	})
@@ -181,10 +181,10 @@ func with[Peer any](edits map[string]*Peer, key string, peer *Peer, inFile bool)
 	return next
 }
 
-func (b *Book) edit(change func(*state)) (err error) {
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	next := *b.state.Load()
+func (r *Registry) edit(change func(*state)) (err error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	next := *r.state.Load()
 	change(&next)
 	if next.settings, err = next.edits.apply(next.file); err != nil {
 		return err
@@ -193,10 +193,10 @@ func (b *Book) edit(change func(*state)) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := b.dir.WriteFile(File, append(text, '\n')); err != nil {
+	if err := r.dir.WriteFile(File, append(text, '\n')); err != nil {
 		return err
 	}
-	b.state.Store(&next)
-	b.changed()
+	r.state.Store(&next)
+	r.changed()
 	return nil
 }

@@ -55,11 +55,11 @@ func (q *Queue) Announce(worker any) {
 }
 
 // Listen passes on what workers announce, until the queue is closed.
-func Listen[T any](q *Queue, hear func(T)) error {
+func Listen[T any](q *Queue, handle func(T)) error {
 	_, err := q.conn.Subscribe(workersSubject, func(msg *nats.Msg) {
 		var worker T
 		if json.Unmarshal(msg.Data, &worker) == nil {
-			hear(worker)
+			handle(worker)
 		}
 	})
 	return err

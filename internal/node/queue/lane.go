@@ -71,7 +71,7 @@ func (l *Lane) Kick() {
 func (l *Lane) Reconcile(ctx context.Context, interval time.Duration, due func(context.Context) ([]Item, error)) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	var trouble retry.Trouble
+	var errorLog retry.ErrorLog
 	for sound := false; ; {
 		var err error
 		if !sound {
@@ -81,7 +81,7 @@ func (l *Lane) Reconcile(ctx context.Context, interval time.Duration, due func(c
 			err = l.publishDue(ctx, due)
 		}
 		sound = err == nil
-		trouble.Report(ctx, l.log, "cannot queue work", err)
+		errorLog.Report(ctx, l.log, "cannot queue work", err)
 		select {
 		case <-ctx.Done():
 			return
@@ -125,7 +125,7 @@ func (l *Lane) publish(ctx context.Context, item Item) error {
 func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref string) error) {
 	var consumer jetstream.Consumer
 	var alone sync.Once
-	var trouble retry.Trouble
+	var errorLog retry.ErrorLog
 	for failures := 0; ctx.Err() == nil; {
 		var msg jetstream.Msg
 		var err error
@@ -138,7 +138,7 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 		if errors.Is(err, errNoStream) {
 			alone.Do(func() { l.log.Info("waiting for a node", "reason", err) })
 		} else if !errors.Is(err, nats.ErrNoResponders) { // A consumer that is new, or moving, answers in a moment.
-			trouble.Report(ctx, l.log, "cannot fetch work", err)
+			errorLog.Report(ctx, l.log, "cannot fetch work", err)
 		}
 		if msg == nil {
 			consumer = nil // A server that lost the stream or the consumer may just stay silent.
@@ -212,5 +212,5 @@ func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
 	if json.Unmarshal(msg.Data(), &m) != nil || m.Version != messageVersion {
 		return fmt.Errorf("dropped a message that is not of version %d", messageVersion)
 	}
-	return retry.Guard(func() error { return handle(m.Ref) })
+	return retry.Recover(func() error { return handle(m.Ref) })
 }

@@ -41,7 +41,7 @@ func Open(settings conf.NATS, nodeID, scratch string, log *slog.Logger) (*Queue,
 		options, err = q.embed(scratch)
 	} else {
 		options, err = credentials(settings)
-		options = append(options, q.persistence()...)
+		options = append(options, q.reconnectOptions()...)
 	}
 	if err == nil {
 		err = q.connect(settings.URL, options)
@@ -105,9 +105,9 @@ func credentials(settings conf.NATS) (options []nats.Option, err error) {
 	return options, err
 }
 
-// persistence never gives up on a server, and leaves one that falls silent within half a lease.
+// reconnectOptions never gives up on a server, and leaves one that falls silent within half a lease.
 // It buffers nothing meanwhile: whatever matters is sent again from the data folder.
-func (q *Queue) persistence() []nats.Option {
+func (q *Queue) reconnectOptions() []nats.Option {
 	return []nats.Option{
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
 		nats.ReconnectWait(time.Second), nats.PingInterval(max(q.Lease/6, time.Second)), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(q.Lease),

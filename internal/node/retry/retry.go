@@ -32,8 +32,8 @@ func Sleep(ctx context.Context, pause time.Duration) bool {
 	}
 }
 
-// Guard turns a panic into an error. It leaves out a value that could hold a patient's details.
-func Guard(run func() error) (err error) {
+// Recover turns a panic into an error. It leaves out a value that could hold a patient's details.
+func Recover(run func() error) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -46,18 +46,18 @@ func Guard(run func() error) (err error) {
 	return run()
 }
 
-// Trouble logs a recurring error once, and its end, so that an outage does not flood the log.
-type Trouble struct{ last string }
+// ErrorLog logs a recurring error once, and its end, so that an outage does not flood the log.
+type ErrorLog struct{ last string }
 
 // Report takes the result of each try. What fails because ctx has ended is not worth a line.
-func (t *Trouble) Report(ctx context.Context, log *slog.Logger, message string, err error) {
+func (e *ErrorLog) Report(ctx context.Context, log *slog.Logger, message string, err error) {
 	switch {
 	case ctx.Err() != nil:
-	case err == nil && t.last != "":
-		t.last = ""
+	case err == nil && e.last != "":
+		e.last = ""
 		log.Info("recovered", "from", message)
-	case err != nil && err.Error() != t.last:
-		t.last = err.Error()
+	case err != nil && err.Error() != e.last:
+		e.last = err.Error()
 		log.Error(message, "error", err)
 	}
 }

@@ -41,8 +41,8 @@ func (e *exitError) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// complaint is the line with which the program gave up, if it did.
-func (e *exitError) complaint() string {
+// message is the line with which the program gave up, if it did.
+func (e *exitError) message() string {
 	for line := range strings.Lines(string(e.stderr)) {
 		if text, ok := strings.CutPrefix(line, "dentinel: "); ok {
 			return strings.TrimSpace(text)

@@ -34,8 +34,8 @@ type Ending struct {
 func (w *Worker) Check(ctx context.Context) error {
 	err := w.runChild(ctx, "", analyze.JobCommand, "--check",
 		"--runtime", string(w.Settings.Runtime), "--bundle", string(w.Settings.Bundle), "--provider", w.Settings.Provider)
-	if exit, ok := errors.AsType[*exitError](err); ok && exit.complaint() != "" {
-		return errors.New(exit.complaint())
+	if exit, ok := errors.AsType[*exitError](err); ok && exit.message() != "" {
+		return errors.New(exit.message())
 	} else if err != nil {
 		return fmt.Errorf("cannot load the model: %w; check the settings under analysis", err)
 	}

@@ -40,11 +40,11 @@ func RunJob(ctx context.Context, dir string) error {
 		outcome, err = a.series(ctx, dir, request, plan)
 	}
 	if err != nil {
-		if outcome, err = judge(ctx, err, volume.FirstHeader(sources, request.volumeOptions())); err != nil {
+		if outcome, err = outcomeOf(ctx, err, volume.FirstHeader(sources, request.volumeOptions())); err != nil {
 			return err
 		}
 	}
-	_, err = conclude(dir, request, outcome)
+	_, err = writeOutcome(dir, request, outcome)
 	return err
 }
 
@@ -60,8 +60,8 @@ type fault struct{ error }
 
 func (f fault) Unwrap() error { return f.error }
 
-// judge turns an error into an outcome, unless the scan is not its cause. The header may be nil.
-func judge(ctx context.Context, err error, header *dicom.Dataset) (Outcome, error) {
+// outcomeOf turns an error into an outcome, unless the scan is not its cause. The header may be nil.
+func outcomeOf(ctx context.Context, err error, header *dicom.Dataset) (Outcome, error) {
 	_, ours := errors.AsType[fault](err)
 	_, disk := errors.AsType[*fs.PathError](err)
 	_, library := errors.AsType[*codec.LibraryError](err)

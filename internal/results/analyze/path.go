@@ -50,7 +50,7 @@ func Path(ctx context.Context, input, out string, options Options) error {
 	options.Progress("looking for scans", 0)
 	found, err := volume.Discover(ctx, input)
 	if err != nil {
-		if _, err := judge(ctx, err, nil); err != nil {
+		if _, err := outcomeOf(ctx, err, nil); err != nil {
 			return err
 		}
 		return RefusedError{err}
@@ -124,7 +124,7 @@ func (a *analyser) candidate(ctx context.Context, dir string, request Request, c
 		err = fmt.Errorf("%w: %w", volume.ErrIncomplete, c.Damaged[0])
 	}
 	if err != nil {
-		return judge(ctx, err, header)
+		return outcomeOf(ctx, err, header)
 	}
 	for _, damage := range c.Damaged {
 		outcome.LeftOut = append(outcome.LeftOut, damage.Error())

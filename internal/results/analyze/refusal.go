@@ -19,11 +19,11 @@ func NotAnalysed(ctx context.Context, dir string, request Request, reason string
 	if err := clearResults(dir); err != nil {
 		return Outcome{}, err
 	}
-	return conclude(dir, request, Outcome{State: Failed, Reason: reason})
+	return writeOutcome(dir, request, Outcome{State: Failed, Reason: reason})
 }
 
-// conclude writes the outcome of a job, after the report that a dental scan without results is owed.
-func conclude(dir string, request Request, outcome Outcome) (Outcome, error) {
+// writeOutcome writes the outcome of a job, after the report that a dental scan without results is owed.
+func writeOutcome(dir string, request Request, outcome Outcome) (Outcome, error) {
 	outcome.Version = Version
 	if outcome.State == Refused || outcome.State == Failed {
 		if header := volume.FirstHeader(request.sources(dir), request.volumeOptions()); header != nil {

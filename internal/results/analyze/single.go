@@ -18,7 +18,7 @@ func LoadSingle(ctx context.Context, input string, settings Request) (*volume.Sc
 	if err == nil {
 		return scan, nil
 	}
-	outcome, err := judge(ctx, err, nil)
+	outcome, err := outcomeOf(ctx, err, nil)
 	if err != nil {
 		return nil, err
 	}

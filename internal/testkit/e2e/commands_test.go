@@ -77,7 +77,7 @@ func TestConfigInitAndCheck(t *testing.T) {
 	sh.want(2, words("config check"), `line 2: dicom.quiet "5" .* such as`)
 }
 
-func TestDoctorAndEchoNameEachMend(t *testing.T) {
+func TestDoctorAndEchoNameEachFix(t *testing.T) {
 	sh := shell{t, newNode(t)}
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Settings: map[string]any{"DicomCheckCalledAet": true}})
 	const settings = `
@@ -132,13 +132,13 @@ destinations: [{name: pacs, ae_title: ORTHANC, address: %q, send: []}, {name: we
 	archive := zip.NewWriter(file)
 	must.Do(errors.Join(archive.AddFS(os.DirFS(stub(t))), archive.Close(), file.Close()))
 
-	for modalities, mend := range map[string]string{
+	for modalities, hint := range map[string]string{
 		"{ae_title: FAR, host: 127.0.0.2}":             "add .*LOCAL",
 		"{ae_title: A}, {ae_title: B}":                 "choose one of .* with --as",
 		"{ae_title: A, slice_direction: head_to_feet}": "could mirror",
 	} {
 		configure(modalities)
-		sh.want(2, words("send scan.zip"), mend)
+		sh.want(2, words("send scan.zip"), hint)
 	}
 	configure("{ae_title: FAR, host: 127.0.0.2}, {ae_title: CBCT1}")
 	sh.want(1, words("send scan.zip"), "start the node")

@@ -40,7 +40,7 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 			return Receipt{}, err
 		}
 	}
-	s, err := p.survey(ctx, by, who)
+	s, err := p.search(ctx, by, who)
 	if err == nil && !dryRun && len(s.Patients) == 0 { // Rows that a deletion or retention took may have left fragments.
 		err = p.node.Node.Index.Rebuild(ctx, p.node.Node.Dir.Path(datadir.Work))
 	}

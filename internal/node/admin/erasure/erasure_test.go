@@ -100,15 +100,15 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	t.Parallel()
 	dir, pacs := t.TempDir(), peertest.StartStoreSCP(t, "")
 	n := reviewtest.Start(t, dir, writeBank(t, dir)+fmt.Sprintf("destinations: [{name: pacs, ae_title: PACS, address: %q}]", pacs.Address))
-	patients, desk, ctx := n.Patients(), n.Desk(), t.Context()
+	patients, reviews, ctx := n.Patients(), n.Reviews(), t.Context()
 
 	// The patient is in a signed report, an unsigned amendment, a retraction's reason, a series that waits for
 	// its rest, and one that was sent again under another identity before it had a job.
 	signed := n.Push(reviewtest.Scan("signed", name, id), admin.Delivered)
 	for _, text := range []string{"Odalys is well.", "Odalys Quillfeather is better."} {
-		draft := must.Get(desk.Correct(ctx, signed.Scan, must.Get(desk.Open(ctx, signed.Scan)).Version, review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
+		draft := must.Get(reviews.Correct(ctx, signed.Scan, must.Get(reviews.Open(ctx, signed.Scan)).Version, review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
 		if draft.Amends == nil {
-			must.Get(desk.Sign(ctx, signed.Scan, draft.Version, review.Person{Account: "ann"}))
+			must.Get(reviews.Sign(ctx, signed.Scan, draft.Version, review.Person{Account: "ann"}))
 		}
 	}
 	n.Await(signed.StudyUID, admin.Delivered)
@@ -148,7 +148,7 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	if kept := holding(os.DirFS(filepath.Join(dir, "data", erasure.Folder)), first.Copies[0].SeriesUID); !slices.Equal(kept, []string{receipt.ID + ".json"}) {
 		t.Errorf("the stored receipts are %v", kept)
 	}
-	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 || other.BankCases != 1 || must.Get(desk.Open(ctx, bystander.Scan)).Job == "" {
+	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 || other.BankCases != 1 || must.Get(reviews.Open(ctx, bystander.Scan)).Job == "" {
 		t.Errorf("of another patient the node now holds %+v", other)
 	}
 

@@ -24,7 +24,7 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 	if err != nil {
 		return err
 	}
-	s, err := p.survey(ctx, by, who)
+	s, err := p.search(ctx, by, who)
 	if err := cmp.Or(err, s.single()); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out 
 	if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Scan: id}); err != nil {
 		return err
 	}
-	trail, err := p.trail(ctx, id)
+	trail, err := p.auditEntries(ctx, id)
 	if err != nil {
 		return err
 	}

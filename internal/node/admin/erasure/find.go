@@ -68,8 +68,8 @@ const (
 	eraseAction  = "erase"
 )
 
-// A survey is where a patient is found.
-type survey struct {
+// A search is where a patient is found.
+type search struct {
 	Receipt
 	jobs  []index.Job
 	cases []bank.Case
@@ -81,7 +81,7 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 	if err != nil {
 		return Receipt{}, err
 	}
-	s, err := p.survey(ctx, by, who)
+	s, err := p.search(ctx, by, who)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -92,7 +92,7 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 }
 
 // single returns an error unless the survey found one person.
-func (s survey) single() error {
+func (s search) single() error {
 	for _, a := range s.Patients {
 		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
 			return admin.Fail(admin.ErrConflict, "several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
@@ -104,10 +104,10 @@ func (s survey) single() error {
 	return nil
 }
 
-func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s survey, err error) {
+func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s search, err error) {
 	s.Receipt = Receipt{Time: time.Now(), By: by.Name, Scans: []Scan{}, Notes: []string{}}
 	own, others := map[string]bool{}, map[string]bool{} // by series
-	meet := func(seriesID string, patient admin.Patient) bool {
+	visit := func(seriesID string, patient admin.Patient) bool {
 		if !who.matches(patient) {
 			others[seriesID] = true
 			return false
@@ -117,13 +117,13 @@ func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s surve
 		}
 		return true
 	}
-	if err := p.searchSpool(ctx, meet); err != nil {
+	if err := p.searchSpool(ctx, visit); err != nil {
 		return s, err
 	}
 	if s.jobs, err = p.node.Node.Index.NamedJobs(ctx); err != nil {
 		return s, err
 	}
-	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !meet(job.SeriesID, ofHeader(job.Header.Dataset)) })
+	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !visit(job.SeriesID, ofHeader(job.Header.Dataset)) })
 	for _, id := range slices.Sorted(maps.Keys(own)) {
 		if err := p.describe(ctx, &s.Receipt, id); err != nil {
 			return s, err
@@ -154,7 +154,7 @@ func (p *Patients) survey(ctx context.Context, by admin.Actor, who Who) (s surve
 
 // searchSpool meets the identities that no job may show: those of a series that is still arriving,
 // and the first of any other, which a second sending may have replaced before there was a job.
-func (p *Patients) searchSpool(ctx context.Context, meet func(seriesID string, patient admin.Patient) bool) error {
+func (p *Patients) searchSpool(ctx context.Context, visit func(seriesID string, patient admin.Patient) bool) error {
 	arriving := p.node.Node.Spool.Active()
 	ids, err := p.node.Node.Spool.IDs()
 	for _, id := range ids {
@@ -168,7 +168,7 @@ func (p *Patients) searchSpool(ctx context.Context, meet func(seriesID string, p
 		}
 		for _, version := range slices.CompactFunc(versions, func(a, b spool.Version) bool { return a.Patient == b.Patient }) {
 			if header := p.header(version); header != nil {
-				meet(id, ofHeader(header))
+				visit(id, ofHeader(header))
 			}
 		}
 	}
@@ -197,7 +197,7 @@ func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
 	if scan.Copies, err = p.node.Scans.Copies(ctx, id); err != nil {
 		return err
 	}
-	trail, err := p.trail(ctx, id)
+	trail, err := p.auditEntries(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -226,8 +226,8 @@ func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
 	return nil
 }
 
-// trail is all that the audit log has of a scan, oldest first.
-func (p *Patients) trail(ctx context.Context, seriesID string) (entries []admin.Entry, err error) {
+// auditEntries is all that the audit log has of a scan, oldest first.
+func (p *Patients) auditEntries(ctx context.Context, seriesID string) (entries []admin.Entry, err error) {
 	for {
 		page, err := p.node.Audit.List(ctx, admin.AuditFilter{Scan: seriesID, Offset: len(entries), Limit: 500})
 		if entries = append(entries, page.Items...); err != nil || len(page.Items) == 0 || len(entries) >= page.Total {

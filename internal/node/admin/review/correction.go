@@ -61,8 +61,8 @@ func nearCanal(label evidence.Label) bool {
 	return label == evidence.ToothCloseToCanal || label.Tooth() != 0
 }
 
-// twin reports whether two entries say the same: a third molar near the canal has two labels.
-func (e *entry) twin(other *entry) bool {
+// duplicates reports whether two entries say the same: a third molar near the canal has two labels.
+func (e *entry) duplicates(other *entry) bool {
 	return nearCanal(e.Label) && nearCanal(other.Label) && e.position.Valid() && e.position == other.position
 }
 
@@ -249,7 +249,7 @@ func (c *correction) conflict(e *entry, items []Item) string {
 	case moved && nearCanal(e.Label) && !e.byTheSameCanal():
 		return "the distance to the canal was measured for a tooth of another quadrant"
 	case moved && e.Label.Tooth() != 0 && slices.ContainsFunc(c.entries, func(other *entry) bool {
-		return other.Label == evidence.ToothCloseToCanal && other.twin(e)
+		return other.Label == evidence.ToothCloseToCanal && other.duplicates(e)
 	}):
 		return "the tooth is no longer a third molar"
 	case e.Label.Kind() == evidence.GlobalKind && slices.ContainsFunc(c.machine.Findings, atSameGap) &&

@@ -130,7 +130,7 @@ func (c *correction) change(s step) error {
 		if s.Finding != "" {
 			return c.move(s.Finding, s.To)
 		}
-		return c.trade(s.Tooth, s.To)
+		return c.swap(s.Tooth, s.To)
 	case SetState:
 		return c.setState(s.Tooth, s.State)
 	case Impression:
@@ -172,7 +172,7 @@ func (c *correction) decide(id string, verdict Verdict) error {
 		}
 	}
 	for _, e := range c.entries {
-		if e == chosen || e.twin(chosen) {
+		if e == chosen || e.duplicates(chosen) {
 			e.verdict, e.bare = verdict, false
 		}
 	}
@@ -199,7 +199,7 @@ func (c *correction) add(f evidence.Finding) error {
 		// Rejecting a finding and adding it again is how a reporter keeps it without a wrong measurement.
 		err := c.decide(e.ID, Accepted)
 		for _, other := range c.entries {
-			other.bare = other.bare || other == e || other.twin(e)
+			other.bare = other.bare || other == e || other.duplicates(e)
 		}
 		return err
 	}
@@ -259,7 +259,7 @@ func (c *correction) move(id string, to evidence.FDI) error {
 		return invalid("position %d has that finding already", to)
 	}
 	for _, e := range c.entries {
-		if e != chosen && e.twin(chosen) {
+		if e != chosen && e.duplicates(chosen) {
 			e.position = to
 		}
 	}
@@ -267,8 +267,8 @@ func (c *correction) move(id string, to evidence.FDI) error {
 	return nil
 }
 
-// trade lets two positions change places, with all that stands in them.
-func (c *correction) trade(a, b evidence.FDI) error {
+// swap lets two positions change places, with all that stands in them.
+func (c *correction) swap(a, b evidence.FDI) error {
 	if err := checkPositions(a, b); err != nil {
 		return err
 	}

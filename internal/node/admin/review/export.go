@@ -32,8 +32,8 @@ type Summary struct {
 }
 
 // ExportSigned writes a zip with a folder for each signed report and its scan, as the commands eval and dataset read them.
-func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) error {
-	signed, err := d.node.Node.Index.SignedReports(ctx)
+func (s *Service) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) error {
+	signed, err := s.node.Node.Index.SignedReports(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,10 +41,10 @@ func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) er
 		return admin.Fail(admin.ErrNotFound, "no report has been signed yet")
 	}
 	out, summary := datadir.NewZip(w), Summary{Expired: []string{}}
-	for _, s := range signed {
-		switch err := d.exportCase(ctx, by, out, s); {
+	for _, row := range signed {
+		switch err := s.exportCase(ctx, by, out, row); {
 		case errors.Is(err, fs.ErrNotExist) && out.Err() == nil, errors.Is(err, admin.ErrNotFound):
-			summary.Expired = append(summary.Expired, s.JobID)
+			summary.Expired = append(summary.Expired, row.JobID)
 		case err != nil:
 			return err
 		default:
@@ -55,41 +55,41 @@ func (d *Desk) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) er
 	return out.Close()
 }
 
-func (d *Desk) exportCase(ctx context.Context, by admin.Actor, out *datadir.Zip, s index.SignedReport) error {
-	if s.Removed || s.ScanRemoved {
+func (s *Service) exportCase(ctx context.Context, by admin.Actor, out *datadir.Zip, row index.SignedReport) error {
+	if row.Removed || row.ScanRemoved {
 		return fs.ErrNotExist
 	}
-	f, err := d.load(ctx, s.JobID)
+	r, err := s.load(ctx, row.JobID)
 	if err != nil {
 		return err
 	}
-	scanner, err := f.scanner()
+	scanner, err := r.scanner()
 	if err != nil {
 		return err
 	}
-	contents, err := spool.Read(d.node.Node.Dir, f.job.Scan, s.LogSize)
+	contents, err := spool.Read(s.node.Node.Dir, r.job.Scan, row.LogSize)
 	if err != nil {
 		return err
 	}
-	if err := d.node.Audit.Record(ctx, by, admin.Entry{Action: ExportAction, Scan: f.job.Scan, Job: f.job.ID}); err != nil {
+	if err := s.node.Audit.Record(ctx, by, admin.Entry{Action: ExportAction, Scan: r.job.Scan, Job: r.job.ID}); err != nil {
 		return err
 	}
 	var signed evidence.Record
-	if err := analyze.ReadJSON(f.folder, analyze.EvidenceFile, &signed); err != nil {
+	if err := analyze.ReadJSON(r.folder, analyze.EvidenceFile, &signed); err != nil {
 		return err
 	}
-	signed.Negatives = append(signed.Negatives, replay(f.machine, f.signed.Steps).denials()...)
+	signed.Negatives = append(signed.Negatives, replay(r.machine, r.signed.Steps).denials()...)
 	instances := make([]datadir.Extent, len(contents.Instances))
 	for i, instance := range contents.Instances {
 		instances[i] = instance.Extent
 	}
 	// The folder is named after the scan, so that an amendment replaces its case in a training set.
-	name := f.job.Scan + "/"
+	name := r.job.Scan + "/"
 	out.JSON(name+"signed.json", signed)
-	out.JSON(name+MachineFile, f.machine)
-	out.JSON(name+"case.json", map[string]string{"patient": patientKey(f.job), "scanner": scanner, "slice_direction": s.Direction})
-	out.File(name+"reports_en/signed.txt", filepath.Join(f.folder, analyze.ReportFile))
-	out.Instances(name+"dicom", d.node.Node.Dir, instances)
+	out.JSON(name+MachineFile, r.machine)
+	out.JSON(name+"case.json", map[string]string{"patient": patientKey(r.job), "scanner": scanner, "slice_direction": row.Direction})
+	out.File(name+"reports_en/signed.txt", filepath.Join(r.folder, analyze.ReportFile))
+	out.Instances(name+"dicom", s.node.Node.Dir, instances)
 	return out.Err()
 }
 

@@ -85,53 +85,53 @@ func (c *correction) rates() []Rate {
 }
 
 // tally counts a signed job's corrections and keeps the count, which so outlives the job's folder.
-func (d *Desk) tally(ctx context.Context, jobID string) ([]byte, error) {
-	f, err := d.load(ctx, jobID)
+func (s *Service) tally(ctx context.Context, jobID string) ([]byte, error) {
+	r, err := s.load(ctx, jobID)
 	if err != nil {
 		return nil, err
 	}
-	scanner, err := f.scanner()
+	scanner, err := r.scanner()
 	if err != nil {
 		return nil, err
 	}
-	model := f.machine.Model
+	model := r.machine.Model
 	name := strings.Join(strings.Fields(model.Name+" "+model.Version+" "+model.SHA256[:min(len(model.SHA256), 8)]), " ")
-	counted, err := json.Marshal(tally{scanner, name, replay(f.machine, f.signed.Steps).rates()})
+	counted, err := json.Marshal(tally{scanner, name, replay(r.machine, r.signed.Steps).rates()})
 	if err != nil {
 		return nil, err
 	}
-	return counted, d.node.Node.Index.SaveTally(ctx, jobID, counted)
+	return counted, s.node.Node.Index.SaveTally(ctx, jobID, counted)
 }
 
 // scanner names the sender, and the make too, since one PACS may pass on the scans of many.
-func (f dossier) scanner() (string, error) {
-	scan, err := analyze.ReadSource(f.folder)
+func (r jobReview) scanner() (string, error) {
+	scan, err := analyze.ReadSource(r.folder)
 	if err != nil {
 		return "", err
 	}
 	if device := strings.TrimSpace(scan.Header.String(dicom.Manufacturer) + " " + scan.Header.String(dicom.ManufacturerModelName)); device != "" {
-		return f.job.Sender + " (" + device + ")", nil
+		return r.job.Sender + " (" + device + ")", nil
 	}
-	return f.job.Sender, nil
+	return r.job.Sender, nil
 }
 
 // Rates adds up the corrections of all signed reports.
-func (d *Desk) Rates(ctx context.Context) (Rates, error) {
-	signed, err := d.node.Node.Index.SignedReports(ctx)
+func (s *Service) Rates(ctx context.Context) (Rates, error) {
+	signed, err := s.node.Node.Index.SignedReports(ctx)
 	if err != nil {
 		return Rates{}, err
 	}
 	labels, scanners, models, reports := sums{}, sums{}, sums{}, 0
-	for _, s := range signed {
-		if s.Tally == nil {
-			if s.Tally, err = d.tally(ctx, s.JobID); s.Removed || errors.Is(err, ErrNoReport) {
+	for _, row := range signed {
+		if row.Tally == nil {
+			if row.Tally, err = s.tally(ctx, row.JobID); row.Removed || errors.Is(err, ErrNoReport) {
 				continue
 			} else if err != nil {
 				return Rates{}, err
 			}
 		}
 		var t tally
-		if err := json.Unmarshal(s.Tally, &t); err != nil {
+		if err := json.Unmarshal(row.Tally, &t); err != nil {
 			return Rates{}, err
 		}
 		for _, rate := range t.Labels {

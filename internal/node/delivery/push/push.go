@@ -15,7 +15,7 @@ type Target struct {
 	Name string
 
 	transport delivery.Transport
-	mend      func(error) error // adds what to do about a failure to connect
+	withHint  func(error) error // adds what to do about a failure to connect
 }
 
 // InputError says that the files are at fault. None of them was sent.
@@ -36,7 +36,7 @@ func (t Target) Send(ctx context.Context, path string, progress func(total int))
 
 	session, err := t.transport.Open(ctx, objects)
 	if err != nil {
-		return 0, t.mend(err)
+		return 0, t.withHint(err)
 	}
 	defer session.Close()
 	for i, source := range sources {
@@ -46,7 +46,7 @@ func (t Target) Send(ctx context.Context, path string, progress func(total int))
 			if delivery.Refused(err) {
 				return i, fmt.Errorf("%w; see the receiver's log, then send them all again", err)
 			}
-			return i, t.mend(err)
+			return i, t.withHint(err)
 		}
 	}
 	return len(sources), nil

@@ -19,7 +19,7 @@ import (
 // ToDestination sends as the node does.
 func ToDestination(s *conf.Settings, d conf.Destination) (Target, error) {
 	transport, err := delivery.NewTransport(s, d)
-	return Target{Name: d.Name, transport: transport, mend: func(err error) error {
+	return Target{Name: d.Name, transport: transport, withHint: func(err error) error {
 		return fmt.Errorf(`%w; "dentinel echo %s" says what to mend`, err, d.Name)
 	}}, err
 }
@@ -38,7 +38,7 @@ func ToNode(ctx context.Context, s *conf.Settings, title conf.AETitle) (Target, 
 	}
 	remote := dimse.Remote{Address: listen.String(), CallingAE: string(title), CalledAE: string(s.DICOM.AETitle)}
 	remote.TLS, err = trustOnly(s.DICOM.TLS)
-	return Target{Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), transport: delivery.CStore{Remote: remote}, mend: mendNode}, err
+	return Target{Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), transport: delivery.CStore{Remote: remote}, withHint: withNodeHint}, err
 }
 
 // chooseTitle never guesses: a title decides who gets the results, and its slice direction could mirror another scanner's scan.
@@ -81,7 +81,7 @@ func trustOnly(server *conf.ServerTLS) (*tls.Config, error) {
 	}, err
 }
 
-func mendNode(err error) error {
+func withNodeHint(err error) error {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("%w; start the node, or use --to for a destination", err)

@@ -37,20 +37,20 @@ type Summary struct {
 	CRC     uint32    `json:"crc32c"` // of each file's name and content, in order
 }
 
-// A ledger sums up the files of a backup, as they are written and as they are read.
-type ledger struct {
+// A totals sums up the files of a backup, as they are written and as they are read.
+type totals struct {
 	Summary
 	sum hash.Hash32
 }
 
-func newLedger() *ledger { return &ledger{sum: datadir.NewCRC()} }
+func newTotals() *totals { return &totals{sum: datadir.NewCRC()} }
 
-// pass counts a file while it copies its content.
-func (l *ledger) pass(header *tar.Header, to io.Writer, from io.Reader) error {
-	_, _ = fmt.Fprintf(l.sum, "%q %q", header.Name, header.Linkname) // A hash cannot fail.
-	n, err := io.CopyN(io.MultiWriter(to, l.sum), from, header.Size)
-	if l.Files, l.Bytes, l.CRC = l.Files+1, l.Bytes+n, l.sum.Sum32(); path.Dir(header.Name) == datadir.Spool {
-		l.Scans++
+// copy counts a file while it copies its content.
+func (t *totals) copy(header *tar.Header, to io.Writer, from io.Reader) error {
+	_, _ = fmt.Fprintf(t.sum, "%q %q", header.Name, header.Linkname) // A hash cannot fail.
+	n, err := io.CopyN(io.MultiWriter(to, t.sum), from, header.Size)
+	if t.Files, t.Bytes, t.CRC = t.Files+1, t.Bytes+n, t.sum.Sum32(); path.Dir(header.Name) == datadir.Spool {
+		t.Scans++
 	}
 	return err
 }
@@ -65,7 +65,7 @@ func Write(ctx context.Context, dir *datadir.Dir, x *index.Index, w io.Writer) e
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	b := writer{out: tar.NewWriter(w), ledger: newLedger(), jobs: map[string]bool{}, linked: map[uint64]string{}}
+	b := writer{out: tar.NewWriter(w), totals: newTotals(), jobs: map[string]bool{}, linked: map[uint64]string{}}
 	b.Started = time.Now()
 	jobIDs, err := x.Snapshot(ctx, path.Join(scratch, datadir.Index))
 	if err != nil {
@@ -94,7 +94,7 @@ func Write(ctx context.Context, dir *datadir.Dir, x *index.Index, w io.Writer) e
 }
 
 type writer struct {
-	*ledger
+	*totals
 	out    *tar.Writer
 	jobs   map[string]bool   // that the copy of the index knows
 	linked map[uint64]string // the first name of each file that has several, by inode
@@ -156,7 +156,7 @@ func (b *writer) file(root fs.FS, name string) error {
 	if path.Dir(name) == datadir.Spool {
 		content = io.MultiReader(file, zeros{}) // A log shrinks when an instance that was never acknowledged is taken back.
 	}
-	return b.pass(header, b.out, content)
+	return b.copy(header, b.out, content)
 }
 
 type zeros struct{}

@@ -39,20 +39,20 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	ann, ctx, down := review.Person{Account: "ann"}, t.Context(), peertest.FreeAddress(t)
 	settings := fmt.Sprintf("destinations: [{name: pacs, ae_title: PACS, address: %q}]", down)
 	n := reviewtest.Start(t, t.TempDir(), settings)
-	desk := n.Desk()
+	reviews := n.Reviews()
 
 	// Acknowledged are: a signature, an unsigned edit, a scan with no job yet, and half a scan whose sender is still connected.
 	signed := n.Push(reviewtest.Scan("signed", "A^A", "1"), admin.Delivering)
-	signature := must.Get(desk.Sign(ctx, signed.Scan, must.Get(desk.Open(ctx, signed.Scan)).Version, ann))
+	signature := must.Get(reviews.Sign(ctx, signed.Scan, must.Get(reviews.Open(ctx, signed.Scan)).Version, ann))
 	edited := n.Push(reviewtest.Scan("edited", "B^B", "2"), admin.Delivering)
-	edit := must.Get(desk.Correct(ctx, edited.Scan, must.Get(desk.Open(ctx, edited.Scan)).Version, ann, review.Edit{Op: review.Impression, Text: "Half done."}))
+	edit := must.Get(reviews.Correct(ctx, edited.Scan, must.Get(reviews.Open(ctx, edited.Scan)).Version, ann, review.Edit{Op: review.Impression, Text: "Half done."}))
 	whole, half := reviewtest.Scan("whole", "C^C", "3"), reviewtest.Scan("half", "D^D", "4")
 	wholeSender, halfSender := n.Offer(whole), n.Offer(half[:12])
 
 	disk := &slowDisk{meanwhile: sync.OnceFunc(func() {
 		must.Do(wholeSender.Close())
 		n.Await(whole[0].String(dicom.StudyInstanceUID), admin.Delivering)
-		must.Get(desk.Sign(ctx, edited.Scan, edit.Version, ann))
+		must.Get(reviews.Sign(ctx, edited.Scan, edit.Version, ann))
 	})}
 	must.Do(n.Backup(ctx, reviewtest.Admin, disk))
 	must.Do(halfSender.Close())
@@ -71,7 +71,7 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	if job := n.Await(signed.StudyUID, admin.Delivered); job.ID != signature.Job || job.SignedBy != "ann" {
 		t.Errorf("the signed report is now %+v", job)
 	}
-	if draft := must.Get(n.Desk().Open(ctx, edited.Scan)); draft.Impression.Text != "Half done." {
+	if draft := must.Get(n.Reviews().Open(ctx, edited.Scan)); draft.Impression.Text != "Half done." {
 		t.Errorf("the edit is now %q", draft.Impression)
 	}
 	n.Await(edited.StudyUID, admin.Delivered)

@@ -32,7 +32,7 @@ func Verify(ctx context.Context, r io.Reader) (Summary, error) {
 
 // read calls keep for each file, which must call pass once to get the content.
 func read(ctx context.Context, r io.Reader, keep func(header *tar.Header, pass func(io.Writer) error) error) (Summary, error) {
-	in, seen := tar.NewReader(r), newLedger()
+	in, seen := tar.NewReader(r), newTotals()
 	damaged := func(why string) (Summary, error) {
 		return Summary{}, fmt.Errorf("%w: %s; use another that `dentinel backup` wrote", ErrDamaged, why)
 	}
@@ -56,7 +56,7 @@ func read(ctx context.Context, r io.Reader, keep func(header *tar.Header, pass f
 			}
 			return stated, nil
 		}
-		err = keep(header, func(to io.Writer) error { return seen.pass(header, to, in) })
+		err = keep(header, func(to io.Writer) error { return seen.copy(header, to, in) })
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return damaged("it is cut short")
 		} else if err != nil {

@@ -46,8 +46,8 @@ func (x *Index) LastTime(ctx context.Context, actor, action string) (time.Time, 
 	return last.Time, err
 }
 
-// Doings lists the lines about a series since it was last deleted, oldest first. It leaves out who merely looked.
-func (x *Index) Doings(ctx context.Context, seriesID string) ([]Entry, error) {
+// SeriesActions lists the lines about a series since it was last deleted, oldest first. It leaves out who merely looked.
+func (x *Index) SeriesActions(ctx context.Context, seriesID string) ([]Entry, error) {
 	return list[Entry](ctx, x.db, selectEntries+` FROM audit WHERE series_id = ?1 AND action NOT IN ('view', 'download')
 		AND number > (SELECT coalesce(max(number), 0) FROM audit WHERE series_id = ?1 AND action = 'delete') ORDER BY number`, seriesID)
 }

@@ -28,21 +28,21 @@ func (x *Index) CloseCommitment(ctx context.Context, modality string, c Commitme
 	return x.exec(ctx, `DELETE FROM commitments WHERE modality = ? AND transaction_uid = ? AND created_at = ?`, modality, c.TransactionUID, c.Created)
 }
 
-// Custody is what has become of a received instance.
-type Custody struct {
+// InstanceStatus is what has become of a received instance.
+type InstanceStatus struct {
 	ClassUID  string `db:"class_uid"` // empty if there is no such instance
 	Owed      bool   // a destination has yet to take it
 	Delivered bool   // a destination has taken it
 }
 
-// Custody tells of the latest content that a modality has sent under a UID.
-func (x *Index) Custody(ctx context.Context, modality, uid string) (c Custody, err error) {
+// InstanceStatus tells of the latest content that a modality has sent under a UID.
+func (x *Index) InstanceStatus(ctx context.Context, modality, uid string) (c InstanceStatus, err error) {
 	err = x.db.GetContext(ctx, &c, `SELECT class_uid,
 			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state IN ('owed', 'waiting')) AS owed,
 			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state = 'delivered') AS delivered
 		FROM objects o WHERE uid = ? AND sender = ? AND kind = 'source' ORDER BY number DESC LIMIT 1`, uid, modality)
 	if errors.Is(err, sql.ErrNoRows) {
-		return Custody{}, nil
+		return InstanceStatus{}, nil
 	}
 	return c, err
 }

@@ -154,8 +154,8 @@ func (x *Index) Retrieved(ctx context.Context, destination string, uids []string
 	return jobs, err
 }
 
-// Hasten makes what is owed of a series due at once, or with "" all that is owed.
-func (x *Index) Hasten(ctx context.Context, seriesID string) error {
+// MakeDue makes what is owed of a series due at once, or with "" all that is owed.
+func (x *Index) MakeDue(ctx context.Context, seriesID string) error {
 	return x.exec(ctx, `UPDATE deliveries SET due_at = ?1 WHERE state = 'owed' AND due_at > ?1
 		AND (?2 = '' OR object IN (SELECT number FROM objects WHERE series_id = ?2))`, Now(), seriesID)
 }

@@ -128,8 +128,8 @@ func (x *Index) Events(ctx context.Context, seriesID string) ([]Event, error) {
 	return list[Event](ctx, x.db, `SELECT e.job_id, e.at, e.state, e.reason FROM jobs j JOIN events e ON e.job_id = j.id WHERE j.series_id = ? ORDER BY e.rowid`, seriesID)
 }
 
-// Consignment is objects of one sort that are in the same state on their way to a destination.
-type Consignment struct {
+// DeliveryGroup is objects of one sort that are in the same state on their way to a destination.
+type DeliveryGroup struct {
 	Destination string
 	Job         string // empty for the scan
 	What        string // results, scan or rejection note
@@ -140,9 +140,9 @@ type Consignment struct {
 	Since       Time
 }
 
-// Consignments lists those of a series, oldest first.
-func (x *Index) Consignments(ctx context.Context, seriesID string) ([]Consignment, error) {
-	return list[Consignment](ctx, x.db, `SELECT d.destination, iif(o.kind = 'source', '', o.job_id) AS job,
+// DeliveryGroups lists those of a series, oldest first.
+func (x *Index) DeliveryGroups(ctx context.Context, seriesID string) ([]DeliveryGroup, error) {
+	return list[DeliveryGroup](ctx, x.db, `SELECT d.destination, iif(o.kind = 'source', '', o.job_id) AS job,
 			CASE o.kind WHEN 'source' THEN 'scan' WHEN 'rejection' THEN 'rejection note' ELSE 'results' END AS what,
 			d.state, count(*) AS objects, max(d.failures) AS failures, max(d.reason) AS reason, max(d.since) AS since
 		FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.series_id = ? GROUP BY 1, 2, 3, 4 ORDER BY 8, 1`, seriesID)

@@ -31,10 +31,10 @@ func (x *Index) Settle(ctx context.Context, settlements []Settlement, retryBefor
 	return jobs, err
 }
 
-var errRehearsal = errors.New("only a rehearsal")
+var errDryRun = errors.New("only a dry run")
 
-// Rehearse changes nothing. It returns the ID that Settle would give the first series' job, and all the jobs of its study after that.
-func (x *Index) Rehearse(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobID string, study []Job, err error) {
+// DryRun changes nothing. It returns the ID that Settle would give the first series' job, and all the jobs of its study after that.
+func (x *Index) DryRun(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobID string, study []Job, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		jobs, err := settleAll(ctx, tx, settlements, retryBefore)
 		if err != nil {
@@ -44,9 +44,9 @@ func (x *Index) Rehearse(ctx context.Context, settlements []Settlement, retryBef
 		if study, err = jobsBeside(ctx, tx, jobID); err != nil {
 			return err
 		}
-		return errRehearsal
+		return errDryRun
 	})
-	if errors.Is(err, errRehearsal) {
+	if errors.Is(err, errDryRun) {
 		err = nil
 	}
 	return jobID, study, err

@@ -114,8 +114,8 @@ func readRecords(dir *datadir.Dir, id string, size int64) ([]record, bool, error
 	return records, holes, err
 }
 
-// ledger is the state that a log's records add up to.
-type ledger struct {
+// logState is the state that a log's records add up to.
+type logState struct {
 	size        int64
 	holes       bool
 	first, last time.Time // when an instance arrived
@@ -126,8 +126,8 @@ type ledger struct {
 	unended     map[string]Instance // the last instance of each unreleased feed
 }
 
-func replay(records []record, holes bool) *ledger {
-	l := &ledger{
+func replay(records []record, holes bool) *logState {
+	l := &logState{
 		holes: holes, place: map[string]int{}, versions: map[string][]record{},
 		missing: map[string]bool{}, unended: map[string]Instance{},
 	}
@@ -137,7 +137,7 @@ func replay(records []record, holes bool) *ledger {
 	return l
 }
 
-func (l *ledger) apply(r record) {
+func (l *logState) apply(r record) {
 	l.size = r.end()
 	switch r.Event {
 	case stored:
@@ -157,7 +157,7 @@ func (l *ledger) apply(r record) {
 // store lets only the first sender of a UID change its content. What others send under it
 // is a copy that a PACS has routed on, often with attributes of its own added. One that
 // names another patient counts all the same, so that the conflict comes to light.
-func (l *ledger) store(r record) {
+func (l *logState) store(r record) {
 	l.first, l.last = cmp.Or(l.first, r.Time), r.Time
 	l.versions[r.UID] = append(l.versions[r.UID], r)
 	delete(l.missing, r.UID)
@@ -174,8 +174,8 @@ func (l *ledger) store(r record) {
 	l.unended[r.Feed] = instance
 }
 
-// twin finds the stored copy that makes storing another pointless.
-func (l *ledger) twin(n note) (datadir.Extent, bool) {
+// duplicate finds the stored copy that makes storing another pointless.
+func (l *logState) duplicate(n note) (datadir.Extent, bool) {
 	i, held := l.place[n.UID]
 	if !held {
 		return datadir.Extent{}, false
@@ -191,8 +191,8 @@ func (l *ledger) twin(n note) (datadir.Extent, bool) {
 	return datadir.Extent{}, false
 }
 
-func (l *ledger) interrupted() bool { return l.holes || len(l.unended) > 0 || len(l.missing) > 0 }
+func (l *logState) interrupted() bool { return l.holes || len(l.unended) > 0 || len(l.missing) > 0 }
 
-func (l *ledger) contents(id string) Contents {
+func (l *logState) contents(id string) Contents {
 	return Contents{id, l.size, slices.Clone(l.instances), l.interrupted()}
 }

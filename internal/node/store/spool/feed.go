@@ -56,7 +56,7 @@ func (f *Feed) Add(meta dicom.Meta, dataSet io.Reader) error {
 	n.UID, n.Class = meta.SOPInstanceUID, meta.SOPClassUID
 	err := f.add(staged, &n, meta, dataSet)
 	if err != nil {
-		f.lose(n.Class, n.UID)
+		f.recordLost(n.Class, n.UID)
 		return err
 	}
 	f.Bytes += staged.size
@@ -115,16 +115,16 @@ func (f *Feed) visit(id string) (*visit, error) {
 	v := &visit{series: f.spool.enter(id), offered: map[string]bool{}}
 	f.visits[id] = v
 	return v, v.locked(func() error {
-		v.since = v.ledger.size
+		v.since = v.state.size
 		return nil
 	})
 }
 
 func (f *Feed) note(event string) note { return note{Event: event, Sender: f.sender, Feed: f.id} }
 
-// lose notes that an instance could not be stored. The series that this feed last
+// recordLost notes that an instance could not be stored. The series that this feed last
 // sent that class for counts as interrupted until the instance arrives after all.
-func (f *Feed) lose(class, uid string) {
+func (f *Feed) recordLost(class, uid string) {
 	v, ok := f.recent[class]
 	if !ok {
 		return
@@ -132,7 +132,7 @@ func (f *Feed) lose(class, uid string) {
 	r := record{note: f.note(lost)}
 	r.UID = uid[:min(len(uid), maxUIDLength)]
 	err := v.locked(func() error {
-		if _, held := v.ledger.place[r.UID]; held || v.ledger.missing[r.UID] {
+		if _, held := v.state.place[r.UID]; held || v.state.missing[r.UID] {
 			return nil
 		}
 		return v.append(r, nil)
@@ -154,7 +154,7 @@ func (f *Feed) Close(inGoodOrder bool) error {
 		r := record{note: f.note(released)}
 		r.Since, r.Sent = v.since, len(v.offered)
 		err := v.locked(func() error {
-			if len(v.ledger.unended) == 0 {
+			if len(v.state.unended) == 0 {
 				return nil
 			}
 			return v.append(r, nil)

@@ -39,8 +39,8 @@ func (i Idle) CountPreview() {
 	i.series.previews++
 }
 
-// Still reports whether no feed or removal has come since the series was listed.
-func (i Idle) Still() bool {
+// Unchanged reports whether no feed or removal has come since the series was listed.
+func (i Idle) Unchanged() bool {
 	i.series.spool.mu.Lock()
 	defer i.series.spool.mu.Unlock()
 	return i.undisturbed()

@@ -23,7 +23,7 @@ func (s *Spool) Active() []Progress {
 	var all []Progress
 	for series, feeds := range s.snapshot() {
 		_ = series.locked(func() error { // The settler reports a log that cannot be read.
-			if l := series.ledger; len(l.instances) > 0 {
+			if l := series.state; len(l.instances) > 0 {
 				all = append(all, Progress{series.id, l.instances[0].Sender, len(l.instances), l.size, feeds, l.first, l.last, l.instances[0].Extent})
 			}
 			return nil
@@ -38,7 +38,7 @@ func (s *Spool) Unsettled() (map[string]bool, error) {
 	uids := map[string]bool{}
 	for series := range s.snapshot() {
 		err := series.locked(func() error {
-			for uid := range series.ledger.place {
+			for uid := range series.state.place {
 				uids[uid] = true
 			}
 			return nil
@@ -82,8 +82,8 @@ func (s *Spool) Contents(id string) (Contents, error) {
 	return Read(s.dir, id, info.Size())
 }
 
-// Outgrown reports whether instances have arrived that give a series another key, and so will give it another job.
-func (s *Spool) Outgrown(id, key string) bool {
+// KeyChanged reports whether instances have arrived that give a series another key, and so will give it another job.
+func (s *Spool) KeyChanged(id, key string) bool {
 	series := s.find(id)
 	if series == nil {
 		return false
@@ -94,7 +94,7 @@ func (s *Spool) Outgrown(id, key string) bool {
 
 func (s *series) contents() (c Contents, err error) {
 	err = s.locked(func() error {
-		c = s.ledger.contents(s.id)
+		c = s.state.contents(s.id)
 		return nil
 	})
 	return c, err

@@ -75,10 +75,10 @@ func TestACopyCountsIfItNamesAnotherPatient(t *testing.T) {
 	}
 	image := images("a", 1)[0]
 	first, id := key("CBCT", image), only(t, s).ID
-	if key("PACS", image.Set(dicom.AccessionNumber, "7")) != first || s.Outgrown(id, first) {
+	if key("PACS", image.Set(dicom.AccessionNumber, "7")) != first || s.KeyChanged(id, first) {
 		t.Error("a stamped copy counted")
 	}
-	if key("PACS", image.Set(dicom.PatientID, "other")) == first || !s.Outgrown(id, first) {
+	if key("PACS", image.Set(dicom.PatientID, "other")) == first || !s.KeyChanged(id, first) {
 		t.Error("another patient went unseen")
 	}
 }
@@ -98,7 +98,7 @@ func TestDiscardSparesOnlyWhatIsBeingFed(t *testing.T) {
 		t.Error("retention took a series that is not settled")
 	}
 	must.Get(0, s.Discard(seriesID, forget))
-	if stale.Still() || len(s.Active())+len(must.Get(s.IDs())) > 0 {
+	if stale.Unchanged() || len(s.Active())+len(must.Get(s.IDs())) > 0 {
 		t.Error("the series could still be settled")
 	}
 }

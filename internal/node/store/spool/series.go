@@ -22,20 +22,20 @@ type series struct {
 	previews  int       // likewise
 
 	mu     sync.Mutex
-	ledger *ledger // nil until loaded
-	linked bool    // the folder's entry for the log is on disk
+	state  *logState // nil until loaded
+	linked bool      // the folder's entry for the log is on disk
 }
 
 // load reads the log if that is still to do, and cuts off a record that a crash left unfinished.
 func (s *series) load() error {
-	if s.ledger != nil {
+	if s.state != nil {
 		return nil
 	}
 	dir := s.spool.dir
 	path := dir.Path(File(s.id))
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.ledger = replay(nil, false)
+		s.state = replay(nil, false)
 		return nil
 	} else if err != nil {
 		return err
@@ -52,9 +52,9 @@ func (s *series) load() error {
 			return err
 		}
 	}
-	ledger := replay(records, holes)
-	if ledger.size < info.Size() {
-		if err := os.Truncate(path, ledger.size); err != nil {
+	state := replay(records, holes)
+	if state.size < info.Size() {
+		if err := os.Truncate(path, state.size); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func (s *series) load() error {
 	if err := errors.Join(s.spool.sync(path), s.spool.sync(dir.Path(datadir.Spool))); err != nil {
 		return err
 	}
-	s.ledger, s.linked = ledger, true
+	s.state, s.linked = state, true
 	return nil
 }
 
@@ -78,12 +78,12 @@ func (s *series) locked(use func() error) error {
 
 func (s *series) store(n note, staged *stage) error {
 	return s.locked(func() error {
-		if _, held := s.ledger.place[n.UID]; held {
+		if _, held := s.state.place[n.UID]; held {
 			if err := staged.sum(); err != nil {
 				return err
 			}
 			n.Digest = staged.digest
-			if twin, ok := s.ledger.twin(n); ok && s.spool.dir.Verify(twin) == nil {
+			if twin, ok := s.state.duplicate(n); ok && s.spool.dir.Verify(twin) == nil {
 				return nil
 			}
 		}
@@ -103,9 +103,9 @@ func (s *series) append(r record, body *stage) error {
 	}
 	defer func() { _ = file.Close() }()
 	if err := s.write(file, &r, body); err != nil {
-		return errors.Join(err, file.Truncate(s.ledger.size))
+		return errors.Join(err, file.Truncate(s.state.size))
 	}
-	s.ledger.apply(r)
+	s.state.apply(r)
 	return nil
 }
 
@@ -115,12 +115,12 @@ func (s *series) write(file *os.File, r *record, body *stage) error {
 			return err
 		}
 	}
-	head, err := r.encode(s.ledger.size)
+	head, err := r.encode(s.state.size)
 	if err != nil {
 		return err
 	}
-	r.body.Offset = s.ledger.size + int64(len(head))
-	if _, err := file.WriteAt(head, s.ledger.size); err != nil {
+	r.body.Offset = s.state.size + int64(len(head))
+	if _, err := file.WriteAt(head, s.state.size); err != nil {
 		return err
 	}
 	if err := s.spool.sync(file.Name()); err != nil {
@@ -138,13 +138,13 @@ func (s *series) write(file *os.File, r *record, body *stage) error {
 // writeBody goes first and leaves room for the head, so that the checksums are computed while it is written.
 func (s *series) writeBody(file *os.File, r *record, body *stage) error {
 	r.Digest = strings.Repeat("0", 2*sha256.Size)
-	draft, err := r.encode(s.ledger.size)
+	draft, err := r.encode(s.state.size)
 	if err != nil {
 		return err
 	}
 	summed := make(chan error)
 	go func() { summed <- body.sum() }()
-	err = body.copyTo(file, s.ledger.size+int64(len(draft)))
+	err = body.copyTo(file, s.state.size+int64(len(draft)))
 	err = errors.Join(err, <-summed)
 	r.Digest, r.body.Size, r.body.CRC = body.digest, body.size, body.crc
 	return err

@@ -288,7 +288,7 @@ func TestSettlingYieldsToANewFeed(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 0)
 	stale := s.Idle()[0]
 	send(t, s, "CBCT", true, "pixels", 1)
-	if stale.Still() {
+	if stale.Unchanged() {
 		t.Error("the new feed went unseen")
 	}
 	stale.Settle()

@@ -33,11 +33,11 @@ var (
 	bob = review.Person{Account: "bob", Name: "Bob Øst"}
 )
 
-func correct(t *testing.T, desk *review.Desk, id string, by review.Person, edits ...review.Edit) review.Draft {
+func correct(t *testing.T, reviews *review.Service, id string, by review.Person, edits ...review.Edit) review.Draft {
 	t.Helper()
-	draft := must.Get(desk.Open(t.Context(), id))
+	draft := must.Get(reviews.Open(t.Context(), id))
 	for _, edit := range edits {
-		draft = must.Get(desk.Correct(t.Context(), id, draft.Version, by, edit))
+		draft = must.Get(reviews.Correct(t.Context(), id, draft.Version, by, edit))
 	}
 	return draft
 }
@@ -76,11 +76,11 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	t.Parallel()
 	pacs := peertest.StartStoreSCP(t, "")
 	n := reviewtest.Start(t, t.TempDir(), fmt.Sprintf("results: {institution: Northside}\ndestinations: [{name: pacs, ae_title: PACS, address: %q, release: after_review}]", pacs.Address))
-	job, desk := n.Push(reviewtest.Scan("one", "Müller^Anna", "P1"), admin.Review), n.Desk()
+	job, reviews := n.Push(reviewtest.Scan("one", "Müller^Anna", "P1"), admin.Review), n.Reviews()
 	machine := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile)))
 
 	tooth, gap := toothBesideAGap(t)
-	draft := correct(t, desk, job.Scan, bob, review.Edit{Op: review.Renumber, Tooth: tooth, To: gap},
+	draft := correct(t, reviews, job.Scan, bob, review.Edit{Op: review.Renumber, Tooth: tooth, To: gap},
 		review.Edit{Op: review.Add, Label: evidence.Caries, Tooth: gap}, review.Edit{Op: review.Impression, Text: "Extract <b>soon</b>."})
 	if text := draft.Report.Text(); draft.Signed != nil || !strings.Contains(text, "UNVERIFIED") || !strings.Contains(text, fmt.Sprintf("Tooth %d shows caries", gap)) {
 		t.Errorf("the draft reads:\n%s", text)
@@ -88,7 +88,7 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	if files := pacs.Files(); files != nil {
 		t.Fatalf("the PACS has %v before the signature", files)
 	}
-	signed := must.Get(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
+	signed := must.Get(reviews.Sign(t.Context(), job.Scan, draft.Version, ann))
 	if now := n.Await(job.StudyUID, admin.Delivered); now.ID != signed.Job || now.Original != job.ID || signed.Signed.By != ann || len(pacs.Files()) != 5 {
 		t.Fatalf("after the signature the job is %+v, and the PACS has %v", now, pacs.Files())
 	}
@@ -119,18 +119,18 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 		t.Error("the machine's original has changed")
 	}
 
-	if _, err := desk.Sign(t.Context(), job.Scan, signed.Version, bob); !errors.Is(err, review.ErrSigned) {
+	if _, err := reviews.Sign(t.Context(), job.Scan, signed.Version, bob); !errors.Is(err, review.ErrSigned) {
 		t.Errorf("signing twice gives %v", err)
 	}
-	amended := correct(t, desk, job.Scan, bob, review.Edit{Op: review.Impression, Text: "Keep it."})
+	amended := correct(t, reviews, job.Scan, bob, review.Edit{Op: review.Impression, Text: "Keep it."})
 	if amended.Signed != nil || amended.Amends.By != ann || amended.Record.Teeth[gap].State != evidence.Present {
 		t.Errorf("the amendment begins as %+v", amended)
 	}
-	must.Get(desk.Sign(t.Context(), job.Scan, amended.Version, bob))
+	must.Get(reviews.Sign(t.Context(), job.Scan, amended.Version, bob))
 	if now := n.Await(job.StudyUID, admin.Delivered); now.Revision != 3 || now.SignedBy != "bob" || len(pacs.Files()) != 10 {
 		t.Errorf("after the amendment the job is %+v", now)
 	}
-	if rates := must.Get(desk.Rates(t.Context())); rates.Reports != 1 {
+	if rates := must.Get(reviews.Rates(t.Context())); rates.Reports != 1 {
 		t.Errorf("an amended report counts %d times", rates.Reports)
 	}
 }
@@ -138,13 +138,13 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	t.Parallel()
 	n := reviewtest.Start(t, t.TempDir(), "")
-	job, desk := n.Push(reviewtest.Scan("one", "A^B", "P1"), admin.Analysed), n.Desk()
-	first := must.Get(desk.Open(t.Context(), job.Scan))
+	job, reviews := n.Push(reviewtest.Scan("one", "A^B", "P1"), admin.Analysed), n.Reviews()
+	first := must.Get(reviews.Open(t.Context(), job.Scan))
 	var winners atomic.Int32
 	var people sync.WaitGroup
 	for i := range 8 {
 		people.Go(func() {
-			if _, err := desk.Correct(t.Context(), job.Scan, first.Version, ann, review.Edit{Op: review.Impression, Text: fmt.Sprint("Text ", i)}); err == nil {
+			if _, err := reviews.Correct(t.Context(), job.Scan, first.Version, ann, review.Edit{Op: review.Impression, Text: fmt.Sprint("Text ", i)}); err == nil {
 				winners.Add(1)
 			} else if !errors.Is(err, review.ErrStale) {
 				t.Error(err)
@@ -154,15 +154,15 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	if people.Wait(); winners.Load() != 1 {
 		t.Errorf("%d edits of one version were taken", winners.Load())
 	}
-	if _, err := desk.Sign(t.Context(), job.Scan, first.Version, bob); !errors.Is(err, review.ErrStale) {
+	if _, err := reviews.Sign(t.Context(), job.Scan, first.Version, bob); !errors.Is(err, review.ErrStale) {
 		t.Errorf("signing what one has not seen gives %v", err)
 	}
 
-	before := must.Get(desk.Open(t.Context(), job.Scan))
+	before := must.Get(reviews.Open(t.Context(), job.Scan))
 	n.Stop()
 	n = reviewtest.Start(t, n.Dir, "")
-	desk = n.Desk()
-	if after := must.Get(desk.Open(t.Context(), job.Scan)); after.Version != before.Version || after.Impression != before.Impression || after.Impression.Text == "" {
+	reviews = n.Reviews()
+	if after := must.Get(reviews.Open(t.Context(), job.Scan)); after.Version != before.Version || after.Impression != before.Impression || after.Impression.Text == "" {
 		t.Errorf("after a restart the impression is %q, at version %d", after.Impression, after.Version)
 	}
 
@@ -170,7 +170,7 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	must.Do(n.Admin().Scans.Reanalyze(t.Context(), reviewtest.Admin, job.Scan))
 	n.Await(job.StudyUID, admin.Analysed)
 	for id, version := range map[string]int{job.Scan: first.Version, job.ID: before.Version} {
-		if _, err := desk.Correct(t.Context(), id, version, ann, review.Edit{Op: review.Reject, Finding: "f1"}); !errors.Is(err, review.ErrStale) {
+		if _, err := reviews.Correct(t.Context(), id, version, ann, review.Edit{Op: review.Reject, Finding: "f1"}); !errors.Is(err, review.ErrStale) {
 			t.Errorf("an edit of the earlier analysis gives %v", err)
 		}
 	}
@@ -179,22 +179,22 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	t.Parallel()
 	n := reviewtest.Start(t, t.TempDir(), "")
-	desk, findings := n.Desk(), analyzetest.Record().Findings
+	reviews, findings := n.Reviews(), analyzetest.Record().Findings
 	_, gap := toothBesideAGap(t)
-	if err := desk.ExportSigned(t.Context(), reviewtest.Admin, new(bytes.Buffer)); !errors.Is(err, admin.ErrNotFound) {
+	if err := reviews.ExportSigned(t.Context(), reviewtest.Admin, new(bytes.Buffer)); !errors.Is(err, admin.ErrNotFound) {
 		t.Errorf("an export of nothing gives %v", err)
 	}
 	var jobs []admin.Job
 	for _, seed := range []string{"signed", "retracted", "unsigned"} {
 		job := n.Push(reviewtest.Scan(seed, "A^B", "P1"), admin.Analysed)
-		draft := correct(t, desk, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
+		draft := correct(t, reviews, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
 		if jobs = append(jobs, job); seed != "unsigned" {
-			must.Get(desk.Sign(t.Context(), job.Scan, draft.Version, ann))
+			must.Get(reviews.Sign(t.Context(), job.Scan, draft.Version, ann))
 		}
 	}
 	must.Get(n.Admin().Scans.Retract(t.Context(), reviewtest.Admin, jobs[1].Scan, "a mistake", false))
 
-	rates := must.Get(desk.Rates(t.Context()))
+	rates := must.Get(reviews.Rates(t.Context()))
 	want := review.Rate{Key: "stand-in 1", Accepted: len(findings) - 1, Rejected: 1, Added: 1}
 	if rates.Reports != 1 || !slices.Equal(rates.ByModel, []review.Rate{want}) || !strings.HasPrefix(rates.ByScanner[0].Key, "CBCT") ||
 		!slices.Contains(rates.ByLabel, review.Rate{Key: string(evidence.SinusPathology), Added: 1}) {
@@ -202,7 +202,7 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	}
 
 	var export bytes.Buffer
-	must.Do(desk.ExportSigned(t.Context(), reviewtest.Admin, &export))
+	must.Do(reviews.ExportSigned(t.Context(), reviewtest.Admin, &export))
 	archive, out := must.Get(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len()))), t.TempDir()
 	must.Do(os.CopyFS(out, archive))
 	if cases := must.Get(fs.Glob(archive, "*/signed.json")); !slices.Equal(cases, []string{jobs[0].Scan + "/signed.json"}) {

@@ -22,8 +22,8 @@ var (
 	errSilent    = errors.New("its node does not answer")
 )
 
-// errand is a run that a node elsewhere has offered.
-type errand struct {
+// remoteRun is a run that a node elsewhere has offered.
+type remoteRun struct {
 	*service
 	node      string
 	claim     Claim
@@ -37,9 +37,9 @@ func (s *service) take(draining context.Context, offer string) error {
 		return errors.Join(err, errors.New("analysis.bundle has changed since the start; restart this worker"))
 	}
 	node, run, _ := strings.Cut(offer, ".")
-	e := &errand{service: s, node: node, claim: Claim{Run: run, Worker: s.name, Slot: rand.Text()}, log: s.log.With("node", node, "run", run)}
+	r := &remoteRun{service: s, node: node, claim: Claim{Run: run, Worker: s.name, Slot: rand.Text()}, log: s.log.With("node", node, "run", run)}
 	// If the node still wants it and the call was lost, it offers the run again.
-	if ours, _ := e.call(draining, Transferring, Ending{}); !ours {
+	if ours, _ := r.call(draining, Transferring, Ending{}); !ours {
 		return nil
 	}
 	s.busy.Add(1)
@@ -47,46 +47,46 @@ func (s *service) take(draining context.Context, offer string) error {
 
 	ctx, stop := context.WithCancelCause(draining)
 	var holding sync.WaitGroup
-	holding.Go(func() { stop(e.hold(ctx)) })
+	holding.Go(func() { stop(r.renewClaim(ctx)) })
 	started := time.Now()
-	ending, err := e.work(ctx)
+	ending, err := r.work(ctx)
 	interruption := context.Cause(ctx)
 	stop(nil)
 	holding.Wait()
 	if err == nil {
-		e.log.Info("analysis ended", "took", time.Since(started).Round(time.Millisecond), "failure", ending.Failure)
-		e.report(draining, ending)
+		r.log.Info("analysis ended", "took", time.Since(started).Round(time.Millisecond), "failure", ending.Failure)
+		r.report(draining, ending)
 		return nil
 	}
-	_, _ = e.call(context.WithoutCancel(draining), Abandoned, Ending{}) // It only saves the node a lease.
+	_, _ = r.call(context.WithoutCancel(draining), Abandoned, Ending{}) // It only saves the node a lease.
 	if interruption != nil {
-		e.log.Info("analysis stopped", "reason", interruption)
+		r.log.Info("analysis stopped", "reason", interruption)
 		return nil
 	}
 	return err
 }
 
-func (e *errand) call(ctx context.Context, stage Stage, ending Ending) (bool, error) {
-	claim := e.claim
+func (r *remoteRun) call(ctx context.Context, stage Stage, ending Ending) (bool, error) {
+	claim := r.claim
 	claim.Stage, claim.Ending = stage, ending
-	return e.queue.Call(ctx, e.node, claim)
+	return r.queue.Call(ctx, r.node, claim)
 }
 
-func (e *errand) interval() time.Duration { return min(time.Second, e.queue.Lease/10) }
+func (r *remoteRun) interval() time.Duration { return min(time.Second, r.queue.Lease/10) }
 
-// hold renews the claim until ctx ends, or returns why the run is no longer this worker's.
-func (e *errand) hold(ctx context.Context) error {
-	for heard := time.Now(); retry.Sleep(ctx, e.interval()); {
+// renewClaim renews the claim until ctx ends, or returns why the run is no longer this worker's.
+func (r *remoteRun) renewClaim(ctx context.Context) error {
+	for heard := time.Now(); retry.Sleep(ctx, r.interval()); {
 		stage := Transferring
-		if e.analysing.Load() {
+		if r.analysing.Load() {
 			stage = Analysing
 		}
-		switch ours, err := e.call(ctx, stage, Ending{}); {
+		switch ours, err := r.call(ctx, stage, Ending{}); {
 		case ours:
 			heard = time.Now()
 		case err == nil:
 			return errWithdrawn
-		case time.Since(heard) > e.queue.Lease:
+		case time.Since(heard) > r.queue.Lease:
 			return errSilent
 		}
 	}
@@ -94,18 +94,18 @@ func (e *errand) hold(ctx context.Context) error {
 }
 
 // report tries for a lease, so that the loss of a server does not cost the results.
-func (e *errand) report(ctx context.Context, ending Ending) {
-	ctx, cancel := context.WithTimeout(ctx, e.queue.Lease)
+func (r *remoteRun) report(ctx context.Context, ending Ending) {
+	ctx, cancel := context.WithTimeout(ctx, r.queue.Lease)
 	defer cancel()
 	for {
-		if _, err := e.call(ctx, Ended, ending); err == nil || !retry.Sleep(ctx, e.interval()) {
+		if _, err := r.call(ctx, Ended, ending); err == nil || !retry.Sleep(ctx, r.interval()) {
 			return
 		}
 	}
 }
 
-func (e *errand) work(ctx context.Context) (Ending, error) {
-	folder, err := os.MkdirTemp(e.scratch.Name(), "run-")
+func (r *remoteRun) work(ctx context.Context) (Ending, error) {
+	folder, err := os.MkdirTemp(r.scratch.Name(), "run-")
 	if err != nil {
 		return Ending{}, err
 	}
@@ -114,7 +114,7 @@ func (e *errand) work(ctx context.Context) (Ending, error) {
 	if err := os.Mkdir(results, 0o700); err != nil {
 		return Ending{}, err
 	}
-	bucket, err := e.queue.OpenBucket(ctx, e.node, e.claim.Run)
+	bucket, err := r.queue.OpenBucket(ctx, r.node, r.claim.Run)
 	if err != nil {
 		return Ending{}, fmt.Errorf("cannot open the scan's bucket: %w", err)
 	}
@@ -122,20 +122,20 @@ func (e *errand) work(ctx context.Context) (Ending, error) {
 	if err != nil {
 		return Ending{}, fmt.Errorf("cannot fetch the scan: %w", err)
 	}
-	request.Runtime, request.Bundle, request.Provider = string(e.Settings.Runtime), string(e.Settings.Bundle), e.Settings.Provider
-	if own := e.settings.Rewriter; request.Rewriter.URL != "" && own.URL != "" {
+	request.Runtime, request.Bundle, request.Provider = string(r.Settings.Runtime), string(r.Settings.Bundle), r.Settings.Provider
+	if own := r.settings.Rewriter; request.Rewriter.URL != "" && own.URL != "" {
 		request.Rewriter.URL, request.Rewriter.APIKey = own.URL, own.Key
 	}
 	if request.Bank != "" {
-		request.Bank = string(e.settings.Bank.Dir)
+		request.Bank = string(r.settings.Bank.Dir)
 	}
 
 	// The node hears of this first, as it counts the workers that vanish over a scan.
-	e.analysing.Store(true)
-	_, _ = e.call(ctx, Analysing, Ending{})
-	e.log.Info("analysing", "instances", len(request.Instances))
-	ending, err := e.Analyse(ctx, results, request, e.log)
-	e.analysing.Store(false)
+	r.analysing.Store(true)
+	_, _ = r.call(ctx, Analysing, Ending{})
+	r.log.Info("analysing", "instances", len(request.Instances))
+	ending, err := r.Analyse(ctx, results, request, r.log)
+	r.analysing.Store(false)
 	if err != nil || ending.Failure != "" {
 		return ending, err
 	}

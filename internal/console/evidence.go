@@ -12,8 +12,8 @@ import (
 	"dentinel/pipeline/report"
 )
 
-// exhibit lays out a record and its report so that each sentence, tooth and mark leads to its evidence.
-type exhibit struct {
+// evidenceView lays out a record and its report so that each sentence, tooth and mark leads to its evidence.
+type evidenceView struct {
 	Job      string // whose pictures these are
 	Sections []section
 	Spots    []spot
@@ -48,8 +48,8 @@ type statement struct {
 
 type removal struct{ Spot, Title, Rule string }
 
-func newExhibit(job string, view *picture.View, record evidence.Record, text report.Report, universal bool) *exhibit {
-	e := &exhibit{Job: job, record: record, view: view}
+func newEvidenceView(job string, view *picture.View, record evidence.Record, text report.Report, universal bool) *evidenceView {
+	e := &evidenceView{Job: job, record: record, view: view}
 	e.drawChart(universal)
 	for _, position := range evidence.Positions() {
 		e.addTooth(position)
@@ -74,11 +74,11 @@ func newExhibit(job string, view *picture.View, record evidence.Record, text rep
 
 func toothSpot(position evidence.FDI) string { return fmt.Sprint("tooth-", position) }
 
-func (e *exhibit) hasSpot(id string) bool {
+func (e *evidenceView) hasSpot(id string) bool {
 	return slices.ContainsFunc(e.Spots, func(s spot) bool { return s.ID == id })
 }
 
-func (e *exhibit) spotsOf(said report.Sentence) (ids []string) {
+func (e *evidenceView) spotsOf(said report.Sentence) (ids []string) {
 	for _, id := range said.Findings {
 		if e.hasSpot(id) {
 			ids = append(ids, id)
@@ -94,11 +94,11 @@ func (e *exhibit) spotsOf(said report.Sentence) (ids []string) {
 
 var stateNames = map[evidence.State]string{evidence.Present: "present", evidence.Absent: "absent", evidence.NotAssessed: "not assessed"}
 
-func (e *exhibit) stateOf(position evidence.FDI) evidence.State {
+func (e *evidenceView) stateOf(position evidence.FDI) evidence.State {
 	return cmp.Or(e.record.Teeth[position].State, evidence.NotAssessed)
 }
 
-func (e *exhibit) addTooth(position evidence.FDI) {
+func (e *evidenceView) addTooth(position evidence.FDI) {
 	tooth := e.record.Teeth[position]
 	s := spot{
 		ID: toothSpot(position), Name: fmt.Sprint("Tooth ", position), Tooth: position, Note: sentence(tooth.Reason),
@@ -118,7 +118,7 @@ func (e *exhibit) addTooth(position evidence.FDI) {
 
 var sourceNames = map[evidence.Source]string{evidence.Measured: "Measurement", evidence.Network: "Neural network", evidence.Reporter: "A reporter"}
 
-func (e *exhibit) addFinding(id string, f evidence.Finding, note string) {
+func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
 	s := spot{ID: id, Name: titleOf(f), Title: titleOf(f), Tooth: f.Position(), Note: note}
 	if f.Confidence > 0 && f.Source != evidence.Reporter {
 		s.Facts = append(s.Facts, fact{"Confidence", percent(f.Confidence)})

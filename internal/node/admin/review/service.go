@@ -83,17 +83,17 @@ type history struct {
 	Signed *Signature `json:"signed,omitempty"`
 }
 
-// Desk is where a node's reports are reviewed. A node must have only one, since it orders the changes to each report.
-type Desk struct {
+// Service is where a node's reports are reviewed. A node must have only one, since it orders the changes to each report.
+type Service struct {
 	node  *admin.API
-	turns [32]sync.Mutex // by a hash of the study, within which reports replace each other
+	locks [32]sync.Mutex // by a hash of the study, within which reports replace each other
 }
 
-// NewDesk returns the desk of a node.
-func NewDesk(node *admin.API) *Desk { return &Desk{node: node} }
+// NewService returns the desk of a node.
+func NewService(node *admin.API) *Service { return &Service{node: node} }
 
-// A dossier is a job with its review.
-type dossier struct {
+// A jobReview is a job with its review.
+type jobReview struct {
 	job     admin.Job
 	folder  string
 	machine evidence.Record
@@ -102,50 +102,50 @@ type dossier struct {
 	version int
 }
 
-func (d *Desk) load(ctx context.Context, id string) (f dossier, err error) {
-	if f.job, err = d.node.Scans.Job(ctx, id); err != nil {
-		return f, err
+func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) {
+	if r.job, err = s.node.Scans.Job(ctx, id); err != nil {
+		return r, err
 	}
-	if f.job.Revision == 0 {
-		return f, ErrNoReport
+	if r.job.Revision == 0 {
+		return r, ErrNoReport
 	}
-	if f.folder, err = d.node.Scans.Folder(ctx, f.job.ID); err != nil {
-		return f, err
+	if r.folder, err = s.node.Scans.Folder(ctx, r.job.ID); err != nil {
+		return r, err
 	}
-	if f.job.SignedBy == "" {
-		err = analyze.ReadJSON(f.folder, analyze.EvidenceFile, &f.machine)
+	if r.job.SignedBy == "" {
+		err = analyze.ReadJSON(r.folder, analyze.EvidenceFile, &r.machine)
 	} else {
-		err = errors.Join(analyze.ReadJSON(f.folder, MachineFile, &f.machine), analyze.ReadJSON(f.folder, ReviewFile, &f.signed))
+		err = errors.Join(analyze.ReadJSON(r.folder, MachineFile, &r.machine), analyze.ReadJSON(r.folder, ReviewFile, &r.signed))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return f, ErrNoReport
+		return r, ErrNoReport
 	} else if err != nil {
-		return f, err
+		return r, err
 	}
 	var saved []byte
-	if f.version, saved, err = d.node.Node.Index.Review(ctx, f.job.ID); err != nil || saved != nil {
-		return f, cmp.Or(err, json.Unmarshal(saved, &f.history))
+	if r.version, saved, err = s.node.Node.Index.Review(ctx, r.job.ID); err != nil || saved != nil {
+		return r, cmp.Or(err, json.Unmarshal(saved, &r.history))
 	}
 	// An edit that was meant for one revision of a scan must not fit the next.
 	const versionsPerRevision = 1_000_000
-	f.history, f.version = f.signed, f.job.Revision*versionsPerRevision
-	return f, nil
+	r.history, r.version = r.signed, r.job.Revision*versionsPerRevision
+	return r, nil
 }
 
 // isSigned holds for a signed revision with no further edit.
-func (f dossier) isSigned() bool {
-	return f.signed.Signed != nil && slices.Equal(f.Steps, f.signed.Steps)
+func (r jobReview) isSigned() bool {
+	return r.signed.Signed != nil && slices.Equal(r.Steps, r.signed.Steps)
 }
 
-func (f dossier) draft() Draft {
-	c := replay(f.machine, f.Steps)
-	d := Draft{Job: f.job.ID, Version: f.version, Original: f.machine, Impression: c.impression, Edits: len(f.Steps), Editor: f.Editor, Edited: f.Edited}
+func (r jobReview) draft() Draft {
+	c := replay(r.machine, r.Steps)
+	d := Draft{Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(r.Steps), Editor: r.Editor, Edited: r.Edited}
 	d.Record, d.Findings = c.result()
-	if !f.isSigned() {
-		d.Amends, d.Report = f.signed.Signed, render(d.Record, c.impression, Person{})
+	if !r.isSigned() {
+		d.Amends, d.Report = r.signed.Signed, render(d.Record, c.impression, Person{})
 		return d
 	}
-	d.Signed = f.signed.Signed
+	d.Signed = r.signed.Signed
 	d.Report = render(d.Record, c.impression, d.Signed.By)
 	for i := range d.Findings {
 		if d.Findings[i].Verdict == Undecided {
@@ -161,80 +161,80 @@ func render(record evidence.Record, impression Words, signer Person) report.Repo
 }
 
 // Open returns the draft of a job, or of a scan's current job.
-func (d *Desk) Open(ctx context.Context, id string) (Draft, error) {
-	f, err := d.load(ctx, id)
+func (s *Service) Open(ctx context.Context, id string) (Draft, error) {
+	r, err := s.load(ctx, id)
 	if err != nil {
 		return Draft{}, err
 	}
-	return f.draft(), nil
+	return r.draft(), nil
 }
 
-// take loads a review in order to change it, and keeps others from doing so until done is called.
-func (d *Desk) take(ctx context.Context, id string, version int, by Person) (f dossier, done func(), err error) {
+// loadLocked loads a review in order to change it, and keeps others from doing so until done is called.
+func (s *Service) loadLocked(ctx context.Context, id string, version int, by Person) (r jobReview, done func(), err error) {
 	if by.Account == "" {
-		return f, nil, invalid("a review needs a named reporter")
+		return r, nil, invalid("a review needs a named reporter")
 	}
-	job, err := d.node.Scans.Job(ctx, id)
+	job, err := s.node.Scans.Job(ctx, id)
 	if err != nil {
-		return f, nil, err
+		return r, nil, err
 	}
-	turn := &d.turns[crc32.ChecksumIEEE([]byte(job.StudyUID))%uint32(len(d.turns))]
-	turn.Lock()
-	switch f, err = d.load(ctx, id); {
+	lock := &s.locks[crc32.ChecksumIEEE([]byte(job.StudyUID))%uint32(len(s.locks))]
+	lock.Lock()
+	switch r, err = s.load(ctx, id); {
 	case err != nil:
-	case f.version != version || f.job.Successor != "":
+	case r.version != version || r.job.Successor != "":
 		err = ErrStale
-	case f.job.State == admin.Retracted:
+	case r.job.State == admin.Retracted:
 		err = admin.Fail(admin.ErrConflict, "the report has been retracted, and cannot be changed")
 	default:
-		return f, turn.Unlock, nil
+		return r, lock.Unlock, nil
 	}
-	turn.Unlock()
-	return f, nil, err
+	lock.Unlock()
+	return r, nil, err
 }
 
 // Correct makes one edit, and returns once it is on disk. On a signed report it begins an amendment.
-func (d *Desk) Correct(ctx context.Context, id string, version int, by Person, edit Edit) (Draft, error) {
-	f, done, err := d.take(ctx, id, version, by)
+func (s *Service) Correct(ctx context.Context, id string, version int, by Person, edit Edit) (Draft, error) {
+	r, done, err := s.loadLocked(ctx, id, version, by)
 	if err != nil {
 		return Draft{}, err
 	}
 	defer done()
-	steps, err := extend(f.machine, f.Steps, step{edit, Person{Account: by.Account, Name: by.Name}})
+	steps, err := extend(r.machine, r.Steps, step{edit, Person{Account: by.Account, Name: by.Name}})
 	if err != nil {
 		return Draft{}, err
 	}
-	f.history, f.version = history{Steps: steps, Editor: by.name(), Edited: time.Now()}, f.version+1
-	saved, err := json.Marshal(f.history)
+	r.history, r.version = history{Steps: steps, Editor: by.name(), Edited: time.Now()}, r.version+1
+	saved, err := json.Marshal(r.history)
 	if err != nil {
 		return Draft{}, err
 	}
-	if err := d.node.Node.Index.SaveReview(ctx, f.job.ID, f.version, saved); err != nil {
+	if err := s.node.Node.Index.SaveReview(ctx, r.job.ID, r.version, saved); err != nil {
 		return Draft{}, err
 	}
-	return f.draft(), d.node.Audit.Record(ctx, by.actor(), admin.Entry{Action: "correct", Scan: f.job.Scan, Job: f.job.ID, Detail: string(edit.Op)})
+	return r.draft(), s.node.Audit.Record(ctx, by.actor(), admin.Entry{Action: "correct", Scan: r.job.Scan, Job: r.job.ID, Detail: string(edit.Op)})
 }
 
 // Sign makes a VERIFIED revision of the report, and returns the draft of that new job. Undecided findings count as accepted.
-func (d *Desk) Sign(ctx context.Context, id string, version int, by Person) (Draft, error) {
-	f, done, err := d.take(ctx, id, version, by)
+func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (Draft, error) {
+	r, done, err := s.loadLocked(ctx, id, version, by)
 	if err != nil {
 		return Draft{}, err
 	}
 	defer done()
-	if f.isSigned() {
+	if r.isSigned() {
 		return Draft{}, ErrSigned
 	}
-	c := replay(f.machine, f.Steps)
+	c := replay(r.machine, r.Steps)
 	record, _ := c.result()
-	signed, err := d.node.Scans.Sign(ctx, by.actor(), f.job.ID, func(dir string, request analyze.Request) (analyze.Outcome, error) {
-		f.Signed = &Signature{by, request.Time}
-		if err := errors.Join(analyze.WriteJSON(dir, MachineFile, f.machine), analyze.WriteJSON(dir, ReviewFile, f.history)); err != nil {
+	signed, err := s.node.Scans.Sign(ctx, by.actor(), r.job.ID, func(dir string, request analyze.Request) (analyze.Outcome, error) {
+		r.Signed = &Signature{by, request.Time}
+		if err := errors.Join(analyze.WriteJSON(dir, MachineFile, r.machine), analyze.WriteJSON(dir, ReviewFile, r.history)); err != nil {
 			return analyze.Outcome{}, err
 		}
-		return analyze.Sign(f.folder, dir, analyze.Signing{
+		return analyze.Sign(r.folder, dir, analyze.Signing{
 			Request: request, Record: record, Report: render(record, c.impression, by), Relabel: c.relabel,
-			Signature: sr.Signature{Name: by.name(), Organization: d.node.Node.Settings().Results.Institution},
+			Signature: sr.Signature{Name: by.name(), Organization: s.node.Node.Settings().Results.Institution},
 		})
 	})
 	if err != nil {
@@ -242,8 +242,8 @@ func (d *Desk) Sign(ctx context.Context, id string, version int, by Person) (Dra
 	}
 	// The signature stands now, whatever becomes of the request. Rates makes up for a tally that is lost here.
 	ctx = context.WithoutCancel(ctx)
-	if _, err := d.tally(ctx, signed.ID); cmp.Or(err, d.node.Node.Index.DropReview(ctx, f.job.ID)) != nil {
-		d.node.Node.Log.Warn("a report is signed, but its corrections are not yet counted", "job", signed.ID, "error", err)
+	if _, err := s.tally(ctx, signed.ID); cmp.Or(err, s.node.Node.Index.DropReview(ctx, r.job.ID)) != nil {
+		s.node.Node.Log.Warn("a report is signed, but its corrections are not yet counted", "job", signed.ID, "error", err)
 	}
-	return d.Open(ctx, signed.ID)
+	return s.Open(ctx, signed.ID)
 }

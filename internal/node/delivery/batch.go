@@ -1,0 +1,184 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/dimse"
+	"dentinel/internal/node/delivery/release"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+)
+
+const (
+	// A destination that breaks off so often in a row is down, and not just choking on one object.
+	maxBreaks = 3
+	// An object that is refused so often waits for a change in the settings, and is offered only once a day.
+	maxRefusals = 20
+)
+
+type item struct {
+	index.Delivery
+	object Object
+}
+
+// batch is one round of sending, under one state of the settings.
+type batch struct {
+	*Sender
+	settings    *conf.Settings
+	destination conf.Destination
+	breaks      int
+	tallies     map[string]*tally // by job
+}
+
+// collect checks each object against its checksum, and against settings that may have changed since it became owed.
+func (b *batch) collect(ctx context.Context, seriesID string) ([]item, error) {
+	due, err := b.Index.Due(ctx, b.Name, seriesID)
+	if err != nil {
+		return nil, err
+	}
+	var items []item
+	var deferred []index.Standing
+	for _, d := range due {
+		later, fault := release.Judge(b.settings, b.destination, d.Standing)
+		if later {
+			deferred = append(deferred, d.Standing)
+			continue
+		}
+		it := item{Delivery: d}
+		if fault == nil {
+			fault = it.load(b.Dir)
+		}
+		if fault == nil {
+			items = append(items, it)
+			continue
+		}
+		b.count(d, fault)
+		if err := b.Index.Postpone(ctx, b.Name, d.Number, fault.Error(), index.MaxDelay); err != nil {
+			return nil, err
+		}
+	}
+	return items, b.Index.Defer(ctx, b.Name, deferred)
+}
+
+func (it *item) load(dir *datadir.Dir) (err error) {
+	extent := it.Extent
+	if err := dir.Verify(extent); err != nil {
+		return err
+	}
+	it.object, err = NewObject(func() (io.ReadCloser, error) { return dir.Open(extent) })
+	it.object.UID = it.UID // The index has the data set's, which a scanner's command may have contradicted.
+	return err
+}
+
+func (b *batch) deliver(ctx context.Context, items []item) error {
+	transport, err := NewTransport(b.settings, b.destination)
+	for err == nil && len(items) > 0 {
+		objects := make([]Object, len(items))
+		for i, it := range items {
+			objects[i] = it.object
+		}
+		var session Session
+		if session, err = transport.Open(ctx, objects); err == nil {
+			items, err = b.sendUntilBroken(ctx, session, items)
+			session.Close()
+		}
+	}
+	return err
+}
+
+// sendUntilBroken returns the parcels that need a new session.
+func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []item) ([]item, error) {
+	for i, it := range items {
+		if b.Settings() != b.settings {
+			return nil, nil // The rest stays due, and is judged again.
+		}
+		if owed, err := b.Index.Offer(ctx, b.Name, it.Number); err != nil {
+			return nil, err
+		} else if !owed {
+			continue
+		}
+		fault := session.Send(ctx, it.object)
+		if fault == nil {
+			b.breaks = 0
+			b.count(it.Delivery, nil)
+			if err := b.Index.Delivered(context.WithoutCancel(ctx), b.Name, it.Number); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		b.count(it.Delivery, b.loggable(fault))
+		delay := Backoff(b.settings).After(it.Failures + 1)
+		if Refused(fault) && !outOfResources(fault) && it.Failures >= maxRefusals {
+			delay = index.MaxDelay
+		}
+		if err := b.Index.Postpone(ctx, b.Name, it.Number, fault.Error(), delay); err != nil {
+			return nil, err
+		}
+		if Refused(fault) {
+			continue
+		}
+		if b.breaks++; b.breaks == maxBreaks {
+			return nil, fault
+		}
+		return items[i+1:], nil
+	}
+	return nil, nil
+}
+
+// loggable leaves out a PACS's own comment, which may name the patient. The index keeps it.
+func (b *batch) loggable(fault error) error {
+	if answer, ok := errors.AsType[*dimse.StatusError](fault); ok && b.destination.URL == "" {
+		return &dimse.StatusError{Status: answer.Status}
+	}
+	return fault
+}
+
+func outOfResources(err error) bool {
+	answer, ok := errors.AsType[*dimse.StatusError](err)
+	return ok && answer.Status&0xFF00 == dimse.StatusOutOfResources
+}
+
+// tally makes one line of all a job's objects.
+type tally struct {
+	delivered, failed int
+	lastFault         error
+	since             time.Time // that a result which was delivered had been owed
+}
+
+func (b *batch) count(d index.Delivery, fault error) {
+	b.Metrics.Delivery(b.Name, fault == nil)
+	if b.tallies[d.JobID] == nil {
+		b.tallies[d.JobID] = new(tally)
+	}
+	sum := b.tallies[d.JobID]
+	if fault != nil {
+		sum.failed, sum.lastFault = sum.failed+1, fmt.Errorf("%s: %w", d.Kind, fault)
+		return
+	}
+	if sum.delivered++; d.Kind != conf.Source {
+		sum.since = d.Since.Time
+	}
+}
+
+func (b *batch) report(log *slog.Logger) {
+	for job, sum := range b.tallies {
+		if !sum.since.IsZero() {
+			b.Metrics.Stage("delivery", time.Since(sum.since))
+		}
+		if sum.delivered > 0 {
+			log.Info("delivered", "job", job, "objects", sum.delivered)
+		}
+		if sum.failed > 0 {
+			log.Warn("not delivered, and still owed", "job", job, "objects", sum.failed, "error", sum.lastFault)
+		}
+	}
+}

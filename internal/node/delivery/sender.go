@@ -1,0 +1,93 @@
+// Package delivery sends each destination what the index says that it is owed, at least once.
+package delivery
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"dentinel/conf"
+	"dentinel/internal/node/metrics"
+	"dentinel/internal/node/peers"
+	"dentinel/internal/node/queue"
+	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/store/index"
+)
+
+// Sender serves the destination of one name, under whatever settings it has at the time.
+type Sender struct {
+	Name     string
+	Settings func() *conf.Settings
+	Dir      *datadir.Dir
+	Index    *index.Index
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+
+	mu       sync.Mutex
+	outages  int // tries in a row that found the destination down
+	resumeAt time.Time
+}
+
+// Wake ends the pause that follows an outage.
+func (s *Sender) Wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outages, s.resumeAt = 0, time.Time{}
+}
+
+func (s *Sender) startPause() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outages++
+	pause := Backoff(s.Settings()).After(s.outages)
+	s.resumeAt = time.Now().Add(pause)
+	return pause
+}
+
+func (s *Sender) paused() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Now().Before(s.resumeAt)
+}
+
+// Backoff is the pause between tries to reach a peer.
+func Backoff(s *conf.Settings) retry.Backoff {
+	return retry.Backoff{First: s.Delivery.RetryAfter, Max: s.Delivery.RetryMax}
+}
+
+// Due lists the series of which something is due.
+func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
+	if s.paused() {
+		return nil, nil
+	}
+	series, err := s.Index.DueSeries(ctx, s.Name, 8)
+	items := make([]queue.Item, len(series))
+	for i, id := range series {
+		items[i] = queue.Item{Slot: id, Ref: id}
+	}
+	return items, err
+}
+
+// Handle sends what is due of a series and its results. If the destination is down, the courier rests.
+func (s *Sender) Handle(ctx context.Context, seriesID string) error {
+	settings := s.Settings()
+	destination, known := peers.Destination(settings, s.Name)
+	if !known || s.paused() {
+		return nil
+	}
+	b := batch{Sender: s, settings: settings, destination: destination, tallies: map[string]*tally{}}
+	defer b.report(s.Log.With("series", seriesID))
+	items, err := b.collect(ctx, seriesID)
+	if err != nil || len(items) == 0 {
+		return err
+	}
+	if err = b.deliver(ctx, items); err == nil || ctx.Err() != nil {
+		s.Wake()
+		return err
+	}
+	s.Metrics.Delivery(s.Name, false)
+	s.Log.Warn("paused after a failure", "series", seriesID, "job", items[0].JobID, "error", err, "pause", s.startPause())
+	return s.Index.Unreachable(ctx, s.Name, withHint(err, settings, destination).Error())
+}
