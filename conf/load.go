@@ -18,7 +18,7 @@ const envPrefix = "DENTINEL"
 var envSpelling = strings.NewReplacer(".", "_")
 
 // Load reads a settings file, or with an empty path only defaults and variables.
-// An error is one line: where the fault is, its key, and how to mend it.
+// An error is one line: where the fault is, its key, and how to fix it.
 func Load(path string) (*Settings, error) {
 	l := loader{path: path, env: true, lines: map[string]int{}, values: viper.New()}
 	l.values.SetEnvPrefix(envPrefix)
@@ -55,7 +55,7 @@ type loader struct {
 type Fault struct {
 	Place   string // a file and line, a variable, or nothing
 	Key     string // such as destinations.0.address
-	Problem string // continues a sentence that starts with the key, and ends with the mend
+	Problem string // continues a sentence that starts with the key, and ends with how to fix it
 }
 
 func (f *Fault) Error() string {

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Warnings lists what is allowed, but seldom meant. Each is one line that ends with the mend.
+// Warnings lists what is allowed, but seldom meant. Each is one line that ends with how to fix it.
 func (s *Settings) Warnings() (all []string) {
 	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	if len(s.Modalities)+len(s.Folders) == 0 {

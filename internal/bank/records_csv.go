@@ -50,7 +50,7 @@ func readRows(reader *csv.Reader, header []Field) (visits []visit, err error) {
 		if errors.Is(err, io.EOF) {
 			return visits, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%w; mend that cell's quotes, or save the file from a spreadsheet", err)
+			return nil, fmt.Errorf("%w; fix that cell's quotes, or save the file from a spreadsheet", err)
 		}
 		v := visit{cells: Record{}}
 		v.line, _ = reader.FieldPos(0)

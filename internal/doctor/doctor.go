@@ -23,7 +23,7 @@ const (
 	Failed  Verdict = "FAILED"
 )
 
-// Finding is the result of one check. Unless all is well, its text ends with the mend.
+// Finding is the result of one check. Unless all is well, its text ends with how to fix the problem.
 type Finding struct {
 	Subject string
 	Verdict Verdict

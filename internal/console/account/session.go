@@ -71,7 +71,7 @@ func (s *Store) Session(secret string, active bool) (Account, bool) {
 
 func (s *Store) noteUse(before time.Time) {
 	if !s.now().Truncate(useGrain).Equal(before.Truncate(useGrain)) {
-		_ = s.save(s.state) // A full disk must not lock out those who come to mend it.
+		_ = s.save(s.state) // A full disk must not lock out those who come to fix it.
 	}
 }
 

@@ -72,7 +72,7 @@ func load(file *conf.Settings) (s state, err error) {
 	}
 	s.file = file
 	if s.settings, err = s.edits.apply(file); err != nil {
-		return s, fmt.Errorf("the settings do not fit the console's changes to peers (%w); undo your edit and change those first, or mend %s", err, path)
+		return s, fmt.Errorf("the settings do not fit the console's changes to peers (%w); undo your edit and change those first, or fix %s", err, path)
 	}
 	return s, nil
 }

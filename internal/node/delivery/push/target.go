@@ -20,7 +20,7 @@ import (
 func ToDestination(s *conf.Settings, d conf.Destination) (Target, error) {
 	transport, err := delivery.NewTransport(s, d)
 	return Target{Name: d.Name, transport: transport, withHint: func(err error) error {
-		return fmt.Errorf(`%w; "dentinel echo %s" says what to mend`, err, d.Name)
+		return fmt.Errorf(`%w; "dentinel echo %s" says what to fix`, err, d.Name)
 	}}, err
 }
 

@@ -154,7 +154,7 @@ func TestDamageInTheMiddleHidesNothingAfterIt(t *testing.T) {
 	}
 	send(t, s, "CBCT", true, "pixels", 0, 1, 2, 3)
 	if got := bodies(dir, only(t, s)); !slices.Equal(got, []string{"pixels00", "pixels02", "pixels03", "pixels01"}) {
-		t.Errorf("a resend did not mend it: %q", got)
+		t.Errorf("a resend did not fix it: %q", got)
 	}
 }
 
@@ -172,7 +172,7 @@ func TestWhatChangesTheKey(t *testing.T) {
 	if c := only(t, s); c.Key() != first.Key() || c.Size == first.Size {
 		t.Error("another sender's altered copy must be stored, and not count")
 	}
-	send(t, s, "CBCT", true, "mended", 1)
+	send(t, s, "CBCT", true, "fixed", 1)
 	if only(t, s).Key() == first.Key() {
 		t.Error("changed content kept the key")
 	}

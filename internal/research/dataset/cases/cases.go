@@ -187,7 +187,7 @@ func readJSON[T any](path string) (*T, error) {
 	}
 	value := new(T)
 	if err := json.Unmarshal([]byte(text), value); err != nil {
-		return nil, fmt.Errorf("%s: %w; mend or remove it", filepath.Base(path), err)
+		return nil, fmt.Errorf("%s: %w; fix or remove it", filepath.Base(path), err)
 	}
 	return value, nil
 }
