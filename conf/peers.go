@@ -30,7 +30,7 @@ func (s *Settings) WithPeers(modalities []Modality, destinations []Destination) 
 	return &next, nil
 }
 
-// spell takes a value in as though a file had it under the key.
+// spell records a value as text under its key, as if a file had it.
 func (l *loader) spell(v reflect.Value, key string) {
 	switch words, isWords := v.Interface().([]string); {
 	case v.Kind() == reflect.Struct:

@@ -120,7 +120,7 @@ func (g *patientGroup) confirm(cmd *cobra.Command, c *api.Client) error {
 	cmd.PrintErr("\nThis cannot be undone. Type erase to go on: ")
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of the input is a no.
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of the input counts as "no".
 		answer <- strings.TrimSpace(line)
 	}()
 	select {

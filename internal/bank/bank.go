@@ -33,11 +33,11 @@ type Case struct {
 	Record  Record  `json:"record"`
 	// Embedding is not yet standardised, so that no statistic outlives an erased case.
 	Embedding []float32 `json:"embedding"`
-	// Evidence serves the comparison of the authorities alone.
+	// Evidence is used only to compare the authorities.
 	Evidence evidence.Record `json:"evidence"`
 }
 
-// Patient is whose case it is.
+// Patient identifies the patient of a case.
 type Patient struct {
 	ID     string `json:"id"`
 	Issuer string `json:"issuer,omitempty"`

@@ -27,9 +27,9 @@ var ErrTaken = errors.New("give a new or empty folder")
 // Builder makes a bank.
 type Builder struct {
 	Encoder *Encoder
-	// Analyse reads the scan at a path. An error that wraps ErrScan costs that case alone.
+	// Analyse reads the scan at a path. An error that wraps ErrScan leaves out only that case.
 	Analyse func(ctx context.Context, path string) (*volume.Scan, evidence.Record, error)
-	// Done hears of each case, with why it was left out, or with nil.
+	// Done is called for each case, with why it was left out, or with nil.
 	Done func(c Case, leftOut error)
 }
 

@@ -68,7 +68,8 @@ func (e entities) within(other entities) bool {
 	return e.teeth.shared(other.teeth) == len(e.teeth) && e.codes.shared(other.codes) == len(e.codes)
 }
 
-// take gathers a clause's entities, and returns the rest of it, with a # for each number that is none.
+// take collects a clause's entities, and returns the rest of the clause, with a # for each number that is not an
+// entity.
 func (e entities) take(clause string) (rest string) {
 	rest = code.ReplaceAllStringFunc(norm.NFKC.String(clause), func(c string) string {
 		e.codes[plainCode(c)] = true

@@ -32,7 +32,7 @@ func oralCheck(record evidence.Record) (all []Clause) {
 			}
 		}
 	}
-	// Once copied, the field must not pass for an examination, nor its silence for health.
+	// A reader of the copied field must not take it for a clinical examination, or take what it omits for healthy.
 	return append(all, Clause{Text: "From the CBCT alone: its report says what was not assessed.", Origin: FromScan})
 }
 

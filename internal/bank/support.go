@@ -22,8 +22,8 @@ type statement struct {
 	advises                bool
 }
 
-// parseClause accounts for every word, number and code of a clause. What it cannot place may be a disease, a drug or
-// a name, which no scan bears out, so then it reports false.
+// parseClause reports false unless it recognises every word, number and code of a clause. An unknown word may be a
+// disease, a drug or a name, which no scan supports.
 func parseClause(clause string) (s statement, ok bool) {
 	named := entities{set[int]{}, set[string]{}}
 	// Any mark but those that merely part words, such as a question mark, stays and counts as a word.

@@ -61,6 +61,6 @@ var generalAdvice = phrases(`(?:(?:maintain|keep|pay attention to) )?(?:good )?o
 	`|regular (?:oral |dental )?(?:check ?ups?|reviews?|examinations?|follow ups?|visits?)` +
 	`|(?:return|come back|follow up|seek medical attention)(?: promptly)? (?:if|in case of|for) (?:there is )?(?:any )?(?:discomfort|symptoms|pain)`)
 
-// filler names nothing. A word for a side, a jaw, a degree or a denial is none of it.
+// filler lists the words that state nothing. Words for a side, a jaw, a degree or a denial do not belong here.
 var filler = strings.Fields(`a an the of and or at in on for to with is be are it tooth teeth dental site sites position positions please
 	consider recommend recommended suggest suggested elective electively`)

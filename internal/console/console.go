@@ -60,7 +60,7 @@ func New(n *node.Node) (http.Handler, error) {
 	return c.handler(), nil
 }
 
-// writeLocalToken leaves the commands on this machine a token, which is good until the node stops.
+// writeLocalToken writes the token with which commands on this machine call the API. It is valid until the node stops.
 func (c *console) writeLocalToken(path, address string) error {
 	listening, err := netip.ParseAddrPort(address)
 	if err != nil {

@@ -36,7 +36,7 @@ type fact struct{ Name, Value string }
 
 type section struct {
 	Title     string
-	Fine      bool // print
+	Fine      bool // shown as fine print
 	Sentences []statement
 }
 

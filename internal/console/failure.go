@@ -89,7 +89,7 @@ func (r *request) fail(err error) {
 	}
 }
 
-// resumeQuery notes the page to come back to after a detour.
+// resumeQuery notes the page to come back to after signing in or changing a password.
 func (r *request) resumeQuery() string {
 	next := r.URL.RequestURI()
 	if r.Method != get {

@@ -16,7 +16,7 @@ const (
 	sessionCookie = "dentinel_session"
 	largestBody   = 256 << 10
 
-	// pollHeader marks a request that a page makes by itself, which is no sign of a person.
+	// pollHeader marks a request that a page makes by itself, which does not keep a session alive.
 	pollHeader = "Dentinel-Poll"
 )
 

@@ -39,7 +39,7 @@ func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, e
 	return view, err
 }
 
-// evidenceView shows a report even if its pictures cannot be read.
+// evidenceView builds the view of a report, and leaves out the pictures if they cannot be read.
 func (c *console) evidenceView(r *request, job admin.Job, record evidence.Record, text report.Report) *evidenceView {
 	view, err := c.openView(r.Context(), job)
 	if err == nil {
@@ -90,7 +90,7 @@ func (c *console) slice(r *request) error {
 	_, badPlace := fmt.Sscanf(r.field("at"), "%f,%f,%f", &at[0], &at[1], &at[2])
 	shift, badShift := strconv.ParseFloat(cmp.Or(r.field("shift"), "0"), 64)
 	cut := picture.Cut(r.field("cut"))
-	inReach := math.Abs(at[0])+math.Abs(at[1])+math.Abs(at[2])+math.Abs(shift) < 1e5 // which NaN is not
+	inReach := math.Abs(at[0])+math.Abs(at[1])+math.Abs(at[2])+math.Abs(shift) < 1e5 // This is false for NaN too.
 	if badPlace != nil || badShift != nil || !inReach || !has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
 		return invalid("a slice needs at=X,Y,Z in millimetres, and cut=across, along or axial")
 	}

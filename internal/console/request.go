@@ -32,7 +32,7 @@ type request struct {
 func (r *request) isAPI() bool  { return strings.HasPrefix(r.URL.Path, "/api/") }
 func (r *request) isPoll() bool { return r.Header.Get(pollHeader) != "" }
 
-// isScript reports whether a page's script asks, which must not be sent on to another page unawares.
+// isScript reports whether the request comes from a script of a page, which would follow a redirect without noticing.
 func (r *request) isScript() bool { return r.isPoll() || r.Header.Get("Dentinel-Script") != "" }
 
 func (r *request) id() string { return r.PathValue("id") }
@@ -120,7 +120,7 @@ func (r *request) writeJSON(status int, value any) error {
 func (r *request) send(status int, contentType string, body []byte) error {
 	r.w.Header().Set("Content-Type", contentType)
 	r.w.WriteHeader(status)
-	_, _ = r.w.Write(body) // A caller that has left cannot be told.
+	_, _ = r.w.Write(body) // It fails only if the caller has gone.
 	return nil
 }
 

@@ -22,7 +22,8 @@ var (
 
 func (a access) admits(role account.Role) bool { return slices.Contains(a, role) }
 
-// actionAccess lets a reporter call back or repeat what they answer for. The rest is the administrator's.
+// actionAccess lets a reporter retract or resend the reports that they answer for. The other actions need an
+// administrator.
 var actionAccess = map[admin.Action]access{
 	admin.Sign:  reporters,
 	admin.Retry: staff, admin.Resend: staff, admin.Retract: staff,

@@ -25,7 +25,7 @@ type studyView struct {
 	Unreadable bool   // the results are there, but damaged
 }
 
-// Edition changes when the page must be loaded anew, as its live parts do not cover the change.
+// Edition changes when the page must be reloaded, because refreshing its live parts would not show the change.
 func (v studyView) Edition() string {
 	return fmt.Sprint(v.ID, len(v.Files), v.State == admin.Retracted)
 }
@@ -60,7 +60,7 @@ func (c *console) studyPage(r *request) error {
 		}
 	}
 	if !r.isPoll() && hasFile(detail, analyze.EvidenceFile) {
-		if err := c.readResults(r, &view); err != nil { // The timeline and the buttons are needed all the more.
+		if err := c.readResults(r, &view); err != nil { // The page must still show the timeline and the buttons.
 			r.logFailure(err)
 			view.Unreadable = true
 		}

@@ -12,7 +12,7 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// worklistTabs begin with the drafts that somebody waits for, at a site where anybody does.
+// worklistTabs puts first the drafts that wait for a signature, if any destination needs one.
 func (c *console) worklistTabs() []tab {
 	all := tab{Key: "all", Name: "All unsigned drafts"}
 	if slices.ContainsFunc(c.Peers.Destinations(), func(d admin.Destination) bool { return d.Release == conf.AfterReview }) {
@@ -47,7 +47,8 @@ func (c *console) nextCase(r *request, after admin.Job) (string, error) {
 	return "/studies/" + free[max(later, 0)].Scan + "/review", err
 }
 
-// openReviews knows which case each reporter last had open. It only spares double work: a draft's version prevents overwriting.
+// openReviews remembers which case each reporter last had open. It only avoids double work: a draft's version is what
+// prevents overwriting.
 type openReviews struct{ byAccount sync.Map }
 
 type openReview struct {

@@ -33,12 +33,12 @@ modalities: [{ae_title: %s, host: 127.0.0.1}]
 destinations: [{name: pacs, ae_title: %s, address: %q}]
 `
 
-// Demo is one showing.
+// Demo is one run of the demo.
 type Demo struct {
 	Scan     *volume.Volume
 	Program  string    // the dentinel binary
 	Keep     string    // a folder for what the PACS receives, or ""
-	Progress io.Writer // gets the story, and the node's warnings
+	Progress io.Writer // gets each step, and the node's warnings
 }
 
 // Run pushes the scan, and returns the report that the PACS received.

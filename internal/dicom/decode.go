@@ -90,7 +90,7 @@ func newDecoder(r io.Reader, syntax string, limit int64) *decoder {
 		r = flate.NewReader(r)
 	}
 	d := &decoder{r: bufio.NewReader(r), limit: limit}
-	// The first attribute is a better witness than the transfer syntax, which some software misstates.
+	// Some software misstates the transfer syntax, so the first attribute decides.
 	d.top = scope{implicit: !d.explicitAhead(), bigEndian: syntax == ExplicitVRBigEndian}
 	return d
 }

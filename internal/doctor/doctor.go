@@ -59,7 +59,8 @@ func (v Verdict) on(subject, format string, args ...any) Finding {
 	return Finding{subject, v, fmt.Sprintf(format, args...)}
 }
 
-// unless is the verdict with the error's text, or without an error OK with the other.
+// unless returns a finding with this verdict and the error's text, or if err is nil an OK finding with the formatted
+// text.
 func (v Verdict) unless(subject string, err error, format string, args ...any) Finding {
 	if err != nil {
 		return v.on(subject, "%v", err)

@@ -83,7 +83,8 @@ func (n *Node) receiver(ctx context.Context, peer dimse.Peer) *intake.Receiver {
 	return receiver
 }
 
-// admit keeps a quarter of the associations from any one title, so that a peer that hangs and redials starves no other.
+// admit limits one AE title to three quarters of the associations, so that a peer that hangs and calls again cannot
+// lock out the others.
 func (n *Node) admit(peer dimse.Peer, services dimse.Services) (dimse.Services, error) {
 	title, most := peer.CallingAE, n.settings.DICOM.MaxAssociations
 	most -= most / 4

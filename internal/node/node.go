@@ -56,8 +56,8 @@ type Node struct {
 	admin    *admin.API
 	analysis analysis
 
-	newWork  notifier // rings when there may be new work
-	peersUp  notifier // rings when a destination that was down may be up
+	newWork  notifier // notified when there may be something to analyse or deliver
+	peersUp  notifier // notified when the peers change, or one that was down may be up
 	rejected peers.Rejections
 	removals sync.RWMutex
 
@@ -155,7 +155,7 @@ func (n *Node) openJobs(ctx context.Context) (err error) {
 	return nil
 }
 
-// Close releases whatever Open got to. It is for a node that will not run, as Run ends with it.
+// Close releases what Open acquired. Call it only for a node that will not run, since Run calls it at its end.
 func (n *Node) Close() (err error) {
 	for _, listener := range []net.Listener{n.dicomListener, n.httpListener} {
 		if listener != nil {

@@ -6,14 +6,14 @@ import (
 	"sync"
 )
 
-// notifier tells the node's loops that there may be new work, so that none has to wait for its next poll.
-// Its zero value is ready to use.
+// A notifier tells the node's loops of an event, so that none has to wait for its next poll. Its zero value is ready to
+// use.
 type notifier struct {
 	mu        sync.Mutex
 	listeners []*func()
 }
 
-// Listen has each ring call a function, which must not block, until stop is called.
+// Listen registers a function for Notify to call, until stop is called. The function must not block.
 func (n *notifier) Listen(call func()) (stop func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -25,7 +25,7 @@ func (n *notifier) Listen(call func()) (stop func()) {
 	}
 }
 
-// Notify calls all who listen.
+// Notify calls every listener.
 func (n *notifier) Notify() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -34,8 +34,8 @@ func (n *notifier) Notify() {
 	}
 }
 
-// RunEach keeps a call of run going for each of some names, which it asks for again at each ring.
-// It returns once ctx has ended and they all have.
+// RunEach keeps one goroutine in run for each name. At each notification it lists the names again, starts the new ones
+// and stops those that have gone. It returns once ctx has ended and all of them have returned.
 func (n *notifier) RunEach(ctx context.Context, names func() []string, run func(ctx context.Context, name string)) {
 	notified := make(chan struct{}, 1)
 	defer n.Listen(func() {

@@ -13,7 +13,8 @@ import (
 	"dentinel/internal/node/peers"
 )
 
-// applyPeers follows the start and each change of the peers. Either often follows a mend, so nothing waits out its pause.
+// applyPeers runs at the start and after each change of the peers. Either may follow the repair of a destination, so
+// every delivery that is waiting to be tried again becomes due at once.
 func (n *Node) applyPeers(ctx context.Context) {
 	s := n.Settings()
 	n.metrics.AddPeers(s)
@@ -21,7 +22,7 @@ func (n *Node) applyPeers(ctx context.Context) {
 	if err := n.index.MakeDue(ctx, ""); err != nil {
 		n.log.Error("cannot make what is owed due at once", "error", err)
 	}
-	debts, _ := n.index.Debts(ctx) // It fails only where Hasten has.
+	debts, _ := n.index.Debts(ctx) // If this fails, so did MakeDue, which is logged.
 	for _, debt := range debts {
 		if _, known := peers.Destination(s, debt.Destination); !known {
 			n.log.Warn("objects are owed to a destination that is not in the settings; they go once one has that name again",
@@ -36,7 +37,7 @@ func (n *Node) Wake() {
 	n.newWork.Notify()
 }
 
-// runSenders keeps a courier for each destination, in a lane of its own.
+// runSenders runs a Sender for each destination, each on its own lane of the queue.
 func (n *Node) runSenders(ctx, draining context.Context) {
 	names := func() (names []string) {
 		for _, d := range n.Settings().Destinations {
@@ -60,7 +61,7 @@ func mayCommit(s *conf.Settings, m conf.Modality) bool {
 	return s.DICOM.Commitment.Enabled && m.Address != ""
 }
 
-// runCommitters keeps a clerk for each modality that may ask for storage commitment.
+// runCommitters runs a Committer for each modality that may ask for Storage Commitment.
 func (n *Node) runCommitters(ctx context.Context) {
 	titles := func() (titles []string) {
 		s := n.Settings()

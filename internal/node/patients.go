@@ -10,10 +10,12 @@ import (
 	"dentinel/internal/node/store/backup"
 )
 
-// Reviews returns a desk for the review of reports. Call it once, since the desk is what orders their changes.
+// Reviews returns the service for correcting and signing reports. Call it once, since the service holds the locks that
+// order changes to a report.
 func (n *Node) Reviews() *review.Service { return review.NewService(n.admin) }
 
-// Patients finds, exports and erases patients. Call it once, since erasures take turns at it.
+// Patients finds, exports and erases patients. Call it once, since it holds the lock that lets one erasure run at a
+// time.
 func (n *Node) Patients() *erasure.Patients { return erasure.New(n.admin) }
 
 // finishErasures runs before anything is analysed or delivered, so that nothing of an erased patient leaves the node.

@@ -27,13 +27,14 @@ type results struct {
 
 func (r *results) handler() query.Handler { return query.Handler{AETitle: r.peer.CalledAE, Source: r} }
 
-// Find audits that the peer asked, but not for whom.
+// Find answers a C-FIND. The audit log records the query, but not its keys, which may name a patient.
 func (r *results) Find(ctx context.Context, q dimse.Query, match func(dimse.Status, []byte) error) error {
 	r.node.audit.Note(ctx, index.Entry{Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Query})
 	return r.handler().Find(ctx, q, match)
 }
 
-// Destination refuses one that does not serve every modality that the peer sees.
+// Destination resolves the target of a C-MOVE. It refuses a target that may not get results of every modality that the
+// caller sees.
 func (r *results) Destination(title string) (dimse.Remote, bool) {
 	s := r.node.Settings()
 	i := slices.IndexFunc(s.Destinations, func(d conf.Destination) bool { return string(d.AETitle) == title && d.Address != "" })
@@ -88,7 +89,7 @@ func (r *results) visible(s *conf.Settings, o index.Standing) bool {
 	return slices.ContainsFunc(r.as, to) && (r.moveTo == "" || to(r.moveTo))
 }
 
-// Studies makes it a query.Source.
+// Studies implements query.Source.
 func (r *results) Studies(ctx context.Context, uids []string, visit func([]query.Object) error) (err error) {
 	if paused, err := r.node.index.Paused(ctx); err != nil {
 		return err

@@ -48,14 +48,15 @@ func (n *Node) Run(ctx context.Context) error {
 	stop()
 	n.log.Info("stopping", "drain", s.Drain)
 	defer time.AfterFunc(s.Drain, abandon).Stop()
-	context.AfterFunc(draining, func() { _ = web.Close() }) // A backup would keep retention, and so the end, waiting.
+	context.AfterFunc(draining, func() { _ = web.Close() }) // Retention waits for a backup in progress, and would delay the exit.
 	_ = scp.Shutdown(draining)                              // It logs each association that it has to abort.
 	loops.Wait()
 	_ = web.Shutdown(draining) // It fails only if the drain has run out.
 	return errors.Join(err, n.Close())
 }
 
-// startLoops starts all that runs in the background. They stop with ctx; a job or a delivery in hand stops with draining.
+// startLoops starts the background loops. They stop when ctx ends, but a job or delivery in progress may go on until
+// draining ends.
 func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) {
 	n.finishErasures(ctx)
 	n.applyPeers(ctx)
@@ -74,7 +75,7 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 
 func (n *Node) logStart(ctx context.Context) {
 	s := n.Settings()
-	if paused, _ := n.index.Paused(ctx); paused { // The couriers report an index that does not answer.
+	if paused, _ := n.index.Paused(ctx); paused { // The senders log an index that does not answer.
 		n.log.Warn("all delivery is paused; resume it in the console")
 	}
 	n.warnOfOverrides()

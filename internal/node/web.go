@@ -29,7 +29,8 @@ func (n *Node) handler() http.Handler {
 	return mux
 }
 
-// Ready returns why the node cannot take and analyse a scan. A destination that is down is no cause: its results wait on disk.
+// Ready returns why the node cannot take and analyse a scan. A destination that is down does not count, since its
+// results wait on disk.
 func (n *Node) Ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

@@ -27,7 +27,7 @@ func newPassword() string {
 	return strings.Join([]string{text[:5], text[5:10], text[10:15], text[15:20]}, "-")
 }
 
-// canonical forgives what keyboards and pasting change unseen.
+// canonical normalises a password, since keyboards and pasting may change it invisibly.
 func canonical(password string) []byte { return []byte(norm.NFKC.String(strings.TrimSpace(password))) }
 
 func (s *Store) hash(password string) (string, error) {
@@ -121,6 +121,6 @@ func (s *Store) Reset(name string) (password string, err error) {
 
 func (s *Store) dropFirstPassword(name string, failure error) {
 	if name == FirstAccount && failure == nil {
-		_ = os.Remove(filepath.Join(s.dir, firstPasswordFile)) // What it holds opens nothing now.
+		_ = os.Remove(filepath.Join(s.dir, firstPasswordFile)) // The password in it no longer works.
 	}
 }

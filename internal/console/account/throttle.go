@@ -12,7 +12,7 @@ import (
 // capped, so that a stranger who guessed cannot keep the owner out for long.
 const (
 	freeByName    = 5
-	freeByAddress = 25 // a clinic may sit behind one
+	freeByAddress = 25 // A whole clinic may share one address.
 	longestWait   = 5 * time.Minute
 	forgetAfter   = time.Hour
 )

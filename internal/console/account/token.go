@@ -24,7 +24,7 @@ type Token struct {
 // NewSecret returns a random secret in the form of a token's.
 func NewSecret() string { return tokenPrefix + rand.Text() }
 
-// AddToken returns the secret of a new token. One with no life never expires.
+// AddToken returns the secret of a new token. With a life of 0 it never expires.
 func (s *Store) AddToken(name, purpose string, life time.Duration) (secret string, err error) {
 	secret = NewSecret()
 	t := Token{ID: digest(secret)[:12], Account: name, Purpose: oneLine(purpose), Created: s.now()}

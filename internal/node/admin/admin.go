@@ -65,7 +65,7 @@ type Parts struct {
 
 // Work is the part of the node that takes a series from its last instance to its results.
 type Work interface {
-	// Analysing lists the jobs that a worker has in hand.
+	// Analysing lists the jobs that a worker is analysing.
 	Analysing() []string
 	// Doubt says why an unsettled series waits for longer than the quiet time, or returns "".
 	Doubt(seriesID string) string
@@ -91,7 +91,7 @@ func New(p Parts) *API {
 	return &API{scans, &Peers{&p}, &Node{&p, scans}, &Audit{&p}}
 }
 
-// record audits a change.
+// record adds a change to the audit log.
 func (p *Parts) record(ctx context.Context, by Actor, e index.Entry) {
 	e.Actor, e.Address = by.Name, by.Address
 	p.Trail.Note(ctx, e)

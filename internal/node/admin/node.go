@@ -17,7 +17,7 @@ type Node struct {
 // Settings returns those in force, which the caller must not change.
 func (n *Node) Settings() *conf.Settings { return n.Registry.Settings() }
 
-// Status looks at everything once.
+// Status returns a summary of the node's state.
 func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	s := n.Settings()
 	status = Status{
@@ -27,7 +27,7 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	if err := n.Server.Ready(ctx); err != nil {
 		status.Problem = err.Error()
 	}
-	status.DiskFree, _ = n.Dir.Free() // Problem tells of a disk that does not answer.
+	status.DiskFree, _ = n.Dir.Free() // Problem reports a disk that does not answer.
 	if status.Paused, err = n.Index.Paused(ctx); err != nil {
 		return status, err
 	}

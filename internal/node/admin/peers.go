@@ -71,7 +71,7 @@ func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destinatio
 	return p.changed(ctx, by, "save destination", fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
 }
 
-// RemoveModality lets an open association of it finish.
+// RemoveModality removes a modality. An association that it has open may finish.
 func (p *Peers) RemoveModality(ctx context.Context, by Actor, title string) error {
 	if _, err := p.modality(title); err != nil {
 		return err
@@ -79,7 +79,8 @@ func (p *Peers) RemoveModality(ctx context.Context, by Actor, title string) erro
 	return p.changed(ctx, by, "remove modality", title, p.node.Registry.SetModality(title, nil))
 }
 
-// RemoveDestination keeps what it is owed, for a later one of its name or for Abandon.
+// RemoveDestination removes a destination. What it is owed stays, until a destination has that name again or Abandon is
+// called.
 func (p *Peers) RemoveDestination(ctx context.Context, by Actor, name string) error {
 	if _, err := p.destination(name); err != nil {
 		return err
@@ -102,7 +103,7 @@ func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, er
 	return invalid(err)
 }
 
-// invalid drops from a key such as destinations.2.address what a form's user cannot see.
+// invalid shortens a key such as destinations.2.address to the field that a form shows.
 func invalid(err error) error {
 	fault, ok := errors.AsType[*conf.Fault](err)
 	if !ok {

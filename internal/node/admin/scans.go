@@ -115,7 +115,7 @@ func (s *Scans) find(ctx context.Context, id string) (index.Listed, error) {
 	return job, err
 }
 
-// Job is the cheap part of Get.
+// Job returns a job without the details that Get adds.
 func (s *Scans) Job(ctx context.Context, id string) (Job, error) {
 	job, err := s.lookUp(ctx, id)
 	return show(job), err

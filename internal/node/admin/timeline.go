@@ -13,19 +13,19 @@ var (
 		index.Held: "Held for an administrator", index.Queued: "Queued for analysis", index.Analysed: "Analysed", index.Refused: "Refused",
 		index.Failed: "The analysis failed", index.Skipped: "Skipped", index.Superseded: "Dropped, as the series changed", index.Retracted: "Retracted",
 	}
-	// Each takes what is sent, and the destination.
+	// These formats take what is sent, and the destination.
 	deliveryTexts = map[string]string{
 		"waiting": "Holding back the %s from %s until a person decides", "owed": "Sending the %s to %s", "delivered": "Delivered the %s to %s",
 		"retrieved": "Handed the %s to %s, which asked", "cancelled": "Cancelled sending the %s to %s",
 	}
-	// Each takes the actor. Other actions are in the audit log alone.
+	// These formats take the actor. Other actions appear only in the audit log.
 	actionTexts = map[string]string{
 		"store": "Received from %s", string(Complete): "Taken as complete by %s", string(Release): "Released by %s", string(Retry): "Retry asked for by %s",
 		string(Reanalyze): "New analysis asked for by %s", string(Resend): "Resend asked for by %s", string(Retract): "Retraction made by %s",
 	}
 )
 
-// addTimeline merges what jobs, deliveries and the audit log say. It needs addHistory's work.
+// addTimeline merges what jobs, deliveries and the audit log say. It must run after addHistory.
 func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 	entries, err := s.node.Index.SeriesActions(ctx, d.Scan)
 	if err != nil {

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// A destination that breaks off so often in a row is down, and not just choking on one object.
+	// After this many broken sessions in a row the destination counts as down, since no single object can be the cause.
 	maxBreaks = 3
-	// An object that is refused so often waits for a change in the settings, and is offered only once a day.
+	// After this many refusals an object is offered only once a day, or when the settings change.
 	maxRefusals = 20
 )
 
@@ -27,7 +27,7 @@ type item struct {
 	object Object
 }
 
-// batch is one round of sending, under one state of the settings.
+// A batch is what is due of one series, sent under one version of the settings.
 type batch struct {
 	*Sender
 	settings    *conf.Settings
@@ -36,7 +36,8 @@ type batch struct {
 	tallies     map[string]*tally // by job
 }
 
-// collect checks each object against its checksum, and against settings that may have changed since it became owed.
+// collect lists the objects to send. It checks each against its checksum, and against the settings, which may have
+// changed since the object became owed.
 func (b *batch) collect(ctx context.Context, seriesID string) ([]item, error) {
 	due, err := b.Index.Due(ctx, b.Name, seriesID)
 	if err != nil {
@@ -92,11 +93,11 @@ func (b *batch) deliver(ctx context.Context, items []item) error {
 	return err
 }
 
-// sendUntilBroken returns the parcels that need a new session.
+// sendUntilBroken sends items until the session fails, and returns those that are left for a new session.
 func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []item) ([]item, error) {
 	for i, it := range items {
 		if b.Settings() != b.settings {
-			return nil, nil // The rest stays due, and is judged again.
+			return nil, nil // The rest stays due, and is checked against the new settings.
 		}
 		if owed, err := b.Index.Offer(ctx, b.Name, it.Number); err != nil {
 			return nil, err
@@ -147,11 +148,11 @@ func outOfResources(err error) bool {
 	return ok && answer.Status&0xFF00 == dimse.StatusOutOfResources
 }
 
-// tally makes one line of all a job's objects.
+// A tally counts the outcomes of a job's objects, so that they make one line in the log.
 type tally struct {
 	delivered, failed int
 	lastFault         error
-	since             time.Time // that a result which was delivered had been owed
+	since             time.Time // when a delivered result became owed
 }
 
 func (b *batch) count(d index.Delivery, fault error) {

@@ -25,7 +25,7 @@ func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
 	return withHint(transport.Echo(ctx), s, d)
 }
 
-// withHint adds what to do about a peer that cannot be reached.
+// withHint adds to an error what to do about a peer that cannot be reached.
 func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	_, unknownName := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[*net.OpError](err)

@@ -16,7 +16,8 @@ import (
 	"dentinel/internal/node/store/index"
 )
 
-// Sender serves the destination of one name, under whatever settings it has at the time.
+// Sender delivers to one destination. It looks the destination up by name for each batch, so it follows changes to the
+// settings.
 type Sender struct {
 	Name     string
 	Settings func() *conf.Settings
@@ -70,7 +71,7 @@ func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
 	return items, err
 }
 
-// Handle sends what is due of a series and its results. If the destination is down, the courier rests.
+// Handle sends what is due of a series and its results. If the destination is down, the sender pauses.
 func (s *Sender) Handle(ctx context.Context, seriesID string) error {
 	settings := s.Settings()
 	destination, known := peers.Destination(settings, s.Name)

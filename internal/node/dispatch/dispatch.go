@@ -74,8 +74,8 @@ type Dispatcher struct {
 	mu       sync.Mutex
 	runs     []*run // oldest first
 	remote   map[string]remoteWorker
-	losses   map[string]int // of workers, by the key of the scan in their hands
-	failures int            // in a row
+	losses   map[string]int // how many workers were lost on a scan, by its key
+	failures int            // the node's own, in a row
 }
 
 // New starts to listen to the workers elsewhere.
@@ -105,7 +105,7 @@ func signal(c chan struct{}) {
 	}
 }
 
-// Run dispatches until ctx ends. A job that a worker has in hand may go on until draining ends.
+// Run dispatches until ctx ends. A job that a worker is analysing may go on until draining ends.
 func (d *Dispatcher) Run(ctx, draining context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { d.here.Reconcile(ctx, tick, d.offerHere) })
@@ -127,7 +127,7 @@ func (d *Dispatcher) Run(ctx, draining context.Context) {
 		}
 	}
 
-	d.mu.Lock() // Foresee launches nothing after this.
+	d.mu.Lock() // StartEarly launches nothing after this.
 	d.stop()
 	d.mu.Unlock()
 	d.cancel(func(r *run) bool { return r.job.ID == "" || r.worker == "" })
@@ -142,7 +142,8 @@ func (d *Dispatcher) Run(ctx, draining context.Context) {
 // reconcile gives each due job a run, and cancels the runs that nobody needs.
 func (d *Dispatcher) reconcile(ctx context.Context) error {
 	before := d.snapshot()
-	// This is asked first: a series that has settled by now has its job in the list below.
+	// The early runs are checked before the jobs are listed, so that a series that has just settled has its job in the
+	// list.
 	overtaken := map[*run]bool{}
 	for _, v := range before {
 		overtaken[v.run] = v.job.ID == "" && !v.expected()
@@ -206,7 +207,7 @@ func (d *Dispatcher) StartEarly(job index.Job, request analyze.Request, expected
 	}
 }
 
-// launch needs the lock.
+// launch starts a run. The caller must hold the lock.
 func (d *Dispatcher) launch(r *run) {
 	d.runs = append(d.runs, r)
 	d.runners.Go(func() { d.execute(r) })

@@ -58,7 +58,7 @@ func (d *Dispatcher) offerElsewhere(context.Context) ([]queue.Item, error) {
 	}), d.Dir.ID+"."), nil
 }
 
-// find needs the lock. It returns nil for a run that no worker may begin or go on with.
+// find returns a run, or nil if no worker may begin or continue it. The caller must hold the lock.
 func (d *Dispatcher) find(id string) *run {
 	i := slices.IndexFunc(d.runs, func(r *run) bool { return r.id == id && !r.over && r.ctx.Err() == nil })
 	if i < 0 {
@@ -67,7 +67,7 @@ func (d *Dispatcher) find(id string) *run {
 	return d.runs[i]
 }
 
-// assign needs the lock.
+// assign gives a run to a worker. The caller must hold the lock.
 func (d *Dispatcher) assign(r *run, name string) {
 	r.worker, r.started = name, time.Now()
 	close(r.claimed)

@@ -36,7 +36,7 @@ func (d *Dispatcher) answer(claim worker.Claim) bool {
 	if claim.Stage == worker.Ended || claim.Stage == worker.Abandoned {
 		select {
 		case r.last <- claim:
-		default: // It said so before.
+		default: // The worker has repeated its last claim.
 		}
 	}
 	return true
@@ -94,7 +94,8 @@ func (d *Dispatcher) awaitWorker(ctx context.Context, r *run) (worker.Claim, err
 	}
 }
 
-// workerLost holds a lost worker against the scan only if it was analysing, and the node could have heard it.
+// workerLost counts a lost worker against the scan, but only if the worker was analysing and the node's own connection
+// was up.
 func (d *Dispatcher) workerLost(r *run, connected bool) (worker.Ending, error) {
 	d.logger(r).Warn("a worker fell silent, so its scan goes to another")
 	d.mu.Lock()

@@ -63,7 +63,7 @@ func newRun(job index.Job, request analyze.Request) *run {
 	return r
 }
 
-// adopt needs the lock.
+// adopt makes an early run a job's own, if their requests are equal. The caller must hold the lock.
 func (r *run) adopt(job index.Job, request analyze.Request) bool {
 	early, _ := json.Marshal(r.request)
 	wanted, err := json.Marshal(request)
@@ -108,7 +108,8 @@ func (d *Dispatcher) logger(r *run) *slog.Logger {
 	return log.With("job", v.job.ID)
 }
 
-// execute sees a run through. After a fault of the node's own it lingers, which puts off its job's next run.
+// execute takes a run from its claim to its end. After a failure of the node's own it pauses before it ends the run,
+// which delays the job's next one.
 func (d *Dispatcher) execute(r *run) {
 	var err error
 	if r.await(r.claimed) {
@@ -160,7 +161,7 @@ func (d *Dispatcher) try(r *run) error {
 		d.logger(r).Info("analysis ended", "took", ended.Sub(d.view(r).started).Round(time.Millisecond), "left_out", outcome.LeftOut)
 	}
 
-	// The commit would do this, but after the quiet time.
+	// Syncing now uses the quiet time, and leaves the commit little to sync.
 	if err := datadir.SyncAll(folder); err != nil {
 		return err
 	}
@@ -171,7 +172,7 @@ func (d *Dispatcher) try(r *run) error {
 	if d.Spool.KeyChanged(v.job.SeriesID, v.job.Key) {
 		return nil
 	}
-	// The commit itself ends the job's being due, and with that r.ctx.
+	// A committed job is no longer due, which cancels r.ctx, so the commit must not depend on that.
 	ctx := context.WithoutCancel(r.ctx)
 	if ending.Failure != "" {
 		return d.Jobs.Fail(ctx, v.job.ID, r.request, ending.Failure, ending.Final)
@@ -209,7 +210,7 @@ func (d *Dispatcher) analyse(r *run, folder string) (ending worker.Ending, err e
 	}
 	d.logger(r).Error("a stored scan cannot be trusted; check the disk", "error", damage)
 	if _, disk := errors.AsType[*fs.PathError](damage); disk && !errors.Is(damage, syscall.EIO) && !errors.Is(damage, fs.ErrNotExist) {
-		return ending, damage // too many open files, say
+		return ending, damage // A passing error, such as too many open files, is no damage.
 	}
 	return worker.Ending{Failure: "the stored copy of the scan is damaged", Final: true}, nil
 }

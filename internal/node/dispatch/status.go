@@ -14,7 +14,7 @@ import (
 // absentAfter is how long a worker stays listed after its last announcement.
 const absentAfter = 5 * worker.AnnounceEvery
 
-// Analysing lists the jobs that a worker has in hand.
+// Analysing lists the jobs that a worker is analysing.
 func (d *Dispatcher) Analysing() (jobIDs []string) {
 	for _, v := range d.snapshot() {
 		if v.job.ID != "" && v.worker != "" && v.ctx.Err() == nil {
@@ -54,7 +54,7 @@ func (d *Dispatcher) noteAnnouncement(a worker.Announcement) {
 	}
 }
 
-// forgetAbsent needs the lock.
+// forgetAbsent drops the workers that have stopped announcing themselves. The caller must hold the lock.
 func (d *Dispatcher) forgetAbsent() {
 	maps.DeleteFunc(d.remote, func(_ string, s remoteWorker) bool { return time.Since(s.at) > absentAfter })
 }
@@ -86,7 +86,8 @@ func (d *Dispatcher) Ready() error {
 	return errors.New("no worker is connected; start `dentinel worker`, or raise analysis.workers")
 }
 
-// checkWorkers leaves the workers the time to announce themselves.
+// checkWorkers returns an error if a scan waits and no worker could take it. It first gives workers time to announce
+// themselves.
 func (d *Dispatcher) checkWorkers() error {
 	if !slices.ContainsFunc(waiting(d.snapshot()), func(v view) bool { return time.Since(v.offered) > 2*worker.AnnounceEvery }) {
 		return nil

@@ -13,8 +13,9 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Committer answers one modality's Storage Commitment requests, as a dimse.CommitHandler. A scanner may delete its only
-// copy on our word, and the node is no archive, so an instance is committed only once a destination has taken it.
+// Committer answers one modality's Storage Commitment requests (PS3.4 Annex J), as a dimse.CommitHandler. A scanner may
+// then delete its only copy, and the node is not an archive, so an instance is committed only once a destination has
+// it.
 type Committer struct {
 	Modality string
 	Remote   func() (dimse.Remote, error) // how to call it now
@@ -108,7 +109,8 @@ func (c *Committer) judge(ctx context.Context, request index.Commitment, unsettl
 	return report, nil
 }
 
-// send is done with a report that the modality refuses, as one does that has forgotten the request.
+// send reports to the modality and closes the request. It also closes one whose report is refused, as happens when the
+// modality has forgotten the request.
 func (c *Committer) send(ctx context.Context, request index.Commitment, report dimse.CommitReport) error {
 	remote, err := c.Remote()
 	if err != nil {

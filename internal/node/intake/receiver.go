@@ -25,7 +25,7 @@ type Receiver struct {
 	OnClose func(seriesIDs []string, instances int, released bool)
 
 	feed     *spool.Feed
-	syntaxes []string // that a volume may have; finding them asks the file system
+	syntaxes []string // that a volume may have
 	log      *slog.Logger
 	received int
 }

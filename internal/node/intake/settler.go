@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// firstPause is how long after a release the analysis starts. It doubles with each false start,
-	// so that a sender that opens an association for each slice costs a few starts and not hundreds.
+	// firstPause is how long after an association ends the early analysis starts. It doubles each time that more slices
+	// follow, so that a sender that opens an association for each slice causes a few starts and not hundreds.
 	firstPause      = 150 * time.Millisecond
 	pauseAfterError = 10 * time.Second
 )
@@ -31,9 +31,9 @@ var (
 
 // Dispatcher runs analyses before their jobs exist.
 type Dispatcher interface {
-	// StartEarly starts one. Expected turns false when the series is fed again, settles or is removed.
+	// StartEarly starts an analysis. Expected turns false when the series gets more instances, settles or is removed.
 	StartEarly(job index.Job, request analyze.Request, expected func() bool)
-	// Kick says that this may have happened.
+	// Kick makes the dispatcher call each expected function again.
 	Kick()
 }
 
@@ -46,7 +46,7 @@ type Settler struct {
 	Log        *slog.Logger
 
 	mu sync.Mutex
-	// A series that is fed again is another spool.Idle, and so starts with the pause again.
+	// A series that gets more instances has a new spool.Idle as its key, so its wait starts again.
 	waits map[spool.Idle]*wait
 }
 
@@ -112,8 +112,8 @@ type candidate struct {
 	doubt string // why more of it may still come
 }
 
-// sweep takes the series of each study at one stroke, so that no worker starts on
-// a reconstruction before it can know of a better one that came with it.
+// sweep takes the series of each study together, so that no worker starts on a reconstruction while a better one that
+// came with it is still unknown.
 func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candidate) error) {
 	var studies [][]candidate
 	for _, idle := range due {
@@ -176,7 +176,7 @@ func (s *Settler) preview(ctx context.Context, study []candidate) error {
 	return nil
 }
 
-// settle puts off a series in doubt until it has been idle for as long as patience.
+// settle makes jobs of a study's series. It postpones one that may be incomplete until that has been idle for timeout.
 func (s *Settler) settle(ctx context.Context, study []candidate, timeout time.Duration) error {
 	return s.Spool.Settling(func() error {
 		var complete []spool.Idle

@@ -19,8 +19,8 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Watcher imports what scanner software exports into one folder. It polls, because a network share tells nobody
-// of changes. It logs no path, as exports are named after patients.
+// Watcher imports what scanner software exports into one folder. It polls, because a network share sends no change
+// notifications. It logs no path, as exports are named after patients.
 type Watcher struct {
 	Folder  conf.Folder
 	MaxSize int64 // of one instance
@@ -32,7 +32,7 @@ type Watcher struct {
 	pending map[string]export // by subfolder
 }
 
-// export is the new files under one subfolder, or those that lie loose. They are imported together.
+// An export is the new files in one subfolder, or those directly in the watched folder. They are imported together.
 type export struct {
 	files []file
 	since time.Time // when they last changed
@@ -93,7 +93,7 @@ func (w *Watcher) remember(fingerprints []string) {
 // walk goes on past what it cannot read, and returns the last such error.
 func (w *Watcher) walk(ctx context.Context) (found map[string][]file, fault error) {
 	found = map[string][]file{}
-	root := string(w.Folder.Path) + string(filepath.Separator) // which follows a link
+	root := string(w.Folder.Path) + string(filepath.Separator) // The separator makes WalkDir follow a link.
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			fault = fmt.Errorf("cannot list all of %s (%w); check that it exists and that this user may read it", w.Folder.Path, withoutPath(err))

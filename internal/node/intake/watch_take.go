@@ -62,7 +62,7 @@ func (w *Watcher) take(ctx context.Context, files []file) error {
 	return nil
 }
 
-// remove spares a file that has changed since it was read.
+// remove deletes an imported file, unless it has changed since it was read.
 func (w *Watcher) remove(f file) error {
 	info, err := os.Lstat(f.path)
 	if err != nil {

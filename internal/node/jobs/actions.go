@@ -15,7 +15,7 @@ import (
 	"dentinel/internal/results/analyze"
 )
 
-// ErrConflict is what each Conflict is.
+// ErrConflict matches every Conflict, for errors.Is.
 var ErrConflict = errors.New("the scan's state does not allow that")
 
 // Conflict says why something cannot be done to a job now, and what can be done instead.
@@ -23,7 +23,7 @@ type Conflict string
 
 func (c Conflict) Error() string { return string(c) }
 
-// Is makes it ErrConflict.
+// Is reports whether target is ErrConflict.
 func (Conflict) Is(target error) bool { return target == ErrConflict }
 
 const errRemoved = Conflict("its results have been removed; reanalyze it, or send the scan again")
@@ -54,7 +54,7 @@ func (c Case) latest() index.Job {
 	return own[len(own)-1]
 }
 
-// CanRelease is for a held job.
+// CanRelease returns nil for a held job.
 func (c Case) CanRelease() error {
 	if c.job.State != index.Held {
 		return Conflict("only a held scan can be released, and this one is not held; to send its results again, resend it")
@@ -62,7 +62,7 @@ func (c Case) CanRelease() error {
 	return nil
 }
 
-// CanReanalyze is for a finished job whose scan is still there.
+// CanReanalyze returns nil for a finished job whose scan is still there.
 func (c Case) CanReanalyze() error {
 	switch last := c.latest(); {
 	case last.State == index.Held:
@@ -79,7 +79,7 @@ func (c Case) CanReanalyze() error {
 	return nil
 }
 
-// CanSign is for a current report, signed or not.
+// CanSign returns nil for a current report, signed or not.
 func (c Case) CanSign() error {
 	switch {
 	case c.job.State != index.Analysed:
@@ -94,7 +94,7 @@ func (c Case) CanSign() error {
 	return nil
 }
 
-// CanResend is for current results.
+// CanResend returns nil for current results.
 func (c Case) CanResend() error {
 	switch {
 	case !c.job.Current():
@@ -109,7 +109,7 @@ func (c Case) CanResend() error {
 	return nil
 }
 
-// CanRetract is for a job that is not retracted already.
+// CanRetract returns nil for a job that is not retracted already.
 func (c Case) CanRetract() error {
 	if len(c.withdrawal()) == 0 {
 		return Conflict("it is retracted already")
@@ -117,7 +117,7 @@ func (c Case) CanRetract() error {
 	return nil
 }
 
-// change runs do on a job's case if that allows it, while no other job changes.
+// change calls do if allowed returns nil for the job. No other job changes meanwhile.
 func (s *Jobs) change(ctx context.Context, jobID string, allowed func(Case) error, do func(Case) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -227,7 +227,7 @@ func (s *Jobs) Sign(ctx context.Context, jobID, signer string, build func(dir st
 	return signedID, err
 }
 
-// Delete removes a series' log, results and rows. The caller must keep feeds from the series meanwhile.
+// Delete removes a series' log, results and rows. The caller must see that nothing is added to the series meanwhile.
 func (s *Jobs) Delete(ctx context.Context, seriesID string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

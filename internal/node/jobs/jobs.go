@@ -1,5 +1,5 @@
-// Package jobs is the data folder's side of a scan's life: the job that a complete series makes, which job is next,
-// what it is given, the one commit of its results, what people then do to it, and its removal.
+// Package jobs keeps a scan's jobs in the data folder. It makes a job of a complete series, says which job is next,
+// commits its results once, carries out what people do to it, and removes it when it expires.
 package jobs
 
 import (
@@ -31,7 +31,7 @@ type Jobs struct {
 	Audit    *audit.Trail
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
-	Started  time.Time // when the node did
+	Started  time.Time // when the node started
 	Changed  func()    // called when there may be something new to analyse or to deliver
 
 	mu sync.Mutex // held from looking at a study's jobs to changing them
@@ -82,7 +82,8 @@ func (s *Jobs) Begin(ctx context.Context, jobID string) (*analyze.Request, error
 	return request, err
 }
 
-// analysis depends on nothing that a retry or a restart changes, so that the results' UIDs stay the same.
+// analysis builds a job's request. It uses nothing that a retry or a restart changes, so that the results' UIDs stay
+// the same.
 func (s *Jobs) analysis(ctx context.Context, l lineage) (*analyze.Request, error) {
 	contents, err := spool.Read(s.Dir, l.job.SeriesID, l.job.LogSize)
 	if err != nil {
@@ -129,7 +130,7 @@ func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replace
 	return request, nil
 }
 
-// finish takes it calmly if the job was superseded or retracted meanwhile.
+// finish ends a job. It is no error if the job was superseded or retracted meanwhile.
 func (s *Jobs) finish(ctx context.Context, v index.Verdict) error {
 	if err := s.Index.Finish(ctx, v); errors.Is(err, index.ErrFinished) {
 		return nil

@@ -74,12 +74,12 @@ func (r *Retention) expire(ctx context.Context, message, key string, keep time.D
 	return r.Index.Scrub(ctx)
 }
 
-// removeScan changes the index first: a log that a crash leaves behind is merely settled again.
+// removeScan changes the index first, since a log that a crash leaves behind only gets settled again.
 func (r *Retention) removeScan(ctx context.Context, id string) (bool, error) {
 	return r.Spool.Remove(id, func() (bool, error) { return r.Index.ForgetScan(ctx, id, r.Settings.KeepScans) })
 }
 
-// removeResults changes the index last: a folder that it has forgotten would stay for ever.
+// removeResults changes the index last, since nothing would ever remove a folder that the index has forgotten.
 func (r *Retention) removeResults(ctx context.Context, id string) (bool, error) {
 	return r.Index.ForgetResults(ctx, id, r.Settings.KeepResults, func() error { return os.RemoveAll(r.Dir.Path(datadir.Results, id)) })
 }

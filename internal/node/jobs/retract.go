@@ -29,7 +29,7 @@ func (c Case) Family() []string {
 	return ids
 }
 
-// withdrawal is the part of the family that still stands.
+// withdrawal lists the jobs of the family that are not yet retracted.
 func (c Case) withdrawal() []string {
 	return slices.DeleteFunc(c.Family(), func(id string) bool {
 		return slices.ContainsFunc(c.study, func(j index.Job) bool { return j.ID == id && j.State == index.Retracted })
@@ -97,8 +97,8 @@ func (s *Jobs) store(job index.Job, note sr.Object) (o index.Object, err error) 
 	return o, s.Dir.WriteFile(o.File, note.Data)
 }
 
-// applyRejectionNotes retracts the jobs of each series that a note among the instances names.
-// A note that a PACS has merely kept a scan for long enough says nothing against its report.
+// applyRejectionNotes retracts the jobs of each series that a rejection note among the instances names. It ignores a
+// note that a PACS's retention period has expired, which says nothing against the report.
 func (s *Jobs) applyRejectionNotes(ctx context.Context, contents spool.Contents) error {
 	for _, instance := range contents.Instances {
 		if instance.Class != sr.KeyObjectSelectionStorage {
@@ -120,7 +120,7 @@ func (s *Jobs) applyRejectionNotes(ctx context.Context, contents spool.Contents)
 				named = append(named, id)
 			}
 		}
-		// A note counts once, so that its return, or a second one in its series, undoes no later release.
+		// A note is applied only once, so that it cannot undo a later release if it is sent again.
 		seriesIDs, err := s.Index.Reject(ctx, contents.ID, instance.UID, named, uids)
 		if err != nil {
 			return err
@@ -147,7 +147,7 @@ func (s *Jobs) read(e datadir.Extent) (*dicom.Dataset, error) {
 	return file.Dataset, nil
 }
 
-// retractSeries spares a series' jobs under another identity, if it has any under the note's.
+// retractSeries retracts the jobs of a series. If some are of the note's patient, it leaves the others alone.
 func (s *Jobs) retractSeries(ctx context.Context, seriesID, sender string, note *dicom.Dataset, code sr.Rejection) error {
 	jobs, err := s.Index.SeriesJobs(ctx, seriesID)
 	if err != nil {

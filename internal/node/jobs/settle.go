@@ -78,7 +78,7 @@ func (s *Jobs) Preview(ctx context.Context, job index.Job, beside []index.Job) (
 	return s.analysis(ctx, l)
 }
 
-// Settle records complete series of one study at a stroke: their jobs, and who is owed their instances.
+// Settle records complete series of one study in one transaction: their jobs, and who is owed their instances.
 func (s *Jobs) Settle(ctx context.Context, study []Planned) error {
 	settings := s.Settings()
 	settlements := make([]index.Settlement, len(study))

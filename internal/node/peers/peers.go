@@ -94,7 +94,7 @@ func find[Peer any](peers []Peer, key func(Peer) string, wanted string) (peer Pe
 	return peer, false
 }
 
-// Registry is safe for concurrent use.
+// Registry holds the settings in force. It is safe for concurrent use.
 type Registry struct {
 	dir     *datadir.Dir
 	changed func()
@@ -110,7 +110,7 @@ type state struct {
 	settings *conf.Settings
 }
 
-// Open reads the edits. The book calls changed after each change.
+// Open reads the edits. The registry calls changed after each change.
 func Open(file *conf.Settings, dir *datadir.Dir, changed func()) (*Registry, error) {
 	s, err := load(file)
 	r := &Registry{dir: dir, changed: changed}

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// Calls and announcements go past JetStream: each is repeated every second or so, and worthless once it is old.
+// Calls and announcements bypass JetStream: each is repeated every second or so, and worthless once it is old.
 
 const workersSubject = "dentinel.workers"
 

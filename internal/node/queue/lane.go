@@ -195,7 +195,7 @@ func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
 			case <-done:
 				return
 			case <-time.After(l.queue.Lease / 3):
-				_ = msg.InProgress() // A lost lease only doubles the message.
+				_ = msg.InProgress() // If this fails, the message is only delivered twice.
 			}
 		}
 	})
@@ -204,7 +204,7 @@ func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
 		renewing.Wait()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = msg.DoubleAck(ctx) // So does a lost acknowledgement.
+		_ = msg.DoubleAck(ctx) // If this fails, the message is only delivered twice.
 		l.Kick()
 	}()
 

@@ -105,8 +105,8 @@ func credentials(settings conf.NATS) (options []nats.Option, err error) {
 	return options, err
 }
 
-// reconnectOptions never gives up on a server, and leaves one that falls silent within half a lease.
-// It buffers nothing meanwhile: whatever matters is sent again from the data folder.
+// reconnectOptions make the client reconnect for ever, and leave a silent server within half a lease. It buffers
+// nothing meanwhile, since whatever matters is sent again from the data folder.
 func (q *Queue) reconnectOptions() []nats.Option {
 	return []nats.Option{
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),

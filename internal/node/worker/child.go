@@ -41,7 +41,7 @@ func (e *exitError) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// message is the line with which the program gave up, if it did.
+// message returns the error that the child printed as it exited, or "".
 func (e *exitError) message() string {
 	for line := range strings.Lines(string(e.stderr)) {
 		if text, ok := strings.CutPrefix(line, "dentinel: "); ok {
@@ -69,7 +69,8 @@ func (w *Worker) runChild(ctx context.Context, rewriterKey string, args ...strin
 		return err
 	}
 	preferForOOMKill(child.Process.Pid)
-	// A limit on address space would trip over what Go and ONNX Runtime reserve and never touch.
+	// Resident memory is polled, since a limit on address space would count what Go and ONNX Runtime reserve and never
+	// use.
 	go func() {
 		for retry.Sleep(ctx, memoryInterval) {
 			if residentBytes(child.Process.Pid) > int64(w.Settings.Memory) {

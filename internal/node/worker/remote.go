@@ -31,7 +31,7 @@ type remoteRun struct {
 	log       *slog.Logger
 }
 
-// take returns an error if this worker should pause.
+// take claims an offered run and analyses it. An error means that this worker should pause.
 func (s *service) take(draining context.Context, offer string) error {
 	if kind, err := KindOf(string(s.Settings.Bundle)); err != nil || kind != s.kind {
 		return errors.Join(err, errors.New("analysis.bundle has changed since the start; restart this worker"))
@@ -58,7 +58,7 @@ func (s *service) take(draining context.Context, offer string) error {
 		r.report(draining, ending)
 		return nil
 	}
-	_, _ = r.call(context.WithoutCancel(draining), Abandoned, Ending{}) // It only saves the node a lease.
+	_, _ = r.call(context.WithoutCancel(draining), Abandoned, Ending{}) // If this fails, the node waits for the lease to run out.
 	if interruption != nil {
 		r.log.Info("analysis stopped", "reason", interruption)
 		return nil
@@ -93,7 +93,8 @@ func (r *remoteRun) renewClaim(ctx context.Context) error {
 	return nil
 }
 
-// report tries for a lease, so that the loss of a server does not cost the results.
+// report sends the ending, and tries again for the length of a lease, so that the loss of a NATS server does not lose
+// the results.
 func (r *remoteRun) report(ctx context.Context, ending Ending) {
 	ctx, cancel := context.WithTimeout(ctx, r.queue.Lease)
 	defer cancel()
@@ -130,7 +131,7 @@ func (r *remoteRun) work(ctx context.Context) (Ending, error) {
 		request.Bank = string(r.settings.Bank.Dir)
 	}
 
-	// The node hears of this first, as it counts the workers that vanish over a scan.
+	// The node is told before the analysis starts, since it counts the workers that are lost while they analyse a scan.
 	r.analysing.Store(true)
 	_, _ = r.call(ctx, Analysing, Ending{})
 	r.log.Info("analysing", "instances", len(request.Instances))

@@ -28,7 +28,7 @@ type service struct {
 }
 
 // Serve analyses the scans of every node of its kind on the NATS cluster, until ctx ends.
-// It then takes no more, and gives those in hand the drain time.
+// It then takes no more, and gives those in progress the drain time.
 func Serve(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (err error) {
 	host, _ := os.Hostname() // The name only has to be unique.
 	s := &service{Worker: Worker{program, settings.Analysis}, settings: settings, name: host + "-" + strings.ToLower(rand.Text()[:6]), log: log}

@@ -35,7 +35,7 @@ type Options struct {
 	// The shares of the patients that tune the thresholds, and that only judge the result.
 	Validation, Test float64
 	Mirror           bool // swap left and right in every scan
-	// Done hears of each case, with why it was left out, if it was.
+	// Done is called for each case, with why it was left out, if it was.
 	Done func(name string, leftOut error)
 }
 
@@ -177,7 +177,7 @@ func (b *builder) prune() error {
 	return err
 }
 
-// split deals the patients out in the order of their digests, so that few change sides when cases are added.
+// split assigns patients in the order of their digests, so that few move to another part when cases are added.
 func split(examples []Example, validation, test float64) error {
 	var patients []string
 	for _, example := range examples {

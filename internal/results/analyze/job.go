@@ -170,7 +170,8 @@ func (r Request) volumeOptions() volume.Options {
 	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
 }
 
-// resultOptions gives objects UIDs of their own, by all that shapes them: the request, and the model or the reason for a refusal.
+// resultOptions derives the objects' UIDs from all that decides their content: the request, and the model or the reason
+// for a refusal.
 func (r Request) resultOptions(content string) sr.Options {
 	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset, fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
 	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}

@@ -22,7 +22,7 @@ type Options struct {
 	// Settings are the fields of a Request from SliceDirection on.
 	Settings Request
 	Progress Progress
-	// Done hears of each series when it is finished, the skipped ones first.
+	// Done is called for each series when it is finished, the skipped ones first.
 	Done func(Result)
 }
 

@@ -22,7 +22,7 @@ func NotAnalysed(ctx context.Context, dir string, request Request, reason string
 	return writeOutcome(dir, request, Outcome{State: Failed, Reason: reason})
 }
 
-// writeOutcome writes the outcome of a job, after the report that a dental scan without results is owed.
+// writeOutcome writes the outcome of a job. For a refused or failed scan it first writes a "Not analysed" report.
 func writeOutcome(dir string, request Request, outcome Outcome) (Outcome, error) {
 	outcome.Version = Version
 	if outcome.State == Refused || outcome.State == Failed {

@@ -61,21 +61,21 @@ type Patients struct {
 // New returns the patients of a node.
 func New(node *admin.API) *Patients { return &Patients{node: node} }
 
-// The audit log's words.
+// The actions in the audit log.
 const (
 	findAction   = "find patient"
 	exportAction = "export patient"
 	eraseAction  = "erase"
 )
 
-// A search is where a patient is found.
+// A search holds the places where a patient was found.
 type search struct {
 	Receipt
 	jobs  []index.Job
 	cases []bank.Case
 }
 
-// Find changes nothing but the audit log.
+// Find lists what the node holds of a patient. It changes nothing but the audit log.
 func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, error) {
 	who, err := who.checked()
 	if err != nil {
@@ -91,7 +91,7 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 	return s.Receipt, p.node.Audit.Record(ctx, by, admin.Entry{Action: findAction, Detail: fmt.Sprint(len(s.Scans), " scans")})
 }
 
-// single returns an error unless the survey found one person.
+// single returns an error unless the search found one person.
 func (s search) single() error {
 	for _, a := range s.Patients {
 		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
@@ -138,7 +138,7 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 		return s, admin.Fail(admin.ErrConflict, "%v", err)
 	}
 	for _, c := range s.cases {
-		// A case has no date of birth, so it must not make a person of its own out of a name that the scans have.
+		// A bank's case has no date of birth, so it does not count as another person if a scan has the same name.
 		if patient := ofCase(c.Patient); !slices.ContainsFunc(s.Patients, func(known admin.Patient) bool { return !distinct(known, patient) }) {
 			s.Patients = append(s.Patients, patient)
 		}
@@ -152,8 +152,8 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	return s, err
 }
 
-// searchSpool meets the identities that no job may show: those of a series that is still arriving,
-// and the first of any other, which a second sending may have replaced before there was a job.
+// searchSpool visits the identities that may be in no job: those of a series that is still arriving, and the first of
+// any other series, which a second sending may have replaced before there was a job.
 func (p *Patients) searchSpool(ctx context.Context, visit func(seriesID string, patient admin.Patient) bool) error {
 	arriving := p.node.Node.Spool.Active()
 	ids, err := p.node.Node.Spool.IDs()

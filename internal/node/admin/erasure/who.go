@@ -38,7 +38,7 @@ func (w Who) checked() (Who, error) {
 	return w, nil
 }
 
-// matches lets an issuer or a date of birth pass that only one side has.
+// matches compares an issuer or a date of birth only if both sides have one.
 func (w Who) matches(p admin.Patient) bool {
 	return (w.PatientID == "" || w.PatientID == p.ID) && (w.Name == "" || index.SameName(w.Name, p.Name)) &&
 		!differ(w.Issuer, p.Issuer) && !differ(w.BirthDate, p.BirthDate)

@@ -85,7 +85,7 @@ func newCorrection(machine evidence.Record) *correction {
 	return c
 }
 
-// restated reports whether a position's state is no longer the one that the model saw in what stands there.
+// restated reports whether the state of a position differs from the model's state for the tooth that is now there.
 func (c *correction) restated(position evidence.FDI) bool {
 	return position.Valid() && c.states[position] != cmp.Or(c.machine.Teeth[c.origins[position]].State, evidence.NotAssessed)
 }
@@ -157,7 +157,8 @@ func (c *correction) teeth() map[evidence.FDI]evidence.Tooth {
 	return teeth
 }
 
-// carryOver lets what the model ruled out or left open follow its tooth. What it never measured under the new number is unknown.
+// carryOver moves the model's negatives and unassessed labels with their renumbered teeth. What the model did not
+// measure under the new number becomes unassessed.
 func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evidence.Unassessed) {
 	for _, u := range c.machine.NotAssessed {
 		if third := u.Label.Tooth(); c.changed(third) {
@@ -283,7 +284,8 @@ func covers(n evidence.Negative, f evidence.Finding) bool {
 		(denied.Laterality() == "" || f.Laterality() == "" || denied.Laterality() == f.Laterality())
 }
 
-// overrule takes out what a reporter's finding contradicts or settles. Caries found in one tooth does not assess the others.
+// overrule removes the negatives and unassessed labels that a reporter's finding contradicts or settles. A finding in
+// one tooth leaves the other teeth unassessed.
 func overrule(record *evidence.Record, f evidence.Finding) {
 	record.Negatives = slices.DeleteFunc(record.Negatives, func(n evidence.Negative) bool { return covers(n, f) })
 	record.NotAssessed = slices.DeleteFunc(record.NotAssessed, func(u evidence.Unassessed) bool {

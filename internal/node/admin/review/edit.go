@@ -267,7 +267,7 @@ func (c *correction) move(id string, to evidence.FDI) error {
 	return nil
 }
 
-// swap lets two positions change places, with all that stands in them.
+// swap exchanges two positions, with their teeth and findings.
 func (c *correction) swap(a, b evidence.FDI) error {
 	if err := checkPositions(a, b); err != nil {
 		return err

@@ -26,7 +26,7 @@ const (
 	ReviewFile  = "review.json"  // the edits, each with its author, and the signature
 )
 
-// What a desk refuses. Each is also one of admin's errors.
+// The reasons for which a review is refused. Each also matches one of admin's errors.
 var (
 	ErrStale    = admin.Fail(admin.ErrConflict, "the report has changed since it was loaded; look at it again, then repeat what still applies")
 	ErrSigned   = admin.Fail(admin.ErrConflict, "the report is signed already; correct it first to sign an amendment")
@@ -83,13 +83,14 @@ type history struct {
 	Signed *Signature `json:"signed,omitempty"`
 }
 
-// Service is where a node's reports are reviewed. A node must have only one, since it orders the changes to each report.
+// Service corrects and signs a node's reports. A node must have only one, since its locks order the changes to each
+// report.
 type Service struct {
 	node  *admin.API
 	locks [32]sync.Mutex // by a hash of the study, within which reports replace each other
 }
 
-// NewService returns the desk of a node.
+// NewService returns the review service of a node.
 func NewService(node *admin.API) *Service { return &Service{node: node} }
 
 // A jobReview is a job with its review.
@@ -155,7 +156,7 @@ func (r jobReview) draft() Draft {
 	return d
 }
 
-// render writes a draft if nobody signs.
+// render writes the report, which is a draft if signer is the zero Person.
 func render(record evidence.Record, impression Words, signer Person) report.Report {
 	return report.RenderSigned(record, report.Signature{Reporter: signer.name(), Impression: impression.Text, Author: impression.Author})
 }
@@ -240,7 +241,7 @@ func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (
 	if err != nil {
 		return Draft{}, err
 	}
-	// The signature stands now, whatever becomes of the request. Rates makes up for a tally that is lost here.
+	// The report is signed now, even if the request is cancelled. If the tally is lost here, Rates counts it again.
 	ctx = context.WithoutCancel(ctx)
 	if _, err := s.tally(ctx, signed.ID); cmp.Or(err, s.node.Node.Index.DropReview(ctx, r.job.ID)) != nil {
 		s.node.Node.Log.Warn("a report is signed, but its corrections are not yet counted", "job", signed.ID, "error", err)

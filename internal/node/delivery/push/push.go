@@ -15,7 +15,7 @@ type Target struct {
 	Name string
 
 	transport delivery.Transport
-	withHint  func(error) error // adds what to do about a failure to connect
+	withHint  func(error) error // adds what to do when the target cannot be reached
 }
 
 // InputError says that the files are at fault. None of them was sent.

@@ -54,7 +54,7 @@ func Route(s *conf.Settings, o index.Standing) index.Routed {
 	for _, d := range s.Destinations {
 		switch later, never := Judge(s, d, o); {
 		case never != nil, o.Kind == conf.Source && string(d.AETitle) == o.Sender:
-		case !later, o.Kind == conf.Source: // Only the index knows an instance's standing, so its courier judges it again.
+		case !later, o.Kind == conf.Source: // The sender judges an instance again, with facts that only the index has.
 			routed.To = append(routed.To, d.Name)
 		case o.State == index.Analysed:
 			routed.Later = append(routed.Later, d.Name)

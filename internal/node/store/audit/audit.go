@@ -33,7 +33,7 @@ type Trail struct {
 	recent map[index.Entry]time.Time
 }
 
-// Record adds a line, also if ctx has ended: what it tells of has happened. It logs a line that it cannot add.
+// Record adds a line even if ctx has ended, since the action has happened. It logs a line that it cannot add.
 func (t *Trail) Record(ctx context.Context, e index.Entry) error {
 	if slices.Contains(folded, e.Action) && t.repeats(e) {
 		return nil
@@ -48,9 +48,9 @@ func (t *Trail) Record(ctx context.Context, e index.Entry) error {
 	return err
 }
 
-// Note is Record for what is done and cannot be taken back.
+// Note is Record for an action that cannot be undone, whose caller has no use for the error.
 func (t *Trail) Note(ctx context.Context, e index.Entry) {
-	_ = t.Record(ctx, e) // The log has the line.
+	_ = t.Record(ctx, e) // Record has logged the failure.
 }
 
 func (t *Trail) repeats(e index.Entry) bool {

@@ -37,7 +37,7 @@ type Summary struct {
 	CRC     uint32    `json:"crc32c"` // of each file's name and content, in order
 }
 
-// A totals sums up the files of a backup, as they are written and as they are read.
+// totals sums up the files of a backup, as they are written and as they are read.
 type totals struct {
 	Summary
 	sum hash.Hash32
@@ -117,7 +117,7 @@ func (b *writer) folder(ctx context.Context, root fs.FS, name string) error {
 		} else if err == nil && info.Mode().IsRegular() {
 			err = b.file(root, name)
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) { // What vanishes was a draft of another file.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // A file that has vanished was a temporary one.
 			return err
 		}
 	}

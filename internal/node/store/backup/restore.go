@@ -86,7 +86,7 @@ func Restore(ctx context.Context, r io.Reader, dataDir string) (Summary, error) 
 	return summary, err
 }
 
-// contents passes over what a new file system has.
+// contents lists a folder without lost+found, which a new file system has.
 func contents(dir string) ([]os.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
 	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == "lost+found" }), err

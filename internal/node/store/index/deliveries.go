@@ -82,8 +82,8 @@ func (x *Index) Unreachable(ctx context.Context, destination, reason string) err
 	return x.exec(ctx, `UPDATE deliveries SET reason = ?1 WHERE destination = ?2 AND state = 'owed' AND due_at <= ?3 AND reason != ?1`, reason, destination, Now())
 }
 
-// Defer sets objects aside until a signature or a release. It spares those of a job that has changed since they were listed,
-// and cancels those for which neither can come.
+// Defer makes objects wait for a signature or a release. It skips those whose job has changed since they were listed,
+// and cancels those that can get neither.
 func (x *Index) Defer(ctx context.Context, destination string, objects []Standing) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
 		for _, was := range objects {
@@ -105,7 +105,7 @@ func (x *Index) Defer(ctx context.Context, destination string, objects []Standin
 	})
 }
 
-// wakeScans has the couriers look again at what was received in a job's study and set aside.
+// wakeScans makes the waiting instances of a job's study owed again, so that the senders judge them anew.
 func wakeScans(ctx context.Context, tx *sqlx.Tx, jobID string) error {
 	_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'owed', since = ?1, due_at = ?1 WHERE state = 'waiting' AND object IN (
 		SELECT o.number FROM jobs j JOIN series own ON own.id = j.series_id JOIN series other USING (study_uid) JOIN objects o ON o.series_id = other.id

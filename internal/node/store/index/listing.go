@@ -33,7 +33,7 @@ const (
 	// head is the number of the job that stands for the series s: one that needs a decision, or else the latest that is not withdrawn.
 	head = `(SELECT number FROM jobs WHERE series_id = s.id ORDER BY state = 'held' DESC, state IN ('retracted', 'superseded'), state = 'superseded', number DESC LIMIT 1)`
 
-	// shown needs Live.Analysing as ?1. Its two sets are made once for a statement, and hold only unfinished business.
+	// shown needs Live.Analysing as ?1. Its two sets are made once for a statement, and hold only unfinished deliveries.
 	shown = `CASE
 		WHEN j.state = 'queued' AND j.id IN (SELECT value FROM json_each(?1)) THEN 'analysing'
 		WHEN j.state = 'superseded' OR j.state != 'retracted' AND j.successor != '' THEN 'replaced'
@@ -115,7 +115,7 @@ func (x *Index) HeldFor(ctx context.Context, seriesID string) ([]string, error) 
 	return list[string](ctx, x.db, `SELECT id FROM jobs WHERE conflict IN (SELECT id FROM jobs WHERE series_id = ?) AND +state = 'held' ORDER BY number`, seriesID)
 }
 
-// Event is a job's coming into a state. A queued job comes into it again with each failed try.
+// Event records that a job entered a state. A queued job enters its state again with each failed try.
 type Event struct {
 	JobID  string `db:"job_id"`
 	Time   Time   `db:"at"`
@@ -128,7 +128,7 @@ func (x *Index) Events(ctx context.Context, seriesID string) ([]Event, error) {
 	return list[Event](ctx, x.db, `SELECT e.job_id, e.at, e.state, e.reason FROM jobs j JOIN events e ON e.job_id = j.id WHERE j.series_id = ? ORDER BY e.rowid`, seriesID)
 }
 
-// DeliveryGroup is objects of one sort that are in the same state on their way to a destination.
+// DeliveryGroup is the objects of one kind that have the same destination and the same state of delivery.
 type DeliveryGroup struct {
 	Destination string
 	Job         string // empty for the scan

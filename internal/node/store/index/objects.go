@@ -51,7 +51,8 @@ const (
 	madeBy = `SELECT number FROM objects WHERE job_id = ? AND kind != 'source'`
 )
 
-// addObjects passes over those that are known. One of our own results that comes back is owed to nobody.
+// addObjects skips the objects that the index already has. A result of this node that is sent back to it is owed to
+// nobody.
 func addObjects(ctx context.Context, tx *sqlx.Tx, objects []Routed) error {
 	due := Now()
 	for _, o := range objects {

@@ -10,7 +10,8 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// SamePatient goes by the patient ID, so that a corrected name makes no other patient. It is true if either header is gone.
+// SamePatient compares patient IDs, so that a corrected name does not count as another patient. It is true if either
+// header is gone.
 func (j Job) SamePatient(other Job) bool {
 	differ := func(tag dicom.Tag) bool {
 		a, b := fold(j.Header.String(tag)), fold(other.Header.String(tag))

@@ -12,7 +12,7 @@ type Copy struct {
 	Destination string
 }
 
-// Retract withdraws jobs at one stroke: it cancels what is still to go, and stores the rejection
+// Retract withdraws jobs in one transaction: it cancels what is still to go, and stores the rejection
 // notes that write makes of the results that are out. Write must not use the index.
 func (x *Index) Retract(ctx context.Context, jobIDs []string, reason string, write func([]Copy) ([]Routed, error)) error {
 	const chosen = ` IN (SELECT value FROM json_each(?))`

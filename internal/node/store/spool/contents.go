@@ -145,7 +145,7 @@ func (l *logState) apply(r record) {
 	case lost:
 		l.missing[r.UID] = true
 	case released:
-		// A sender makes up for breaking off by bringing more, or by sending everything again.
+		// An interruption no longer counts once its sender has added instances, or has sent them all again.
 		_, broughtMore := l.unended[r.Feed]
 		delete(l.unended, r.Feed)
 		if broughtMore || r.Sent >= len(l.instances) {
@@ -154,9 +154,9 @@ func (l *logState) apply(r record) {
 	}
 }
 
-// store lets only the first sender of a UID change its content. What others send under it
-// is a copy that a PACS has routed on, often with attributes of its own added. One that
-// names another patient counts all the same, so that the conflict comes to light.
+// store lets only the first sender of a UID change its content. What others send under that UID is a copy that a PACS
+// has forwarded, often with attributes added. A copy that names another patient still counts, so that the conflict is
+// noticed.
 func (l *logState) store(r record) {
 	l.first, l.last = cmp.Or(l.first, r.Time), r.Time
 	l.versions[r.UID] = append(l.versions[r.UID], r)
@@ -174,7 +174,7 @@ func (l *logState) store(r record) {
 	l.unended[r.Feed] = instance
 }
 
-// duplicate finds the stored copy that makes storing another pointless.
+// duplicate finds a stored copy of an instance, which then need not be stored again.
 func (l *logState) duplicate(n note) (datadir.Extent, bool) {
 	i, held := l.place[n.UID]
 	if !held {

@@ -23,7 +23,7 @@ var (
 	ErrIdentity   = errors.New("a study, series, instance or class UID is missing or is no text")
 )
 
-// Feed is one sitting of a sender: an association, or one import from a folder. It serves one goroutine.
+// Feed adds the instances of one association, or of one import from a folder. It is not safe for concurrent use.
 type Feed struct {
 	Bytes int64 // of the instances that it has added
 
@@ -34,7 +34,7 @@ type Feed struct {
 	recent map[string]*visit // by SOP class
 }
 
-// visit is a feed's dealings with one series.
+// A visit is a feed's state for one series.
 type visit struct {
 	*series
 	since   int64
@@ -42,7 +42,7 @@ type visit struct {
 	failed  bool
 }
 
-// Feed starts a sitting, which must be closed.
+// Feed starts a feed, which the caller must close.
 func (s *Spool) Feed(sender string) *Feed {
 	return &Feed{spool: s, sender: sender, id: rand.Text()[:12], visits: map[string]*visit{}, recent: map[string]*visit{}}
 }
@@ -87,7 +87,8 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 	return nil
 }
 
-// identify completes a note from the start of a data set, whose word counts for more than its envelope's.
+// identify completes a note from the start of a data set. The data set's UIDs take precedence over those in the meta
+// information.
 func (n *note) identify(dataSet io.Reader, syntax string) error {
 	header, err := dicom.DecodeUntil(dataSet, syntax, dicom.SeriesInstanceUID)
 	if err != nil {
@@ -142,7 +143,7 @@ func (f *Feed) recordLost(class, uid string) {
 	}
 }
 
-// Close ends the sitting. Unless it ended in good order, each series that it added to counts as interrupted.
+// Close ends the feed. Unless it ended in good order, each series that it added to counts as interrupted.
 func (f *Feed) Close(inGoodOrder bool) error {
 	var errs []error
 	var left []*series

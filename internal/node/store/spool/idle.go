@@ -60,7 +60,7 @@ func (i Idle) undisturbed() bool {
 	return i.series.spool.active[i.ID] == i.series && i.series.feeds == 0 && i.series.idleSince.Equal(i.Since)
 }
 
-// Settling runs record while no series is removed, so that one that is Still keeps its log.
+// Settling runs record while no series is removed, so that one that is Unchanged keeps its log.
 func (s *Spool) Settling(record func() error) error {
 	s.settling.Lock()
 	defer s.settling.Unlock()

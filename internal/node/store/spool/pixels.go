@@ -14,7 +14,7 @@ import (
 	"dentinel/internal/node/store/datadir"
 )
 
-// compressedTail is how much of its end stands for an image that only native code could decode.
+// compressedTail is how many of its last bytes are hashed of an image that only native code could decode.
 const compressedTail = 16 << 10
 
 // Pixels is a hash of the series' middle image, whose noise no other exposure shares. It does not depend on UIDs,

@@ -135,6 +135,6 @@ func (s *stage) close() {
 		smallPool.Put((*[smallBuffer]byte)(s.buffer))
 	}
 	if s.overflow != nil {
-		_ = s.overflow.Close() // It has no name, and is needed no more.
+		_ = s.overflow.Close() // The file is unlinked, and its content is no longer needed.
 	}
 }
