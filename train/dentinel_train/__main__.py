@@ -6,6 +6,8 @@ from pathlib import Path
 from . import library
 from .export import export
 from .fit import Trainer
+from .loss import losses
+from .network import Segmenter
 from .stream import stream
 
 
@@ -27,12 +29,12 @@ def main() -> None:
     if args.command == "export":
         if not checkpoint.exists():
             parser.error(f"there is no {checkpoint}: run fit first")
-        export(Trainer(checkpoint).averaged(), args.out, args.version)
+        export(Trainer(Segmenter, checkpoint).averaged(), args.out, args.version)
         return
     args.run.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(checkpoint, args.seed)
+    trainer = Trainer(Segmenter, checkpoint, args.seed)
     shapes = library.load(args.shapes, args.run / "library.pickle")
-    trainer.fit(stream(shapes, args.dentinel, args.seed, trainer.step), args.steps)
+    trainer.fit(losses, stream(shapes, args.dentinel, args.seed, trainer.step), args.steps)
 
 
 main()

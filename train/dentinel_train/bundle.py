@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
+# Every bundle states the canals' courses, and one course rules out the other.
+COURSES = [f"{side}_IAC_predominantly_{way}" for side in ("left", "right") for way in ("lingual", "buccal")]
 
 
 def write(folder: Path, manifest: dict[str, Any], files: dict[str, bytes]) -> None:

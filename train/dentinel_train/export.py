@@ -13,7 +13,7 @@ from .tissues import Part
 
 VALIDATION = (
     "The model was trained on simulated scans only. "
-    "It was checked on five real scans during development, and has had no clinical validation."
+    "It was checked on seven real scans during development, and has had no clinical validation."
 )
 COVERAGE = [
     "maxilla_partially_included",
@@ -66,9 +66,9 @@ def export(network: Segmenter, folder: Path, version: str) -> None:
         "licence": "CC-BY-SA-4.0",
         "population": "Permanent dentition, 12 years and older.",
         "validation": VALIDATION,
-        "asserts": COVERAGE + ASSERTS,
-        # Five real scans cannot show that a finding is never missed, so only coverage is ruled out.
-        "denies": COVERAGE,
+        "asserts": COVERAGE + ASSERTS + bundle.COURSES,
+        # Seven real scans cannot show that a finding is never missed, so no other is ruled out.
+        "denies": COVERAGE + bundle.COURSES,
         "segmenter": {
             "kind": "cells",
             "preprocessing": 1,

@@ -1,31 +1,30 @@
-"""Trains the segmenter, and resumes from its last checkpoint."""
+"""Trains a network, and resumes from its last checkpoint."""
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import cast
 
 import torch
+from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from .loss import losses
-from .network import Segmenter
 from .optimizer import Muon
-from .patches import Patch
 
 WARM_UP, COOL_DOWN = 60, 0.55  # steps, and the share of all steps
 MUON_RATE, ADAM_RATE = 0.012, 0.002
 SAVE_EVERY = 100
 
 
-class Trainer:
+class Trainer[Network: nn.Module]:
     """A network, its running average and its optimisers, kept in one checkpoint file."""
 
-    def __init__(self, checkpoint: Path, seed: int = 0) -> None:
+    def __init__(self, build: Callable[[], Network], checkpoint: Path, seed: int = 0) -> None:
         torch.manual_seed(seed)
         self.checkpoint, self.step = checkpoint, 0
-        self.network = Segmenter().to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        self.network: Network = build().to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         self.average = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.99))
         inner = {
             name: weight
@@ -41,7 +40,9 @@ class Trainer:
             for name in "network", "average", "muon", "adam":
                 getattr(self, name).load_state_dict(state[name])
 
-    def fit(self, batches: Iterator[list[Patch]], steps: int) -> None:
+    def fit[Batch](
+        self, losses: Callable[[Network, Batch], dict[str, Tensor]], batches: Iterator[Batch], steps: int
+    ) -> None:
         """Trains until the given step. The batches must start at the current step."""
         torch.set_flush_denormal(True)
         totals: dict[str, float] = defaultdict(float)
@@ -61,10 +62,9 @@ class Trainer:
                     print(f"step {self.step} after {time.monotonic() - started:.0f} s: {means}", flush=True)
             simulator.shutdown(cancel_futures=True)
 
-    def averaged(self) -> Segmenter:
+    def averaged(self) -> Network:
         """Returns the running average of the network, which is steadier than its last state."""
-        assert isinstance(self.average.module, Segmenter)
-        return self.average.module
+        return cast(Network, self.average.module)
 
     def _update(self, rate: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 3)

@@ -84,7 +84,17 @@ def test_go_agrees_with_pytorch(name, tmp_path):
     for file, array in arrays.items():
         np.asarray(array, "<f4").tofile(tmp_path / file)
 
-    command = ["go", "test", "./internal/analysis/branches", "-count=1", "-v", "-run", "PyTorch", "-pytorch", str(tmp_path)]
+    command = [
+        "go",
+        "test",
+        "./internal/analysis/branches",
+        "-count=1",
+        "-v",
+        "-run",
+        "PyTorch",
+        "-pytorch",
+        str(tmp_path),
+    ]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     print(result.stdout)
     assert result.returncode == 0 and "--- PASS" in result.stdout, result.stdout + result.stderr

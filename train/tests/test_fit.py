@@ -13,6 +13,7 @@ from dentinel_train.dense import Dense
 from dentinel_train.export import export
 from dentinel_train.fit import Trainer
 from dentinel_train.loss import losses
+from dentinel_train.network import Segmenter
 
 
 @pytest.fixture(scope="module")
@@ -22,23 +23,23 @@ def batch(head):
 
 @pytest.fixture(scope="module")
 def trainer(batch, tmp_path_factory):
-    trainer = Trainer(tmp_path_factory.mktemp("run") / "checkpoint.pt")
-    trainer.fit(itertools.repeat(batch), 25)
+    trainer = Trainer(Segmenter, tmp_path_factory.mktemp("run") / "checkpoint.pt")
+    trainer.fit(losses, itertools.repeat(batch), 25)
     return trainer
 
 
 def test_training_lowers_the_loss(batch, trainer, tmp_path):
-    before, after = (sum(losses(t.network, batch).values()) for t in (Trainer(tmp_path / "none"), trainer))
+    before, after = (sum(losses(t.network, batch).values()) for t in (Trainer(Segmenter, tmp_path / "none"), trainer))
     assert after < 0.8 * before
 
 
 def test_a_resumed_run_equals_an_unbroken_one(batch, tmp_path):
-    whole = Trainer(tmp_path / "whole")
-    whole.fit(itertools.repeat(batch), 4)
-    Trainer(tmp_path / "broken").fit(itertools.repeat(batch), 2)
-    resumed = Trainer(tmp_path / "broken")
+    whole = Trainer(Segmenter, tmp_path / "whole")
+    whole.fit(losses, itertools.repeat(batch), 4)
+    Trainer(Segmenter, tmp_path / "broken").fit(losses, itertools.repeat(batch), 2)
+    resumed = Trainer(Segmenter, tmp_path / "broken")
     assert resumed.step == 2
-    resumed.fit(itertools.repeat(batch), 4)
+    resumed.fit(losses, itertools.repeat(batch), 4)
     torch.testing.assert_close(resumed.average.state_dict(), whole.average.state_dict())
 
 

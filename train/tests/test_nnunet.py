@@ -18,6 +18,7 @@ import torch
 # This comes first, since it skips where nnU-Net is absent.
 from test_nnunet_parity import ROOT, Case, make_model
 
+from dentinel_train.bundle import COURSES
 from dentinel_train.nnunet import Refused, labels, network, plans
 from dentinel_train.nnunet.__main__ import main
 from dentinel_train.nnunet.presets import TOTALSEGMENTATOR_TEETH
@@ -74,7 +75,7 @@ def test_folder_zip_and_url_give_the_same_bundle(model: Path, tmp_path: Path, se
     assert imported(tmp_path, f"{server}/model.zip", "--sha256", checksum) == manifest
     assert manifest["segmenter"]["window"] == [12, 8, 8]
     assert manifest["segmenter"]["classes"] == [0, 1, 2, 3, 50, 9, 10]
-    assert manifest["asserts"] == ["maxilla_not_included", "implant"]
+    assert manifest["asserts"] == ["maxilla_not_included", "implant", *COURSES]
 
 
 def test_bad_sources(model: Path, tmp_path: Path, server: str) -> None:
@@ -164,7 +165,7 @@ def test_labels_from_a_file_and_swapped(model: Path, tmp_path: Path) -> None:
     (tmp_path / "labels.json").write_text('{"Kanal": 4, "6": 0}')
     manifest = imported(tmp_path, model, "--labels", tmp_path / "labels.json", "--swap-sides")
     assert manifest["segmenter"]["classes"] == [0, 1, 2, 3, 50, 9, 0]
-    assert manifest["asserts"] == ["maxilla_not_included"]
+    assert manifest["asserts"] == ["maxilla_not_included", *COURSES]
 
 
 @pytest.mark.parametrize(

@@ -228,7 +228,17 @@ def make_case(case: Case, out: Path) -> None:
 def test_go_agrees_with_the_predictor(tmp_path: Path) -> None:
     for name, case in CASES.items():
         make_case(case, tmp_path / name)
-    command = ["go", "test", "./internal/analysis/nnunet", "-count=1", "-v", "-run", "Predictor", "-cases", str(tmp_path)]
+    command = [
+        "go",
+        "test",
+        "./internal/analysis/nnunet",
+        "-count=1",
+        "-v",
+        "-run",
+        "Predictor",
+        "-cases",
+        str(tmp_path),
+    ]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("    --- PASS") == len(CASES), result.stdout

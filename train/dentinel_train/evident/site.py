@@ -13,7 +13,7 @@ from .data import BRANCHES, TrainingSet
 from .graph import to_onnx
 
 # Published detectors of these fail on real scans, so a win does not switch them on.
-DOUBTED = ("caries", "root_fracture", "root_remnant", "_predominantly_")
+DOUBTED = ("caries", "root_fracture", "root_remnant")
 NOTE = " Its learned findings come from "
 
 
@@ -38,7 +38,7 @@ def train(
             print(f"{contest.label:34}{figures}{'network' if taken else 'measured'}", flush=True)
         if thresholds.keys() & held_out.labels:
             graphs[f"{branch}.onnx"] = to_onnx(trained.network.cpu(), held_out.batch(torch.tensor([0])), ["logits"])
-    stated = [label for label in thresholds if label in forced or not any(word in label for word in DOUBTED)]
+    stated = [label for label in thresholds if label in forced or label not in DOUBTED]
     origin = "simulated scans and reports" if data.simulated else "scans and their routine reports"
     note = f"{NOTE}{len(data.cases('train'))} {origin}, and have had no clinical validation."
     add_branches(data.folder / "bundle", out, graphs, data.index["views"], thresholds, stated, texts, note)

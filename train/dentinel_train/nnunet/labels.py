@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..bundle import COURSES
 from . import Refused
 
 BACKGROUND, MANDIBLE, MAXILLA, LEFT_CANAL, RIGHT_CANAL, LEFT_SINUS, RIGHT_SINUS = range(7)
@@ -48,14 +49,16 @@ COVERAGE = {
     "maxilla_not_included": {MAXILLA},
     "maxillary_sinuses_not_included": {LEFT_SINUS},
 }
+# The canal network finds the canals behind any segmenter that finds the mandible.
 NEEDS = COVERAGE | {
     "missing": set(TEETH),
     "implant": {IMPLANT},
     "crown": {CROWN, *TEETH},
     "prosthesis_related": {PONTIC, CROWN, *TEETH},
-    "38_close_to_left_IAC": {LEFT_CANAL, *TEETH},
-    "48_close_to_right_IAC": {LEFT_CANAL, *TEETH},
-    "any_tooth_close_to_IAC": {LEFT_CANAL, *TEETH},
+    "38_close_to_left_IAC": set(TEETH),
+    "48_close_to_right_IAC": set(TEETH),
+    "any_tooth_close_to_IAC": set(TEETH),
+    **{label: {MANDIBLE} for label in COURSES},
 }
 
 
@@ -105,7 +108,7 @@ def swap_sides(classes: Iterable[int]) -> list[int]:
 
 def policy(classes: Iterable[int]) -> dict[str, list[str]]:
     """Returns the manifest's lists of the findings to state, and to deny."""
-    # The side of a canal or a sinus is told by its place, so one class can serve for both.
-    have = {{RIGHT_CANAL: LEFT_CANAL, RIGHT_SINUS: LEFT_SINUS}.get(label, label) for label in classes}
+    # The side of a sinus is told by its place, so one class can serve for both.
+    have = {LEFT_SINUS if label == RIGHT_SINUS else label for label in classes}
     asserts = [finding for finding, needs in NEEDS.items() if needs <= have]
-    return {"asserts": asserts, "denies": [finding for finding in asserts if finding in COVERAGE]}
+    return {"asserts": asserts, "denies": [finding for finding in asserts if finding in [*COVERAGE, *COURSES]]}
