@@ -129,13 +129,14 @@ func (l Label) Rival() Label {
 
 // The names of a finding's measurements. Each ends in its unit.
 const (
-	DistanceMM   = "distance_mm"    // least distance to the mandibular canal
-	AngleDeg     = "angle_deg"      // inclination of a tooth's long axis
-	LengthMM     = "length_mm"      // of an implant
-	DiameterMM   = "diameter_mm"    // of an implant
-	BoneHeightMM = "bone_height_mm" // at a gap, from the crest to the canal or the sinus floor
-	BoneWidthMM  = "bone_width_mm"  // at a gap, across the ridge
-	SizeMM       = "size_mm"        // greatest extent of a lesion
-	SpanMM       = "span_mm"        // of a bridge, along the arch
-	ResolutionMM = "resolution_mm"  // the voxel size at which the finding's other measurements were made
+	DistanceMM    = "distance_mm"     // least distance to the mandibular canal
+	AngleDeg      = "angle_deg"       // inclination of a tooth's long axis
+	LengthMM      = "length_mm"       // of the part of an implant that lies in bone
+	WholeLengthMM = "whole_length_mm" // of an implant's metal, with any abutment
+	DiameterMM    = "diameter_mm"     // of an implant
+	BoneHeightMM  = "bone_height_mm"  // at a gap, from the crest to the canal or the sinus floor
+	BoneWidthMM   = "bone_width_mm"   // at a gap, across the ridge
+	SizeMM        = "size_mm"         // greatest extent of a lesion
+	SpanMM        = "span_mm"         // of a bridge, along the arch
+	ResolutionMM  = "resolution_mm"   // the voxel size at which the finding's other measurements were made
 )

@@ -14,6 +14,16 @@ type Record struct {
 	NotAssessed []Unassessed  `json:"not_assessed"`
 	Removed     []Removal     `json:"removed"`
 	Caveats     []Caveat      `json:"caveats,omitempty"`
+	// Canals holds the centre line of each mandibular canal in view, from the front to the back.
+	Canals map[Side][]CanalPoint `json:"canals,omitempty"`
+}
+
+// CanalPoint is a place on a canal's centre line. The points lie about a millimetre apart.
+type CanalPoint struct {
+	At     Point   `json:"at_mm"`
+	Radius float64 `json:"radius_mm"`
+	// Seen is false where the image does not show the canal. The line is an estimate there, and nothing is measured to it.
+	Seen bool `json:"seen"`
 }
 
 // Model identifies the bundle that made a record.
@@ -81,7 +91,14 @@ type Finding struct {
 	Source       Source             `json:"source,omitempty"`
 	At           *Point             `json:"at_mm,omitempty"`
 	Measurements map[string]float64 `json:"measurements,omitempty"`
+	// Calipers holds the ends of each length among the measurements, under the same name.
+	Calipers map[string]Caliper `json:"calipers,omitempty"`
+	// Withheld gives the reason for each measurement that the finding would have, but could not be given.
+	Withheld map[string]string `json:"withheld,omitempty"`
 }
+
+// Caliper is the two points between which a length was taken.
+type Caliper [2]Point
 
 // Negative is a label that was looked for and does not hold.
 type Negative struct {

@@ -96,6 +96,12 @@ func limitations(record evidence.Record) []Sentence {
 		reason := cmp.Or(oneLine(u.Reason), noReason)
 		subjects[reason] = append(subjects[reason], evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})
 	}
+	for _, f := range record.Findings {
+		for name, reason := range f.Withheld {
+			reason = cmp.Or(oneLine(reason), noReason)
+			subjects[reason] = append(subjects[reason], evidence.Finding{Label: evidence.Label(name), Tooth: f.Position(), Side: f.Laterality()})
+		}
+	}
 
 	reasons := slices.Sorted(maps.Keys(teeth))
 	reasons = append(reasons, filter(slices.Sorted(maps.Keys(subjects)), func(r string) bool { return teeth[r] == nil })...)

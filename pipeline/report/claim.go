@@ -18,7 +18,7 @@ type claim struct {
 }
 
 func claimOf(f evidence.Finding) claim {
-	c := claim{label: spokenLabel(f.Label), side: f.Laterality(), measured: measurements(f.Measurements), count: 1}
+	c := claim{label: spokenLabel(f.Label), side: f.Laterality(), measured: measurements(f), count: 1}
 	if f.ID != "" {
 		c.findings = []string{f.ID}
 	}

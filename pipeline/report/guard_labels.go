@@ -251,6 +251,11 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 			if host.polarity != Positive || len(m.values) > 1 && len(m.values) != len(host.teeth) {
 				return errFigures
 			}
+			if m.jaw != "" && slices.ContainsFunc(host.places(), func(tooth evidence.FDI) bool {
+				return cmp.Or(host.jaw, home(host.label, tooth)) != m.jaw
+			}) {
+				return errors.New("a height is taken to a structure of the other jaw")
+			}
 			host.measures = append(host.measures, m)
 		}
 		names = append(names, m.name)

@@ -11,7 +11,7 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-var itemRoles = []role{noun, adjective, teeth, structure, canal, nearness, running, course, topic}
+var itemRoles = []role{noun, adjective, teeth, structure, canal, nearness, running, course, topic, quantity}
 
 // isLimitation reports whether some terms say what is not known.
 func (ts termList) isLimitation() bool {
@@ -68,7 +68,8 @@ func (r *strictReader) limitations(ts termList) error {
 	return nil
 }
 
-// plainLimits reads "not in the scan" as the reason that it is here, and "and neither" as "nor".
+// plainLimits reads "not in the scan" as the reason that it is here, "and neither" as "nor",
+// and the name of a measurement as something that can be left open.
 func plainLimits(ts termList) termList {
 	var plain termList
 	for i, t := range ts {
@@ -76,7 +77,9 @@ func plainLimits(ts termList) termList {
 		switch {
 		case t.sense == included && t.is(extent) && last.is(negation):
 			plain[len(plain)-1] = term{span: t.span, role: outside, sense: outOfView}
-		case t.sense == included && t.is(extent) && last.is(outside):
+		case t.sense == included && t.is(extent) && last.is(outside), t.is(measuring) && ts.at(i+1).is(quantity):
+		case t.is(quantity):
+			plain = append(plain, term{span: t.span, role: topic, sense: t.sense})
 		case t.sense == "neither" && last.is(and, andThen) && ts.at(i+1).is(copula):
 			plain[len(plain)-1] = term{span: t.span, role: or, sense: "nor"}
 		default:
@@ -92,7 +95,7 @@ func reasonOf(ts termList, isMarked bool) (string, bool) {
 	for i, t := range ts {
 		letter := shapeLetter[t.role]
 		switch {
-		case t.is(extent, measuring, figure, quantity, stock, tally, exception, replacing, undetermined, limited, respectively):
+		case t.is(extent, measuring, figure, stock, tally, exception, replacing, undetermined, limited, respectively):
 			return "", false
 		case t.is(itemRoles...), t.is(jawWord) && ts.at(i+1).is(toothWord):
 			letter = 'I'
@@ -232,6 +235,11 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 		if label = ts.first(topic).sense; label == included && subject != "" {
 			a.jaw = ""
 			return each(subject), r.uses(p, topic, structure, sideWord)
+		}
+		if label == evidence.DistanceMM {
+			return each(label), r.uses(p, topic, sideWord, teeth, toward, canal)
+		} else if owners[label] != nil {
+			return each(label), r.uses(p, topic, sideWord, teeth)
 		}
 		return each(label), r.uses(p, topic, sideWord)
 	case subject == evidence.SinusesNotIncluded && (len(named) == 0 || len(named) == 1 && named.means(pathology, evidence.SinusPathology)):

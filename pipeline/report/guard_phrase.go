@@ -22,6 +22,7 @@ type phrase struct {
 
 // A measure has one value, or with "respectively" one for each tooth.
 type measure struct {
+	jaw    evidence.Label // to which its wording confines it
 	name   evidence.Label
 	values []float64
 	apart  bool // as in "1 mm from the canal", which also says that it is close
@@ -185,6 +186,9 @@ func joinsItsHost(before, p *phrase) bool {
 
 var errFigures = errors.New("cannot tell what a figure measures")
 
+// heightJaws gives the jaw in which each kind of bone height is taken.
+var heightJaws = map[evidence.Label]evidence.Label{toCanal: Mandible, toSinusFloor: Maxilla}
+
 // pairFigures takes the measurements out of a phrase.
 func (p *phrase) pairFigures() error {
 	names, figures := p.all(quantity), p.all(figure)
@@ -195,6 +199,15 @@ func (p *phrase) pairFigures() error {
 		return nil
 	}
 	f := figures[0]
+	var jaw evidence.Label
+	for i, name := range names {
+		if heightJaws[name.sense] != "" {
+			if jaw != "" {
+				return errFigures
+			}
+			jaw, names[i].sense = heightJaws[name.sense], evidence.BoneHeightMM
+		}
+	}
 	names = slices.CompactFunc(names, func(a, b term) bool { return a.sense == b.sense })
 	switch {
 	case len(names) == 1:
@@ -210,7 +223,8 @@ func (p *phrase) pairFigures() error {
 	default:
 		return errFigures
 	}
-	for _, m := range p.measures {
+	for i, m := range p.measures {
+		p.measures[i].jaw = jaw
 		if (m.name == evidence.AngleDeg) != (f.sense == evidence.AngleDeg) {
 			return errors.New("a figure has the wrong unit")
 		}

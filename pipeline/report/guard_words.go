@@ -43,6 +43,8 @@ const (
 	onlyPartly     = "only partly"
 	uncut          = "uncut"
 	pathology      = "pathology"
+	toCanal        = "height to the canal"
+	toSinusFloor   = "height to the sinus floor"
 	resolution     = "the resolution of all measurements"
 	notRuledOut    = "none seen, but this model cannot rule them out"
 	unreliable     = "not reliable enough with this model"
@@ -138,9 +140,12 @@ var guardEntries = []entry{
 	{course, buccal, `buccal[ly]`},
 	{running, "", `course[s]|path[s]|predominantly|mainly|mostly|largely|primarily|chiefly|for most part|run[s]|running|follow[s]|take[s]|travel[s]`},
 
-	{quantity, evidence.LengthMM, `length[s]|long`},
+	{quantity, evidence.LengthMM, `length[s] [in bone]|long [in bone]|in bone|intraosseous length[s]`},
+	{quantity, evidence.WholeLengthMM, `(whole|total|overall|full) length[s]|long (overall|in all)`},
 	{quantity, evidence.DiameterMM, `diameter[s]`},
 	{quantity, evidence.BoneHeightMM, `height[s]|high|tall`},
+	{quantity, toCanal, `[from] crest to [mandibular] canal`},
+	{quantity, toSinusFloor, `[from] crest to [maxillary] (sinus floor|floor of sinus)`},
 	{quantity, evidence.BoneWidthMM, `width[s]|wide`},
 	{quantity, evidence.AngleDeg, `angle[s|d]|angulation[s]|angulated|inclination[s]|inclined|tilt[ed]`},
 	{quantity, evidence.DistanceMM, `distance[s]|away|separated [from it] by`},

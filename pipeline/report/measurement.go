@@ -11,12 +11,13 @@ import (
 )
 
 var measurementOrder = []string{
-	evidence.SizeMM, evidence.SpanMM, evidence.LengthMM, evidence.DiameterMM, evidence.BoneHeightMM,
-	evidence.BoneWidthMM, evidence.AngleDeg, evidence.DistanceMM,
+	evidence.SizeMM, evidence.SpanMM, evidence.LengthMM, evidence.WholeLengthMM, evidence.DiameterMM,
+	evidence.BoneHeightMM, evidence.BoneWidthMM, evidence.AngleDeg, evidence.DistanceMM,
 }
 
-// measurements lists values as "length 10.0 mm, diameter 4.1 mm".
-func measurements(values map[string]float64) string {
+// measurements lists a finding's values as "length in bone 10.0 mm, diameter 4.1 mm".
+func measurements(f evidence.Finding) string {
+	values := f.Measurements
 	others := filter(slices.Sorted(maps.Keys(values)), func(name string) bool {
 		return !slices.Contains(measurementOrder, name) && name != evidence.ResolutionMM
 	})
@@ -24,27 +25,54 @@ func measurements(values map[string]float64) string {
 	for _, name := range slices.Concat(measurementOrder, others, []string{evidence.ResolutionMM}) {
 		// A resolution alone qualifies nothing.
 		if value, ok := values[name]; ok && (name != evidence.ResolutionMM || parts != nil) {
-			parts = append(parts, measurement(name, value))
+			parts = append(parts, Quantity(f, name)+" "+amount(name, value))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-func measurement(name string, value float64) string {
+// Quantity names one of a finding's measurements in words. It says between what a length was taken only if the
+// finding has its caliper, since a figure from a written report may have been taken otherwise.
+func Quantity(f evidence.Finding, name string) string {
+	_, ours := f.Calipers[name]
+	switch jaw := sectionOf(f); {
+	case name == evidence.DistanceMM:
+		return "distance to the canal"
+	case ours && name == evidence.LengthMM:
+		return "length in bone"
+	case ours && name == evidence.BoneHeightMM && jaw == Mandible:
+		return "bone height from crest to canal"
+	case ours && name == evidence.BoneHeightMM && jaw == Maxilla:
+		return "bone height from crest to sinus floor"
+	}
+	return spaced(strings.TrimSuffix(strings.TrimSuffix(name, "_mm"), "_deg"))
+}
+
+func amount(name string, value float64) string {
 	decimals := func(n int) string { return strconv.FormatFloat(value, 'f', n, 64) }
-	switch name {
-	case evidence.ResolutionMM:
-		return "resolution " + voxelSize(value)
-	case evidence.DistanceMM:
-		return "distance to the canal " + decimals(1) + " mm"
+	switch {
+	case name == evidence.ResolutionMM:
+		return voxelSize(value)
+	case strings.HasSuffix(name, "_deg"):
+		return decimals(0) + " degrees"
+	case strings.HasSuffix(name, "_mm"):
+		return decimals(1) + " mm"
 	}
-	if name, ok := strings.CutSuffix(name, "_deg"); ok {
-		return spaced(name) + " " + decimals(0) + " degrees"
+	return decimals(1)
+}
+
+// unmeasured says why some of a finding's measurements are not given, a sentence for each reason.
+func unmeasured(f evidence.Finding) (text string) {
+	for _, reason := range sorted(slices.Collect(maps.Values(f.Withheld))) {
+		var names []string
+		for _, name := range slices.Sorted(maps.Keys(f.Withheld)) {
+			if f.Withheld[name] == reason {
+				names = append(names, Quantity(f, name))
+			}
+		}
+		text += " No " + list(names, "or") + " is given (" + oneLine(reason) + ")."
 	}
-	if name, ok := strings.CutSuffix(name, "_mm"); ok {
-		return spaced(name) + " " + decimals(1) + " mm"
-	}
-	return spaced(name) + " " + decimals(1)
+	return text
 }
 
 func voxelSize(mm float64) string {
@@ -56,7 +84,7 @@ func splitResolution(findings []evidence.Finding) ([]Sentence, []evidence.Findin
 	shared := Sentence{}
 	bare := slices.Clone(findings)
 	for i, f := range findings {
-		if measurements(f.Measurements) == "" {
+		if measurements(f) == "" {
 			continue
 		}
 		value, ok := f.Measurements[evidence.ResolutionMM]

@@ -124,14 +124,15 @@ func (c *clause) course(i, k int) {
 
 // owners lists the labels to which each measurement belongs.
 var owners = map[evidence.Label][]evidence.Label{
-	evidence.LengthMM:     {evidence.Implant},
-	evidence.DiameterMM:   {evidence.Implant},
-	evidence.BoneHeightMM: {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
-	evidence.BoneWidthMM:  {evidence.Missing},
-	evidence.AngleDeg:     {evidence.Impacted},
-	evidence.SpanMM:       {evidence.ProsthesisRelated},
-	evidence.DistanceMM:   {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
-	evidence.SizeMM:       {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
+	evidence.LengthMM:      {evidence.Implant},
+	evidence.WholeLengthMM: {evidence.Implant},
+	evidence.DiameterMM:    {evidence.Implant},
+	evidence.BoneHeightMM:  {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
+	evidence.BoneWidthMM:   {evidence.Missing},
+	evidence.AngleDeg:      {evidence.Impacted},
+	evidence.SpanMM:        {evidence.ProsthesisRelated},
+	evidence.DistanceMM:    {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
+	evidence.SizeMM:        {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
 }
 
 // measure gives a fragment's figures to the finding that they follow.

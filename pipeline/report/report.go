@@ -59,8 +59,8 @@ func Render(record evidence.Record) Report {
 	return Report{Sections: slices.DeleteFunc(sections, func(s Section) bool { return len(s.Sentences) == 0 })}
 }
 
-// Describe states one finding by itself, with its measurements, as a caption.
-func Describe(f evidence.Finding) string { return claimOf(f).sentence().Text }
+// Describe states one finding by itself, with its measurements and those that were withheld, as a caption.
+func Describe(f evidence.Finding) string { return claimOf(f).sentence().Text + unmeasured(f) }
 
 const draftTitle = "Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)"
 

@@ -12,6 +12,7 @@ import (
 // Draw returns a well-formed record that may contradict itself.
 func Draw(t *rapid.T) evidence.Record {
 	reasons := rapid.SampledFrom([]string{"outside the field of view", "number in doubt", "canal not traced"})
+	lengths := rapid.SampledFrom([]string{evidence.DistanceMM, evidence.WholeLengthMM, evidence.BoneHeightMM, evidence.SizeMM})
 	states := rapid.SampledFrom([]evidence.State{evidence.Present, evidence.Absent, evidence.NotAssessed})
 	record := evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}
 	for _, position := range evidence.Positions() {
@@ -27,6 +28,10 @@ func Draw(t *rapid.T) evidence.Record {
 		f.Confidence = rapid.SampledFrom([]float64{0, 0.6, 0.9}).Draw(t, "confidence")
 		names := rapid.SampledFrom([]string{evidence.DistanceMM, evidence.LengthMM, evidence.AngleDeg, evidence.ResolutionMM})
 		f.Measurements = rapid.MapOfN(names, rapid.Float64Range(0, 30), 0, 2).Draw(t, "measurements")
+		f.Calipers = rapid.MapOfN(names, rapid.Just(evidence.Caliper{}), 0, 2).Draw(t, "calipers")
+		if f.Tooth != 0 || f.Side != "" {
+			f.Withheld = rapid.MapOfN(lengths, reasons, 0, 1).Draw(t, "withheld")
+		}
 		record.Findings = append(record.Findings, f)
 	}
 	for range rapid.IntRange(0, 8).Draw(t, "negatives") {
