@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"iter"
 	"math"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -83,4 +84,18 @@ func (v *Volume) Around(g Grid) *Volume {
 		}
 	}
 	return out
+}
+
+// Neighbours yields the voxels that share a face with one.
+func (g Grid) Neighbours(offset int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		step := 1
+		for _, size := range g.Size {
+			at := offset / step % size
+			if at > 0 && !yield(offset-step) || at < size-1 && !yield(offset+step) {
+				return
+			}
+			step *= size
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/analysis/canal"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -37,6 +38,8 @@ type Map struct {
 	// Arch follows the dental arch from the patient's right to the left, a point each millimetre,
 	// near the plane of the bite. Its ends may lie outside the field of view.
 	Arch []r3.Vec
+	// Centerlines are the canals as the record gives them. The labels hold their seen stretches.
+	Centerlines map[evidence.Side][]evidence.CanalPoint
 }
 
 // Anatomy is all that the segmenter saw in a scan.
@@ -49,8 +52,8 @@ type Anatomy struct {
 	Sites map[evidence.FDI]*Site
 	// Loose are the teeth, implants and pontics whose position is in doubt.
 	Loose []*Object
-	// Canals holds the centre line of each canal that could be traced, from front to back.
-	Canals map[evidence.Side][]Section
+	// Canals holds each mandibular canal of which enough was seen.
+	Canals map[evidence.Side]*canal.Canal
 }
 
 // Site is one of the 32 positions.
@@ -60,9 +63,10 @@ type Site struct {
 	Reason     string  // why it was not assessed
 	Object     *Object // what stands there, if anything
 	// Crest is the top of the bone where there is no tooth, if it is in view.
-	Crest  *r3.Vec
-	Place  r3.Vec // where the centre of its tooth is or would be, if its jaw is in view
-	Distal r3.Vec // the level direction of the arch, away from the midline
+	Crest    *r3.Vec
+	Outlines []*Outline // of the ridge in a few sections, at a gap that could take an implant
+	Place    r3.Vec     // where the centre of its tooth is or would be, if its jaw is in view
+	Distal   r3.Vec     // the level direction of the arch, away from the midline
 }
 
 // The reasons to refuse a scan.
@@ -96,7 +100,10 @@ func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anat
 		seen = a.sight(cells)
 		arches = a.numberJaws(seen)
 	}
-	return a, a.finish(seen, arches)
+	if a.recentre(&seen, arches) {
+		arches = a.numberJaws(seen)
+	}
+	return a, a.finish(ctx, bundle, seen, arches)
 }
 
 // A sighting is what any segmenter gives, beside the parts.
@@ -116,21 +123,19 @@ func (a *Anatomy) numberJaws(seen sighting) (arches [2]*arch) {
 	return arches
 }
 
-// finish traces the canals and labels the voxels, unless the scan must be refused.
-func (a *Anatomy) finish(seen sighting, arches [2]*arch) error {
+// finish runs the fine networks and labels the voxels, unless the scan must be refused.
+func (a *Anatomy) finish(ctx context.Context, bundle *model.Bundle, seen sighting, arches [2]*arch) error {
 	if arches == [2]*arch{} {
 		return ErrNoJaws
 	}
-	a.Arch = biteLine(arches)
-	a.traceCanals(seen.canal)
-	a.label()
-	for _, site := range a.Sites {
-		if site.State != evidence.NotAssessed {
-			return nil
-		}
-	}
-	if len(a.Loose) < 2 {
+	assessed := func(number evidence.FDI) bool { return a.Sites[number].State != evidence.NotAssessed }
+	if !slices.ContainsFunc(evidence.Positions(), assessed) && len(a.Loose) < 2 {
 		return ErrUnreadable
 	}
-	return nil
+	a.Arch = biteLine(arches)
+	if err := a.traceCanals(ctx, bundle, seen.canal); err != nil {
+		return err
+	}
+	a.label()
+	return a.outlineRidges(ctx, bundle)
 }

@@ -201,3 +201,23 @@ func biteLine(arches [2]*arch) []r3.Vec {
 	}
 	return line
 }
+
+// AlongArch returns how many millimetres from the midline the arch passes nearest to a point, as seen from above.
+func (m *Map) AlongArch(p r3.Vec) float64 {
+	return math.Abs(float64(m.nearestOnArch(p) - len(m.Arch)/2))
+}
+
+// DistalAt returns the direction of the arch, away from the midline, where it passes nearest to a point.
+func (m *Map) DistalAt(p r3.Vec) r3.Vec {
+	i := min(max(m.nearestOnArch(p), 1), len(m.Arch)-2)
+	return r3.Scale(math.Copysign(1, float64(i-len(m.Arch)/2)), r3.Unit(r3.Sub(m.Arch[i+1], m.Arch[i-1])))
+}
+
+func (m *Map) nearestOnArch(p r3.Vec) (index int) {
+	for i, q := range m.Arch {
+		if geom.Level(r3.Sub(p, q)) < geom.Level(r3.Sub(p, m.Arch[index])) {
+			index = i
+		}
+	}
+	return index
+}

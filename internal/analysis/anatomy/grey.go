@@ -21,6 +21,8 @@ type Grey struct{ Air, Soft, Dentine float64 }
 // Calibrated maps air to -1 and soft tissue to 0.
 func (g Grey) Calibrated(value float64) float64 { return (value - g.Soft) / (g.Soft - g.Air) }
 
+func (g Grey) raw(calibrated float64) float64 { return g.Soft + calibrated*(g.Soft-g.Air) }
+
 // Hard is the calibrated level of dentine, against which the scan's other dense materials are judged.
 func (g Grey) Hard() float64 { return g.Calibrated(g.Dentine) }
 

@@ -30,7 +30,7 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 	for o, class := range labels {
 		labels[o] = uint8(plan.Classes[class])
 	}
-	return a, a.interpretLabels(labels, plan.NumbersTeeth())
+	return a, a.interpretLabels(ctx, bundle, labels, plan.NumbersTeeth())
 }
 
 // Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any other.
@@ -41,7 +41,7 @@ func (g Grey) Hounsfield(value float64) float64 {
 	return 1000 * g.Calibrated(value)
 }
 
-func (a *Anatomy) interpretLabels(labels []uint8, numbered bool) error {
+func (a *Anatomy) interpretLabels(ctx context.Context, bundle *model.Bundle, labels []uint8, numbered bool) error {
 	a.partsFrom(labels)
 	teeth := a.numberedTeeth(labels)
 	if err := checkSides(teeth); err != nil {
@@ -67,7 +67,7 @@ func (a *Anatomy) interpretLabels(labels []uint8, numbered bool) error {
 		}
 	}
 	const leastJaw = 3000 // cubic millimetres
-	switch err := a.finish(seen, a.numberJaws(seen)); {
+	switch err := a.finish(ctx, bundle, seen, a.numberJaws(seen)); {
 	case errors.Is(err, ErrNoJaws) && volumes[Mandible]+volumes[Maxilla] > leastJaw:
 		return ErrUnreadable
 	case err != nil:
@@ -93,7 +93,7 @@ func (a *Anatomy) withholdDisputed(volumes *[256]float64, numbered bool) {
 			a.Loose = append(a.Loose, site.Object)
 		}
 		if disputed {
-			site.withhold(reason)
+			site.Withhold(reason)
 		}
 	}
 	a.label()

@@ -11,6 +11,7 @@ import (
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/findings"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
@@ -41,7 +42,7 @@ func readLabels(t *testing.T, truth []uint8, numbered bool, change func(offset i
 	for o, label := range labels {
 		labels[o] = change(o, label)
 	}
-	return anatomy.FromLabels(t.Context(), drawn(truth), labels, numbered)
+	return anatomy.FromLabels(t.Context(), modeltest.Open(t, ""), drawn(truth), labels, numbered)
 }
 
 func stated(r evidence.Record, labels []evidence.Label) (keys []string) {
@@ -64,7 +65,7 @@ func TestTrueLabelsGiveTheTruth(t *testing.T) {
 		p := phantom.New(seed)
 		labels, want := p.Anatomy(labelledField).Labels, p.Truth(labelledField)
 		scan := drawn(labels)
-		found, err := anatomy.FromLabels(t.Context(), scan, labels, true)
+		found, err := anatomy.FromLabels(t.Context(), modeltest.Open(t, ""), scan, labels, true)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}

@@ -49,7 +49,7 @@ func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 	if len(row) > 0 && !hasAnchor(row) {
 		for place := range perArch {
 			if site := a.Sites[j.number(place)]; site.State == evidence.Present || site.Reason == InDoubt || site.Crest == nil {
-				site.withhold(OutOfView)
+				site.Withhold(OutOfView)
 			}
 		}
 	}
@@ -215,7 +215,7 @@ func (a *Anatomy) doubtAround(fitted *arch, extra *Object) {
 	at, _ := fitted.nearest(extra.Center)
 	for place := range perArch {
 		if site := a.Sites[fitted.number(place)]; math.Abs(float64(place)-at) < 1.7 && site.Reason != OutOfView {
-			site.withhold(ExtraTeeth)
+			site.Withhold(ExtraTeeth)
 		}
 	}
 }
@@ -237,12 +237,13 @@ func (a *Anatomy) Withhold(reason string) {
 			a.Loose = append(a.Loose, site.Object)
 		}
 		if site.Reason != OutOfView {
-			site.withhold(reason)
+			site.Withhold(reason)
 		}
 	}
 	a.label()
 }
 
-func (s *Site) withhold(reason string) {
+// Withhold takes back what was said of a position.
+func (s *Site) Withhold(reason string) {
 	*s = Site{State: evidence.NotAssessed, Reason: reason, Place: s.Place, Distal: s.Distal}
 }

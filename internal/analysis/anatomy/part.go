@@ -73,20 +73,6 @@ func (a *Anatomy) Pieces(wanted func(Part) bool) [][]int {
 	return pieces
 }
 
-// Neighbours yields the voxels that share a face with one.
-func (a *Anatomy) Neighbours(offset int) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		step := 1
-		for _, size := range a.Size {
-			at := offset / step % size
-			if at > 0 && !yield(offset-step) || at < size-1 && !yield(offset+step) {
-				return
-			}
-			step *= size
-		}
-	}
-}
-
 // Centroid is the mean place of some voxels.
 func (a *Anatomy) Centroid(voxels []int) r3.Vec {
 	var sum r3.Vec
@@ -150,4 +136,21 @@ func (a *Anatomy) labelObject(object *Object, tooth uint8) {
 			a.Labels[o] = Crown
 		}
 	}
+}
+
+// Ball returns the voxels within a radius of a point.
+func (a *Anatomy) Ball(center r3.Vec, radius float64) []int {
+	var voxels []int
+	x, y, z := a.Index(center)
+	r := radius / a.Steps[0].X
+	for k := max(0, int(z-r)); k <= min(a.Size[2]-1, int(z+r)); k++ {
+		for j := max(0, int(y-r)); j <= min(a.Size[1]-1, int(y+r)); j++ {
+			for i := max(0, int(x-r)); i <= min(a.Size[0]-1, int(x+r)); i++ {
+				if r3.Norm2(r3.Vec{X: float64(i) - x, Y: float64(j) - y, Z: float64(k) - z}) < r*r {
+					voxels = append(voxels, a.Offset(i, j, k))
+				}
+			}
+		}
+	}
+	return voxels
 }

@@ -1,12 +1,16 @@
 package findings
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/canal"
 	"dentinel/internal/analysis/list"
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -14,71 +18,149 @@ import (
 // closeToCanal is the distance, in millimetres, at or under which a structure is close.
 const closeToCanal = 2.0
 
-// An approach is where something comes nearest to a canal.
-type approach struct {
-	distance    float64 // to the canal's wall
-	from, canal r3.Vec
+// lowerJaw stands for any position of the mandible, for what has no position of its own.
+const lowerJaw evidence.FDI = 31
+
+// toCanal measures from the nearest of some points to the canal's wall.
+func (s *sheet) toCanal(side evidence.Side, points ...r3.Vec) measure {
+	if s.Canals[side] == nil {
+		return withheld(evidence.DistanceMM, untraced)
+	}
+	return approach(evidence.DistanceMM, s.Canals[side].Nearest(points...))
 }
 
-// toCanal finds the closest approach of some voxels' centres. It fails where the canal was not seen.
-func (s *sheet) toCanal(side evidence.Side, points []r3.Vec) (approach, bool) {
-	nearest, seen := approach{distance: math.Inf(1)}, false
-	sections := s.Canals[side]
-	for i, section := range sections {
-		for _, p := range points {
-			if d := geom.Distance(p, section.Center) - section.Radius; d < nearest.distance {
-				// Beyond an end of the trace, the canal may come nearer still.
-				atEnd := i == 0 || i == len(sections)-1
-				nearest, seen = approach{d, p, section.Center}, section.Seen && (!atEnd || d <= closeToCanal)
-			}
+// approach measures to the seen canal, and withholds the figure if an unseen stretch might come nearer.
+// It is then still an upper bound. Close to a seen stretch, the estimate beside it cannot be far off.
+func approach(name string, near canal.Approach) measure {
+	const doubt = 0.5 // millimetres
+	if math.IsInf(near.Distance, 1) {
+		return withheld(name, unseen)
+	}
+	m, margin := length(name, near.From, near.Wall).on(model.FinePixel), doubt
+	if m.isClose() {
+		margin = -doubt
+	}
+	if near.Unseen < near.Distance+margin {
+		m.withheld = unseen
+	}
+	return m
+}
+
+// isClose holds for a distance that is close to the canal, even if it is only an upper bound.
+func (m measure) isClose() bool { return m.ends != nil && m.value <= closeToCanal }
+
+// maskToCanal is the distance to the canal of something that only the segmenter has outlined.
+func (s *sheet) maskToCanal(side evidence.Side, points []r3.Vec, dense bool) measure {
+	m := s.toCanal(side, points...)
+	if !m.given() || m.value == 0 || m.value > 2*closeToCanal {
+		return m.on(s.Steps[0].X)
+	}
+	// Any voxel that is nearly as close may hold the true nearest point.
+	var exact []r3.Vec
+	for _, p := range points {
+		near := s.Canals[side].Nearest(p)
+		if near.Distance > m.value+s.Steps[0].X {
+			continue
+		}
+		if surface, grid := s.onSurface(p, r3.Unit(r3.Sub(near.Wall, p)), dense); grid == 0 {
+			exact = append(exact, surface)
 		}
 	}
-	nearest.distance = max(nearest.distance, 0)
-	return nearest, seen
+	if exact == nil {
+		return m.on(s.Steps[0].X)
+	}
+	return s.toCanal(side, exact...)
 }
 
-// nearCanals measures the distance to the canal from the second premolar back. In front of that,
-// the trace cannot tell the canal from its turn to the mental foramen.
+// nearCanals measures each tooth's distance to the canal, from the second premolar back.
 func (s *sheet) nearCanals() {
 	for _, side := range sides {
 		third := map[evidence.Side]evidence.Label{evidence.Right: evidence.Tooth48CloseToCanal, evidence.Left: evidence.Tooth38CloseToCanal}[side]
 		if reason := s.Sites[third.Tooth()].Reason; reason != "" {
 			s.leaveOpen(third, 0, side, reason)
 		}
-		if s.Canals[side] == nil {
+		var roots map[int][]r3.Vec
+		if c := s.Canals[side]; c != nil {
+			roots = c.Roots(s.toothAt)
+		} else {
 			s.leaveOpen(evidence.ToothCloseToCanal, 0, side, untraced)
 		}
 		for _, t := range s.teeth {
 			if t.overCanal() && t.number.Side() == side {
-				s.nearCanal(t, third)
+				s.nearCanal(t, s.toothToCanal(t, roots[int(t.number)]), third)
 			}
 		}
 	}
 	s.conclude(true, "", evidence.ToothCloseToCanal)
 }
 
+func (s *sheet) toothAt(p r3.Vec) int {
+	if o, ok := s.Locate(p); ok && evidence.FDI(s.Labels[o]).Valid() {
+		return int(s.Labels[o])
+	}
+	return 0
+}
+
 func (t *tooth) overCanal() bool { return !t.Upper && t.number%10 >= 5 }
 
-func (s *sheet) nearCanal(t *tooth, third evidence.Label) {
+// toothToCanal takes the root's surface from the canal network, which outlines it more finely than the segmenter.
+// But the network may miss a root, so where the segmenter's dentine comes clearly nearer, that counts.
+func (s *sheet) toothToCanal(t *tooth, root []r3.Vec) measure {
+	const clearly = 1.2 // millimetres
+	dentine := s.points(list.Filter(t.Voxels, func(o int) bool {
+		// A speck at the rim of the mask is as likely to be bone.
+		own := list.Filter(slices.Collect(s.Neighbours(o)), func(next int) bool { return s.Labels[next] == uint8(t.number) })
+		return len(own) >= 4 && s.Fine(s.At(o)) > 0.7*t.dentine
+	}))
+	fine, coarse := s.toCanal(t.number.Side(), root...), s.maskToCanal(t.number.Side(), dentine, true)
+	if root == nil || coarse.isClose() && (fine.ends == nil || coarse.value < fine.value-clearly) {
+		return coarse
+	}
+	return fine
+}
+
+func (s *sheet) nearCanal(t *tooth, distance measure, third evidence.Label) {
 	side, isThird := t.number.Side(), t.number == third.Tooth()
-	near, ok := s.toCanal(side, t.points)
 	switch {
-	case ok && near.distance <= closeToCanal:
-		f := t.finding(evidence.ToothCloseToCanal, margin(near.distance, closeToCanal, 0.5), near.from, measurements{evidence.DistanceMM: near.distance})
-		s.add(f)
+	case distance.isClose():
+		f := t.finding(evidence.ToothCloseToCanal, margin(distance.value, closeToCanal, 0.5), distance.ends[0])
+		s.add(f, distance)
 		if isThird {
-			f.Label, f.Tooth, f.Side, f.Measurements = third, 0, side, measurements{evidence.DistanceMM: near.distance}
-			s.add(f)
+			f.Label, f.Tooth, f.Side = third, 0, side
+			s.add(f, distance)
 		}
-	case ok && !t.Cut:
+	case distance.given() && !t.Cut:
 		if isThird {
 			s.deny(third, side)
 		}
 	case isThird:
-		s.leaveOpen(third, 0, side, untraced)
-	case s.Canals[side] != nil && t.number%10 > 5:
-		// The canal leaves the bone near the premolars, so only a molar must have it below.
-		s.leaveOpen(evidence.ToothCloseToCanal, t.number, "", untraced)
+		s.leaveOpen(third, 0, side, cmp.Or(distance.withheld, anatomy.OutOfView))
+	case s.Canals[side] != nil && !distance.given():
+		s.leaveOpen(evidence.ToothCloseToCanal, t.number, "", distance.withheld)
+	case s.Canals[side] != nil && s.apexOutOfView(t):
+		s.leaveOpen(evidence.ToothCloseToCanal, t.number, "", anatomy.OutOfView)
+	}
+}
+
+// apexOutOfView tells a tooth whose root the field cuts off from one whose crown it does.
+func (s *sheet) apexOutOfView(t *tooth) bool {
+	_, inView := s.PartAt(geom.Along(t.tip, t.axis, t.length+closeToCanal))
+	return !inView
+}
+
+// lesionNearCanal passes over a lesion that is in the maxilla or the chin.
+func (s *sheet) lesionNearCanal(lesion evidence.Finding, voxels []int) {
+	const chin = 15 // millimetres along the arch
+	center := s.Centroid(voxels)
+	if center.Z > s.Arch[len(s.Arch)/2].Z && s.AlongArch(center) < 60 || s.AlongArch(center) < chin {
+		return
+	}
+	lesion.Label = evidence.LesionCloseToCanal
+	switch distance := s.steady(lowerJaw, s.maskToCanal(lesion.Side, s.points(voxels), false)); {
+	case distance.isClose():
+		s.add(lesion, distance)
+	case !distance.given():
+		s.leaveOpen(lesion.Label, 0, lesion.Side, distance.withheld)
 	}
 }
 
@@ -89,23 +171,28 @@ func (s *sheet) courses() {
 }
 
 func (s *sheet) course(side evidence.Side, lingual, buccal evidence.Label) {
-	const firstMolar, lastMolar = 32, 62 // along the arch
-	outward := r3.Vec{X: 1}
-	if side == evidence.Right {
-		outward.X = -1
+	const firstMolar, lastMolar, leastSeen = 32, 62, 10 // millimetres along the arch
+	leaveOpen := func(reason string) {
+		s.leaveOpen(lingual, 0, side, reason)
+		s.leaveOpen(buccal, 0, side, reason)
 	}
-	outside := func(p anatomy.Part) bool { return p == anatomy.Nothing }
+	if s.Canals[side] == nil {
+		leaveOpen(untraced)
+		return
+	}
 	var leads []float64
-	for _, section := range s.Canals[side] {
-		toCheek, sawCheek := s.walk(section.Center, outward, 15, outside)
-		toTongue, sawTongue := s.walk(section.Center, r3.Scale(-1, outward), 15, outside)
-		if section.Seen && section.Along >= firstMolar && section.Along <= lastMolar && sawCheek && sawTongue {
-			leads = append(leads, toCheek-toTongue)
+	for _, section := range s.Canals[side].Sections {
+		along, lead := s.AlongArch(section.Center), section.Buccal-section.Lingual
+		if section.Seen && along >= firstMolar && along <= lastMolar && !math.IsNaN(lead) {
+			leads = append(leads, lead)
 		}
 	}
-	if len(leads) < 10 {
-		s.leaveOpen(lingual, 0, side, untraced)
-		s.leaveOpen(buccal, 0, side, untraced)
+	switch {
+	case len(leads) < leastSeen:
+		leaveOpen(unseen)
+		return
+	case s.hasMoved(lowerJaw):
+		leaveOpen(blurred)
 		return
 	}
 	lead := list.Quantile(leads, 0.5)

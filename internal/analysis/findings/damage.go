@@ -19,10 +19,10 @@ func (s *sheet) damage() {
 			s.leaveOpen(evidence.RootFracture, t.number, "", streaked)
 		default:
 			if at, ok := s.cavity(t); ok && !t.Crowned() && !(t.sunk > mostSunk) {
-				s.add(t.finding(evidence.Caries, 0.5, at, nil))
+				s.add(t.finding(evidence.Caries, 0.5, at))
 			}
 			if at, ok := s.crack(t); ok {
-				s.add(t.finding(evidence.RootFracture, 0.5, at, nil))
+				s.add(t.finding(evidence.RootFracture, 0.5, at))
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 func (s *sheet) crack(t *tooth) (r3.Vec, bool) {
 	const thickness = 1.0
 	root := s.points(s.interior(t.Voxels, 1, func(o int) bool { return s.Parts[o] >= anatomy.UpperTooth }))
-	for _, lean := range append(ring(r3.Vec{}, t.axis, 1), r3.Vec{}) {
+	for _, lean := range append(geom.Ring(r3.Vec{}, t.axis, 1), r3.Vec{}) {
 		normal := r3.Unit(r3.Add(t.axis, lean))
 		for depth := t.crownHeight() + 2; depth < t.length-4; depth += thickness / 2 {
 			center := geom.Along(t.tip, t.axis, depth)

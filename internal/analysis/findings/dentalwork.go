@@ -35,7 +35,7 @@ func (s *sheet) dentalWork() {
 			s.leaveOpen(evidence.Crown, t.number, "", streaked)
 			s.leaveOpen(evidence.Restoration, t.number, "", streaked)
 		default:
-			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels), nil))
+			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels)))
 		}
 		s.rootFilling(t)
 	}
@@ -76,7 +76,7 @@ func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
 	case braces && volume < 10*leastFilling || s.isStreaked(t) && volume < 4*leastFilling:
 		s.leaveOpen(evidence.Restoration, t.number, "", streaked)
 	case volume >= leastFilling:
-		s.add(t.finding(evidence.Restoration, margin(volume, leastFilling, leastFilling/2), s.Centroid(voxels), nil))
+		s.add(t.finding(evidence.Restoration, margin(volume, leastFilling, leastFilling/2), s.Centroid(voxels)))
 	}
 }
 
@@ -117,7 +117,7 @@ func (s *sheet) rootFilling(t *tooth) {
 	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
 		center := s.Centroid(voxels)
 		if from, to := reach(s.points(voxels), center, t.axis); to-from >= leastLength {
-			s.add(t.finding(evidence.EndodonticTreatment, margin(volume, leastRootFilling, leastRootFilling), center, nil))
+			s.add(t.finding(evidence.EndodonticTreatment, margin(volume, leastRootFilling, leastRootFilling), center))
 		}
 	}
 }

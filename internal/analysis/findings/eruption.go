@@ -20,20 +20,22 @@ const (
 // eruption reports teeth that lie buried or on their side, and roots without a crown.
 func (s *sheet) eruption() {
 	for _, t := range s.teeth {
-		angle, covered := s.tilt(t), s.boneAround(t, t.crownHeight()-2.5)
+		angle, covered := s.tilt(t.Upper, t.axis), s.boneAround(t, t.crownHeight()-2.5)
 		buried := t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) || math.IsNaN(t.sunk) && covered > 0.5
 		switch {
 		case t.Cut && t.Volume < 350:
 		case !t.Cut && t.length < 17 && !t.Crowned() && !(t.sunk < mostSunk) && s.mayBeRoot(t):
-			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center, nil))
+			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center))
 		case buried && s.mayBeRoot(t):
 			s.leaveOpen(evidence.Impacted, t.number, "", likeRoot)
+		case !buried && t.number%10 == 8 && angle > mostTilted && s.hasMoved(t.number):
+			s.leaveOpen(evidence.Impacted, t.number, "", blurred)
 		case buried || t.number%10 == 8 && angle > mostTilted:
 			sure := 0.8
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)
 			}
-			s.add(t.finding(evidence.Impacted, sure, t.Center, measurements{evidence.AngleDeg: math.Round(angle)}))
+			s.add(t.finding(evidence.Impacted, sure, t.Center), measure{name: evidence.AngleDeg, value: math.Round(angle), grid: t.axisGrid})
 		}
 	}
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Impacted, evidence.RootRemnant)
@@ -48,7 +50,7 @@ func (s *sheet) mayBeRoot(t *tooth) bool {
 // boneAround returns the share of directions in which bone borders the tooth, at a depth below its tip.
 func (s *sheet) boneAround(t *tooth, depth float64) float64 {
 	center, bordered := geom.Along(t.tip, t.axis, depth), 0.0
-	directions := ring(r3.Vec{}, t.axis, 1)
+	directions := geom.Ring(r3.Vec{}, t.axis, 1)
 	for _, direction := range directions {
 		surface, _ := s.walk(center, direction, 8, func(p anatomy.Part) bool { return p < anatomy.UpperTooth })
 		if _, ok := s.walk(geom.Along(center, direction, surface), direction, 1.5, isBone); ok {

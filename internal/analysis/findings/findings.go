@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/spatial/r3"
-
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/list"
 	"dentinel/pipeline/evidence"
@@ -30,6 +28,8 @@ const (
 	likeEnamel  = "no denser than enamel"
 	likeRoot    = "may be a retained root"
 	untraced    = "canal not traced"
+	unseen      = "canal not seen there"
+	implausible = "implausible size"
 )
 
 // A sheet is a record in the making.
@@ -42,10 +42,10 @@ type sheet struct {
 
 // Derive runs the detectors. The record is not yet projected.
 func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
-	s := &sheet{Anatomy: a, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}}
+	s := &sheet{Anatomy: a, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}, Canals: a.Centerlines}}
 	s.measureTeeth()
 	for _, detect := range []func(){
-		s.coverage, s.quality, s.positions, s.implants, s.bridges, s.dentalWork, s.eruption,
+		s.coverage, s.quality, s.implants, s.positions, s.bridges, s.dentalWork, s.eruption,
 		s.periodontium, s.lesions, s.sinuses, s.nearCanals, s.courses,
 	} {
 		detect()
@@ -68,6 +68,7 @@ func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
 func (p Policy) apply(r evidence.Record) evidence.Record {
 	off := func(label evidence.Label) bool { return !slices.Contains(p.Asserts, label) }
 	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool { return off(f.Label) })
+	r.Removed = slices.DeleteFunc(r.Removed, func(gone evidence.Removal) bool { return off(gone.Finding.Label) })
 	r.NotAssessed = slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool { return off(u.Label) })
 	r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool {
 		if !off(n.Label) && !slices.Contains(p.Denies, n.Label) {
@@ -86,29 +87,18 @@ func (p Policy) apply(r evidence.Record) evidence.Record {
 	return r
 }
 
-type measurements = map[string]float64
-
-// add rounds a finding's figures to what they are worth, and records it.
-func (s *sheet) add(f evidence.Finding) {
-	if f.Source == "" {
-		f.Source = evidence.Measured
-	}
-	f.Confidence = confidence(f.Confidence)
-	for name, value := range f.Measurements {
-		f.Measurements[name] = round(value, 10)
-	}
-	if len(f.Measurements) == 0 {
-		f.Measurements = nil
-	} else {
-		f.Measurements[evidence.ResolutionMM] = round(max(s.Steps[0].X, s.coarsest()), 100)
+// add records a finding with its measures, unless one of them is impossible.
+// It then lists the finding as removed and its label as not assessed, and returns false.
+func (s *sheet) add(f evidence.Finding, measures ...measure) bool {
+	f.Source, f.Confidence = evidence.Measured, confidence(f.Confidence)
+	f = s.measured(f, measures)
+	if slices.ContainsFunc(measures, measure.impossible) {
+		s.record.Removed = append(s.record.Removed, evidence.Removal{Finding: f, Rule: "anatomy rules out its size"})
+		s.leaveOpen(f.Label, f.Tooth, f.Side, implausible)
+		return false
 	}
 	s.record.Findings = append(s.record.Findings, f)
-}
-
-// coarsest is the scan's largest voxel size.
-func (s *sheet) coarsest() float64 {
-	spacing := s.Scan.Spacing()
-	return slices.Max(spacing[:])
+	return true
 }
 
 func (s *sheet) found(label evidence.Label) bool {
@@ -147,11 +137,5 @@ func margin(value, threshold, deviation float64) float64 {
 
 // confidence never reaches certainty.
 func confidence(chance float64) float64 { return min(round(chance, 100), 0.99) }
-
-func round(x, parts float64) float64 { return math.Round(x*parts)/parts + 0 }
-
-func point(v r3.Vec) *evidence.Point {
-	return &evidence.Point{round(v.X, 10), round(v.Y, 10), round(v.Z, 10)}
-}
 
 var sides = []evidence.Side{evidence.Right, evidence.Left}

@@ -1,12 +1,9 @@
 package findings
 
 import (
-	"math"
+	"cmp"
+	"slices"
 
-	"gonum.org/v1/gonum/spatial/r3"
-
-	"dentinel/internal/analysis/anatomy"
-	"dentinel/internal/analysis/list"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -17,9 +14,15 @@ const (
 	veryLowRidge = 5.0
 )
 
+// A gap is a position behind the first premolar whose bone height was looked for.
+type gap struct {
+	at     *evidence.Point
+	height measure
+}
+
 // positions records each position's state, and measures the ridge at each gap.
 func (s *sheet) positions() {
-	var lowest [2]*evidence.Finding // of the lower and the upper jaw
+	gaps := map[bool][]gap{} // of the upper jaw, and of the lower
 	for _, number := range evidence.Positions() {
 		site := s.Sites[number]
 		state := evidence.Tooth{State: site.State, Confidence: confidence(site.Confidence), Reason: site.Reason}
@@ -29,57 +32,38 @@ func (s *sheet) positions() {
 		if s.record.Teeth[number] = state; site.State != evidence.Absent {
 			continue
 		}
-		gap := evidence.Finding{Label: evidence.Missing, Tooth: number, Confidence: site.Confidence, At: point(site.Place)}
+		f := evidence.Finding{Label: evidence.Missing, Tooth: number, Confidence: site.Confidence, At: point(site.Place)}
 		if site.Crest != nil {
-			gap.At = point(geom.Along(*site.Crest, rootward(number.Upper()), 2))
-			// Nobody replaces a third molar, and an implant's site is taken.
-			if number%10 < 8 && (site.Object == nil || site.Object.Kind != anatomy.Screw) {
-				gap.Measurements = s.ridge(number, site)
-			}
+			f.At = point(geom.Along(*site.Crest, rootward(number.Upper()), 2))
 		}
-		s.add(gap)
-		jaw := &lowest[int(bonus(number.Upper(), 1))]
-		if height, ok := gap.Measurements[evidence.BoneHeightMM]; ok && number%10 >= 5 && (*jaw == nil || height < (*jaw).Measurements[evidence.BoneHeightMM]) {
-			*jaw = &gap
+		if site.Outlines == nil {
+			s.add(f)
+			continue
+		}
+		r := s.measureRidge(number, site)
+		f.At = point(geom.Along(r.crest, rootward(number.Upper()), 2))
+		if s.add(f, r.height, r.width); number%10 >= 5 {
+			gaps[number.Upper()] = append(gaps[number.Upper()], gap{f.At, s.steady(number, r.height)})
 		}
 	}
-	s.atrophy(evidence.AtrophyMandible, lowRidge, lowest[0])
-	s.atrophy(evidence.AtrophyMaxilla, lowRidge, lowest[1])
-	s.atrophy(evidence.AtrophySevere, veryLowRidge, lowest[:]...)
+	s.atrophy(evidence.AtrophyMandible, lowRidge, gaps[false])
+	s.atrophy(evidence.AtrophyMaxilla, lowRidge, gaps[true])
+	s.atrophy(evidence.AtrophySevere, veryLowRidge, slices.Concat(gaps[false], gaps[true]))
 }
 
-// ridge measures the bone's height to the canal or the sinus floor, and its width just below the crest.
-func (s *sheet) ridge(number evidence.FDI, site *anatomy.Site) measurements {
-	values, inward := measurements{}, s.biteNormal(number.Upper())
-	// The crest is the centre of the first voxel of bone.
-	top := geom.Along(*site.Crest, inward, -s.Steps[0].X/2)
-	if number.Upper() {
-		if height, ok := s.walk(top, inward, 20, only(anatomy.Sinus)); ok && number%10 > 3 {
-			// A thick lining looks like marrow, so go back to the floor's cortex in the scan's own voxels.
-			for height > 1 && s.Fine(geom.Along(top, inward, height-0.3)) < 0.25 {
-				height -= 0.1
-			}
-			values[evidence.BoneHeightMM] = height
-		}
-	} else if near, ok := s.toCanal(number.Side(), []r3.Vec{top}); ok && number%10 > 4 && math.Abs(r3.Dot(r3.Sub(near.canal, top), site.Distal)) < 9 {
-		values[evidence.BoneHeightMM] = near.distance
-	}
-	below, across := geom.Along(top, inward, 3), r3.Unit(r3.Cross(site.Distal, inward))
-	leaves := func(p anatomy.Part) bool { return !isBone(p) && p != anatomy.Canal }
-	one, sawOne := s.walk(below, across, 12, leaves)
-	other, sawOther := s.walk(below, r3.Scale(-1, across), 12, leaves)
-	if sawOne && sawOther && one+other > 0 {
-		values[evidence.BoneWidthMM] = one + other
-	}
-	return values
-}
-
-func (s *sheet) atrophy(label evidence.Label, limit float64, gaps ...*evidence.Finding) {
-	gaps = list.Filter(gaps, func(gap *evidence.Finding) bool { return gap != nil })
-	for _, gap := range gaps {
-		if height := gap.Measurements[evidence.BoneHeightMM]; height < limit && !s.found(label) {
-			s.add(evidence.Finding{Label: label, Confidence: margin(height, limit, 1), At: gap.At, Measurements: measurements{evidence.BoneHeightMM: height}})
+// atrophy goes by the lowest ridge. A height that was withheld neither shows atrophy nor lets it be denied.
+func (s *sheet) atrophy(label evidence.Label, limit float64, gaps []gap) {
+	var lowest *gap
+	unknown := ""
+	for i, g := range gaps {
+		if !g.height.given() {
+			unknown = cmp.Or(unknown, g.height.withheld)
+		} else if lowest == nil || g.height.value < lowest.height.value {
+			lowest = &gaps[i]
 		}
 	}
-	s.conclude(len(gaps) > 0, "no posterior gap was measured", label)
+	if lowest != nil && round(lowest.height.value, 10) < limit {
+		s.add(evidence.Finding{Label: label, Confidence: margin(lowest.height.value, limit, 1), At: lowest.at}, lowest.height)
+	}
+	s.conclude(lowest != nil && unknown == "", cmp.Or(unknown, "no posterior gap was measured"), label)
 }

@@ -45,6 +45,12 @@ func (s *sheet) volumeOf(voxels []int) float64 { return float64(len(voxels)) * s
 
 // principal returns the direction in which points spread most, and how many times more than in the next.
 func principal(points []r3.Vec, center r3.Vec) (axis r3.Vec, elongation float64) {
+	axes, spreads := spread(points, center)
+	return axes[2], spreads[2] / (spreads[1] + 1e-9)
+}
+
+// spread returns the principal axes of some points, and how far they spread along each, from the least to the most.
+func spread(points []r3.Vec, center r3.Vec) (axes [3]r3.Vec, spreads [3]float64) {
 	scatter := mat.NewSymDense(3, nil)
 	for _, p := range points {
 		d := r3.Sub(p, center)
@@ -54,8 +60,17 @@ func principal(points []r3.Vec, center r3.Vec) (axis r3.Vec, elongation float64)
 	var vectors mat.Dense
 	eigen.Factorize(scatter, true)
 	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	return r3.Vec{X: vectors.At(0, 2), Y: vectors.At(1, 2), Z: vectors.At(2, 2)}, math.Sqrt(values[2] / (values[1] + 1e-9))
+	for i, value := range eigen.Values(nil) {
+		axes[i], spreads[i] = r3.Vec{X: vectors.At(0, i), Y: vectors.At(1, i), Z: vectors.At(2, i)}, math.Sqrt(max(value, 0))
+	}
+	return axes, spreads
+}
+
+func mean(points []r3.Vec) (center r3.Vec) {
+	for _, p := range points {
+		center = geom.Along(center, p, 1/float64(len(points)))
+	}
+	return center
 }
 
 // reach returns how far points extend from a centre along a direction, backwards and forwards.
@@ -65,17 +80,6 @@ func reach(points []r3.Vec, center, direction r3.Vec) (from, to float64) {
 		from, to = min(from, d), max(to, d)
 	}
 	return from, to
-}
-
-// ring returns points on a circle about an axis.
-func ring(center, axis r3.Vec, radius float64) []r3.Vec {
-	const count = 16
-	first := r3.Unit(r3.Cross(axis, r3.Vec{X: 1, Y: 0.01, Z: 0.02}))
-	points := make([]r3.Vec, count)
-	for i := range points {
-		points[i] = geom.Along(center, r3.Rotate(first, 2*math.Pi*float64(i)/count, axis), radius)
-	}
-	return points
 }
 
 // walk returns how far one can go from a point before stop holds, and whether it did within the limit and the view.

@@ -22,15 +22,14 @@ func (s *sheet) lesions() {
 		}
 		center, points := s.Centroid(piece), s.points(piece)
 		f := evidence.Finding{Label: evidence.OsteolyticLesion, Side: s.SideOf(center), Confidence: margin(s.volumeOf(piece), leastLesion, leastLesion), At: point(center)}
-		f.Measurements = s.size(points, center)
-		s.add(f)
-		if near, ok := s.toCanal(f.Side, points); ok && near.distance <= closeToCanal {
-			f.Label, f.Measurements = evidence.LesionCloseToCanal, measurements{evidence.DistanceMM: near.distance}
-			s.add(f)
+		size := s.size(points, center, false)
+		if !s.add(f, size) {
+			continue
 		}
 		if t := s.toothIn(center); t != nil {
-			s.add(t.finding(evidence.LesionRelated, f.Confidence, center, s.size(points, center)))
+			s.add(t.finding(evidence.LesionRelated, f.Confidence, center), size)
 		}
+		s.lesionNearCanal(f, piece)
 	}
 	s.conclude(true, "", evidence.OsteolyticLesion)
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.LesionRelated)
@@ -50,10 +49,9 @@ func (s *sheet) isHollow(piece []int) bool {
 	return list.Quantile(greys, 0.1) > -0.3 && list.Quantile(greys, 0.75) < 0.15*s.Grey.Hard()
 }
 
-func (s *sheet) size(points []r3.Vec, center r3.Vec) measurements {
+func (s *sheet) size(points []r3.Vec, center r3.Vec, dense bool) measure {
 	axis, _ := principal(points, center)
-	from, to := reach(points, center, axis)
-	return measurements{evidence.SizeMM: to - from + s.Steps[0].X}
+	return s.extent(evidence.SizeMM, points, center, axis, dense)
 }
 
 // toothIn returns the tooth whose apical third comes nearest to the middle of a lesion, if any comes near.
@@ -94,7 +92,7 @@ func (s *sheet) sclerosis() {
 			if core := s.Ball(center, radius); len(list.Filter(core, dense)) == len(core) {
 				island := list.Filter(s.Ball(center, 2*radius), dense)
 				islands, center = append(islands, center), s.Centroid(island)
-				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6, At: point(center), Measurements: s.size(s.points(island), center)})
+				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6, At: point(center)}, s.size(s.points(island), center, true))
 			}
 		}
 	}
@@ -103,7 +101,7 @@ func (s *sheet) sclerosis() {
 
 // liesInMarrow tells an island from a thick cortex, which has marrow on one side only.
 func (s *sheet) liesInMarrow(center r3.Vec, marrow float64) bool {
-	directions := slices.Concat(ring(r3.Vec{}, r3.Vec{X: 1}, 1), ring(r3.Vec{}, r3.Vec{Y: 1}, 1), ring(r3.Vec{}, r3.Vec{Z: 1}, 1))
+	directions := slices.Concat(geom.Ring(r3.Vec{}, r3.Vec{X: 1}, 1), geom.Ring(r3.Vec{}, r3.Vec{Y: 1}, 1), geom.Ring(r3.Vec{}, r3.Vec{Z: 1}, 1))
 	open := list.Filter(directions, func(direction r3.Vec) bool {
 		for d := 2.0; d < 6; d += 0.5 {
 			o, ok := s.Locate(geom.Along(center, direction, d))

@@ -75,13 +75,15 @@ func (s *sheet) cutBlock(b *block, center r3.Vec, bins [3]int) bool {
 		fade[i] = math.Sin(math.Pi * (float64(i) + 0.5) / blockSide)
 		fade[i] *= fade[i]
 	}
+	// The two sides of an implant would otherwise ripple the spectrum as an echo does.
+	brightest := 1.6 * (s.Grey.Dentine - s.Grey.Soft)
 	for o := range b {
 		at, sum := blockIndex(o), 0.0
 		for k := range bins[2] {
 			for j := range bins[1] {
 				row := s.Scan.Offset(first[0]+at[0]*bins[0], first[1]+at[1]*bins[1]+j, first[2]+at[2]*bins[2]+k)
 				for _, grey := range s.Scan.Voxels[row:][:bins[0]] {
-					sum += float64(grey) - s.Grey.Soft
+					sum += min(float64(grey)-s.Grey.Soft, brightest)
 				}
 			}
 		}

@@ -16,7 +16,7 @@ func (s *sheet) isStreaked(t *tooth) bool {
 	metal := list.Quantile(s.greys(t.Voxels), 0.98) > 2.5*t.dentine
 	var beside []float64
 	for depth := 1.0; depth < t.crownHeight(); depth++ {
-		for _, p := range ring(geom.Along(t.tip, t.axis, depth), t.axis, 8) {
+		for _, p := range geom.Ring(geom.Along(t.tip, t.axis, depth), t.axis, 8) {
 			if part, ok := s.PartAt(p); ok && part == anatomy.Nothing {
 				beside = append(beside, s.Fine(p))
 			}
@@ -65,16 +65,16 @@ var fine = []evidence.Label{
 	evidence.LesionRelated, evidence.ToothCloseToCanal, evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal,
 }
 
-// withholdBlurred takes back the fine labels and every measurement in a jaw that moved.
+// hasMoved reports whether a position's jaw moved during the scan. With no position given, either jaw counts.
+func (s *sheet) hasMoved(position evidence.FDI) bool {
+	return slices.Contains(s.moved, position) || position == 0 && len(s.moved) > 0
+}
+
+// withholdBlurred takes back the fine labels in a jaw that moved.
 func (s *sheet) withholdBlurred() {
 	r := &s.record
 	isBlurred := func(number evidence.FDI) bool { return slices.Contains(s.moved, number) }
 	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool { return isBlurred(f.Position()) && slices.Contains(fine, f.Label) })
-	for i, f := range r.Findings {
-		if isBlurred(f.Position()) || f.Position() == 0 && len(s.moved) > 0 {
-			r.Findings[i].Measurements = nil
-		}
-	}
 	teeth := list.Filter(s.teeth, func(t *tooth) bool { return isBlurred(t.number) })
 	for _, label := range fine {
 		for _, t := range teeth {

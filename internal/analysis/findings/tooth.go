@@ -17,7 +17,8 @@ type tooth struct {
 	number     evidence.FDI
 	confidence float64
 	points     []r3.Vec
-	axis, tip  r3.Vec // the axis points from the crown to the apex
+	axis, tip  r3.Vec  // the axis points from the crown to the apex
+	axisGrid   float64 // as in a measure
 	length     float64
 	dentine    float64 // its calibrated grey value
 	// sunk is how far the tooth falls short of its neighbours' bite, or NaN if it has none.
@@ -33,11 +34,8 @@ func (s *sheet) measureTeeth() {
 		}
 	}
 	for _, t := range s.teeth {
-		t.sunk, t.axis = s.shortOfBite(t), s.axisOf(t)
-		// Only a third molar lies on its side and still reaches the bite. In any other, metal has bent the mask.
-		if t.number%10 < 8 && !(t.sunk > mostSunk) && s.tilt(t) > mostTilted {
-			t.axis = s.biteNormal(t.Upper)
-		}
+		t.sunk = s.shortOfBite(t)
+		t.axis, t.axisGrid = s.axisOf(t)
 		from, to := reach(t.points, t.Center, t.axis)
 		t.tip, t.length = geom.Along(t.Center, t.axis, from), to-from
 	}
@@ -49,32 +47,9 @@ func (s *sheet) dentineOf(t *tooth) float64 {
 	return min(max(list.Quantile(s.greys(t.Voxels), 0.45), 0.7*hard), 1.2*hard)
 }
 
-// axisOf takes the long axis of a long tooth. A squat molar has none, so its enamel shows where the crown is.
-func (s *sheet) axisOf(t *tooth) r3.Vec {
-	axis, elongation := principal(t.points, t.Center)
-	enamel := list.Quantile(s.greys(t.Voxels), 0.85)
-	bright := list.Filter(t.Voxels, func(o int) bool { return float64(s.Image[o]) >= enamel && s.Parts[o] != anatomy.RootFilling })
-	toApex := rootward(t.Upper)
-	if len(bright) > 0 && !t.Cut {
-		toApex = geom.Along(r3.Sub(t.Center, s.Centroid(bright)), toApex, 0.5)
-	}
-	if t.Cut {
-		return toApex
-	}
-	if elongation < 1.3 {
-		// Metal and uneven enamel pull that aside, so the crown's shape has the last word.
-		for range 3 {
-			crown := list.Filter(t.Voxels, func(o int) bool { return r3.Dot(r3.Sub(s.At(o), t.Center), toApex) < 0 })
-			toApex = r3.Sub(t.Center, s.Centroid(crown))
-		}
-		return r3.Unit(toApex)
-	}
-	return r3.Scale(math.Copysign(1, r3.Dot(axis, toApex)), axis)
-}
-
 // shortOfBite compares a tooth's highest point with those of the teeth around it.
 func (s *sheet) shortOfBite(t *tooth) float64 {
-	up := r3.Scale(-1, s.biteNormal(t.Upper))
+	up := r3.Scale(-1, s.BiteNormal(t.Upper))
 	top := func(t *tooth) float64 {
 		heights := make([]float64, len(t.points))
 		for i, p := range t.points {
@@ -94,18 +69,6 @@ func (s *sheet) shortOfBite(t *tooth) float64 {
 	return list.Quantile(tops, 0.6) - top(t)
 }
 
-// biteNormal points from the plane of the bite into a jaw, allowing for the tilt of the head.
-func (s *sheet) biteNormal(upper bool) r3.Vec {
-	middle := len(s.Arch) / 2
-	normal := r3.Unit(r3.Cross(r3.Sub(s.Arch[middle+40], s.Arch[middle]), r3.Sub(s.Arch[middle-40], s.Arch[middle])))
-	return r3.Scale(math.Copysign(1, r3.Dot(normal, rootward(upper))), normal)
-}
-
-// tilt is the angle in degrees between a tooth and the normal of the bite.
-func (s *sheet) tilt(t *tooth) float64 {
-	return math.Acos(min(r3.Dot(t.axis, s.biteNormal(t.Upper)), 1)) * 180 / math.Pi
-}
-
 // crownHeight is the mean for the tooth's position, in millimetres.
 func (t *tooth) crownHeight() float64 {
 	return [8]float64{9.6, 9.2, 10.2, 8.2, 7.7, 7.2, 7, 6.8}[t.number%10-1]
@@ -113,8 +76,8 @@ func (t *tooth) crownHeight() float64 {
 
 func (t *tooth) depthOf(p r3.Vec) float64 { return r3.Dot(r3.Sub(p, t.tip), t.axis) }
 
-func (t *tooth) finding(label evidence.Label, sure float64, at r3.Vec, values measurements) evidence.Finding {
-	return evidence.Finding{Label: label, Tooth: t.number, Confidence: sure * t.confidence, At: point(at), Measurements: values}
+func (t *tooth) finding(label evidence.Label, sure float64, at r3.Vec) evidence.Finding {
+	return evidence.Finding{Label: label, Tooth: t.number, Confidence: sure * t.confidence, At: point(at)}
 }
 
 func (s *sheet) voxelsOf(object *anatomy.Object, part anatomy.Part) []int {

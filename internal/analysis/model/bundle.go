@@ -25,6 +25,7 @@ type Bundle struct {
 	options  Options
 	session  *ort.DynamicAdvancedSession
 	encoder  *Encoder
+	fine     map[Fine]*network
 	branches map[evidence.Kind]*network
 }
 
@@ -41,9 +42,14 @@ func Open(options Options) (*Bundle, error) {
 	if err := loadRuntime(options.Runtime); err != nil {
 		return nil, err
 	}
-	b := &Bundle{Manifest: manifest, options: options, branches: map[evidence.Kind]*network{}}
+	b := &Bundle{Manifest: manifest, options: options, fine: map[Fine]*network{}, branches: map[evidence.Kind]*network{}}
 	if err := b.load(graph, options.CUDA); err != nil {
 		return nil, blame(options.Bundle, err)
+	}
+	for name := range fineMaps {
+		if err := b.loadFine(name); err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
 	}
 	for kind := evidence.ToothKind; kind <= evidence.RelationKind; kind++ {
 		if err := b.loadBranch(kind); err != nil {
@@ -107,6 +113,9 @@ func (b *Bundle) Close() error {
 	err := b.session.Destroy()
 	if b.encoder != nil {
 		err = errors.Join(err, b.encoder.Close())
+	}
+	for _, n := range b.fine {
+		err = errors.Join(err, n.session.Destroy())
 	}
 	for _, n := range b.branches {
 		err = errors.Join(err, n.session.Destroy())

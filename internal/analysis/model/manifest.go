@@ -34,14 +34,15 @@ var builtin embed.FS
 
 // Manifest describes a bundle.
 type Manifest struct {
-	Format     int       `json:"format"`
-	Name       string    `json:"name"`
-	Version    string    `json:"version"`
-	Licence    string    `json:"licence"`
-	Population string    `json:"population"`
-	Validation string    `json:"validation"`
-	Segmenter  Segmenter `json:"segmenter"`
-	Branches   *Branches `json:"branches,omitempty"`
+	Format     int               `json:"format"`
+	Name       string            `json:"name"`
+	Version    string            `json:"version"`
+	Licence    string            `json:"licence"`
+	Population string            `json:"population"`
+	Validation string            `json:"validation"`
+	Segmenter  Segmenter         `json:"segmenter"`
+	Fine       map[Fine]FineFile `json:"fine,omitempty"`
+	Branches   *Branches         `json:"branches,omitempty"`
 	// The labels that are stated by default when found, and those of them that are denied when not.
 	Asserts []evidence.Label  `json:"asserts"`
 	Denies  []evidence.Label  `json:"denies"`
@@ -100,6 +101,8 @@ func (m *Manifest) check() error {
 		return fmt.Errorf("it has no checksum for %q", s.File)
 	case m.EncoderSHA256() == "":
 		return fmt.Errorf("it has no checksum for %q", s.Encoder)
+	case m.checkFine() != nil:
+		return m.checkFine()
 	case m.Branches != nil:
 		return m.checkBranches()
 	}

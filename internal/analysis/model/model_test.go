@@ -59,6 +59,9 @@ func TestBrokenManifests(t *testing.T) {
 		{cells, "three equal numbers", func(m *m) { m.Segmenter.Spacing[2] = 1.5 }},
 		{cells, "stride", func(m *m) { m.Segmenter.Stride = 0 }},
 		{cells, "labels", func(m *m) { m.Segmenter.Labels = nil }},
+		{cells, `fine network "pulp"`, func(m *m) { m.Fine = map[model.Fine]model.FineFile{"pulp": {}} }},
+		{cells, "canal network has preprocessing 2", func(m *m) { m.Fine = map[model.Fine]model.FineFile{model.Canal: {Preprocessing: 2}} }},
+		{cells, `no checksum for "r.onnx"`, func(m *m) { m.Fine = map[model.Fine]model.FineFile{model.Ridge: {File: "r.onnx", Preprocessing: 1}} }},
 		{nnunet, "orientation", func(m *m) { m.Segmenter.Orientation = "RLS" }},
 		{nnunet, "spacing_mm", func(m *m) { m.Segmenter.Spacing[0] = 0 }},
 		{nnunet, "window", func(m *m) { m.Segmenter.Window[1] = -16 }},
@@ -98,6 +101,12 @@ func TestBrokenFiles(t *testing.T) {
 
 	manifest.Segmenter.File = "../outside.onnx"
 	wantFault(t, open(t, modeltest.Write(t, manifest, graph)), "invalid argument")
+}
+
+func TestABundlesOwnFineNetworkReplacesTheBuiltInOne(t *testing.T) {
+	manifest, graph := modeltest.Read(t, nnunet)
+	manifest.Fine = map[model.Fine]model.FineFile{model.Ridge: {File: manifest.Segmenter.File, Preprocessing: 1}}
+	wantFault(t, open(t, modeltest.Write(t, manifest, graph)), "segmenter.onnx: ")
 }
 
 func TestWrongTensorShapes(t *testing.T) {

@@ -38,8 +38,10 @@ func openNetwork(graph []byte, wanted func(name string) bool, cuda bool) (n *net
 			return nil, fmt.Errorf("the network's tensor %q is not float32; export it again", t.Name)
 		}
 	}
-	n.session, err = newSession(graph, names(n.inputs), names(n.outputs), cuda)
-	return n, err
+	if n.session, err = newSession(graph, names(n.inputs), names(n.outputs), cuda); err != nil {
+		return nil, err
+	}
+	return n, nil
 }
 
 func names(tensors []ort.InputOutputInfo) (names []string) {

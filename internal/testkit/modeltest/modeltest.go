@@ -34,7 +34,7 @@ func Open(t testing.TB, folder string) *model.Bundle {
 	return bundle
 }
 
-// Read returns the manifest and the network of the bundle in a folder of the repository.
+// Read returns the manifest and the segmenter of the bundle in a folder of the repository, without any fine networks.
 func Read(t testing.TB, folder string) (*model.Manifest, []byte) {
 	t.Helper()
 	folder = filepath.Join(peertest.Root(t), folder)
@@ -42,6 +42,7 @@ func Read(t testing.TB, folder string) (*model.Manifest, []byte) {
 	must.Succeed(t, err)
 	graph, err := os.ReadFile(filepath.Join(folder, manifest.Segmenter.File))
 	must.Succeed(t, err)
+	manifest.Fine = nil
 	return manifest, graph
 }
 

@@ -17,3 +17,14 @@ func Distance(a, b r3.Vec) float64 { return math.Sqrt(r3.Norm2(r3.Sub(a, b))) }
 
 // Level is a vector's length as seen from above.
 func Level(v r3.Vec) float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
+
+// Ring returns sixteen points on a circle about an axis. Each lies opposite the one eight places on.
+func Ring(center, axis r3.Vec, radius float64) []r3.Vec {
+	const count = 16
+	first := r3.Unit(r3.Cross(axis, r3.Vec{X: 1, Y: 0.01, Z: 0.02}))
+	points := make([]r3.Vec, count)
+	for i := range points {
+		points[i] = Along(center, r3.Rotate(first, 2*math.Pi*float64(i)/count, axis), radius)
+	}
+	return points
+}
