@@ -105,36 +105,6 @@ func (j *jaw) condyle(side float64) solid {
 	return ellipsoid(j.middle(side*101.5, -31*j.ramus, -0.5), vec(9, 4.6, 5.5))
 }
 
-// A canal is the path of one inferior alveolar nerve, within the mandible's frame.
-type canal struct {
-	path    []r3.Vec
-	radius  float64
-	lingual bool
-}
-
-func newCanal(r dice, j *jaw, side float64) canal {
-	c := canal{radius: r.between(1.2, 1.6), lingual: r.chance(0.8)}
-	course := r.between(0.15, 0.3)
-	if c.lingual {
-		course = -course
-	}
-	low := r.normal(0, 1.2)
-	depth := curve{{26, 25}, {31, 27.5 + low/2}, {42, 27.5 + low}, {52, 25.5 + low}, {60, 22 + 1.5*low}, {70, 14 + low}, {78, 6}, {83, -2}}
-	buccal := curve{{26, 1}, {31, 0.25}, {38, course}, {70, course}, {78, -0.2}, {83, -0.9}}
-	for s := 26.0; s <= 83; s += 1.5 {
-		c.path = append(c.path, j.middle(side*s, (depth.at(s-2)+depth.at(s+2))/2*j.height, buccal.at(s)))
-	}
-	return c
-}
-
-func (c canal) pieces() []solid {
-	var rods []solid
-	for i := 1; i < len(c.path); i++ {
-		rods = append(rods, rod(c.path[i-1], c.path[i], c.radius, c.radius))
-	}
-	return rods
-}
-
 // A sinus lies within the maxilla's frame.
 type sinus struct {
 	solid

@@ -14,6 +14,7 @@ import (
 func (p *Phantom) Anatomy(grid volume.Grid) *anatomy.Map {
 	c := p.paint(grid)
 	m := &anatomy.Map{Grid: grid, Labels: make([]uint8, grid.Len())}
+	m.Centerlines = p.centerlines(func(at r3.Vec) bool { _, ok := grid.Locate(at); return ok })
 	for o, t := range c.tissues {
 		label := labelOf(t, c.owners[o])
 		if (label == anatomy.LeftCanal || label == anatomy.LeftSinus) && p.upper.pose.inward(grid.At(o)).X < 0 {

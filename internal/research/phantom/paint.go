@@ -194,19 +194,3 @@ func paintSite(c *canvas, frame pose, s *site) {
 	case gap:
 	}
 }
-
-// paintCanals comes last but spares teeth, so a root may touch a canal and is never cut by it.
-func (p *Phantom) paintCanals(c *canvas) {
-	for _, canal := range p.canals {
-		for _, piece := range canal.pieces() {
-			c.visit(p.lower.pose, piece.grown(0.5), func(o int, _ r3.Vec, depth float64) {
-				switch t := c.tissues[o]; {
-				case depth > 0.5 && (t.jawBone() || t == canalWall || t == lamina || t == ligament || t == granuloma):
-					c.tissues[o] = nerve
-				case t.jawBone():
-					c.tissues[o] = canalWall
-				}
-			})
-		}
-	}
-}

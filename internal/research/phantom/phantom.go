@@ -17,6 +17,7 @@ type Phantom struct {
 	upper, lower *jaw
 	sinuses      [2]sinus // right, left
 	canals       [2]canal
+	erased       [2]float64 // the stretch along the arch in which no canal is drawn
 	lesions      []lesion
 	periodontal  bool
 	moved        bool // during the scan
@@ -35,6 +36,10 @@ const (
 	ExtraTooth
 	// Restless shifts halfway through the scan, and is otherwise Sound.
 	Restless
+	// NoCanals has plain marrow where its canals run.
+	NoCanals
+	// BrokenCanal has plain marrow where its left canal passes the first and second molars.
+	BrokenCanal
 )
 
 // New makes a patient. Findings are about as frequent as in Tables 5–7 of the EviDent-CBCT paper.
@@ -51,7 +56,12 @@ func New(seed uint64, traits ...Trait) *Phantom {
 	p.lower = newJaw(r, h, false, bite(r, head))
 	for i, side := range sides {
 		p.sinuses[i] = newSinus(r, h, side)
-		p.canals[i] = newCanal(r, p.lower, side)
+		p.canals[i] = newCanal(r, newDice(seed, uint64(3+i)), p.lower, side)
+	}
+	if slices.Contains(traits, NoCanals) {
+		p.erased = [2]float64{math.Inf(-1), math.Inf(1)}
+	} else if slices.Contains(traits, BrokenCanal) {
+		p.erased = [2]float64{36, 54}
 	}
 	p.lesions = newLesions(r, h, p.upper, p.lower)
 	return p

@@ -22,6 +22,7 @@ func (p *Phantom) Scan(grid volume.Grid) *volume.Volume {
 	for o, t := range c.tissues {
 		sharp.Voxels[o] = greys[t]
 	}
+	p.addFat(sharp, c, greys)
 	addTrabeculae(sharp, c, r)
 	if p.moved {
 		addMotion(sharp, int(r.between(1.6, 2.4)/detail))
@@ -59,7 +60,7 @@ func scanSlice(scan, sharp *volume.Volume, k int, noise, cupping float64, r dice
 func palette(r dice) [tissueCount]int16 {
 	hard := r.between(1200, 2000)
 	shares := [tissueCount]float64{
-		nerve: 0.05, canalWall: 0.55, ligament: 0.25, lamina: 0.7, enamel: 1.55, dentine: 1, pulp: 0.15,
+		nerve: 0.02, canalWall: 0.5, ligament: 0.25, lamina: 0.7, enamel: 1.55, dentine: 1, pulp: 0.15,
 		rootFilling: 3.4, amalgam: 7, composite: 2.6, crown: 5, ponticBody: 5, titanium: 4, granuloma: 0.04, plastic: 0.15,
 	}
 	cortex, marrow, thickness := r.between(0.85, 1.05), r.between(0.15, 0.35), r.between(1.4, 2.4)
@@ -79,11 +80,24 @@ func palette(r dice) [tissueCount]int16 {
 	return greys
 }
 
+// addFat darkens the marrow below and behind the lower roots, where it is often darker than the nerve.
+func (p *Phantom) addFat(v *volume.Volume, c *canvas, greys [tissueCount]int16) {
+	marrow, cortex := float64(greys[mandible+layers-1]), float64(greys[mandible])
+	darker := marrow - newDice(p.seed, 5).between(-40, 160)
+	for o, t := range c.tissues {
+		if t.bone() == mandible {
+			q := p.lower.pose.inward(c.At(o))
+			fatty := clamp(max(-q.Z-19, q.Y-52)/4, 0, 1)
+			v.Voxels[o] -= int16(darker * fatty * (cortex - float64(greys[t])) / (cortex - marrow))
+		}
+	}
+}
+
 // addTrabeculae mottles the marrow in blocks of about a millimetre.
 func addTrabeculae(v *volume.Volume, c *canvas, r dice) {
 	var mottle [1 << 12]int16
 	for i := range mottle {
-		mottle[i] = int16(r.normal(0, 150))
+		mottle[i] = int16(r.normal(0, 110))
 	}
 	for o, t := range c.tissues {
 		if t.layer() > 2 {

@@ -27,6 +27,7 @@ func (p *Phantom) Truth(grid volume.Grid) evidence.Record {
 		},
 		Teeth: map[evidence.FDI]evidence.Tooth{},
 	}}
+	t.record.Canals = p.centerlines(t.sees)
 	t.coverage()
 	for _, j := range p.jaws() {
 		for _, s := range j.sites {
@@ -42,7 +43,7 @@ func (p *Phantom) Truth(grid volume.Grid) evidence.Record {
 			t.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, At: point(at)})
 		}
 		course := map[bool]string{true: "lingual", false: "buccal"}[p.canals[i].lingual]
-		if t.sees(p.lower.pose.outward(p.canals[i].path[16])) {
+		if t.sees(p.lower.pose.outward(p.canals[i].molars)) && p.showsCanal(p.canals[i].molars) {
 			t.add(evidence.Finding{Label: evidence.Label(fmt.Sprintf("%s_IAC_predominantly_%s", side, course)), Side: side})
 		}
 	}
