@@ -109,15 +109,16 @@ var labelCodes = map[evidence.Label]struct{ finding, site code }{
 }
 
 var measurementCodes = map[string]code{
-	evidence.DistanceMM:   dcm("121206", "Distance"),
-	evidence.LengthMM:     sct("410668003", "Length"),
-	evidence.BoneHeightMM: dcm("121207", "Height"),
-	evidence.BoneWidthMM:  sct("103355008", "Width"),
-	evidence.AngleDeg:     private("ANGLE", "Inclination of the long axis"),
-	evidence.DiameterMM:   private("DIAMETER", "Diameter"),
-	evidence.SizeMM:       private("SIZE", "Greatest extent"),
-	evidence.SpanMM:       private("SPAN", "Span of the bridge"),
-	evidence.ResolutionMM: private("RESOLUTION", "Resolution of the measurement"),
+	evidence.DistanceMM:    dcm("121206", "Distance"),
+	evidence.LengthMM:      sct("410668003", "Length"),
+	evidence.BoneHeightMM:  dcm("121207", "Height"),
+	evidence.BoneWidthMM:   sct("103355008", "Width"),
+	evidence.AngleDeg:      private("ANGLE", "Inclination of the long axis"),
+	evidence.DiameterMM:    private("DIAMETER", "Diameter"),
+	evidence.WholeLengthMM: private("WHOLE_LENGTH", "Whole length of the implant"),
+	evidence.SizeMM:        private("SIZE", "Greatest extent"),
+	evidence.SpanMM:        private("SPAN", "Span of the bridge"),
+	evidence.ResolutionMM:  private("RESOLUTION", "Resolution of the measurement"),
 }
 
 // codeOrName spells out a label or measurement that has no code, so that none is dropped.

@@ -50,9 +50,17 @@ func numItem(name code, value float64, unit code) item {
 		dicom.New().SetFloat(dicom.NumericValue, value).SetItems(dicom.MeasurementUnitsCodeSequence, unit.item()))}
 }
 
-func (s *resultSet) pointItem(relationship string, name code, at evidence.Point) item {
-	return item{newItem(relationship, "SCOORD3D", name).Set(dicom.GraphicType, "POINT").
-		SetFloat(dicom.GraphicData, at[:]...).Set(dicom.ReferencedFrameOfReferenceUID, s.frameOfReferenceUID())}
+// placeItem is a POINT, or a POLYLINE through several (PS3.3 C.18.9.1.2).
+func (s *resultSet) placeItem(relationship string, name code, points ...evidence.Point) item {
+	graphic, data := "POINT", []float64{}
+	if len(points) > 1 {
+		graphic = "POLYLINE"
+	}
+	for _, p := range points {
+		data = append(data, p[:]...)
+	}
+	return item{newItem(relationship, "SCOORD3D", name).Set(dicom.GraphicType, graphic).
+		SetFloat(dicom.GraphicData, data...).Set(dicom.ReferencedFrameOfReferenceUID, s.frameOfReferenceUID())}
 }
 
 // with adds children to an item.

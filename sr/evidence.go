@@ -39,12 +39,15 @@ func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
 		site(f),
 	).template("1501")
 	if f.At != nil {
-		group.with(s.pointItem(contains, dcm("111030", "Image Region"), *f.At))
+		group.with(s.placeItem(contains, dcm("111030", "Image Region"), *f.At))
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
 		number := numItem(codeOrName(measurementCodes[name], name), math.Round(f.Measurements[name]*1000)/1000, unitOf(name))
-		if f.At != nil && name != evidence.ResolutionMM {
-			number.with(s.pointItem(inferredFrom, dcm("121112", "Source of Measurement"), *f.At))
+		source := dcm("121112", "Source of Measurement")
+		if caliper, ok := f.Calipers[name]; ok {
+			number.with(s.placeItem(inferredFrom, source, caliper[:]...))
+		} else if f.At != nil && name != evidence.ResolutionMM {
+			number.with(s.placeItem(inferredFrom, source, *f.At))
 		}
 		group.with(number)
 	}

@@ -46,6 +46,7 @@ func everyLabel(in Input) Input {
 		}
 		if label == evidence.Implant {
 			f.Tooth, f.Side, f.Measurements = 0, evidence.Left, map[string]float64{}
+			f.Calipers = map[string]evidence.Caliper{evidence.LengthMM: {{1, -2.5, 3}, {1, -2.5, 6}}, evidence.DistanceMM: {{4, 5, 6}, {4, 5, 6}}}
 			for name := range measurementCodes {
 				f.Measurements[name] = float64(len(name)) / 3
 			}

@@ -21,6 +21,7 @@ type readFinding struct {
 	Tracking, Code, Site, Side string
 	At                         *evidence.Point
 	Numbers                    map[string]float64
+	Lines                      map[string]evidence.Caliper
 }
 
 type readSegment struct {
@@ -99,6 +100,10 @@ func compareFinding(t *testing.T, got readFinding, want evidence.Finding) {
 	}
 	for name, value := range want.Measurements {
 		same = same && math.Abs(got.Numbers[measurementCodes[name].value]-value) < 0.001
+	}
+	same = same && len(got.Lines) == len(want.Calipers)
+	for name, ends := range want.Calipers {
+		same = same && got.Lines[measurementCodes[name].value] == ends
 	}
 	if !same {
 		t.Errorf("read %+v from %+v", got, want)

@@ -225,9 +225,14 @@ func TestBadRequestsGetOneClearLine(t *testing.T) {
 		}
 	}
 	root.do(put, api.Prefix+"/delivery", "\uFEFF{\"paused\": true}\r\n", "Authorization", token).want(http.StatusNoContent)
-	for _, query := range []string{"cut=across", "cut=across&at=NaN,0,0", "cut=sideways&at=0,0,0", "cut=axial&at=0,0,0&shift=1e99"} {
+	for _, query := range []string{"cut=across", "cut=across&at=NaN,0,0", "cut=sideways&at=0,0,0", "cut=axial&at=0,0,0&shift=1e99",
+		"cut=axial&at=0,0,0&caliper=1,2,3", "cut=axial&at=0,0,0&caliper=0,0,0,0,0,NaN", "cut=axial&at=0,0,0" + strings.Repeat("&caliper=0,0,0,0,0,1", 9),
+	} {
 		root.get("/studies/" + job.ID + "/slice?" + query).want(http.StatusBadRequest)
 	}
+	const caliper = "caliper=-26.00%2c0.00%2c-24.00%2c-26.00%2c0.00%2c-24.84"
+	root.get("/studies/"+job.ID).want(http.StatusOK, caliper)
+	root.get("/studies/"+job.ID+"/slice?cut=across&at=-26,0,-20&"+caliper).want(http.StatusOK, ">0.8</text>")
 	var report bytes.Buffer
 	if must.Do(s.Download(t.Context(), get, "/jobs/"+job.ID+"/files/report.txt", nil, &report)); !strings.Contains(report.String(), "Impression") {
 		t.Errorf("the report is %q", &report)

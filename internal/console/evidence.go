@@ -29,7 +29,8 @@ type spot struct {
 	ID, Name, Title, Note string
 	Tooth                 evidence.FDI
 	Facts                 []fact
-	At                    string // "x,y,z", or empty without slices
+	At                    string   // "x,y,z", or empty without slices
+	Calipers              []string // each as "x,y,z,x,y,z"
 }
 
 type fact struct{ Name, Value string }
@@ -124,7 +125,13 @@ func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
 		s.Facts = append(s.Facts, fact{"Confidence", percent(f.Confidence)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
-		s.Facts = append(s.Facts, measurement(name, f.Measurements[name]))
+		s.Facts = append(s.Facts, fact{capital(report.Quantity(f, name)), amount(name, f.Measurements[name])})
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Withheld)) {
+		s.Facts = append(s.Facts, fact{capital(report.Quantity(f, name)), "not given: " + f.Withheld[name]})
+	}
+	for _, c := range picture.Calipers(f) {
+		s.Calipers = append(s.Calipers, placeText(c[0])+","+placeText(c[1]))
 	}
 	if f.Source != "" {
 		s.Facts = append(s.Facts, fact{"Found by", cmp.Or(sourceNames[f.Source], string(f.Source))})
@@ -149,20 +156,17 @@ func titleOf(f evidence.Finding) string {
 	return f.Label.Name()
 }
 
-// measurement rounds as the report does.
-func measurement(name string, value float64) fact {
-	words := capital(strings.NewReplacer("_mm", "", "_deg", "", "_", " ").Replace(name))
+// amount rounds as the report does.
+func amount(name string, value float64) string {
 	switch {
-	case name == evidence.DistanceMM:
-		return fact{"Distance to the canal", fmt.Sprintf("%.1f mm", value)}
 	case name == evidence.ResolutionMM:
-		return fact{words, fmt.Sprintf("%.2g mm", value)}
+		return fmt.Sprintf("%.2g mm", value)
 	case strings.HasSuffix(name, "_mm"):
-		return fact{words, fmt.Sprintf("%.1f mm", value)}
+		return fmt.Sprintf("%.1f mm", value)
 	case strings.HasSuffix(name, "_deg"):
-		return fact{words, fmt.Sprintf("%.0f°", value)}
+		return fmt.Sprintf("%.0f°", value)
 	}
-	return fact{words, fmt.Sprintf("%.1f", value)}
+	return fmt.Sprintf("%.1f", value)
 }
 
 func placeText(at evidence.Point) string { return fmt.Sprintf("%.2f,%.2f,%.2f", at[0], at[1], at[2]) }

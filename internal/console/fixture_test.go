@@ -89,6 +89,7 @@ var standIn = analyzetest.Analysis{
 var nearCanal = evidence.Finding{
 	ID: "w0", Label: evidence.ToothCloseToCanal, Tooth: 47, Confidence: 0.88, Source: evidence.Measured,
 	Measurements: map[string]float64{evidence.DistanceMM: 0.84, evidence.ResolutionMM: 0.4},
+	Calipers:     map[string]evidence.Caliper{evidence.DistanceMM: {{-26, 0, -24}, {-26, 0, -24.84}}},
 }
 
 // site is a running node, with a client that has the local token.

@@ -668,6 +668,11 @@ components:
         source: {type: string}
         at_mm: {type: array, items: {type: number}}
         measurements: {type: object, additionalProperties: {type: number}}
+        calipers:
+          type: object
+          description: The two ends of each length, in patient coordinates
+          additionalProperties: {type: array, items: {type: array, items: {type: number}}}
+        withheld: {type: object, description: Why a measurement is not given, additionalProperties: {type: string}}
         text: {type: string}
         verdict: {type: string, enum: [undecided, accepted, rejected, added, dropped]}
         renumbered: {type: boolean}

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"dentinel/internal/node/admin"
@@ -85,37 +86,59 @@ func (c *console) panorama(r *request) error {
 	return c.servePicture(r, "image/png", func(view *picture.View) ([]byte, error) { return encode(view.Panorama()) })
 }
 
+// mostCalipers is more than any finding has.
+const mostCalipers = 8
+
 func (c *console) slice(r *request) error {
 	var at evidence.Point
-	_, badPlace := fmt.Sscanf(r.field("at"), "%f,%f,%f", &at[0], &at[1], &at[2])
+	_, err := fmt.Sscanf(r.field("at"), "%f,%f,%f", &at[0], &at[1], &at[2])
 	shift, badShift := strconv.ParseFloat(cmp.Or(r.field("shift"), "0"), 64)
+	numbers, texts := append(at[:], shift), r.URL.Query()["caliper"]
+	calipers := make([]evidence.Caliper, min(len(texts), mostCalipers))
+	for i := range calipers {
+		from, to := &calipers[i][0], &calipers[i][1]
+		_, badCaliper := fmt.Sscanf(texts[i], "%f,%f,%f,%f,%f,%f", &from[0], &from[1], &from[2], &to[0], &to[1], &to[2])
+		err, numbers = cmp.Or(err, badCaliper), slices.Concat(numbers, from[:], to[:])
+	}
 	cut := picture.Cut(r.field("cut"))
-	inReach := math.Abs(at[0])+math.Abs(at[1])+math.Abs(at[2])+math.Abs(shift) < 1e5 // This is false for NaN too.
-	if badPlace != nil || badShift != nil || !inReach || !has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
-		return invalid("a slice needs at=X,Y,Z in millimetres, and cut=across, along or axial")
+	outOfReach := slices.ContainsFunc(numbers, func(mm float64) bool { return math.IsNaN(mm) || math.Abs(mm) > 1e4 })
+	if cmp.Or(err, badShift) != nil || outOfReach || len(texts) > mostCalipers || !has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
+		return invalid("a slice needs at=X,Y,Z in millimetres and cut=across, along or axial, and takes up to 8 of caliper=X,Y,Z,X,Y,Z")
 	}
 	return c.servePicture(r, "image/svg+xml", func(view *picture.View) ([]byte, error) {
-		slice, err := view.Slice(at, cut, shift)
+		slice, lines, err := view.MeasuredSlice(at, calipers, cut, shift)
 		if err != nil {
 			return nil, err
 		}
-		return labelled(slice)
+		return labelled(slice, lines)
 	})
 }
 
-// labelled puts a slice, its directions and its scale in one file, so that they cannot come apart.
+// labelled puts a slice, its calipers, its directions and its scale in one file, so that they cannot come apart.
 // The square is 200 units wide, with the slice's centre at 0,0.
-func labelled(s picture.Slice) ([]byte, error) {
+func labelled(s picture.Slice, lines []picture.Line) ([]byte, error) {
 	pixels, err := encode(s.Image)
 	size := s.Image.Bounds().Size()
-	tenMM := 10 * 200 * float64(size.X) / float64(max(size.X, size.Y)) / s.WidthMM
+	perMM := 200 * float64(size.X) / float64(max(size.X, size.Y)) / s.WidthMM
+	var marks, figures string
+	for _, l := range lines {
+		for _, end := range [][2]float64{l.From, l.To} {
+			marks += fmt.Sprintf("M%.1f %.1fm-1 0a1 1 0 0 0 2 0a1 1 0 0 0-2 0", end[0]*perMM, end[1]*perMM)
+		}
+		marks += fmt.Sprintf("M%.1f %.1fL%.1f %.1f", l.From[0]*perMM, l.From[1]*perMM, l.To[0]*perMM, l.To[1]*perMM)
+		figures += fmt.Sprintf(`<text x="%.1f" y="%.1f" text-anchor="middle" fill="#5cd0ff" font-size="11">%s</text>`,
+			l.Label[0]*perMM, l.Label[1]*perMM+4, html.EscapeString(l.Text))
+	}
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="9.5">
 <image x="-100" y="-100" width="200" height="200" href="data:image/png;base64,%s"/>
-<path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#000" stroke-width="3"/><path d="M-14 0h8M6 0h8M0-14v8M0 6v8" stroke="#5cd0ff" stroke-width="1.4"/>
+<g fill="none"><path d="%[2]s" stroke="#000" stroke-width="2.4"/><path d="%[2]s" stroke="#5cd0ff" stroke-width="1.1"/></g>
 <path d="M-95 91v4h%.1fv-4" stroke="#fff" fill="none"/>
-<g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">
+<g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">%s
 <text x="-95" y="88">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>
 <text y="-88" text-anchor="middle">%s</text><text y="95" text-anchor="middle">%s</text></g></svg>`,
-		base64.StdEncoding.EncodeToString(pixels), tenMM,
+		base64.StdEncoding.EncodeToString(pixels), cmp.Or(marks, crosshair), 10*perMM, figures,
 		html.EscapeString(s.Left), html.EscapeString(s.Right), html.EscapeString(s.Top), html.EscapeString(s.Bottom)), err
 }
+
+// crosshair marks the middle of a slice that shows no caliper.
+const crosshair = "M-14 0h8M6 0h8M0-14v8M0 6v8"

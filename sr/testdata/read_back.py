@@ -18,6 +18,12 @@ def findings(path):
             "Side": site.laterality.meaning if site.laterality else "",
             "At": points[0] if points else None,
             "Numbers": {number.name.value: number.value for number in group.get_measurements()},
+            "Lines": {
+                number.name.value: place.value.tolist()
+                for number in group.get_measurements()
+                for place in number.referenced_coordinates
+                if place.graphic_type == highdicom.sr.GraphicTypeValues3D.POLYLINE
+            },
         }
 
 

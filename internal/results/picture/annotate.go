@@ -84,11 +84,7 @@ func (s sheet) find(at *evidence.Point) (pixel point, ok bool) {
 // radiograph draws the panorama, and traces the canals on it.
 func (s sheet) radiograph(scaler draw.Scaler) {
 	scaler.Scale(s.RGBA, s.area, s.panorama.Gray, s.panorama.Rect, draw.Src, nil)
-	for _, line := range s.panorama.canals {
-		for i := 1; i < len(line); i++ {
-			s.line(s.pixelOf(line[i-1]), s.pixelOf(line[i]), 2.2, canalInk, 0.9)
-		}
-	}
+	s.traceCanals()
 }
 
 // numberTeeth writes one arch's numbers beside the radiograph, where they hide nothing, each with
@@ -209,7 +205,10 @@ func (s sheet) legend(top float64, shown []evidence.Finding) int {
 		at.x = s.text(at, s.small, pale, meaning) + 28
 	}
 	if s.panorama.canals != nil {
-		entry("—", canalInk, "mandibular canal, where traced")
+		entry("—", canalInk, "mandibular canal")
+	}
+	if s.panorama.unseen != nil {
+		entry("- - -", canalInk, "canal not seen: an estimate")
 	}
 	for _, m := range marksOf(shown...) {
 		entry(m.sign, m.ink.onDark, m.meaning)

@@ -3,6 +3,7 @@ package picture
 import (
 	"errors"
 	"fmt"
+	"image/color"
 	"slices"
 
 	"dentinel/pipeline/evidence"
@@ -44,16 +45,20 @@ func (d document) sections(cards []card) {
 	for row := range slices.Chunk(cards, 2) {
 		captions, height := make([][]string, len(row)), 0.0
 		for i, s := range row {
+			var texts []string
 			for _, f := range s.findings {
-				captions[i] = append(captions[i], d.wrap(caption, cardWidth, report.Describe(f))...)
+				texts = append(texts, report.Describe(f))
 			}
-			captions[i] = slices.Compact(captions[i])
+			for _, text := range slices.Compact(texts) {
+				captions[i] = append(captions[i], d.wrap(caption, cardWidth, text)...)
+			}
 			height = max(height, 8+sectionHeight*scale+captionLine*float64(len(captions[i])))
 		}
 		if first {
-			d.heading("Sections through the findings", height+5)
-			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding or its tooth. Orange outlines the mandibular canal, where it was traced.")
-			d.y, first = d.y+5, false
+			d.heading("Sections through the findings", height+8.5)
+			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding or its tooth. Orange outlines the mandibular canal, dashed where it was not seen.")
+			d.write(pageLeft, d.y+6, smallStyle, "A blue line shows where a length was taken, in millimetres. A section is tilted to hold its line, or is axial if marked R and L.")
+			d.y, first = d.y+8.5, false
 		}
 		d.need(height)
 		for i, s := range row {
@@ -86,6 +91,7 @@ func (d document) siteTitle(s site) string {
 
 func (d document) section(c card, n int, x, y, scale float64) {
 	cut, width, height := c.cuts[n], sectionWidth*scale, sectionHeight*scale
+	scale = width / cut.WidthMM
 	d.image(c.images[n], x, y, width, height)
 	label := style{6.5, false, white}
 	d.fill(rgb(0))
@@ -104,10 +110,39 @@ func (d document) section(c card, n int, x, y, scale float64) {
 	}
 	d.write(x+2.2+10*scale, bar+0.2, style{6, false, white}, "10 mm")
 
+	onPaper := func(at [2]float64) point { return point{x + width/2 + at[0]*scale, y + height/2 + at[1]*scale} }
+	for _, line := range cut.lines(Calipers(c.findings...)) {
+		d.caliper(onPaper(line.From), onPaper(line.To), onPaper(line.Label), line.Text)
+	}
+
 	d.pen(absence.onDark, 0.3)
-	finding := point{x + width/2, y + height/2 - c.rise()*scale}
+	at := cut.project(vector(c.at))
+	finding := onPaper([2]float64{at.x, at.y})
+	if finding.x < x || finding.x > x+width || finding.y < y || finding.y > y+height {
+		return
+	}
 	d.Line(x, finding.y, x+3, finding.y)
 	d.Line(x+width, finding.y, x+width-3, finding.y)
 	d.Line(finding.x, y, finding.x, y+3.6)
 	d.Line(finding.x, y+height, finding.x, y+height-3.6)
+}
+
+// caliper has a dark rim, so that it shows on metal and on marrow.
+func (d document) caliper(from, to, label point, text string) {
+	for _, pen := range []struct {
+		ink   color.RGBA
+		width float64
+	}{{rgb(0), 0.45}, {treatment.onDark, 0.2}} {
+		d.pen(pen.ink, pen.width)
+		d.Line(from.x, from.y, to.x, to.y)
+		d.Circle(from.x, from.y, 0.2, "D")
+		d.Circle(to.x, to.y, 0.2, "D")
+	}
+	figure := style{6.5, true, treatment.onDark}
+	half := d.width(figure, text) / 2
+	d.fill(rgb(0))
+	d.SetAlpha(0.7, "Normal")
+	d.Rect(label.x-half-0.4, label.y-1.3, 2*half+0.8, 2.6, "F")
+	d.SetAlpha(1, "Normal")
+	d.write(label.x-half, label.y+0.8, figure, text)
 }

@@ -17,6 +17,8 @@ type panorama struct {
 	trough
 	arch  *arch
 	pixel float64 // in millimetres
+	// The stretches of the canals' centre lines that were seen, and those that were not, in cells.
+	canals, unseen [][]point
 }
 
 // cell returns where a point of the patient lies among the trough's cells.

@@ -180,19 +180,6 @@ func TestAViewsFileGivesTheSamePictures(t *testing.T) {
 	}
 }
 
-func TestCanalsAreNotDrawnAcrossGaps(t *testing.T) {
-	canal := newPlane(30, 10)
-	for x := range canal.width {
-		if x < 10 || x >= 13 && x < 22 || x == 26 {
-			canal.row(4)[x] = 1
-		}
-	}
-	lines := centreLines(canal)
-	if len(lines) != 2 || len(lines[0]) != 10 || lines[1][0] != (point{13, 4}) {
-		t.Errorf("lines = %v", lines)
-	}
-}
-
 // textOf returns what poppler reads on each page, with single spaces.
 func textOf(t *testing.T, pdf []byte) []string {
 	t.Helper()

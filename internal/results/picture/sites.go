@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/spatial/r3"
-
+	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -18,7 +17,8 @@ type site struct {
 }
 
 // sitesOf returns a site for each finding that has a place. Findings of one tooth share a site if
-// the cut across the arch passes through them all. Those that call for attention come first.
+// the cut across the arch passes through them all, and its two cuts show all their calipers.
+// Those that call for attention come first.
 func sitesOf(record evidence.Record, a *arch) []site {
 	urgency := func(f evidence.Finding) int {
 		for _, m := range marksOf(f) {
@@ -37,7 +37,8 @@ func sitesOf(record evidence.Record, a *arch) []site {
 			otherAlong, otherHeight := a.locate(s.at)
 			inCut := math.Abs(along-otherAlong) <= 1.5 && math.Abs(height-otherHeight) < sectionHeight/2-4
 			sameTooth := s.position.Valid() && s.position == f.Position()
-			return s.at == *at || sameTooth && (inCut || f.At == nil || replaced(record, f))
+			together := site{s.at, s.position, append(slices.Clone(s.findings), f)}
+			return (s.at == *at || sameTooth && (inCut || f.At == nil || replaced(record, f))) && together.showsCalipers(a)
 		})
 		if i < 0 {
 			i, sites = len(sites), append(sites, site{at: *at})
@@ -59,11 +60,13 @@ func (s site) rise() float64 {
 	return 8
 }
 
-// sections returns the cut across the arch, and the cut along it.
+// sections returns the cut across the arch, and the cut along it. A caliper that only an axial cut shows gets that instead.
 func (s site) sections(a *arch) [2]section {
-	cuts := [2]section{sectionAt(a, s.at, Across), sectionAt(a, s.at, Along)}
-	for i := range cuts {
-		cuts[i].centre = r3.Sub(cuts[i].centre, r3.Scale(s.rise(), a.up))
+	calipers, centre := Calipers(s.findings...), geom.Along(vector(s.at), a.up, -s.rise())
+	all := sectionsAt(a, evidence.Point{centre.X, centre.Y, centre.Z}, calipers)
+	cuts := [2]section{all[Across], all[Along]}
+	if slices.ContainsFunc(calipers, func(c evidence.Caliper) bool { return !cuts[0].shows(c) && !cuts[1].shows(c) && all[Axial].shows(c) }) {
+		cuts[1] = all[Axial]
 	}
 	// A crown may reach past the plane of the bite.
 	if s.position.Upper() {
@@ -72,4 +75,9 @@ func (s site) sections(a *arch) [2]section {
 		cuts[0].Left = "lingual"
 	}
 	return cuts
+}
+
+func (s site) showsCalipers(a *arch) bool {
+	cuts := s.sections(a)
+	return !slices.ContainsFunc(Calipers(s.findings...), func(c evidence.Caliper) bool { return !cuts[0].shows(c) && !cuts[1].shows(c) })
 }

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -31,18 +31,24 @@ type Slice struct {
 
 // Slice cuts the scan around a point, or some millimetres before or behind it.
 func (v *View) Slice(at evidence.Point, cut Cut, shiftMM float64) (Slice, error) {
+	slice, _, err := v.MeasuredSlice(at, nil, cut, shiftMM)
+	return slice, err
+}
+
+// MeasuredSlice is Slice for a finding with calipers. Between them, its three cuts show every caliper.
+func (v *View) MeasuredSlice(at evidence.Point, calipers []evidence.Caliper, cut Cut, shiftMM float64) (Slice, []Line, error) {
 	const width = 360
-	if cut != Across && cut != Along && cut != Axial {
-		return Slice{}, fmt.Errorf("there is no cut %q; use %s, %s or %s", cut, Across, Along, Axial)
+	s, known := sectionsAt(v.panorama.arch, at, calipers)[cut]
+	if !known {
+		return Slice{}, nil, fmt.Errorf("there is no cut %q; use %s, %s or %s", cut, Across, Along, Axial)
 	}
-	s := sectionAt(v.panorama.arch, at, cut)
 	s.centre = r3.Add(s.centre, r3.Scale(shiftMM, s.normal()))
 	if !(r3.Norm(s.centre) < 1e6) {
-		return Slice{}, fmt.Errorf("%v is no place in a patient", s.centre)
+		return Slice{}, nil, fmt.Errorf("%v is no place in a patient", s.centre)
 	}
 	picture, err := s.render(v, width)
 	s.Image = picture
-	return s.Slice, err
+	return s.Slice, s.lines(calipers), err
 }
 
 // The size of an upright section, and of an axial one, which shows enough of the arch to count teeth. In millimetres.
@@ -56,6 +62,21 @@ type section struct {
 }
 
 func (s section) normal() r3.Vec { return r3.Cross(s.right, s.up) }
+
+// depthOf is how far a point lies off the section.
+func (s section) depthOf(p r3.Vec) float64 { return r3.Dot(r3.Sub(p, s.centre), s.normal()) }
+
+// project returns the millimetres by which a point lies to the right of the section's centre, and below it.
+func (s section) project(p r3.Vec) point {
+	return point{r3.Dot(r3.Sub(p, s.centre), s.right), -r3.Dot(r3.Sub(p, s.centre), s.up)}
+}
+
+// place returns the point of the patient at a pixel of a picture of the section.
+func (s section) place(x, y int, size image.Point) r3.Vec {
+	pixel := s.WidthMM / float64(size.X)
+	aside, up := (float64(x)-float64(size.X-1)/2)*pixel, (float64(size.Y-1)/2-float64(y))*pixel
+	return geom.Along(geom.Along(s.centre, s.right, aside), s.up, up)
+}
 
 func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 	along, height := a.locate(at)
@@ -81,47 +102,30 @@ func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 // render draws the section at a width in pixels.
 func (s section) render(v *View, width int) (*image.RGBA, error) {
 	pixel := s.WidthMM / float64(width)
-	height := int(math.Round(s.heightMM / pixel))
-	place := func(x, y int) r3.Vec {
-		return r3.Add(s.centre, r3.Add(r3.Scale((float64(x)-float64(width-1)/2)*pixel, s.right), r3.Scale((float64(height-1)/2-float64(y))*pixel, s.up)))
-	}
-	corners := []r3.Vec{place(0, 0), place(width, 0), place(0, height), place(width, height)}
+	size := image.Pt(width, int(math.Round(s.heightMM/pixel)))
+	corners := []r3.Vec{s.place(0, 0, size), s.place(size.X, 0, size), s.place(0, size.Y, size), s.place(size.X, size.Y, size)}
 	shades, err := v.shades.part(boxAround(v.shades.Grid, corners))
 	if err != nil {
 		return nil, err
+	}
+	picture, index := image.NewRGBA(image.Rectangle{Max: size}), newIndexer(shades.Grid)
+	step := spotOf(index.step(r3.Scale(pixel, s.right)))
+	for y := range size.Y {
+		at := spotOf(index.index(s.place(0, y, size)))
+		for x := range size.X {
+			shade, into := shades.between(at), picture.Pix[4*(y*width+x):][:4]
+			into[0], into[1], into[2], into[3] = shade, shade, shade, 0xFF
+			at = at.plus(step)
+		}
+	}
+	if v.centerlines != nil || v.panorama.canals == nil {
+		s.outlineCanals(picture, v.centerlines)
+		return picture, nil
 	}
 	labels, err := v.labels.part(boxAround(v.labels.Grid, corners))
 	if err != nil {
 		return nil, err
 	}
-
-	picture, canal, crossed := image.NewRGBA(image.Rect(0, 0, width, height)), newPlane(width, height), false
-	inShades, inLabels := newIndexer(shades.Grid), newIndexer(labels.Grid)
-	shadeStep, labelStep := spotOf(inShades.step(r3.Scale(pixel, s.right))), inLabels.step(r3.Scale(pixel, s.right))
-	for y := range height {
-		shadeAt, labelAt := spotOf(inShades.index(place(0, y))), inLabels.index(place(0, y))
-		for x := range width {
-			shade, into := shades.between(shadeAt), picture.Pix[4*(y*width+x):][:4]
-			into[0], into[1], into[2], into[3] = shade, shade, shade, 0xFF
-			if label := labels.nearest(labelAt); label == anatomy.LeftCanal || label == anatomy.RightCanal {
-				canal.values[y*width+x], crossed = 1, true
-			}
-			shadeAt, labelAt = shadeAt.plus(shadeStep), r3.Add(labelAt, labelStep)
-		}
-	}
-	if crossed {
-		outlineCanal(picture, canal.blur(0.36/pixel, 0.36/pixel))
-	}
+	s.outlineLabels(picture, labels)
 	return picture, nil
-}
-
-// outlineCanal draws the edge of a blurred mask.
-func outlineCanal(picture *image.RGBA, mask plane) {
-	for i, value := range mask.values {
-		if cover := 0.85 - 6*max(value-0.4, 0.4-value); cover > 0 {
-			for channel, ink := range [3]uint8{canalInk.R, canalInk.G, canalInk.B} {
-				picture.Pix[4*i+channel] = uint8(mix(float32(picture.Pix[4*i+channel]), float32(ink), cover))
-			}
-		}
-	}
 }

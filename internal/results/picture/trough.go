@@ -2,7 +2,6 @@ package picture
 
 import (
 	"image"
-	"math"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -23,7 +22,6 @@ const (
 type trough struct {
 	depth  plane           // how far outwards from the arch its middle lies
 	extent image.Rectangle // the cells worth showing
-	canals [][]point       // unbroken stretches of the canals' centre lines, in cells
 }
 
 type point struct{ x, y float64 }
@@ -45,7 +43,7 @@ func pull(label uint8) float32 {
 
 func newTrough(a *arch, labels *block) trough {
 	width, height := len(a.points), troughHeight
-	weight, moment, canal := newPlane(width, height), newPlane(width, height), newPlane(width, height)
+	weight, moment := newPlane(width, height), newPlane(width, height)
 	grid := newIndexer(labels.Grid)
 	eachRow(height, func(y int) {
 		for x, onArch := range a.points {
@@ -58,15 +56,12 @@ func newTrough(a *arch, labels *block) trough {
 				}
 				weight.row(y)[x] += pull(label)
 				moment.row(y)[x] += pull(label) * float32(depth)
-				if label == anatomy.LeftCanal || label == anatomy.RightCanal {
-					canal.row(y)[x]++
-				}
 			}
 		}
 	})
 
 	// Near a structure its own depth decides; further off, that of the neighbourhood.
-	t := trough{depth: newPlane(width, height), extent: extentOf(weight), canals: centreLines(canal)}
+	t := trough{depth: newPlane(width, height), extent: extentOf(weight)}
 	nearWeight, nearMoment := weight.blur(6, 4), moment.blur(6, 4)
 	farWeight, farMoment := weight.blur(14, 14), moment.blur(14, 14)
 	for i := range t.depth.values {
@@ -94,36 +89,4 @@ func extentOf(weight plane) image.Rectangle {
 	found = found.Inset(-5)
 	found.Min.Y = min(found.Min.Y, troughTop-52)
 	return found.Intersect(all)
-}
-
-// centreLines follows the canals column by column. It bridges no gap, since a stretch that was not
-// traced must not look as if it had been.
-func centreLines(canal plane) [][]point {
-	var lines [][]point
-	var line []point
-	for x := range canal.width + 1 {
-		var count, sum float64
-		for y := 0; x < canal.width && y < canal.height; y++ {
-			count += float64(canal.row(y)[x])
-			sum += float64(canal.row(y)[x]) * float64(y)
-		}
-		if line != nil && (count == 0 || math.Abs(sum/count-line[len(line)-1].y) > 8) {
-			if len(line) >= 4 {
-				lines = append(lines, smooth(smooth(line)))
-			}
-			line = nil
-		}
-		if count > 0 {
-			line = append(line, point{float64(x), sum / count})
-		}
-	}
-	return lines
-}
-
-func smooth(line []point) []point {
-	out := append([]point{}, line...)
-	for i := 1; i < len(line)-1; i++ {
-		out[i].y = (line[i-1].y + line[i].y + line[i+1].y) / 3
-	}
-	return out
 }

@@ -19,6 +19,7 @@ import (
 // finding and no patient detail, so a corrected record is drawn from the same view. It is safe for concurrent use.
 type View struct {
 	curve          []r3.Vec // from which the arch is made
+	centerlines    centerlines
 	panorama       panorama
 	shades, labels block
 	spacing        [3]float64 // of the scan
@@ -34,8 +35,9 @@ func NewView(scan *volume.Volume, labels *anatomy.Map, grey anatomy.Grey) (*View
 	if err != nil {
 		return nil, err
 	}
-	v := &View{curve: labels.Arch, labels: trim(labels), spacing: scan.Spacing()}
+	v := &View{curve: labels.Arch, centerlines: labels.Centerlines, labels: trim(labels), spacing: scan.Spacing()}
 	v.panorama = panorama{trough: newTrough(a, &v.labels), arch: a}
+	v.panorama.canals, v.panorama.unseen = v.panorama.unroll(v.centerlines)
 	v.panorama.cropTo(scan.Grid)
 	v.shades = shrink(scan, boxAround(scan.Grid, v.panorama.surroundings()), grey)
 	v.panorama.develop(&v.shades)
@@ -48,7 +50,7 @@ func (v *View) Anatomy() (*anatomy.Map, error) {
 	if v.labels.file == nil {
 		labels.voxels = slices.Clone(labels.voxels)
 	}
-	return &anatomy.Map{Grid: labels.Grid, Labels: labels.voxels, Arch: v.curve}, err
+	return &anatomy.Map{Grid: labels.Grid, Labels: labels.voxels, Arch: v.curve, Centerlines: v.centerlines}, err
 }
 
 // Panorama returns the panoramic view with the canals traced, and with no number or finding.

@@ -27,22 +27,17 @@ type viewHeader struct {
 	Spacing        [3]float64
 	Shades, Labels volume.Grid
 	Extent         image.Rectangle
-	Canals         [][][2]float64
-	Pixel          float64
-	Panorama       image.Point
+	// A view has either the centre lines, or only their seen stretches in the panorama's cells.
+	Centerlines centerlines    `json:",omitempty"`
+	Canals      [][][2]float64 `json:",omitempty"`
+	Pixel       float64
+	Panorama    image.Point
 }
 
 // WriteTo writes a view that NewView made, for OpenView.
 func (v *View) WriteTo(w io.Writer) (int64, error) {
 	p := v.panorama
-	header := viewHeader{viewFormat, v.curve, v.spacing, v.shades.Grid, v.labels.Grid, p.extent, nil, p.pixel, p.Rect.Size()}
-	for _, line := range p.canals {
-		pairs := make([][2]float64, len(line))
-		for i, at := range line {
-			pairs[i] = [2]float64{at.x, at.y}
-		}
-		header.Canals = append(header.Canals, pairs)
-	}
+	header := viewHeader{viewFormat, v.curve, v.spacing, v.shades.Grid, v.labels.Grid, p.extent, v.centerlines, nil, p.pixel, p.Rect.Size()}
 	head, err := json.Marshal(header)
 	if err != nil {
 		return 0, err
@@ -106,6 +101,7 @@ func readView(file *os.File) (*View, error) {
 	if err := errors.Join(binary.Read(rest, binary.LittleEndian, p.depth.values), binary.Read(rest, binary.LittleEndian, p.Pix)); err != nil {
 		return nil, err
 	}
+	p.canals, p.unseen = p.unroll(h.Centerlines)
 	for _, pairs := range h.Canals {
 		line := make([]point, len(pairs))
 		for i, at := range pairs {
@@ -114,7 +110,7 @@ func readView(file *os.File) (*View, error) {
 		p.canals = append(p.canals, line)
 	}
 	return &View{
-		curve: h.Curve, panorama: p, spacing: h.Spacing, file: file,
+		curve: h.Curve, centerlines: h.Centerlines, panorama: p, spacing: h.Spacing, file: file,
 		shades: block{Grid: h.Shades, file: io.NewSectionReader(file, voxelsAt, int64(h.Shades.Len()))},
 		labels: block{Grid: h.Labels, file: io.NewSectionReader(file, voxelsAt+int64(h.Shades.Len()), int64(h.Labels.Len()))},
 	}, nil

@@ -215,20 +215,27 @@ func (c *correction) item(e *entry) Item {
 		if nearCanal(e.Label) {
 			item.Label = evidence.ToothCloseToCanal
 		}
-		if _, has := e.Measurements[evidence.DistanceMM]; has && !e.byTheSameCanal() {
-			item.Measurements = maps.Clone(e.Measurements)
-			delete(item.Measurements, evidence.DistanceMM)
+		if !e.byTheSameCanal() {
+			item.Measurements = except(e.Measurements, evidence.DistanceMM)
+			item.Calipers, item.Withheld = except(e.Calipers, evidence.DistanceMM), except(e.Withheld, evidence.DistanceMM)
 		}
 	}
 	// A gap was placed and measured between its neighbours, which have moved.
-	if e.Label == evidence.Missing && e.position.Valid() && (e.position != e.Position() || c.origins[e.position] != e.position) {
-		item.At, item.Measurements = nil, nil
+	shifted := e.Label == evidence.Missing && e.position.Valid() && (e.position != e.Position() || c.origins[e.position] != e.position)
+	if shifted {
+		item.At = nil
 	}
-	if e.bare {
-		item.Measurements = nil
+	if shifted || e.bare {
+		item.Measurements, item.Calipers, item.Withheld = nil, nil, nil
 	}
 	item.Text = report.Describe(item.Finding)
 	return item
+}
+
+func except[T any](values map[string]T, name string) map[string]T {
+	values = maps.Clone(values)
+	delete(values, name)
+	return values
 }
 
 func (e *entry) byTheSameCanal() bool {

@@ -96,6 +96,26 @@ func without(all, some []string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(all), func(line string) bool { return slices.Contains(some, line) }), "; ")
 }
 
+func TestACaliperGoesWithItsMeasurement(t *testing.T) {
+	record := machine()
+	for i, f := range record.Findings {
+		if f.ID == "gap" || f.ID == "implant45" {
+			record.Findings[i].Measurements = map[string]float64{evidence.LengthMM: 9, evidence.DistanceMM: 3}
+			record.Findings[i].Calipers = map[string]evidence.Caliper{evidence.LengthMM: {}, evidence.DistanceMM: {}}
+			record.Findings[i].Withheld = map[string]string{evidence.BoneWidthMM: "metal artefact"}
+		}
+	}
+	steps := []step{{Edit{Op: Renumber, Tooth: 45, To: 36}, ann}}
+	got, _ := replay(record, steps).result()
+	for _, f := range got.Findings {
+		// The implant keeps its length, but its distance was to the other canal. The gap is another one now.
+		want := map[evidence.Label]int{evidence.Implant: 1}[f.Label]
+		if (f.Tooth == 36 || f.Tooth == 45) && (len(f.Measurements) != want || len(f.Calipers) != want || len(f.Withheld) != want) {
+			t.Errorf("%s at %d has %v, %v and %v", f.Label, f.Tooth, f.Measurements, f.Calipers, f.Withheld)
+		}
+	}
+}
+
 func TestWhatDependsOnAnEditFollowsOrIsDropped(t *testing.T) {
 	for name, c := range map[string]struct {
 		edits        []Edit
