@@ -15,6 +15,7 @@ import (
 	"dentinel/internal/research/eval"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/modeltest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
@@ -81,7 +82,7 @@ func TestASoundMouth(t *testing.T) {
 func TestAMirroredScanGivesMirroredNumbers(t *testing.T) {
 	const lopsided = 2 // lacks 26 and 27, but has 16 and 17
 	scan := phantom.New(lopsided).Scan(bothJaws)
-	before, after := analyze(t, scan, pipeline.Options{}), analyze(t, eval.Mirror().Apply(scan), pipeline.Options{})
+	before, after := analyze(t, scan, pipeline.Options{}), analyze(t, must.Get(eval.Mirror().Apply(t.Context(), scan)), pipeline.Options{})
 	if before.Teeth[16].State != evidence.Present || before.Teeth[26].State != evidence.Absent {
 		t.Fatalf("teeth: %v", before.Teeth)
 	}

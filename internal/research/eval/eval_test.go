@@ -29,6 +29,21 @@ func TestSetF1AveragesOverCasesFirst(t *testing.T) {
 	}
 }
 
+func TestDriftsPairAMirroredToothWithItsTwin(t *testing.T) {
+	gap := func(tooth evidence.FDI, values map[string]float64) evidence.Record {
+		return evidence.Record{Findings: []evidence.Finding{{Label: evidence.Missing, Tooth: tooth, Measurements: values}}}
+	}
+	before := gap(36, map[string]float64{evidence.AngleDeg: 10, evidence.BoneHeightMM: 12, evidence.BoneWidthMM: 7, evidence.SizeMM: 3})
+	after := gap(46, map[string]float64{evidence.AngleDeg: 15, evidence.BoneHeightMM: 12.6, evidence.BoneWidthMM: 7.7})
+	var steady []bool
+	for _, d := range Mirror().Drifts(before, after) {
+		steady = append(steady, d.Steady())
+	}
+	if !slices.Equal(steady, []bool{true, true, false, false}) {
+		t.Errorf("steady: %v", steady)
+	}
+}
+
 func TestTheConstantRecordKeepsWhatIsCommon(t *testing.T) {
 	got := Constant([]evidence.Record{missing(18, 11), missing(18, 21), missing(18, 31), missing(18, 41)})
 	if len(got.Findings) != 1 || got.Findings[0].Tooth != 18 {

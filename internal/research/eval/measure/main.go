@@ -24,7 +24,7 @@ func main() {
 	flag.StringVar(&options.Bundle, "bundle", "", "a bundle's folder, instead of the built-in model")
 	count := flag.Int("phantoms", 0, "how many phantoms to score")
 	first := flag.Int("first", 9201, "the seed of the first phantom")
-	moved := flag.String("moved", "", "a folder of scans to analyse again turned, shifted and mirrored")
+	moved := flag.String("moved", "", "a folder of scans to analyse again turned, shifted, mirrored and resampled")
 	cropped := flag.String("cropped", "", "a folder of scans to analyse again in small fields")
 	flag.Parse()
 

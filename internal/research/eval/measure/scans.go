@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"dentinel/internal/analysis/model"
@@ -58,9 +60,14 @@ func reread(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (evi
 
 func scoreMoves(ctx context.Context, bundle *model.Bundle, folder string) error {
 	var kept, lost int
+	var drifts []eval.Drift
 	err := eachScan(ctx, bundle, folder, func(scan *volume.Volume, before *pipeline.Analysis) error {
 		for _, move := range eval.Moves() {
-			after, err := reread(ctx, move.Apply(scan), bundle)
+			moved, err := move.Apply(ctx, scan)
+			if err != nil {
+				return err
+			}
+			after, err := reread(ctx, moved, bundle)
 			if err != nil {
 				return err
 			}
@@ -73,11 +80,39 @@ func scoreMoves(ctx context.Context, bundle *model.Bundle, folder string) error 
 				}
 			}
 			fmt.Printf("%v %s: changed %v\n", scan.Size, move.Name, changed)
+			for _, d := range move.Drifts(before.Record, after) {
+				if drifts = append(drifts, d); !d.Steady() {
+					fmt.Printf("  %s %d: %s %.1f became %.1f\n", d.Finding.Label, d.Finding.Tooth, d.Name, d.Before, d.After)
+				}
+			}
 		}
 		return nil
 	})
 	fmt.Printf("%d of %d answers kept\n", kept, kept+lost)
+	printDrifts(drifts)
 	return err
+}
+
+func printDrifts(drifts []eval.Drift) {
+	counts := map[string]eval.Counts{}
+	for _, d := range drifts {
+		for _, name := range []string{d.Name, "all"} {
+			c := counts[name]
+			switch {
+			case d.Steady():
+				c.Right++
+			case math.IsNaN(d.After):
+				c.Missed++
+			default:
+				c.False++
+			}
+			counts[name] = c
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		c := counts[name]
+		fmt.Printf("%s: %d of %d steady, and %d no longer given\n", name, c.Right, c.Right+c.False, c.Missed)
+	}
 }
 
 func scoreCrops(ctx context.Context, bundle *model.Bundle, folder string) error {
