@@ -3,6 +3,7 @@ package anatomy
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/canal"
@@ -14,28 +15,39 @@ import (
 
 // traceCanals replaces the pieces that the segmenter saw with one line on each side, traced in the scan's own voxels.
 func (a *Anatomy) traceCanals(ctx context.Context, bundle *model.Bundle, chance func(int) float32) error {
-	const leastGuide = 8 // millimetres
+	var right, left *canal.Canal
+	var sides errgroup.Group
+	sides.Go(func() (err error) { right, err = a.traceCanal(ctx, bundle, -1, chance); return err })
+	sides.Go(func() (err error) { left, err = a.traceCanal(ctx, bundle, 1, chance); return err })
+	if err := sides.Wait(); err != nil {
+		return err
+	}
 	a.Canals, a.Centerlines = map[evidence.Side]*canal.Canal{}, map[evidence.Side][]evidence.CanalPoint{}
-	for side, sign := range map[evidence.Side]int{evidence.Right: -1, evidence.Left: 1} {
-		for _, guide := range [][]r3.Vec{a.coarseCanal(sign, chance), a.usualCanal(sign)} {
-			if len(guide) < leastGuide || a.Canals[side] != nil {
-				continue
-			}
-			tracer, ok := a.tracer(bundle, sign, guide)
-			if !ok {
-				continue
-			}
-			traced, err := tracer.Trace(ctx, guide)
-			if err != nil {
-				return err
-			}
-			if traced != nil {
-				a.Canals[side], a.Centerlines[side] = traced, traced.Centerline()
-			}
+	for side, traced := range map[evidence.Side]*canal.Canal{evidence.Right: right, evidence.Left: left} {
+		if traced != nil {
+			a.Canals[side], a.Centerlines[side] = traced, traced.Centerline()
 		}
 	}
 	a.paintCanals()
 	return nil
+}
+
+// traceCanal follows the segmenter's canal on the patient's right (-1) or left (1), and failing that the jaw's shape.
+func (a *Anatomy) traceCanal(ctx context.Context, bundle *model.Bundle, sign int, chance func(int) float32) (*canal.Canal, error) {
+	const leastGuide = 8 // millimetres
+	follow := func(guide []r3.Vec) (*canal.Canal, error) {
+		if len(guide) < leastGuide {
+			return nil, nil
+		}
+		if tracer, ok := a.tracer(bundle, sign, guide); ok {
+			return tracer.Trace(ctx, guide)
+		}
+		return nil, nil
+	}
+	if traced, err := follow(a.coarseCanal(sign, chance)); traced != nil || err != nil {
+		return traced, err
+	}
+	return follow(a.usualCanal(sign))
 }
 
 // tracer takes the grey levels from around the guide, since they drift across a cone-beam image.

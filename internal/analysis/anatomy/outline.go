@@ -3,7 +3,9 @@ package anatomy
 import (
 	"context"
 	"math"
+	"runtime"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/model"
@@ -48,22 +50,24 @@ func (m *Map) BiteNormal(upper bool) r3.Vec {
 // outlineRidges runs the ridge network at each gap that could take an implant.
 // Nobody replaces a third molar, and an implant's site is taken.
 func (a *Anatomy) outlineRidges(ctx context.Context, bundle *model.Bundle) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for number, site := range a.Sites {
 		if site.Crest == nil || number%10 == 8 || site.Object != nil && site.Object.Kind == Screw {
 			continue
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		for _, aside := range []float64{0, -1, 1} {
-			outline, err := a.outline(bundle, sectionThrough(geom.Along(*site.Crest, site.Distal, aside), a.BiteNormal(number.Upper()), site.Distal))
-			if err != nil {
+		site.Outlines = make([]*Outline, 3)
+		for i, aside := range []float64{0, -1, 1} {
+			plane := sectionThrough(geom.Along(*site.Crest, site.Distal, aside), a.BiteNormal(number.Upper()), site.Distal)
+			group.Go(func() (err error) {
+				if err = ctx.Err(); err == nil {
+					site.Outlines[i], err = a.outline(bundle, plane)
+				}
 				return err
-			}
-			site.Outlines = append(site.Outlines, outline)
+			})
 		}
 	}
-	return nil
+	return group.Wait()
 }
 
 func (a *Anatomy) outline(bundle *model.Bundle, plane volume.Grid) (*Outline, error) {

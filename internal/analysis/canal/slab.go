@@ -141,7 +141,8 @@ func (s *slab) index(p r3.Vec) (x, y, z float64) {
 // offset is that of the cell nearest to a point.
 func (s *slab) offset(p r3.Vec) int {
 	x, y, z := s.index(p)
-	return int(math.Round(x)) + s.cells*(int(math.Round(y))+s.cells*int(math.Round(z)))
+	within := func(at float64, size int) int { return min(max(int(math.Round(at)), 0), size-1) }
+	return within(x, s.cells) + s.cells*(within(y, s.cells)+s.cells*within(z, len(s.frames)))
 }
 
 // neighbours yields the cells that touch one, even at a corner.

@@ -101,8 +101,9 @@ func (s *sheet) fitFixture(metal []int, upper bool) fixture {
 			around = append(around, s.Fine(geom.Along(x.axis.at(at), outward, 3.8)))
 		}
 	}
-	// The tip may lie in cortex, which is about as dense as dentine.
-	x.level = (list.Quantile(inside, 0.5)/s.Grey.Hard() + max(list.Quantile(around, 0.5)/s.Grey.Hard(), 1)) / 2
+	// The tip may lie in cortex, which is about as dense as dentine. A scanner may clip the metal not far above that.
+	bright := list.Quantile(inside, 0.5) / s.Grey.Hard()
+	x.level = (bright + max(list.Quantile(around, 0.5)/s.Grey.Hard(), min(1, bright/2))) / 2
 	first, last := reach(points, center, x.axis.direction)
 	for range 2 {
 		var middles []r3.Vec
