@@ -19,20 +19,25 @@ func (l *loader) check(s *Settings) error {
 		return l.fault("dicom.tls", "%v", err)
 	}
 	if s.Delivery.RetryMax < s.Delivery.RetryAfter {
-		return l.fault("delivery.retry_max", "is shorter than delivery.retry_after; raise it to %v or more", s.Delivery.RetryAfter)
+		return l.fault("delivery.retry_max", "is shorter than delivery.retry_after; raise it to %v or more",
+			s.Delivery.RetryAfter)
 	}
 	// "6m" is minutes, and whoever meant months would lose every scan.
-	for key, keep := range map[string]time.Duration{"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults} {
+	for key, keep := range map[string]time.Duration{
+		"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults,
+	} {
 		if strings.HasSuffix(strings.TrimSpace(l.values.GetString(key)), "m") {
 			return l.fault(key, "would be %v, as m means minutes; write it in days, hours or seconds, such as 180d", keep)
 		}
 	}
 	for _, label := range s.Analysis.Assert {
 		if !slices.Contains(evidence.Labels(), evidence.Label(label)) {
-			return l.fault("analysis.assert", "names %q, which is no label; spell it as evidence.json does, such as %s", label, evidence.Implant)
+			return l.fault("analysis.assert", "names %q, which is no label; spell it as evidence.json does, such as %s", label,
+				evidence.Implant)
 		}
 	}
-	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter), l.checkInstitution(s.Results.Institution))
+	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter),
+		l.checkInstitution(s.Results.Institution))
 }
 
 func (l *loader) checkPeers(s *Settings) error {
@@ -58,10 +63,12 @@ func (l *loader) checkSenders(s *Settings) ([]string, error) {
 	for i, m := range s.Modalities {
 		key := fmt.Sprint("modalities.", i)
 		if slices.Contains(names, string(m.AETitle)) {
-			return nil, l.fault(key+".ae_title", "%q is taken; give each scanner its own title, or one entry a CIDR range", m.AETitle)
+			return nil, l.fault(key+".ae_title",
+				"%q is taken; give each scanner its own title, or one entry a CIDR range", m.AETitle)
 		}
 		if m.TLS != nil && m.Address == "" {
-			return nil, l.fault(key+".tls", "applies to calls to this modality's address; add that, or use dicom.tls to receive over TLS")
+			return nil, l.fault(key+".tls",
+				"applies to calls to this modality's address; add that, or use dicom.tls to receive over TLS")
 		}
 		if err := cmp.Or(l.checkPeer(key, m.Address, m.TLS), l.checkScanner(key, m.Scanner)); err != nil {
 			return nil, err
@@ -73,7 +80,9 @@ func (l *loader) checkSenders(s *Settings) ([]string, error) {
 		if slices.Contains(names, f.Name) {
 			return nil, l.fault(key+".name", "%q is taken by a modality or another folder; choose another", f.Name)
 		}
-		if overlap(f.Path, s.DataDir) || slices.ContainsFunc(s.Folders[:i], func(other Folder) bool { return overlap(f.Path, other.Path) }) {
+		if overlap(f.Path, s.DataDir) || slices.ContainsFunc(s.Folders[:i], func(other Folder) bool {
+			return overlap(f.Path, other.Path)
+		}) {
 			return nil, l.fault(key+".path", "overlaps data_dir or another watched folder; keep them apart")
 		}
 		if err := l.checkScanner(key, f.Scanner); err != nil {
@@ -143,7 +152,8 @@ func (l *loader) checkWeb(key string, d *Destination) error {
 	case d.TLS != nil && u.Scheme != "https":
 		return l.fault(key+".tls", "does not apply to an http url; use https")
 	case d.AETitle != "" || d.Host != "":
-		return l.fault(key, "has a url, which uses no ae_title or host; to let this peer query, add a destination with its address and send: []")
+		return l.fault(key, "has a url, which uses no ae_title or host; to let this peer query, "+
+			"add a destination with its address and send: []")
 	case d.Token != "" && d.Username != "" || d.Password != "" && d.Username == "":
 		return l.fault(key, "has an unclear login; give either username and password, or token")
 	}
@@ -173,11 +183,13 @@ func (l *loader) checkCommitment(s *Settings) error {
 		}
 		askers++
 		if !slices.ContainsFunc(s.Destinations, func(d Destination) bool { return d.Takes(Source, string(m.AETitle)) }) {
-			return l.fault(fmt.Sprint("modalities.", i), "may ask for storage commitment, but no destination keeps its scans; add source to a destination's send")
+			return l.fault(fmt.Sprint("modalities.", i),
+				"may ask for storage commitment, but no destination keeps its scans; add source to a destination's send")
 		}
 	}
 	if askers == 0 {
-		return l.fault("dicom.storage_commitment.enabled", "has nobody to report to; give an address to each modality that asks for commitment")
+		return l.fault("dicom.storage_commitment.enabled",
+			"has nobody to report to; give an address to each modality that asks for commitment")
 	}
 	return nil
 }

@@ -65,7 +65,8 @@ func TestMinimalSettings(t *testing.T) {
 	if !reflect.DeepEqual(s.Destinations, []Destination{want}) {
 		t.Errorf("destinations: %+v", s.Destinations)
 	}
-	if s.DataDir != Path(filepath.Join(dir, "data")) || s.DICOM.Quiet != 5*time.Second || s.DICOM.Commitment.Enabled || s.DICOM.TLS != nil || s.NATS.URL != "" {
+	if s.DataDir != Path(filepath.Join(dir, "data")) || s.DICOM.Quiet != 5*time.Second || s.DICOM.Commitment.Enabled ||
+		s.DICOM.TLS != nil || s.NATS.URL != "" {
 		t.Errorf("%+v", s)
 	}
 
@@ -75,7 +76,8 @@ func TestMinimalSettings(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"the example": example(t), "CRLF": windows, "BOM": "\ufeff" + windows, "UTF-16": wide, "Windows-1252": "# Z\xfcrich \x96 west\r\n" + windows, "markers": "---\n" + minimal + "---\n",
+		"the example": example(t), "CRLF": windows, "BOM": "\ufeff" + windows, "UTF-16": wide,
+		"Windows-1252": "# Z\xfcrich \x96 west\r\n" + windows, "markers": "---\n" + minimal + "---\n",
 		"padded titles": strings.NewReplacer("DENTINEL", `" DENTINEL  "`, "5s", "5 s").Replace(minimal),
 	} {
 		if got := mustLoad(t, dir, text); !reflect.DeepEqual(got, s) {
@@ -106,7 +108,8 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	}
 	check(reflect.TypeFor[Settings]())
 
-	if config, err := all.DICOM.TLS.Config(); err != nil || config.ClientCAs == nil || all.Scanner("export").CharacterSet != "ISO_IR 100" {
+	if config, err := all.DICOM.TLS.Config(); err != nil || config.ClientCAs == nil ||
+		all.Scanner("export").CharacterSet != "ISO_IR 100" {
 		t.Errorf("the examples were not read: %v", err)
 	}
 	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas, Lease: all.NATS.Lease}
@@ -122,7 +125,8 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 
 func TestTitlesStayAsTyped(t *testing.T) {
 	for _, title := range []string{"0123", "1e3", "0x1F", "1.10", "NO", "2024-01-01", "CBCT 1", "cbct"} {
-		s := mustLoad(t, t.TempDir(), fmt.Sprintf("modalities: [{ae_title: %s}]\ndestinations: [{name: a, url: 'http://a', modalities: [%[1]s]}]", title))
+		s := mustLoad(t, t.TempDir(),
+			fmt.Sprintf("modalities: [{ae_title: %s}]\ndestinations: [{name: a, url: 'http://a', modalities: [%[1]s]}]", title))
 		if string(s.Modalities[0].AETitle) != title || !s.Destinations[0].Takes("pdf", title) {
 			t.Errorf("%s became %s", title, s.Modalities[0].AETitle)
 		}
@@ -143,7 +147,8 @@ func TestVariablesWin(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	t.Setenv("DENTINEL_DICOM_QUIET", "soon")
-	if _, err := load(t, t.TempDir(), minimal); err == nil || !strings.HasPrefix(err.Error(), `DENTINEL_DICOM_QUIET: dicom.quiet "soon"`) {
+	if _, err := load(t, t.TempDir(), minimal); err == nil ||
+		!strings.HasPrefix(err.Error(), `DENTINEL_DICOM_QUIET: dicom.quiet "soon"`) {
 		t.Error(err)
 	}
 }
@@ -152,17 +157,18 @@ func TestFaultsNameLineKeyAndFix(t *testing.T) {
 	const pacs = "destinations:\n  - name: pacs\n    ae_title: PACS\n    address: a:104\n    "
 	const web = "destinations:\n  - name: web\n    "
 	for text, want := range map[string]string{
-		"dicom:\n  aetitle: A":                                `line 2: "dicom.aetitle" is not a setting; the keys here are ae_title,`,
-		"DICOM: {}":                                           `line 1: "DICOM" is not a setting`,
-		"drain: 1s\ndrain: 2s":                                "line 2: drain is already set on line 1",
-		"drain: 1s\n---\ndata_dir: a":                         "line 2: a second document",
-		"# nothing":                                           "holds no settings",
-		"data_dir:\u00a0a\ndrain: 1s":                         "no-break spaces",
-		"```yaml\ndrain: 1s\n```":                             "remove the lines with",
-		"storage: {keep_scans: 6m}":                           "m means minutes",
-		"analysis: {assert: [decay]}":                         `names "decay", which is no label`,
-		"just words":                                          "line 1: this is not a setting",
-		"dicom:\n\tquiet: 5s":                                 "line 2: found character that cannot start any token; .* indent with spaces",
+		"dicom:\n  aetitle: A":        `line 2: "dicom.aetitle" is not a setting; the keys here are ae_title,`,
+		"DICOM: {}":                   `line 1: "DICOM" is not a setting`,
+		"drain: 1s\ndrain: 2s":        "line 2: drain is already set on line 1",
+		"drain: 1s\n---\ndata_dir: a": "line 2: a second document",
+		"# nothing":                   "holds no settings",
+		"data_dir:\u00a0a\ndrain: 1s": "no-break spaces",
+		"```yaml\ndrain: 1s\n```":     "remove the lines with",
+		"storage: {keep_scans: 6m}":   "m means minutes",
+		"analysis: {assert: [decay]}": `names "decay", which is no label`,
+		"just words":                  "line 1: this is not a setting",
+		"dicom:\n\tquiet: 5s": "line 2: found character that cannot start any token; " +
+			".* indent with spaces",
 		`data_dir: "C:\Users\x"`:                              "single quotes",
 		"nats: {lease: 10ms}":                                 "1s or more",
 		"data_dir: a\x01":                                     "save it as UTF-8",
@@ -193,16 +199,23 @@ func TestFaultsNameLineKeyAndFix(t *testing.T) {
 		"nats: {url: 'http://a'}":                             "nats.url is not a list of NATS servers",
 		"nats: {credentials: a}":                              "nats.url is missing",
 
-		"modalities: {ae_title: A}":                                                                 "modalities is a list",
-		"modalities:\n  - host: a":                                                                  "line 2: modalities.0.ae_title is missing",
-		"modalities:\n  - ae_title: A\n    host:":                                                   "line 3: modalities.0.host has no value",
-		"modalities: [{ae_title: A, host: 10.0.0.256}]":                                             "is not an address, a name or a CIDR range",
-		"modalities:\n  - ae_title: A\n  - ae_title: A":                                             `line 3: modalities.1.ae_title "A" is taken`,
-		"modalities: [{ae_title: A, slice_direction: up}]":                                          "modalities.0.slice_direction .*feet_to_head",
-		"modalities: [{ae_title: A, character_set: klingon}]":                                       "modalities.0.character_set .*klingon",
-		"modalities: [{ae_title: A, tls: {}}]":                                                      "use dicom.tls",
-		"folders: [{name: a, path: data/in}]":                                                       "overlaps data_dir",
-		"dicom: {storage_commitment: {enabled: true}}":                                              "give an address to each modality",
+		"modalities: {ae_title: A}": "modalities is a list",
+		"modalities:\n " +
+			" - host: a": "line 2: modalities.0.ae_title is missing",
+		"modalities:\n  - ae_title: " +
+			"A\n    host:": "line 3: modalities.0.host has no value",
+		"modalities: [{ae_title: A, host: 10.0.0.256}]": "is not an address, " +
+			"a name or a CIDR range",
+		"modalities:\n  - ae_title: " +
+			"A\n  - ae_title: A": `line 3: modalities.1.ae_title "A" is taken`,
+		"modalities: [{ae_title: A, " +
+			"slice_direction: up}]": "modalities.0.slice_direction .*feet_to_head",
+		"modalities: [{ae_title: A, " +
+			"character_set: klingon}]": "modalities.0.character_set .*klingon",
+		"modalities: [{ae_title: A, tls: {}}]": "use dicom.tls",
+		"folders: [{name: a, path: data/in}]":  "overlaps data_dir",
+		"dicom: {storage_commitment: {enabled: true}}": "give an address to " +
+			"each modality",
 		"dicom: {storage_commitment: {enabled: true}}\nmodalities: [{ae_title: A, address: 'a:1'}]": "line 2: .*add source",
 
 		pacs + "send: [sr, jpeg]":                    `line 5: destinations.0.send "jpeg" is not known; use one of sr,`,
@@ -220,14 +233,18 @@ func TestFaultsNameLineKeyAndFix(t *testing.T) {
 		web + "address: ':104'\n    ae_title: A":     "cannot be called",
 	} {
 		_, err := load(t, t.TempDir(), text)
-		if got := fmt.Sprint(err); !regexp.MustCompile(want).MatchString(got) || strings.Contains(got, "\n") || strings.Contains(got, "secret") {
+		if got := fmt.Sprint(err); !regexp.MustCompile(want).MatchString(got) || strings.Contains(got, "\n") ||
+			strings.Contains(got, "secret") {
 			t.Errorf("%q\n got %s\nwant %s", text, got, want)
 		}
 	}
 }
 
 func TestHostMatches(t *testing.T) {
-	for host, want := range map[Host]bool{"": true, "127.0.0.1": true, "localhost": true, "127.0.0.0/8": true, "127.0.0.2": false, "10.0.0.0/8": false, "::1": false} {
+	for host, want := range map[Host]bool{
+		"": true, "127.0.0.1": true, "localhost": true, "127.0.0.0/8": true, "127.0.0.2": false,
+		"10.0.0.0/8": false, "::1": false,
+	} {
 		if got := host.Matches(t.Context(), netip.MustParseAddr("::ffff:127.0.0.1")); got != want {
 			t.Errorf("%q: %v", host, got)
 		}

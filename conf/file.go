@@ -52,7 +52,8 @@ func (l *loader) readFile() (map[string]any, error) {
 		case tree != nil:
 			return nil, fmt.Errorf("%s, line %d: a second document starts here; remove the ---", l.path, document.Line)
 		case root.Kind != yaml.MappingNode:
-			return nil, fmt.Errorf("%s, line %d: this is not a setting; write lines such as \"data_dir: ./data\"", l.path, root.Line)
+			return nil, fmt.Errorf("%s, line %d: this is not a setting; write lines such as \"data_dir: ./data\"",
+				l.path, root.Line)
 		default:
 			if tree, err = l.readSection(root, reflect.TypeFor[Settings](), ""); err != nil {
 				return nil, err
@@ -90,7 +91,8 @@ func (l *loader) readSection(n *yaml.Node, section reflect.Type, key string) (ma
 		names[i] = field.Tag.Get("key")
 	}
 	if n.Kind != yaml.MappingNode && !isNull(n) {
-		return nil, l.fault(key, "is a section; indent its keys under it, each with a space after the colon: %s", strings.Join(names, ", "))
+		return nil, l.fault(key, "is a section; indent its keys under it, each with a space after the colon: %s",
+			strings.Join(names, ", "))
 	}
 	values := map[string]any{}
 	for pair := range slices.Chunk(n.Content, 2) {
@@ -98,7 +100,8 @@ func (l *loader) readSection(n *yaml.Node, section reflect.Type, key string) (ma
 		child := join(key, name)
 		known := slices.Index(names, name)
 		if known < 0 {
-			return nil, fmt.Errorf("%s, line %d: %q is not a setting; the keys here are %s", l.path, line, child, strings.Join(names, ", "))
+			return nil, fmt.Errorf("%s, line %d: %q is not a setting; the keys here are %s",
+				l.path, line, child, strings.Join(names, ", "))
 		}
 		if first, repeated := l.lines[child]; repeated {
 			return nil, fmt.Errorf("%s, line %d: %s is already set on line %d; keep one", l.path, line, child, first)

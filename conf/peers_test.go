@@ -19,7 +19,10 @@ destinations:
 	got, err := base.WithPeers(
 		[]Modality{{AETitle: " 0123 ", Shadow: true, Scanner: Scanner{CharacterSet: "shift_jis"}}},
 		[]Destination{
-			{Name: "pacs", AETitle: "MY PACS", Address: "a:104", TLS: &ClientTLS{}, Release: "After_Review", Modalities: []string{"0123"}},
+			{
+				Name: "pacs", AETitle: "MY PACS", Address: "a:104", TLS: &ClientTLS{}, Release: "After_Review",
+				Modalities: []string{"0123"},
+			},
 			{Name: "web", URL: "https://a", Send: []string{}},
 		})
 	if err != nil || !reflect.DeepEqual(got, want) || !got.Shadowed("0123") {

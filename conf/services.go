@@ -11,7 +11,8 @@ import (
 func (l *loader) checkHTTP(h *HTTP) error {
 	for i, name := range h.Hosts {
 		if checkHost(name) != nil || strings.Contains(name, "/") {
-			return l.fault("http.hosts", "names %q, which is no host name; write it without http:// and without a port, such as dentinel.example.org", name)
+			return l.fault("http.hosts",
+				"names %q, which is no host name; write it without http:// and without a port, such as dentinel.example.org", name)
 		}
 		h.Hosts[i] = strings.ToLower(strings.TrimSuffix(name, "."))
 	}
@@ -27,17 +28,22 @@ func (l *loader) checkNATS(s *Settings) error {
 	case n.Lease < time.Second:
 		return l.fault("nats.lease", "is too short for a worker to renew; use 1s or more")
 	case n.URL == "" && n != NATS{Replicas: 1, Lease: n.Lease}:
-		return l.fault("nats.url", "is missing, and the embedded server uses no login, TLS or replicas; add it, or remove those")
+		return l.fault("nats.url",
+			"is missing, and the embedded server uses no login, TLS or replicas; add it, or remove those")
 	case n.URL == "" && s.Analysis.Workers == 0:
-		return l.fault("analysis.workers", "is 0, so nothing would be analysed; raise it, or set nats.url and run \"dentinel worker\" elsewhere")
+		return l.fault("analysis.workers",
+			"is 0, so nothing would be analysed; raise it, or set nats.url and run \"dentinel worker\" elsewhere")
 	case n.URL == "":
 		return nil
-	case n.Token != "" && n.Username != "", n.Credentials != "" && n.Token+n.Username != "", n.Password != "" && n.Username == "":
+	case n.Token != "" && n.Username != "", n.Credentials != "" && n.Token+n.Username != "",
+		n.Password != "" && n.Username == "":
 		return l.fault("nats", "has an unclear login; give username and password, or token, or credentials")
 	}
 	for server := range strings.SplitSeq(n.URL, ",") {
-		if u, err := url.Parse(strings.TrimSpace(server)); err != nil || u.Host == "" || u.Scheme != "nats" && u.Scheme != "tls" {
-			return l.fault("nats.url", "is not a list of NATS servers; write it as nats://host:4222, with commas between several")
+		if u, err := url.Parse(strings.TrimSpace(server)); err != nil || u.Host == "" ||
+			u.Scheme != "nats" && u.Scheme != "tls" {
+			return l.fault("nats.url",
+				"is not a list of NATS servers; write it as nats://host:4222, with commas between several")
 		}
 	}
 	return l.checkPeer("nats", "", n.TLS)
@@ -63,8 +69,11 @@ func webAddress(text string) (*url.URL, bool) {
 
 // checkInstitution holds the name to what a DICOM Long String can carry.
 func (l *loader) checkInstitution(name string) error {
-	if utf8.RuneCountInString(name) > 64 || strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
-		return l.fault("results.institution", "does not fit a DICOM attribute; use one line of 64 characters at most, without a backslash")
+	if utf8.RuneCountInString(name) > 64 || strings.ContainsFunc(name, func(r rune) bool {
+		return r == '\\' || unicode.IsControl(r)
+	}) {
+		return l.fault("results.institution",
+			"does not fit a DICOM attribute; use one line of 64 characters at most, without a backslash")
 	}
 	return nil
 }

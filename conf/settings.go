@@ -86,7 +86,7 @@ type Destination struct {
 	Password   string     `key:"password" json:"password,omitzero"`
 	Token      string     `key:"token" json:"token,omitzero"`
 	TLS        *ClientTLS `key:"tls" json:"tls,omitzero"`
-	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"`
+	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"` //nolint:lll // A tag cannot be split.
 	Modalities []string   `key:"modalities" json:"modalities,omitzero"`
 	Release    string     `key:"release" json:"release,omitzero" default:"auto" oneof:"auto,after_review"`
 }
@@ -162,9 +162,10 @@ type Storage struct {
 
 // HTTP is where the console, the API, the metrics and the health checks are served.
 type HTTP struct {
-	Listen      Address       `key:"listen" default:"127.0.0.1:8080"`
-	TLS         *ServerTLS    `key:"tls"`
-	Hosts       []string      `key:"hosts"` // names for the console besides localhost and IP addresses; lower case, without a port
+	Listen Address    `key:"listen" default:"127.0.0.1:8080"`
+	TLS    *ServerTLS `key:"tls"`
+	// names for the console besides localhost and IP addresses; lower case, without a port
+	Hosts       []string      `key:"hosts"`
 	SessionIdle time.Duration `key:"session_idle" default:"30m"`
 	SessionMax  time.Duration `key:"session_max" default:"12h"`
 }

@@ -65,7 +65,8 @@ func withCertificate(certificate, key Path) (*tls.Config, error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("cannot be read (%w); give the file the node's group, and the mode 640", err)
 	} else if err != nil {
-		return nil, fmt.Errorf("has no usable certificate (%w); give a PEM certificate and its key, without a passphrase", err)
+		return nil, fmt.Errorf("has no usable certificate (%w); give a PEM certificate and its key, without a passphrase",
+			err)
 	}
 	config.Certificates = []tls.Certificate{pair}
 	return config, nil

@@ -101,7 +101,8 @@ func checkHost(text string) error {
 	_, notAddress := netip.ParseAddr(text)
 	_, notRange := netip.ParsePrefix(text)
 	if notAddress != nil && notRange != nil && !hostName.MatchString(text) {
-		return errors.New("is not an address, a name or a CIDR range; write it without a port, such as 10.0.0.7, cbct.example.org or 10.0.0.0/24")
+		return errors.New("is not an address, a name or a CIDR range; write it without a port, such as 10.0.0.7, " +
+			"cbct.example.org or 10.0.0.0/24")
 	}
 	return nil
 }

@@ -56,9 +56,11 @@ func TestComposeGivesEachServiceSettingsThatLoad(t *testing.T) {
 				args = append(args, "--file", "compose.cluster.yaml")
 			}
 			var project struct{ Services map[string]service }
-			must.Succeed(t, json.Unmarshal([]byte(peertest.Run(t, compose, append(args, "config", "--format", "json")...)), &project))
+			must.Succeed(t, json.Unmarshal([]byte(peertest.Run(t, compose, append(args, "config", "--format", "json")...)),
+				&project))
 			s := project.Services[c.service].settings(t)
-			if s.Analysis.Workers != c.workers || s.NATS.Replicas != c.replicas || c.cluster != (s.NATS.TLS != nil && s.NATS.Password != "") {
+			if s.Analysis.Workers != c.workers || s.NATS.Replicas != c.replicas ||
+				c.cluster != (s.NATS.TLS != nil && s.NATS.Password != "") {
 				t.Errorf("%+v", s)
 			}
 			if c.service == "node" && (len(s.Destinations) != 1 || s.Destinations[0].Address != "orthanc:4242") {

@@ -83,7 +83,8 @@ func (s *Server) associate(ctx context.Context, session *session, request *assoc
 	var rejection error
 	err := func() error {
 		if !s.occupy() {
-			rejection = fmt.Errorf("%w: the limit of %d associations is reached", ErrBusy, cmp.Or(s.MaxAssociations, defaultMaxAssociations))
+			rejection = fmt.Errorf("%w: the limit of %d associations is reached",
+				ErrBusy, cmp.Or(s.MaxAssociations, defaultMaxAssociations))
 			return nil
 		}
 		// The place is free again before the peer hears of it, so a peer that reconnects at once finds it.
@@ -114,7 +115,8 @@ func (s *Server) admit(ctx context.Context, session *session, request *associate
 	case request.version&1 == 0:
 		return Services{}, fmt.Errorf("%w: expected 1, got %d", errProtocolVersion, request.version)
 	case request.application != applicationContext:
-		return Services{}, fmt.Errorf("%w: expected %s, got %.80q", errApplicationContext, applicationContext, request.application)
+		return Services{}, fmt.Errorf("%w: expected %s, got %.80q",
+			errApplicationContext, applicationContext, request.application)
 	case request.calling == "":
 		return Services{}, fmt.Errorf("%w: it is blank; give the sender an AE title", ErrCallingAE)
 	}

@@ -122,7 +122,9 @@ func decodeAssociate(body []byte) (*associate, error) {
 	if len(body) < associateFixedSize {
 		return nil, invalid("an association PDU of only %d bytes", len(body))
 	}
-	a := &associate{version: binary.BigEndian.Uint16(body), called: decodeTitle(body[4:20]), calling: decodeTitle(body[20:36])}
+	a := &associate{
+		version: binary.BigEndian.Uint16(body), called: decodeTitle(body[4:20]), calling: decodeTitle(body[20:36]),
+	}
 	err := eachItem(body[associateFixedSize:], func(kind byte, value []byte) error {
 		switch kind {
 		case itemApplicationContext:

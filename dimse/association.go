@@ -100,7 +100,9 @@ func (a *association) readHeader() (kind byte, length int, err error) {
 	case kind == tlsAlert || kind == tlsHandshake:
 		return 0, 0, &protocolError{abortUnrecognizedPDU, "the peer speaks TLS and this side does not: set both alike"}
 	case kind < pduAssociateRequest || kind > pduAbort:
-		return 0, 0, &protocolError{abortUnrecognizedPDU, fmt.Sprintf("the peer does not speak DICOM (it sent %q): check the port", header)}
+		return 0, 0, &protocolError{
+			abortUnrecognizedPDU, fmt.Sprintf("the peer does not speak DICOM (it sent %q): check the port", header),
+		}
 	case kind == pduAbort:
 		return 0, 0, a.close(errAborted)
 	case size > maxPDU+maxPDUSlack:

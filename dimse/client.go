@@ -42,14 +42,18 @@ func (r Remote) Dial(ctx context.Context, instances []Instance) (*Client, error)
 	for _, instance := range instances {
 		// A context for each syntax leaves the choice among them to us.
 		for _, syntax := range instance.Syntaxes {
-			if slices.ContainsFunc(request.contexts, func(c contextItem) bool { return c.class == instance.ClassUID && c.syntaxes[0] == syntax }) {
+			if slices.ContainsFunc(request.contexts, func(c contextItem) bool {
+				return c.class == instance.ClassUID && c.syntaxes[0] == syntax
+			}) {
 				continue
 			}
 			if len(request.contexts) == maxContexts {
 				return nil, fmt.Errorf("these objects need over %d presentation contexts: send fewer kinds at once", maxContexts)
 			}
 			id := byte(2*len(request.contexts) + 1)
-			request.contexts = append(request.contexts, contextItem{id: id, class: instance.ClassUID, syntaxes: []string{syntax}})
+			request.contexts = append(request.contexts, contextItem{
+				id: id, class: instance.ClassUID, syntaxes: []string{syntax},
+			})
 		}
 	}
 	if request.contexts == nil {
@@ -135,7 +139,9 @@ func (c *Client) response(request command) (Status, error) {
 }
 
 // once runs one operation of a service class over an association of its own.
-func (r Remote) once(ctx context.Context, class string, roles []role, operate func(*Client, presentationContext) error) error {
+func (r Remote) once(
+	ctx context.Context, class string, roles []role, operate func(*Client, presentationContext) error,
+) error {
 	request := newAssociate(r.CalledAE, r.CallingAE)
 	request.contexts, request.roles = []contextItem{{id: 1, class: class, syntaxes: nativeSyntaxes}}, roles
 	c, err := r.dial(ctx, request)
@@ -209,7 +215,9 @@ func (a *association) propose(request *associate) error {
 			continue
 		}
 		if chosen := answer.contexts[i].syntaxes; len(chosen) > 0 && slices.Contains(proposal.syntaxes, chosen[0]) {
-			a.contexts = append(a.contexts, presentationContext{id: proposal.id, class: proposal.class, syntax: chosen[0], use: true})
+			a.contexts = append(a.contexts, presentationContext{
+				id: proposal.id, class: proposal.class, syntax: chosen[0], use: true,
+			})
 		}
 	}
 	return nil

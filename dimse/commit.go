@@ -95,7 +95,8 @@ func (r Remote) ReportCommitment(ctx context.Context, report CommitReport) error
 		if len(report.Failed) > 0 {
 			event = eventFailuresExist
 		}
-		request := c.a.request(nEventReport, commitment).setUID(affectedInstance, commitmentInstance).setNumber(eventTypeID, event)
+		request := c.a.request(nEventReport, commitment).setUID(affectedInstance, commitmentInstance).
+			setNumber(eventTypeID, event)
 		_, err := c.exchange(on, request, &information)
 		return err
 	})

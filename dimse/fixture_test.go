@@ -217,7 +217,8 @@ func fileInstance(t *testing.T, path string) Instance {
 
 func wantImage(t *testing.T, got *dicom.Dataset) {
 	t.Helper()
-	if got.String(dicom.PatientName) != "Müller^Zoë" || !bytes.Equal(got.Bytes(dicom.PixelData), noise(2*imageSide*imageSide)) {
+	if got.String(dicom.PatientName) != "Müller^Zoë" ||
+		!bytes.Equal(got.Bytes(dicom.PixelData), noise(2*imageSide*imageSide)) {
 		t.Errorf("the image of %q arrived changed", got.String(dicom.PatientName))
 	}
 }

@@ -41,7 +41,9 @@ func play(t *testing.T, input []byte) *archive {
 			return match(StatusPending, []byte{1, 2})
 		},
 	}
-	server := &Server{Accept: node.accept, Log: slog.New(slog.NewTextHandler(node, &slog.HandlerOptions{Level: slog.LevelError}))}
+	server := &Server{
+		Accept: node.accept, Log: slog.New(slog.NewTextHandler(node, &slog.HandlerOptions{Level: slog.LevelError})),
+	}
 	server.init()
 	conn := &replay{in: bytes.NewReader(input)}
 	a := newAssociation(conn, time.Minute)
@@ -65,7 +67,8 @@ func conversations(t testing.TB) [][]byte {
 		slices.Concat(open, echoMessage(), encodeAbort(nil)),
 		slices.Concat(open, whole(onStore, storeCommand("1.1"), noise(20)), release),
 		slices.Concat(open, findMessage(), cancelMessage(onFind, 5), moveMessage("PACS"), release),
-		slices.Concat(open, whole(onGet, newRequest(cGet, 5, studyRootGet), nil), bare(onStore, newRequest(cStore, 1, ct).response(0, "")), release),
+		slices.Concat(open, whole(onGet, newRequest(cGet, 5, studyRootGet), nil),
+			bare(onStore, newRequest(cStore, 1, ct).response(0, "")), release),
 		slices.Concat(open, commitMessage(t, commitmentInstance, 1, oneCommitment().dataset()), release),
 	}
 }
@@ -87,7 +90,8 @@ func FuzzClient(f *testing.F) {
 		if client.a.propose(request) != nil {
 			return
 		}
-		if status, err := client.Store(t.Context(), raw("1.1", []byte{1, 2})); err == nil && status != StatusSuccess && !status.IsWarning() {
+		if status, err := client.Store(t.Context(), raw("1.1", []byte{1, 2})); err == nil && status != StatusSuccess &&
+			!status.IsWarning() {
 			t.Errorf("status %v passed for success", status)
 		}
 		if _ = client.Close(); client.Err() == nil {

@@ -52,7 +52,9 @@ func NewInstance(open func() (io.ReadCloser, error)) (Instance, error) {
 	if err != nil {
 		return Instance{}, err
 	}
-	instance := Instance{ClassUID: meta.SOPClassUID, InstanceUID: meta.SOPInstanceUID, Syntaxes: []string{meta.TransferSyntax}}
+	instance := Instance{
+		ClassUID: meta.SOPClassUID, InstanceUID: meta.SOPInstanceUID, Syntaxes: []string{meta.TransferSyntax},
+	}
 	for _, syntax := range nativeSyntaxes {
 		if syntax != meta.TransferSyntax && dicom.CanTranscode(meta.TransferSyntax) {
 			instance.Syntaxes = append(instance.Syntaxes, syntax)

@@ -229,7 +229,8 @@ func (a *association) result(request command, response *message) (Status, error)
 	// An answer that is late, or for another message, must never pass for this one's.
 	if response.number(commandField) != request.number(commandField)|responseBit ||
 		response.number(respondedID) != request.number(messageID) || response.number(statusCode) < 0 {
-		return StatusProcessingFailure, a.abort(invalid("the peer's message is no response to request %d", request.number(messageID)))
+		return StatusProcessingFailure,
+			a.abort(invalid("the peer's message is no response to request %d", request.number(messageID)))
 	}
 	status := Status(response.number(statusCode))
 	if status == StatusSuccess || status.IsWarning() {

@@ -11,7 +11,9 @@ func (s Services) negotiate(request *associate) (*associate, []presentationConte
 		context, result := s.choose(proposal, wanted)
 		if result != contextAccepted {
 			// The syntax of a rejected context means nothing, but some peers fail without one.
-			answer.contexts = append(answer.contexts, contextItem{id: proposal.id, result: result, syntaxes: []string{implicitLittle}})
+			answer.contexts = append(answer.contexts, contextItem{
+				id: proposal.id, result: result, syntaxes: []string{implicitLittle},
+			})
 			continue
 		}
 		accepted = append(accepted, context)

@@ -39,7 +39,8 @@ func TestDCMTKStoresToUs(t *testing.T) {
 		peertest.DCMTK(t, "storescu", append(target(address, option, "--max-send-pdu", "4096"), file)...)
 		node.wantImage(t, "1.1", syntax)
 	}
-	output, _ := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aec", "WRONG", "127.0.0.1", peertest.Port(address))
+	output, _ := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aec", "WRONG", "127.0.0.1",
+		peertest.Port(address))
 	contains(t, output, "Called AE Title Not Recognized")
 }
 
@@ -169,14 +170,17 @@ func TestPynetdicomStoresAndAsksForCommitment(t *testing.T) {
 
 func TestOrthancStoresAndAsksForCommitment(t *testing.T) {
 	var node archive
-	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{Modalities: map[string]string{"NODE": node.serve(t, nil, nil)}})
+	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{
+		Modalities: map[string]string{"NODE": node.serve(t, nil, nil)},
+	})
 	pacs := Remote{Address: orthanc.Address, CallingAE: "NODE", CalledAE: orthanc.AETitle}
 	must.Succeed(t, storing(t.Context(), fileInstance(t, imageFile(t, ct, "1.1")))(pacs))
 	orthanc.JSON(t, "/modalities/NODE/store", []string{orthanc.Instances(t)[0].ID}, nil)
 	node.wantImage(t, "1.1", explicitLittle)
 
 	var transaction struct{ Path string }
-	orthanc.JSON(t, "/modalities/NODE/storage-commitment", map[string]any{"DicomInstances": [][]string{{ct, "1.1"}, {ct, "1.2"}}}, &transaction)
+	orthanc.JSON(t, "/modalities/NODE/storage-commitment",
+		map[string]any{"DicomInstances": [][]string{{ct, "1.1"}, {ct, "1.2"}}}, &transaction)
 	node.commitFirst(t, pacs)
 	var result struct {
 		Success, Failures []struct {

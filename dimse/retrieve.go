@@ -14,7 +14,9 @@ func (s *session) move(ctx context.Context, request *message, query Query) error
 	title := request.text(moveDestination)
 	destination, known := s.Query.Destination(title)
 	if !known {
-		return s.finish(request, &StatusError{StatusUnknownDestination, fmt.Sprintf("%.16q is no configured destination", title)}, 0)
+		return s.finish(request, &StatusError{
+			StatusUnknownDestination, fmt.Sprintf("%.16q is no configured destination", title),
+		}, 0)
 	}
 	instances, err := s.Query.Retrieve(ctx, query)
 	if err != nil {
@@ -126,7 +128,8 @@ func (r *retrieval) storeBack(instance Instance) (Status, error) {
 
 func (r *retrieval) counts(status Status) command {
 	response := r.request.response(status, "").
-		setNumber(completedOperations, r.completed).setNumber(failedOperations, len(r.failed)).setNumber(warningOperations, r.warned)
+		setNumber(completedOperations, r.completed).setNumber(failedOperations, len(r.failed)).setNumber(warningOperations,
+		r.warned)
 	if status == StatusPending || status == StatusCancelled {
 		response.setNumber(remainingOperations, r.remaining())
 	}

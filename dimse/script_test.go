@@ -46,7 +46,9 @@ const (
 func proposal() *associate {
 	request := newAssociate("NODE", "SCANNER")
 	for i, class := range []string{verification, ct, studyRootFind, studyRootMove, studyRootGet, commitment} {
-		request.contexts = append(request.contexts, contextItem{id: byte(2*i + 1), class: class, syntaxes: []string{explicitLittle}})
+		request.contexts = append(request.contexts, contextItem{
+			id: byte(2*i + 1), class: class, syntaxes: []string{explicitLittle},
+		})
 	}
 	return request
 }
@@ -118,7 +120,8 @@ func (s *script) expectAbort(source, reason byte) {
 func (s *script) expectClose() {
 	s.t.Helper()
 	n, err := s.conn.Read(make([]byte, 1))
-	if timeout, ok := err.(net.Error); n > 0 || ok && timeout.Timeout() { //nolint:errorlint // straight from the connection
+	if timeout, ok := err.(net.Error); n > 0 ||
+		ok && timeout.Timeout() { //nolint:errorlint // straight from the connection
 		s.t.Errorf("the connection is still open: read %d, %v", n, err)
 	}
 }

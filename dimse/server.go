@@ -33,10 +33,11 @@ var ErrServerClosed = errors.New("the DICOM server is shutting down")
 // A Server accepts associations. Set its fields before the first call of Serve.
 type Server struct {
 	// Accept decides on each association. An error rejects it, and is logged with the peer's titles and address:
-	// wrap ErrCallingAE, ErrCalledAE or ErrBusy, and say what was expected. If Accept is nil, anyone may verify and no more.
-	// Its context, which the handlers get too, ends when Shutdown runs out of time, or else after Closed.
+	// wrap ErrCallingAE, ErrCalledAE or ErrBusy, and say what was expected. If Accept is nil, anyone may verify and no
+	// more. Its context, which the handlers get too, ends when Shutdown runs out of time, or else after Closed.
 	Accept func(context.Context, Peer) (Services, error)
-	// Rejected, if not nil, is told of each association that is rejected, by Accept or before it. The peer's titles may be blank.
+	// Rejected, if not nil, is told of each association that is rejected, by Accept or before it. The peer's titles may be
+	// blank.
 	Rejected func(Peer, error)
 
 	Log              *slog.Logger  // slog.Default if nil

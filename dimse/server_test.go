@@ -23,7 +23,10 @@ func TestRejections(t *testing.T) {
 		want   [4]byte
 		log    string
 	}{
-		"called":      {func(a *associate) { a.called = "OTHER" }, [4]byte{0, 1, 1, 7}, `called_ae=OTHER reason="called AE title not recognized: expected NODE"`},
+		"called": {
+			func(a *associate) { a.called = "OTHER" }, [4]byte{0, 1, 1, 7},
+			`called_ae=OTHER reason="called AE title not recognized: expected NODE"`,
+		},
 		"calling":     {func(a *associate) { a.calling = "STRANGER" }, [4]byte{0, 1, 1, 3}, "calling_ae=STRANGER"},
 		"blank":       {func(a *associate) { a.calling = " \x00" }, [4]byte{0, 1, 1, 3}, "it is blank"},
 		"application": {func(a *associate) { a.application = "1.2" }, [4]byte{0, 1, 1, 2}, "application context"},

@@ -190,7 +190,10 @@ func TestCommitmentRequests(t *testing.T) {
 		{commitMessage(t, commitmentInstance, 2, good), StatusNoSuchAction},
 		{commitMessage(t, commitmentInstance, 1, good.Clone().Delete(dicom.TransactionUID)), StatusInvalidArgument},
 		{commitMessage(t, commitmentInstance, 1, good.Clone().SetItems(dicom.ReferencedSOPSequence)), StatusInvalidArgument},
-		{commitMessage(t, commitmentInstance, 1, good.Clone().SetItems(dicom.ReferencedSOPSequence, dicom.New())), StatusInvalidArgument},
+		{
+			commitMessage(t, commitmentInstance, 1, good.Clone().SetItems(dicom.ReferencedSOPSequence, dicom.New())),
+			StatusInvalidArgument,
+		},
 		{commitMessage(t, commitmentInstance, 1, good), StatusSuccess},
 	} {
 		s.send(test.send)

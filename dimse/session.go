@@ -66,7 +66,8 @@ func (s *session) accept(request *associate) error {
 	if len(s.contexts) == 0 && len(request.contexts) > 0 {
 		first := request.contexts[0]
 		s.log.Warn("none of the peer's SOP classes and transfer syntaxes is offered to it", "proposed", len(request.contexts),
-			"first_class", longString(first.class), "first_syntaxes", fmt.Sprintf("%.64s", first.syntaxes[:min(8, len(first.syntaxes))]))
+			"first_class", longString(first.class),
+			"first_syntaxes", fmt.Sprintf("%.64s", first.syntaxes[:min(8, len(first.syntaxes))]))
 	}
 	return s.write(answer.encode(pduAssociateAccept))
 }

@@ -39,7 +39,8 @@ func (s *session) store(ctx context.Context, m *message) error {
 	var err error
 	switch {
 	// The class need not be the context's: senders reuse a context for a related one.
-	case !m.context.serve || isService(m.context.class) || request.ClassUID == "" || !s.Store.Accepts(request.ClassUID, request.Syntax):
+	case !m.context.serve || isService(m.context.class) || request.ClassUID == "" ||
+		!s.Store.Accepts(request.ClassUID, request.Syntax):
 		err = &StatusError{StatusClassNotSupported, "This SOP class is not stored here"}
 	case request.InstanceUID == "":
 		err = &StatusError{StatusInvalidInstance, "No Affected SOP Instance UID"}
@@ -72,7 +73,8 @@ func (a *association) sendInstance(request command, instance Instance) error {
 }
 
 func (a *association) storeRequest(instance Instance) command {
-	return a.request(cStore, instance.ClassUID).setNumber(priority, priorityMedium).setUID(affectedInstance, instance.InstanceUID)
+	return a.request(cStore, instance.ClassUID).setNumber(priority, priorityMedium).setUID(affectedInstance,
+		instance.InstanceUID)
 }
 
 // request begins a request with the next message ID.

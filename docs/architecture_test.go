@@ -11,7 +11,8 @@ import (
 
 func TestImportsPointDownTheTable(t *testing.T) {
 	rows := map[string]int{}
-	for i, row := range regexp.MustCompile("(?m)^\\| (`.*?`) \\|").FindAllStringSubmatch(section(t, "architecture.md", "Layout and import order"), -1) {
+	for i, row := range regexp.MustCompile("(?m)^\\| (`.*?`) \\|").
+		FindAllStringSubmatch(section(t, "architecture.md", "Layout and import order"), -1) {
 		for folder := range strings.SplitSeq(row[1], ", ") {
 			rows["dentinel/"+strings.Trim(folder, "`")] = i
 		}
@@ -27,7 +28,8 @@ func TestImportsPointDownTheTable(t *testing.T) {
 		t.Fatalf("architecture.md has no row for %s", pkg)
 		return 0
 	}
-	listing := peertest.Run(t, "go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "dentinel/...")
+	listing := peertest.Run(t, "go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`,
+		"dentinel/...")
 	for line := range strings.Lines(listing) {
 		packages := strings.Fields(line)
 		row := rowOf(packages[0])

@@ -30,10 +30,12 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// table returns some columns of the first table under a heading of the statement, joined by spaces and without backticks.
+// table returns some columns of the first table under a heading of the statement, joined by spaces and without
+// backticks.
 func table(t *testing.T, heading string, columns ...int) (rows []string) {
 	t.Helper()
-	found := regexp.MustCompile(`(?m)^#+ ` + heading + `\n(?:[^|#\n].*\n|\n)*\|.*\n\|.*\n((?:\|.*\n)+)`).FindStringSubmatch(read(t, "conformance.md"))
+	found := regexp.MustCompile(`(?m)^#+ ` + heading + `\n(?:[^|#\n].*\n|\n)*\|.*\n\|.*\n((?:\|.*\n)+)`).
+		FindStringSubmatch(read(t, "conformance.md"))
 	if found == nil {
 		t.Fatalf("conformance.md has no table under %q", heading)
 	}
@@ -89,9 +91,10 @@ func under(root string, limits ...int) []string {
 }
 
 func TestServices(t *testing.T) {
-	server := &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
-		return dimse.Services{Query: query.Handler{}, Commit: struct{ dimse.CommitHandler }{}}, nil
-	}}
+	server := &dimse.Server{Log: slog.New(slog.DiscardHandler),
+		Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
+			return dimse.Services{Query: query.Handler{}, Commit: struct{ dimse.CommitHandler }{}}, nil
+		}}
 	listener := peertest.Listen(t)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Shutdown(t.Context()) })
@@ -125,7 +128,9 @@ func TestIdentity(t *testing.T) {
 }
 
 func TestClasses(t *testing.T) {
-	analysed := slices.DeleteFunc(under("1.2.840.10008.5.1.4.1.1", 500, 9, 9), func(uid string) bool { return !dicom.IsVolumeClass(uid) })
+	analysed := slices.DeleteFunc(under("1.2.840.10008.5.1.4.1.1", 500, 9, 9), func(uid string) bool {
+		return !dicom.IsVolumeClass(uid)
+	})
 	same(t, table(t, "Classes analysed", 1), analysed)
 
 	var created []string
@@ -161,7 +166,8 @@ func TestQueryKeys(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	uses := inSource(t, `\b(Status[A-Z]\w+)`, "dimse/*.go", "internal/dicom/query/*.go", "internal/node/*.go", "internal/node/*/*.go", "internal/node/*/*/*.go")
+	uses := inSource(t, `\b(Status[A-Z]\w+)`, "dimse/*.go", "internal/dicom/query/*.go", "internal/node/*.go",
+		"internal/node/*/*.go", "internal/node/*/*/*.go")
 	var sent []string
 	for _, definition := range inSource(t, `(Status\w+) +Status = 0x(\w+)`, "dimse/status.go") {
 		const definitionAndMeaning = 2
@@ -182,7 +188,9 @@ func TestCharacterSets(t *testing.T) {
 	}
 	const romaji = 14 // the lower half of ISO_IR 13, with no term of its own
 	for number := range 300 {
-		listed := slices.ContainsFunc(stated, func(term string) bool { return strings.HasSuffix(term, fmt.Sprint("IR ", number)) })
+		listed := slices.ContainsFunc(stated, func(term string) bool {
+			return strings.HasSuffix(term, fmt.Sprint("IR ", number))
+		})
 		if !listed && number != romaji && dicom.CheckCharset(fmt.Sprint("ISO_IR ", number)) == nil {
 			t.Errorf("conformance.md lacks ISO_IR %d", number)
 		}
@@ -195,7 +203,9 @@ func TestPrivateCodes(t *testing.T) {
 
 func TestUnconfirmedCodes(t *testing.T) {
 	stated, used := table(t, "Unconfirmed SNOMED CT codes", 0, 1), inSource(t, `sct\("(\d+)", "(.+?)"\)`, "sr/*.go")
-	same(t, stated, slices.DeleteFunc(slices.Clone(used), func(code string) bool { return !slices.Contains(stated, code) }))
+	same(t, stated, slices.DeleteFunc(slices.Clone(used), func(code string) bool {
+		return !slices.Contains(stated, code)
+	}))
 	t.Run("none is left out", func(t *testing.T) {
 		graded := read(t, peertest.Shared(t, "reference", "codes.tsv"))
 		same(t, stated, slices.DeleteFunc(used, func(code string) bool {

@@ -22,7 +22,8 @@ func TestMotionIsReportedAndWithholdsTheFineLabels(t *testing.T) {
 		t.Error("the motion is not reported")
 	}
 	for _, number := range []evidence.FDI{16, 36} {
-		if open := (evidence.Unassessed{Label: evidence.Restoration, Tooth: number, Reason: "motion artefact"}); !slices.Contains(record.NotAssessed, open) {
+		if open := (evidence.Unassessed{Label: evidence.Restoration, Tooth: number,
+			Reason: "motion artefact"}); !slices.Contains(record.NotAssessed, open) {
 			t.Errorf("fillings are still assessed at %d", number)
 		}
 	}
@@ -53,7 +54,8 @@ func TestAnIncisorUnderMetalIsNotCalledMissing(t *testing.T) {
 	mandible := phantom.Field([3]int{250, 250, 140}, 0.4)
 	mandible.Origin.Z -= 30
 	const seed = 9131 // 31 has a root filling, and stands beside a bridge
-	if tooth := analyze(t, phantom.New(seed).Scan(mandible), pipeline.Options{}).Teeth[31]; tooth.State == evidence.Absent {
+	if tooth := analyze(t, phantom.New(seed).Scan(mandible), pipeline.Options{}).Teeth[31]; tooth.State ==
+		evidence.Absent {
 		t.Errorf("31 is %+v", tooth)
 	}
 }

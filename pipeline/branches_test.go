@@ -33,7 +33,8 @@ func TestABranchThatFindsEverything(t *testing.T) {
 		t.Errorf("caries in %d of the 14 lower teeth", len(findings))
 	}
 	for _, f := range findings {
-		if f.Source != evidence.Network || f.Confidence != 0.95 || f.ID == "" || f.At == nil || record.Teeth[f.Tooth].State != evidence.Present {
+		if f.Source != evidence.Network || f.Confidence != 0.95 || f.ID == "" || f.At == nil ||
+			record.Teeth[f.Tooth].State != evidence.Present {
 			t.Errorf("got %+v", f)
 		}
 	}

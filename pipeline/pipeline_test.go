@@ -82,7 +82,8 @@ func TestASoundMouth(t *testing.T) {
 func TestAMirroredScanGivesMirroredNumbers(t *testing.T) {
 	const lopsided = 2 // lacks 26 and 27, but has 16 and 17
 	scan := phantom.New(lopsided).Scan(bothJaws)
-	before, after := analyze(t, scan, pipeline.Options{}), analyze(t, must.Get(eval.Mirror().Apply(t.Context(), scan)), pipeline.Options{})
+	before, after := analyze(t, scan, pipeline.Options{}),
+		analyze(t, must.Get(eval.Mirror().Apply(t.Context(), scan)), pipeline.Options{})
 	if before.Teeth[16].State != evidence.Present || before.Teeth[26].State != evidence.Absent {
 		t.Fatalf("teeth: %v", before.Teeth)
 	}
@@ -102,7 +103,9 @@ func TestNothingIsSaidOfWhatIsOutOfView(t *testing.T) {
 	if record.Teeth[36].State != evidence.Present {
 		t.Errorf("36 is %+v", record.Teeth[36])
 	}
-	for _, label := range []evidence.Label{evidence.MaxillaNotIncluded, evidence.SinusesNotIncluded, evidence.CondylesNotIncluded} {
+	for _, label := range []evidence.Label{
+		evidence.MaxillaNotIncluded, evidence.SinusesNotIncluded, evidence.CondylesNotIncluded,
+	} {
 		if len(found(record, label)) != 1 {
 			t.Errorf("%s is not stated", label)
 		}
@@ -122,7 +125,8 @@ func TestTwoRootsUnderACutCrownAreOneTooth(t *testing.T) {
 func TestTheTuberosityIsNoThirdMolar(t *testing.T) {
 	halfMaxilla := phantom.Field([3]int{250, 250, 160}, 0.4)
 	halfMaxilla.Origin.Z -= 14
-	if record := analyze(t, phantom.New(6019).Scan(halfMaxilla), pipeline.Options{}); record.Teeth[18].State == evidence.Present {
+	if record := analyze(t, phantom.New(6019).Scan(halfMaxilla),
+		pipeline.Options{}); record.Teeth[18].State == evidence.Present {
 		t.Errorf("18 is %+v", record.Teeth[18])
 	}
 }
@@ -142,7 +146,8 @@ func TestDoubtfulTeethGetNoNumber(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		for _, number := range c.doubtful {
-			if tooth := analysis.Record.Teeth[number]; tooth.State != evidence.NotAssessed || slices.Contains(analysis.Anatomy.Labels, uint8(number)) {
+			if tooth := analysis.Record.Teeth[number]; tooth.State != evidence.NotAssessed ||
+				slices.Contains(analysis.Anatomy.Labels, uint8(number)) {
 				t.Errorf("%s: %d is %s, or is in the label map", name, number, tooth.State)
 			}
 		}
@@ -178,12 +183,16 @@ func TestFindingsAreMeasured(t *testing.T) {
 		p := phantom.New(seed)
 		tally.Add(analyze(t, p.Scan(bothJaws), pipeline.Options{Assert: evidence.Labels()}), p.Truth(bothJaws))
 	}
-	for _, label := range []evidence.Label{evidence.Missing, evidence.Implant, evidence.Crown, evidence.ProsthesisRelated, evidence.EndodonticTreatment} {
+	for _, label := range []evidence.Label{
+		evidence.Missing, evidence.Implant, evidence.Crown, evidence.ProsthesisRelated, evidence.EndodonticTreatment,
+	} {
 		if counts := tally.Labels[label]; !(counts.Precision() >= 0.8 && counts.Recall() >= 0.6) {
 			t.Errorf("%s: %+v", label, counts)
 		}
 	}
-	for name, most := range map[string]float64{evidence.LengthMM: 1.5, evidence.DiameterMM: 0.4, evidence.BoneHeightMM: 2, evidence.SpanMM: 3} {
+	for name, most := range map[string]float64{
+		evidence.LengthMM: 1.5, evidence.DiameterMM: 0.4, evidence.BoneHeightMM: 2, evidence.SpanMM: 3,
+	} {
 		if mean := tally.Errors[name].Value(); math.IsNaN(mean) || mean > most {
 			t.Errorf("%s is off by %.2f on average", name, mean)
 		}

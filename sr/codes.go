@@ -153,7 +153,8 @@ var toothCodes = [4][8]string{
 
 func toothCode(t evidence.FDI) code {
 	names := [8]string{
-		"central incisor", "lateral incisor", "canine", "first premolar", "second premolar", "first molar", "second molar", "third molar",
+		"central incisor", "lateral incisor", "canine", "first premolar", "second premolar", "first molar", "second molar",
+		"third molar",
 	}
 	jaw := "Mandibular "
 	if t.Upper() {

@@ -76,7 +76,8 @@ func (i item) with(children ...item) item {
 }
 
 func (i item) template(id string) item {
-	i.SetItems(dicom.ContentTemplateSequence, dicom.New().Set(dicom.MappingResource, "DCMR").Set(dicom.TemplateIdentifier, id))
+	i.SetItems(dicom.ContentTemplateSequence,
+		dicom.New().Set(dicom.MappingResource, "DCMR").Set(dicom.TemplateIdentifier, id))
 	return i
 }
 
@@ -90,8 +91,10 @@ func (s *resultSet) deviceObserver() []item {
 
 // document returns a report whose root has the language, the observers and then the content.
 func (s *resultSet) document(of series, title code, template string, content ...item) result {
-	root := container(title, codeItem(modifier, dcm("121049", "Language of Content Item and Descendants"), code{"en", "RFC5646", "English"})).
-		with(s.personObserver()...).with(s.deviceObserver()...).with(content...).template(template).Delete(dicom.RelationshipType)
+	root := container(title,
+		codeItem(modifier, dcm("121049", "Language of Content Item and Descendants"), code{"en", "RFC5646", "English"})).
+		with(s.personObserver()...).with(s.deviceObserver()...).with(content...).template(template).
+		Delete(dicom.RelationshipType)
 
 	r := s.instance(of)
 	r.Copy(root, root.Tags()...).
@@ -109,7 +112,8 @@ func (s *resultSet) document(of series, title code, template string, content ...
 		r.SetItems(dicom.ReferencedRequestSequence, requests...)
 	}
 	if sources := s.sourceInstances(); sources != nil {
-		r.SetItems(dicom.CurrentRequestedProcedureEvidenceSequence, s.inStudy(inSeries(s.header.String(dicom.SeriesInstanceUID), sources...)))
+		r.SetItems(dicom.CurrentRequestedProcedureEvidenceSequence,
+			s.inStudy(inSeries(s.header.String(dicom.SeriesInstanceUID), sources...)))
 	}
 	return r
 }

@@ -26,7 +26,8 @@ func (s *resultSet) evidence(record evidence.Record, text report.Report, rewriti
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
 		container(dcm("111028", "Image Library")),
 		measurements,
-		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...).with(rewrites(rewriting, text)...))
+		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...).
+			with(rewrites(rewriting, text)...))
 	s.replaces(r, Evidence)
 	return r
 }
@@ -125,9 +126,11 @@ func (s *resultSet) remarks(text report.Report) []item {
 func rewrites(rewriting report.Rewriting, published report.Report) []item {
 	var items []item
 	for _, attempt := range rewriting.Sections {
-		verdict := textItem(contains, private("REWRITE_VERDICT", "Verdict on a rewritten section"), attempt.Title+": "+string(attempt.Verdict)).with(
+		verdict := textItem(contains, private("REWRITE_VERDICT", "Verdict on a rewritten section"),
+			attempt.Title+": "+string(attempt.Verdict)).with(
 			textItem(modifier, private("REWRITER", "Language model"), cmp.Or(longString(rewriting.Model), "not recorded")),
-			textItem(modifier, private("DRAFT", "Text before the rewrite"), strings.Split(cmp.Or(strings.TrimSpace(attempt.Draft), "none"), "\n")...))
+			textItem(modifier, private("DRAFT", "Text before the rewrite"),
+				strings.Split(cmp.Or(strings.TrimSpace(attempt.Draft), "none"), "\n")...))
 		for _, section := range published.Sections {
 			if section.Title == attempt.Title && attempt.Verdict == report.Accepted {
 				verdict.with(textItem(modifier, private("REWRITE", "Text after the rewrite"), linesOf(section)...))

@@ -28,7 +28,8 @@ var analysis = sync.OnceValue(func() Input {
 		Options: Options{Seed: "test", Time: made},
 	}
 	var err error
-	if in.View, err = picture.NewView(in.Scan.Volume, in.Anatomy, anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500}); err != nil {
+	if in.View, err = picture.NewView(in.Scan.Volume, in.Anatomy,
+		anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500}); err != nil {
 		panic(err)
 	}
 	in.Record.Model = evidence.Model{Name: "example", Version: "2", Validation: "Trained on simulation."}
@@ -46,19 +47,26 @@ func everyLabel(in Input) Input {
 		}
 		if label == evidence.Implant {
 			f.Tooth, f.Side, f.Measurements = 0, evidence.Left, map[string]float64{}
-			f.Calipers = map[string]evidence.Caliper{evidence.LengthMM: {{1, -2.5, 3}, {1, -2.5, 6}}, evidence.DistanceMM: {{4, 5, 6}, {4, 5, 6}}}
+			f.Calipers = map[string]evidence.Caliper{
+				evidence.LengthMM: {{1, -2.5, 3}, {1, -2.5, 6}}, evidence.DistanceMM: {{4, 5, 6}, {4, 5, 6}},
+			}
 			for name := range measurementCodes {
 				f.Measurements[name] = float64(len(name)) / 3
 			}
 		}
 		in.Record.Findings = append(in.Record.Findings, f)
 		in.Record.Negatives = append(in.Record.Negatives, evidence.Negative{Label: label})
-		in.Record.NotAssessed = append(in.Record.NotAssessed, evidence.Unassessed{Label: label, Side: evidence.Right, Reason: "a reason"})
+		in.Record.NotAssessed = append(in.Record.NotAssessed, evidence.Unassessed{
+			Label: label, Side: evidence.Right, Reason: "a reason",
+		})
 	}
 	in.Report = report.Render(in.Record)
 	in.Rewriting.Sections = []report.Attempt{
 		{Title: report.Maxilla, Draft: "The upper draft.", Rewrite: "Unchecked.", Verdict: report.Accepted},
-		{Title: report.Mandible, Draft: "The lower draft.", Rewrite: "Unchecked.", Verdict: report.Rejected, Problems: []string{"Unchecked."}},
+		{
+			Title: report.Mandible, Draft: "The lower draft.", Rewrite: "Unchecked.", Verdict: report.Rejected,
+			Problems: []string{"Unchecked."},
+		},
 	}
 	return in
 }

@@ -91,7 +91,8 @@ func (s *resultSet) frameOfReferenceUID() string { return s.sourceUID(dicom.Fram
 
 // sourceUID returns a UID of the source as it is. One that the source lacks is made up, the same for each revision.
 func (s *resultSet) sourceUID(tag dicom.Tag) string {
-	return cmp.Or(s.header.String(tag), dicom.DeriveUID(tag.String(), cmp.Or(s.header.String(dicom.SeriesInstanceUID), s.Seed)))
+	return cmp.Or(s.header.String(tag),
+		dicom.DeriveUID(tag.String(), cmp.Or(s.header.String(dicom.SeriesInstanceUID), s.Seed)))
 }
 
 func reference(class, instance string) *dicom.Dataset {
@@ -151,7 +152,8 @@ func (s *resultSet) replaces(r result, kinds ...Kind) {
 	}
 }
 
-// replacesImage names an image's predecessors, for which the standard has no attribute of their own. It follows derivedFromScan.
+// replacesImage names an image's predecessors, for which the standard has no attribute of their own. It follows
+// derivedFromScan.
 func (s *resultSet) replacesImage(r result) {
 	var images []*dicom.Dataset
 	series := r.Items(dicom.ReferencedSeriesSequence)

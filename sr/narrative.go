@@ -15,7 +15,8 @@ func (s *resultSet) narrative(text report.Report) result {
 		lines := linesOf(section)
 		switch section.Title {
 		case report.Scan:
-			sections = append(sections, container(loinc("55111-9", "Current Procedure Descriptions"), textItem(contains, codeFinding, lines...)))
+			sections = append(sections,
+				container(loinc("55111-9", "Current Procedure Descriptions"), textItem(contains, codeFinding, lines...)))
 		case report.Impression:
 			sections = append(sections, container(loinc("19005-8", "Impressions"), textItem(contains, codeImpression, lines...)))
 		case report.Limitations:

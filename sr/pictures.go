@@ -30,7 +30,8 @@ func (s *resultSet) pictures(in Input) (pdf, panorama result, err error) {
 			Description: s.header.String(dicom.StudyDescription),
 			Referrer:    s.header.String(dicom.ReferringPhysicianName),
 			Institution: s.header.String(dicom.InstitutionName),
-			Scanner:     strings.TrimSpace(s.header.String(dicom.Manufacturer) + " " + s.header.String(dicom.ManufacturerModelName)),
+			Scanner: strings.TrimSpace(s.header.String(dicom.Manufacturer) + " " +
+				s.header.String(dicom.ManufacturerModelName)),
 		},
 	})
 	if err != nil {

@@ -58,7 +58,9 @@ func TestHighdicomReadsTheResultsBack(t *testing.T) {
 
 	// A large scan, turned about its axis and seen from the other end.
 	sin, cos := math.Sincos(0.3)
-	large := volume.Grid{Size: [3]int{800, 800, 400}, Steps: [3]r3.Vec{{X: -0.2 * cos, Y: 0.2 * sin}, {X: 0.2 * sin, Y: 0.2 * cos}, {Z: -0.2}}}
+	large := volume.Grid{
+		Size: [3]int{800, 800, 400}, Steps: [3]r3.Vec{{X: -0.2 * cos, Y: 0.2 * sin}, {X: 0.2 * sin, Y: 0.2 * cos}, {Z: -0.2}},
+	}
 	large.Origin = r3.Sub(in.Scan.Point(50, 49, 39.5), large.Point(399.5, 399.5, 199.5))
 	coarse := maskOn(t, in, large)
 	if len(coarse.Data) > 20e6 {
@@ -153,7 +155,8 @@ func compareMask(t *testing.T, mask []readSegment, in Input) {
 	if mean := r3.Norm(shift) / teeth; !(mean < 0.2) {
 		t.Errorf("the teeth are shifted by %.2f mm as a whole", mean)
 	}
-	if find("Left mandibular canal").Centre[0] <= find("Right mandibular canal").Centre[0] || find("Maxilla").Centre[2] <= find("Mandible").Centre[2] {
+	if find("Left mandibular canal").Centre[0] <= find("Right mandibular canal").Centre[0] ||
+		find("Maxilla").Centre[2] <= find("Mandible").Centre[2] {
 		t.Error("the mask is mirrored")
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// Rejection is the reason for which IHE's Imaging Object Change Management withdraws objects. Its value is its DCM code.
+// Rejection is the reason for which IHE's Imaging Object Change Management withdraws objects. Its value is its DCM
+// code.
 type Rejection string
 
 // The reasons for a rejection.
@@ -32,8 +33,8 @@ func (r Rejection) Meaning() string {
 // KeyObjectSelectionStorage is the SOP class of a rejection note.
 const KeyObjectSelectionStorage = "1.2.840.10008.5.1.4.1.1.88.59"
 
-// RejectionNote returns a Key Object Selection (TID 2010) that withdraws objects of one study, of which it needs only the UIDs.
-// The header is that of any of them.
+// RejectionNote returns a Key Object Selection (TID 2010) that withdraws objects of one study, of which it needs only
+// the UIDs. The header is that of any of them.
 func RejectionNote(header *dicom.Dataset, rejected []Object, reason Rejection, options Options) (Object, error) {
 	switch {
 	case reason.Meaning() == "":
@@ -71,7 +72,8 @@ func RejectionNote(header *dicom.Dataset, rejected []Object, reason Rejection, o
 
 func referenceItem(o Object) item {
 	valueType := "COMPOSITE"
-	if o.SOPClassUID == panoramaSeries.class || o.SOPClassUID == segmentationSeries.class || dicom.IsVolumeClass(o.SOPClassUID) {
+	if o.SOPClassUID == panoramaSeries.class || o.SOPClassUID == segmentationSeries.class ||
+		dicom.IsVolumeClass(o.SOPClassUID) {
 		valueType = "IMAGE"
 	}
 	return item{dicom.New().Set(dicom.RelationshipType, contains).Set(dicom.ValueType, valueType).
@@ -95,12 +97,13 @@ func bySeries(objects []Object) []*dicom.Dataset {
 	return items
 }
 
-// ReadRejectionNote returns the UIDs of what a note withdraws. It reports false for any other object, such as a selection of key images.
-// An object that only the content tree names has no SeriesInstanceUID.
+// ReadRejectionNote returns the UIDs of what a note withdraws. It reports false for any other object, such as a
+// selection of key images. An object that only the content tree names has no SeriesInstanceUID.
 func ReadRejectionNote(d *dicom.Dataset) (reason Rejection, rejected []Object, ok bool) {
 	title := d.Item(dicom.ConceptNameCodeSequence)
 	reason = Rejection(title.String(dicom.CodeValue))
-	if d.String(dicom.SOPClassUID) != KeyObjectSelectionStorage || title.String(dicom.CodingSchemeDesignator) != "DCM" || reason.Meaning() == "" {
+	if d.String(dicom.SOPClassUID) != KeyObjectSelectionStorage || title.String(dicom.CodingSchemeDesignator) != "DCM" ||
+		reason.Meaning() == "" {
 		return "", nil, false
 	}
 	var parents []*dicom.Dataset
@@ -113,7 +116,8 @@ func ReadRejectionNote(d *dicom.Dataset) (reason Rejection, rejected []Object, o
 			if uid := instance.String(dicom.ReferencedSOPInstanceUID); !seen[uid] {
 				seen[uid] = true
 				rejected = append(rejected, Object{
-					SOPClassUID: instance.String(dicom.ReferencedSOPClassUID), SOPInstanceUID: uid, SeriesInstanceUID: parent.String(dicom.SeriesInstanceUID),
+					SOPClassUID: instance.String(dicom.ReferencedSOPClassUID), SOPInstanceUID: uid,
+					SeriesInstanceUID: parent.String(dicom.SeriesInstanceUID),
 				})
 			}
 		}

@@ -38,7 +38,10 @@ func segmentsOf(record evidence.Record) []segment {
 			continue
 		}
 		const goldenAngle = 137.5 // neighbours get unlike hues
-		segments = append(segments, segment{fmt.Sprint("Tooth ", position), structure, toothCode(position), "", goldenAngle * float64(i), []uint8{uint8(position)}})
+		segments = append(segments, segment{
+			fmt.Sprint("Tooth ", position), structure, toothCode(position), "", goldenAngle * float64(i),
+			[]uint8{uint8(position)},
+		})
 	}
 	segments = append(segments, unnumbered)
 	for _, work := range []struct {

@@ -45,7 +45,8 @@ func (s *resultSet) verification() string {
 	return "UNVERIFIED"
 }
 
-// signer is the whole name as the first component of a PN, since which part is the family name would be a guess. It is "" for a draft.
+// signer is the whole name as the first component of a PN, since which part is the family name would be a guess. It is
+// "" for a draft.
 func (s *resultSet) signer() string {
 	if !s.signed() {
 		return ""

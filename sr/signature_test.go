@@ -27,13 +27,16 @@ func TestSignedObjectsAreValidAndNameObserverAndPredecessor(t *testing.T) {
 	objects := build(t, in)
 	for i, object := range objects {
 		d := read(t, object)
-		if !mentions(d, operatorsName, "Zoë Lee 山田^") || !mentions(d, dicom.ReferencedSOPInstanceUID, drafts[i].SOPInstanceUID) {
+		if !mentions(d, operatorsName, "Zoë Lee 山田^") ||
+			!mentions(d, dicom.ReferencedSOPInstanceUID, drafts[i].SOPInstanceUID) {
 			t.Errorf("%s does not name its observer and its predecessor", object.Kind)
 		}
-		if image := object.Kind == Segmentation || object.Kind == Panorama; !image && d.String(dicom.VerificationFlag) != "VERIFIED" {
+		if image := object.Kind == Segmentation ||
+			object.Kind == Panorama; !image && d.String(dicom.VerificationFlag) != "VERIFIED" {
 			t.Errorf("%s is not VERIFIED", object.Kind)
 		}
-		if strings.HasSuffix(string(object.Kind), "sr") && (d.String(dicom.PreliminaryFlag) != "FINAL" || !mentions(d, verifyingObserverName, "Zoë Lee 山田^")) {
+		if strings.HasSuffix(string(object.Kind), "sr") &&
+			(d.String(dicom.PreliminaryFlag) != "FINAL" || !mentions(d, verifyingObserverName, "Zoë Lee 山田^")) {
 			t.Errorf("%s is not final", object.Kind)
 		}
 	}
@@ -51,8 +54,10 @@ func TestSignedObjectsAreValidAndNameObserverAndPredecessor(t *testing.T) {
 func TestSourceAttributesAreAllThatResultsUse(t *testing.T) {
 	in := analysis()
 	in.Scan, _ = fromFiles(t, in.Scan.Volume)
-	in.Scan.Header.Set(dicom.PatientBirthDate, "1970.01.02").Set(dicom.InstitutionName, "Clinic").Set(dicom.TimezoneOffsetFromUTC, "+0900").
-		Set(dicom.AccessionNumber, "more than sixteen characters").Set(dicom.LossyImageCompression, "01").Set(dicom.RequestedProcedureID, "R1").
+	in.Scan.Header.Set(dicom.PatientBirthDate, "1970.01.02").Set(dicom.InstitutionName, "Clinic").
+		Set(dicom.TimezoneOffsetFromUTC, "+0900").
+		Set(dicom.AccessionNumber, "more than sixteen characters").Set(dicom.LossyImageCompression, "01").
+		Set(dicom.RequestedProcedureID, "R1").
 		SetItems(dicom.RequestAttributesSequence, dicom.New().Set(dicom.RequestedProcedureDescription, "CBCT"))
 	whole := build(t, in)
 	in.Scan.Header = SourceAttributes(in.Scan.Header)
@@ -79,13 +84,15 @@ func TestRejectionNotes(t *testing.T) {
 
 		got, rejected, ok := ReadRejectionNote(read(t, note))
 		same := slices.EqualFunc(rejected, objects, func(a, b Object) bool {
-			return a.SOPInstanceUID == b.SOPInstanceUID && a.SOPClassUID == b.SOPClassUID && a.SeriesInstanceUID == b.SeriesInstanceUID
+			return a.SOPInstanceUID == b.SOPInstanceUID && a.SOPClassUID == b.SOPClassUID &&
+				a.SeriesInstanceUID == b.SeriesInstanceUID
 		})
 		if !ok || got != reason || !same || uids[note.SOPInstanceUID] {
 			t.Errorf("a note for %s reads as %s, of %d objects", reason, got, len(rejected))
 		}
 		uids[note.SOPInstanceUID] = true
-		if _, _, ok := ReadRejectionNote(read(t, note).SetItems(dicom.ConceptNameCodeSequence, dcm("113000", "Of Interest").item())); ok {
+		if _, _, ok := ReadRejectionNote(read(t, note).SetItems(dicom.ConceptNameCodeSequence,
+			dcm("113000", "Of Interest").item())); ok {
 			t.Error("a selection of key images reads as a rejection")
 		}
 	}

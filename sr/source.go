@@ -14,7 +14,8 @@ import (
 func SourceAttributes(header *dicom.Dataset) *dicom.Dataset {
 	return patientAndStudy(header).Copy(header,
 		dicom.StudyInstanceUID, dicom.SeriesInstanceUID, dicom.FrameOfReferenceUID, dicom.PositionReferenceIndicator,
-		dicom.TimezoneOffsetFromUTC, dicom.LossyImageCompression, dicom.InstitutionName, dicom.Manufacturer, dicom.ManufacturerModelName,
+		dicom.TimezoneOffsetFromUTC, dicom.LossyImageCompression, dicom.InstitutionName, dicom.Manufacturer,
+		dicom.ManufacturerModelName,
 		dicom.AccessionNumber, dicom.StudyDescription, dicom.ReferringPhysicianName,
 		dicom.RequestAttributesSequence, dicom.RequestedProcedureID, dicom.RequestedProcedureDescription,
 		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest)
@@ -33,7 +34,8 @@ func patientAndStudy(source *dicom.Dataset) *dicom.Dataset {
 			d.SetItems(tag, issuer)
 		}
 	}
-	if source.String(dicom.PatientIdentityRemoved) == "YES" && copyValid(d, source, dicom.DeidentificationMethod).Has(dicom.DeidentificationMethod) {
+	if source.String(dicom.PatientIdentityRemoved) == "YES" &&
+		copyValid(d, source, dicom.DeidentificationMethod).Has(dicom.DeidentificationMethod) {
 		d.Set(dicom.PatientIdentityRemoved, "YES")
 	}
 	return d
@@ -125,7 +127,8 @@ func mend(tag dicom.Tag, value string) string {
 		value = strings.Repeat("0", 4-len(value)) + value
 	}
 	pattern, limit := patterns[vr], maxLengths[vr]
-	if pattern != nil && !pattern.MatchString(value) || limit > 0 && utf8.RuneCountInString(value) > limit || strings.ContainsFunc(value, forbidden) {
+	if pattern != nil && !pattern.MatchString(value) || limit > 0 && utf8.RuneCountInString(value) > limit ||
+		strings.ContainsFunc(value, forbidden) {
 		return ""
 	}
 	return value

@@ -158,7 +158,9 @@ func encode(results ...result) ([]Object, error) {
 		if err := dicom.Write(&file, r.Dataset, dicom.ExplicitVRLittleEndian); err != nil {
 			return nil, fmt.Errorf("encoding the %s object: %w", r.kind, err)
 		}
-		objects[i] = Object{r.kind, r.String(dicom.SOPClassUID), r.String(dicom.SOPInstanceUID), r.String(dicom.SeriesInstanceUID), file.Bytes()}
+		objects[i] = Object{
+			r.kind, r.String(dicom.SOPClassUID), r.String(dicom.SOPInstanceUID), r.String(dicom.SeriesInstanceUID), file.Bytes(),
+		}
 	}
 	return objects, nil
 }

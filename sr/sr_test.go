@@ -91,7 +91,10 @@ func TestOnlyWordsThatPassedTheGuardAreInTheSR(t *testing.T) {
 	set, err := newResultSet(dicom.New(), nil, in.Options)
 	must(t, err)
 	text := texts(set.evidence(in.Record, in.Report, in.Rewriting).Dataset)
-	for _, want := range []string{"Maxilla: accepted", "The upper draft.", in.Report.Sections[1].Sentences[0].Text, "Mandible: rejected", "The lower draft."} {
+	for _, want := range []string{
+		"Maxilla: accepted", "The upper draft.", in.Report.Sections[1].Sentences[0].Text, "Mandible: rejected",
+		"The lower draft.",
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the SR lacks %q", want)
 		}
@@ -103,7 +106,9 @@ func TestOnlyWordsThatPassedTheGuardAreInTheSR(t *testing.T) {
 
 func TestNamesKeepTheirCharacterSet(t *testing.T) {
 	python := peertest.Python(t, "pydicom")
-	args := []string{"-X", "utf8", "-c", "import sys, pydicom\nfor p in sys.argv[1:]: print(pydicom.dcmread(p).PatientName)"}
+	args := []string{
+		"-X", "utf8", "-c", "import sys, pydicom\nfor p in sys.argv[1:]: print(pydicom.dcmread(p).PatientName)",
+	}
 	var want string
 	for _, c := range []struct{ charset, raw, name string }{
 		{"ISO_IR 100", "M\xfcller^J\xf6rg", "Müller^Jörg"},
@@ -136,7 +141,8 @@ func TestMaskClaimsNoMoreThanTheRecord(t *testing.T) {
 	for _, segment := range read(t, maskOn(t, in, in.Scan.Grid)).Items(dicom.SegmentSequence) {
 		labels = append(labels, segment.String(dicom.SegmentLabel))
 	}
-	if slices.Contains(labels, "Tooth 33") || slices.Contains(labels, "Implants") || !slices.Contains(labels, "Teeth of undetermined number") {
+	if slices.Contains(labels, "Tooth 33") || slices.Contains(labels, "Implants") ||
+		!slices.Contains(labels, "Teeth of undetermined number") {
 		t.Errorf("segments: %q", labels)
 	}
 }
@@ -183,11 +189,14 @@ func TestCodesAndSeries(t *testing.T) {
 			}
 		}
 		for label, c := range labelCodes {
-			wanted = append(wanted, "| `"+string(label)+"` | "+c.finding.meaning+" | "+strings.TrimPrefix(c.finding.scheme+" `"+c.finding.value+"`", privateScheme+" "))
+			wanted = append(wanted,
+				"| `"+string(label)+"` | "+c.finding.meaning+" | "+
+					strings.TrimPrefix(c.finding.scheme+" `"+c.finding.value+"`", privateScheme+" "))
 		}
 		for _, object := range objects {
 			d := read(t, object)
-			wanted = append(wanted, "| "+d.String(dicom.SeriesNumber)+" | "+d.String(dicom.SeriesDescription)+" | `"+string(object.Kind)+"` |")
+			wanted = append(wanted,
+				"| "+d.String(dicom.SeriesNumber)+" | "+d.String(dicom.SeriesDescription)+" | `"+string(object.Kind)+"` |")
 		}
 		for _, text := range wanted {
 			if !strings.Contains(string(manual), text) {
@@ -199,7 +208,8 @@ func TestCodesAndSeries(t *testing.T) {
 		table, err := os.ReadFile(peertest.Shared(t, "reference", "codes.tsv"))
 		must(t, err)
 		for c := range codes {
-			if !slices.Contains([]string{privateScheme, "UCUM", "RFC5646"}, c.scheme) && !strings.Contains(string(table), "\t"+c.value+"\t"+c.scheme+"\t") {
+			if !slices.Contains([]string{privateScheme, "UCUM", "RFC5646"}, c.scheme) &&
+				!strings.Contains(string(table), "\t"+c.value+"\t"+c.scheme+"\t") {
 				t.Errorf("%v is not in the reference table", c)
 			}
 		}

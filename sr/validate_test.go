@@ -45,7 +45,8 @@ func validateTemplates(t *testing.T, path string) {
 			peertest.Missing(t, jar[0], "the Debian package "+jar[1])
 		}
 	}
-	output := check(t, "java", "default-jre-headless", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", strings.Join(jars, ":"),
+	output := check(t, "java", "default-jre-headless", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp",
+		strings.Join(jars, ":"),
 		"-Djavax.xml.transform.TransformerFactory=net.sf.saxon.TransformerFactoryImpl",
 		"com.pixelmed.validate.DicomSRValidator", "-checktemplateid", path)
 	if !strings.Contains(output, "IOD validation complete") {
@@ -105,7 +106,8 @@ func TestObjectsAreValidFromASloppyHeader(t *testing.T) {
 			t.Errorf("%v = %q, want %q", tag, got.String(tag), want)
 		}
 	}
-	if order := got.Item(dicom.ReferencedRequestSequence); order.String(dicom.RequestedProcedureID) != "R1" || order.String(dicom.AccessionNumber) != "A1" {
+	if order := got.Item(dicom.ReferencedRequestSequence); order.String(dicom.RequestedProcedureID) != "R1" ||
+		order.String(dicom.AccessionNumber) != "A1" {
 		t.Error("the report does not name its order")
 	}
 

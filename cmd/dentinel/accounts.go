@@ -31,7 +31,9 @@ func accountsCommand() *cobra.Command {
 	add := &cobra.Command{
 		Use: "add NAME", Short: "Make an account, and print its provisional password", Args: cobra.ExactArgs(1),
 		RunE: withNode(func(cmd *cobra.Command, client *api.Client, args []string) error {
-			invitation, err := client.AddAccount(cmd.Context(), account.Account{Name: args[0], FullName: fullName, Role: account.Role(role)})
+			invitation, err := client.AddAccount(cmd.Context(), account.Account{
+				Name: args[0], FullName: fullName, Role: account.Role(role),
+			})
 			if err != nil {
 				return err
 			}

@@ -48,7 +48,9 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 			}
 			display := &progressDisplay{out: cmd.OutOrStdout(), terminal: term.IsTerminal(int(os.Stderr.Fd()))}
 			defer display.clear()
-			err := analyze.Path(cmd.Context(), args[0], out, analyze.Options{Settings: settings, Progress: display.progress, Done: display.done})
+			err := analyze.Path(cmd.Context(), args[0], out, analyze.Options{
+				Settings: settings, Progress: display.progress, Done: display.done,
+			})
 			if _, refused := errors.AsType[analyze.RefusedError](err); refused {
 				return exitError{exitRefused, err}
 			}
@@ -59,13 +61,18 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 	flags.StringVar(&out, "out", "", "folder for the results")
 	flags.StringVar(&settings.SliceDirection, "slice-direction", "",
 		"where successive slices move, for a scan without positions: "+strings.Join(volume.Directions, ", "))
-	flags.StringVar(&settings.Charset, "charset", "", `character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
-	flags.BoolVar(&settings.Universal, "universal", false, "show Universal tooth numbers beside the FDI ones in the pictures")
+	flags.StringVar(&settings.Charset, "charset", "",
+		`character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
+	flags.BoolVar(&settings.Universal, "universal", false,
+		"show Universal tooth numbers beside the FDI ones in the pictures")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")
 	flags.StringVar(&settings.Rewriter.URL, "rewriter-url", "",
-		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; its key is read from "+llm.KeyVariable)
-	flags.StringVar(&settings.Rewriter.Model, "rewriter-model", "", "the language model's name, if the server holds several")
-	flags.DurationVar(&settings.Rewriter.Timeout, "rewriter-timeout", llm.DefaultTimeout, "how long the language model may take over the report")
+		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; "+
+			"its key is read from "+llm.KeyVariable)
+	flags.StringVar(&settings.Rewriter.Model, "rewriter-model", "",
+		"the language model's name, if the server holds several")
+	flags.DurationVar(&settings.Rewriter.Timeout, "rewriter-timeout", llm.DefaultTimeout,
+		"how long the language model may take over the report")
 	addModelFlags(cmd, &settings)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	return cmd
@@ -103,12 +110,14 @@ func analyzeJobCommand() *cobra.Command {
 
 func addModelFlags(cmd *cobra.Command, settings *analyze.Request) {
 	flags := cmd.Flags()
-	flags.StringVar(&settings.Runtime, "runtime", os.Getenv("DENTINEL_ANALYSIS_ONNXRUNTIME"), "path of the ONNX Runtime library, if not beside the program")
+	flags.StringVar(&settings.Runtime, "runtime", os.Getenv("DENTINEL_ANALYSIS_ONNXRUNTIME"),
+		"path of the ONNX Runtime library, if not beside the program")
 	flags.StringVar(&settings.Bundle, "bundle", "", "folder of a model to use in place of the built-in one")
 	flags.StringVar(&settings.Provider, "provider", "cpu", "where the model runs: cpu or cuda")
 }
 
-// progressDisplay draws a bar or a spinner for the current stage on a terminal, and otherwise prints a line for each stage.
+// progressDisplay draws a bar or a spinner for the current stage on a terminal, and otherwise prints a line for each
+// stage.
 type progressDisplay struct {
 	out      io.Writer
 	terminal bool
@@ -131,7 +140,8 @@ func (d *progressDisplay) progress(stage string, steps int) {
 			steps = -1 // a spinner
 		}
 		d.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(stage),
-			progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetRenderBlankState(true),
 			progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionSetWidth(30))
 	}
 	if d.bar != nil {

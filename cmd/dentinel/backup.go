@@ -24,7 +24,8 @@ func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup --out FILE",
 		Short: "Copy a running node's data folder into one file",
-		Long: `Copy a running node's data folder into one file, which holds all that the node had acknowledged when the backup began.
+		Long: `Copy a running node's data folder into one file, which holds all that the node had acknowledged when
+the backup began.
 
 The file is a tar, and is not encrypted. The settings file is not in it.`,
 		Args: cobra.NoArgs,
@@ -77,14 +78,17 @@ func restoreCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Restored %s. %s\nStart the node, and repeat any erasure or retraction of a later date.\n", settings.DataDir, backupText(summary))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(),
+			"Restored %s. %s\nStart the node, and repeat any erasure or retraction of a later date.\n", settings.DataDir,
+			backupText(summary))
 		return err
 	}
 	return cmd
 }
 
 func backupText(s backup.Summary) string {
-	return fmt.Sprintf("It holds %s in %s, as of %s.", counted(s.Scans, "scan"), humanize.IBytes(uint64(s.Bytes)), s.Started.Local().Format(time.DateTime))
+	return fmt.Sprintf("It holds %s in %s, as of %s.",
+		counted(s.Scans, "scan"), humanize.IBytes(uint64(s.Bytes)), s.Started.Local().Format(time.DateTime))
 }
 
 func outFlag(cmd *cobra.Command, out *string, kind string) {
@@ -92,7 +96,8 @@ func outFlag(cmd *cobra.Command, out *string, kind string) {
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 }
 
-// saveDownload has fetch write a new file that only its owner can read, and that appears whole or not at all. It prints fetch's remark.
+// saveDownload has fetch write a new file that only its owner can read, and that appears whole or not at all. It prints
+// fetch's remark.
 func saveDownload(cmd *cobra.Command, path string, fetch func(io.Writer) (remark string, err error)) error {
 	if path == "-" {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
@@ -114,7 +119,10 @@ func saveDownload(cmd *cobra.Command, path string, fetch func(io.Writer) (remark
 		return err
 	})
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && !created {
-		return exitError{exitUsage, fmt.Errorf("cannot write in %s (%w); give --out a file in a folder that this user may write", dir, cause.Err)}
+		return exitError{
+			exitUsage, fmt.Errorf("cannot write in %s (%w); give --out a file in a folder that this user may write",
+				dir, cause.Err),
+		}
 	} else if err != nil {
 		return err
 	}

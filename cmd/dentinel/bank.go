@@ -49,10 +49,12 @@ Main appeal, Present medical history, Oral Check, Diagnosis, Treatment plan, Han
 	flags.StringVar(&b.scans, "scans", "", "folder with an entry for each scan")
 	flags.StringVar(&b.records, "records", "", "the records, as CSV or JSON")
 	flags.StringVar(&b.out, "out", "", "new folder for the bank")
-	flags.StringVar(&b.encoder, "encoder", "", "an ONNX file to use in place of the bundle's encoder, or an earlier bank whose encoder to keep")
+	flags.StringVar(&b.encoder, "encoder", "",
+		"an ONNX file to use in place of the bundle's encoder, or an earlier bank whose encoder to keep")
 	flags.StringVar(&b.encoding, "encoding", "", "of records that are not Unicode, such as gb18030 (default windows-1252)")
 	addScanFlags(cmd, &b.settings)
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("scans"), cmd.MarkFlagRequired("records"), cmd.MarkFlagRequired("out")))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("scans"), cmd.MarkFlagRequired("records"),
+		cmd.MarkFlagRequired("out")))
 	return cmd
 }
 
@@ -89,7 +91,8 @@ func (b *bankBuild) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote a bank of %d cases to %s; %d left out\n", len(built.Cases), b.out, len(cases)-len(built.Cases))
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote a bank of %d cases to %s; %d left out\n", len(built.Cases), b.out,
+		len(cases)-len(built.Cases))
 	return err
 }
 

@@ -27,12 +27,13 @@ func addScanFlags(cmd *cobra.Command, settings *analyze.Request) {
 }
 
 func addRecordFlags(cmd *cobra.Command, settings *analyze.Request) {
-	cmd.Flags().Func("assert", "`labels` to report although the model leaves them off, parted by commas", func(list string) error {
-		for label := range strings.SplitSeq(list, ",") {
-			settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
-		}
-		return nil
-	})
+	cmd.Flags().Func("assert", "`labels` to report although the model leaves them off, parted by commas",
+		func(list string) error {
+			for label := range strings.SplitSeq(list, ",") {
+				settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
+			}
+			return nil
+		})
 	addModelFlags(cmd, settings)
 }
 
@@ -53,7 +54,9 @@ func checkUsage(settings analyze.Request, paths ...string) error {
 	return nil
 }
 
-func analyseSingle(ctx context.Context, path string, bundle *model.Bundle, settings analyze.Request) (*volume.Scan, evidence.Record, error) {
+func analyseSingle(
+	ctx context.Context, path string, bundle *model.Bundle, settings analyze.Request,
+) (*volume.Scan, evidence.Record, error) {
 	scan, err := analyze.LoadSingle(ctx, path, settings)
 	if err != nil {
 		return nil, evidence.Record{}, err

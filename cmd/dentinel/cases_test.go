@@ -21,17 +21,21 @@ import (
 func TestASitesCases(t *testing.T) {
 	t.Setenv("DENTINEL_ANALYSIS_ONNXRUNTIME", modeltest.Runtime(t))
 	manifest, graph := modeltest.Read(t, "internal/analysis/model/builtin")
-	manifest.Name, manifest.Asserts, manifest.Denies, manifest.Branches = "terse", []evidence.Label{evidence.Missing}, nil, nil
+	manifest.Name, manifest.Asserts, manifest.Denies, manifest.Branches = "terse",
+		[]evidence.Label{evidence.Missing}, nil, nil
 	terse := modeltest.Write(t, manifest, graph)
 	t.Chdir(t.TempDir())
 	grid := phantom.Field([3]int{120, 120, 96}, 0.7)
 	blank := &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}
-	const header = "Filename;Main appeal;Present medical history;Oral Check;Diagnosis;Treatment plan;Handle;Doctor advices\n"
+	const header = "Filename;Main appeal;Present medical history;Oral Check;Diagnosis;Treatment " +
+		"plan;Handle;Doctor advices\n"
 	err := errors.Join(
 		writePhantom("site/1", 8001, grid), os.Rename("site/1/truth.json", "site/1/signed.json"),
 		writePhantom("site/2", 8002, grid), os.WriteFile("site/2/report.txt", []byte("Prosthetic crown on tooth 15."), 0o600),
-		volume.WriteSeries("site/3", blank, volume.SeriesOptions{Seed: "blank"}), os.WriteFile("site/3/report.txt", []byte("Tooth 36 is missing."), 0o600),
-		os.WriteFile("records.csv", []byte(header+"1;First;;;;Extraction of *48. Extraction of *11.;;\n2;Second;;;;;;\n3;Third;;;;;;\n"), 0o600),
+		volume.WriteSeries("site/3", blank, volume.SeriesOptions{Seed: "blank"}),
+		os.WriteFile("site/3/report.txt", []byte("Tooth 36 is missing."), 0o600),
+		os.WriteFile("records.csv",
+			[]byte(header+"1;First;;;;Extraction of *48. Extraction of *11.;;\n2;Second;;;;;;\n3;Third;;;;;;\n"), 0o600),
 	)
 	if err != nil {
 		t.Fatal(err)
@@ -48,13 +52,23 @@ func TestASitesCases(t *testing.T) {
 		{"bank build --scans site --records site/2/report.txt --out other", exitRefused, "no header"},
 		{"bank eval bank", 0, `none \| +full \| bounded \| evidence`},
 		{"bank eval site", exitRefused, "no bank.json"},
-		{"record site/1 --bank bank", 0, `(?s)appeal\n  \(for the dentist\).*\[scan\] +\*48 impacted.*plan\n  \[retrieved\] Extraction of \*48.\nHandle`},
-		{"record site/2 --bank bank --authority full --json --bundle " + terse, 0, `"text": "Second",\s+"origin": "retrieved"`},
+		{
+			"record site/1 --bank bank", 0,
+			`(?s)appeal\n  \(for the dentist\).*\[scan\] +\*48 impacted.*plan\n  \[retrieved\] Extraction of \*48.\nHandle`,
+		},
+		{
+			"record site/2 --bank bank --authority full --json --bundle " + terse, 0,
+			`"text": "Second",\s+"origin": "retrieved"`,
+		},
 		{"record site/3 --bank bank --authority none", exitRefused, "no jaws"},
 		{"record site/1 --authority full", exitUsage, "give --bank"},
 		{"record site/1 --authority total", exitUsage, "use evidence"},
 		{"record nowhere", exitUsage, "does not exist"},
-		{"eval site --against " + terse, 0, `(?s)Cases: 3.*"3": dentinel-builtin .* refused.*builtin[^|]* − terse[^|]*\| +\+0\.[1-9].*\| crown .*not claimed.*Projected`},
+		{
+			"eval site --against " + terse, 0,
+			`(?s)Cases: 3.*"3": dentinel-builtin .* refused.*builtin[^|]* − terse[^|]*\| +\+0\.[1-9].*\| crown .*not ` +
+				`claimed.*Projected`,
+		},
 		{"eval site --against site", exitRefused, "manifest.json"},
 		{"eval site --judge-model m", exitUsage, "--judge-url"},
 		{"eval " + filepath.Join("site", "1"), exitRefused, "no case can be used"},

@@ -29,10 +29,12 @@ func configCommand() *cobra.Command {
 		Short: "Write a commented settings file (default ./dentinel.yaml; - prints it)",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return initSettings(cmd.OutOrStdout(), cmp.Or(cmp.Or(args...), file.flag, "dentinel.yaml"), conf.Example(cmp.Or(dataDir, "./data")))
+			return initSettings(cmd.OutOrStdout(), cmp.Or(cmp.Or(args...), file.flag, "dentinel.yaml"),
+				conf.Example(cmp.Or(dataDir, "./data")))
 		},
 	}
-	write.Flags().StringVar(&dataDir, "data-dir", "./data", "`FOLDER` for scans and results; a relative one starts at FILE's")
+	write.Flags().StringVar(&dataDir, "data-dir", "./data",
+		"`FOLDER` for scans and results; a relative one starts at FILE's")
 	cmd.AddCommand(write, &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Check the settings and say what they mean, without calling any peer",
@@ -44,7 +46,9 @@ func configCommand() *cobra.Command {
 				return err
 			}
 			if file.path() == "" && len(settings.Modalities)+len(settings.Folders) == 0 && settings.NATS.URL == "" {
-				return exitError{exitUsage, errors.New(`found no settings file; name one, or write one with "dentinel config init"`)}
+				return exitError{
+					exitUsage, errors.New(`found no settings file; name one, or write one with "dentinel config init"`),
+				}
 			}
 			rows := append(describeSettings(settings), "")
 			for _, warning := range settings.Warnings() {
@@ -84,14 +88,17 @@ func describeSettings(s *conf.Settings) []string {
 		"data\t" + string(s.DataDir),
 	}
 	for _, m := range s.Modalities {
-		rows = append(rows, fmt.Sprintf("modality\t%q from %s%s", m.AETitle, cmp.Or(m.Host, "any host"), when(m.Shadow, ", in shadow mode")))
+		rows = append(rows, fmt.Sprintf("modality\t%q from %s%s",
+			m.AETitle, cmp.Or(m.Host, "any host"), when(m.Shadow, ", in shadow mode")))
 	}
 	for _, f := range s.Folders {
 		rows = append(rows, fmt.Sprintf("folder\t%s: %s%s", f.Name, f.Path, when(f.Shadow, ", in shadow mode")))
 	}
 	for _, d := range s.Destinations {
-		rows = append(rows, fmt.Sprintf("destination\t%s: %s gets %s%s%s", d.Name, d.Place(), cmp.Or(strings.Join(d.Send, ", "), "only what it asks for"),
-			when(d.Modalities != nil, fmt.Sprintf(" of %q", d.Modalities)), when(d.Release == conf.AfterReview, ", once signed")))
+		rows = append(rows, fmt.Sprintf("destination\t%s: %s gets %s%s%s",
+			d.Name, d.Place(), cmp.Or(strings.Join(d.Send, ", "), "only what it asks for"),
+			when(d.Modalities != nil, fmt.Sprintf(" of %q", d.Modalities)),
+			when(d.Release == conf.AfterReview, ", once signed")))
 	}
 	if s.Results.Institution != "" {
 		rows = append(rows, "institution\t"+s.Results.Institution)

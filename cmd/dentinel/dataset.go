@@ -35,7 +35,9 @@ Run again, it cuts only the scans that are new.`,
 					return exitError{exitUsage, err}
 				}
 			}
-			bundle, err := model.Open(model.Options{Runtime: settings.Runtime, Bundle: settings.Bundle, CUDA: settings.Provider == "cuda"})
+			bundle, err := model.Open(model.Options{
+				Runtime: settings.Runtime, Bundle: settings.Bundle, CUDA: settings.Provider == "cuda",
+			})
 			if err != nil {
 				return refuseBadBundle(err)
 			}
@@ -89,7 +91,9 @@ func summariseDataset(out io.Writer, index dataset.Index, offered int) error {
 		teeth += len(example.Positions)
 	}
 	_, err := fmt.Fprintf(out, "cases: %d to train, %d to validate, %d to test, %d left out; %d teeth\n"+
-		"sides: %d statements agree with the masks, %d with their mirror image\npassages of the reports that were not understood: %d\n",
-		splits["train"], splits["validation"], splits["test"], offered-len(index.Cases), teeth, index.Sides.Straight, index.Sides.Mirrored, index.Unparsed)
+		"sides: %d statements agree with the masks, %d with their mirror image\npassages of the reports that were not "+
+		"understood: %d\n",
+		splits["train"], splits["validation"], splits["test"], offered-len(index.Cases), teeth, index.Sides.Straight,
+		index.Sides.Mirrored, index.Unparsed)
 	return err
 }

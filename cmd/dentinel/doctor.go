@@ -29,7 +29,10 @@ func doctorCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("cannot find this program's own file: %w", err)
 		}
-		d := doctor.Doctor{Settings: settings, File: cmp.Or(file.path(), "no file: defaults and variables"), Program: program, Worker: workerOnly}
+		d := doctor.Doctor{
+			Settings: settings, File: cmp.Or(file.path(), "no file: defaults and variables"), Program: program,
+			Worker: workerOnly,
+		}
 		failures := 0
 		for finding := range d.Examine(cmd.Context()) {
 			if finding.Verdict == doctor.Failed {

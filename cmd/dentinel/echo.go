@@ -33,7 +33,8 @@ func echoCommand() *cobra.Command {
 		if err := delivery.Echo(cmd.Context(), settings, destination); err != nil {
 			return fmt.Errorf("%s: %w", destination.Name, err)
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s answered in %d ms\n", destination.Name, destination.Place(), time.Since(started).Milliseconds())
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s answered in %d ms\n", destination.Name, destination.Place(),
+			time.Since(started).Milliseconds())
 		return err
 	}
 	return cmd
@@ -67,7 +68,11 @@ func findDestination(s *conf.Settings, name string) (conf.Destination, error) {
 	case len(titled) == 1:
 		return titled[0], nil
 	case names == nil:
-		return conf.Destination{}, exitError{exitUsage, fmt.Errorf("the settings have no destination; add %q under destinations, or name other settings with --config", name)}
+		return conf.Destination{}, exitError{
+			exitUsage,
+			fmt.Errorf("the settings have no destination; add %q under destinations, or name other settings with --config",
+				name),
+		}
 	}
 	return conf.Destination{}, exitError{exitUsage, fmt.Errorf("no destination is named %q; use one of %q", name, names)}
 }

@@ -37,16 +37,19 @@ func evalCommand() *cobra.Command {
 		Long: `Measure a model on a site's own scans and reports, or compare two.
 
 CASES holds a folder for each case: its scan, and either its reports (*.txt or reports_en/*.txt) or the signed.json that
-'dentinel signed' exported. ToothFairy4's layout is one of these. Two controls that look at no image stand beside every figure.
+'dentinel signed' exported. ToothFairy4's layout is one of these. Two controls that look at no image stand
+beside every figure.
 DENTINEL_JUDGE_KEY and DENTINEL_REWRITER_KEY hold the servers' API keys, if they need any.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return withCaseStatus(e.run(cmd, args[0])) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&e.against, "against", "", "folder of a second model to compare with, or "+builtinBundle)
-	flags.StringVar(&e.judge.URL, "judge-url", "", "OpenAI-compatible API of a language model that judges in the parser's place; it is sent the reports")
+	flags.StringVar(&e.judge.URL, "judge-url", "",
+		"OpenAI-compatible API of a language model that judges in the parser's place; it is sent the reports")
 	flags.StringVar(&e.judge.Model, "judge-model", "", "that model's name")
-	flags.StringVar(&e.rewriter.URL, "rewriter-url", "", "OpenAI-compatible API of a rewriter, to add its rows to the pathway")
+	flags.StringVar(&e.rewriter.URL, "rewriter-url", "",
+		"OpenAI-compatible API of a rewriter, to add its rows to the pathway")
 	flags.StringVar(&e.rewriter.Model, "rewriter-model", "", "that model's name")
 	flags.DurationVar(&e.timeout, "timeout", 5*time.Minute, "for one answer of the judge, or one rewritten report")
 	flags.BoolVar(&e.asJSON, "json", false, "print JSON, with each case's scores")

@@ -27,7 +27,8 @@ func jobsCommand() *cobra.Command {
 	g := &jobsGroup{cmd: &cobra.Command{
 		Use:   "jobs",
 		Short: "List a running node's scans, and act on one",
-		Long: `List a running node's scans, and act on one. An ID is that of a scan, as "list" shows it, or of a job, as the log does.
+		Long: `List a running node's scans, and act on one. An ID is that of a scan, as "list" shows it, or of a job,
+as the log does.
 
 For a node on another machine, set DENTINEL_URL and DENTINEL_TOKEN.`,
 		Args: cobra.NoArgs,
@@ -37,10 +38,11 @@ For a node on another machine, set DENTINEL_URL and DENTINEL_TOKEN.`,
 	g.cmd.PersistentFlags().BoolVar(&g.asJSON, "json", false, "print the node's reply as JSON")
 
 	g.addList()
-	g.add("show ID", "Show a scan with its deliveries and timeline", func(ctx context.Context, c *api.Client, args []string) (any, []string, error) {
-		detail, err := c.Job(ctx, args[0])
-		return detail, detailRows(detail), err
-	})
+	g.add("show ID", "Show a scan with its deliveries and timeline",
+		func(ctx context.Context, c *api.Client, args []string) (any, []string, error) {
+			detail, err := c.Job(ctx, args[0])
+			return detail, detailRows(detail), err
+		})
 	for action, short := range map[admin.Action]string{
 		admin.Retry:     "Try a failed job, or its deliveries, again now",
 		admin.Complete:  "Stop waiting for more slices, and analyse what has come",
@@ -109,7 +111,8 @@ func (g *jobsGroup) addList() {
 			filter.States = append(filter.States, state)
 		}
 		if filter.Limit < 1 || filter.Limit > 500 || filter.Offset < 0 {
-			return fmt.Errorf("--limit %d --offset %d: give a limit from 1 to 500, and an offset of 0 or more", filter.Limit, filter.Offset)
+			return fmt.Errorf("--limit %d --offset %d: give a limit from 1 to 500, and an offset of 0 or more",
+				filter.Limit, filter.Offset)
 		}
 		return nil
 	}
@@ -127,7 +130,9 @@ func (g *jobsGroup) addRetract() {
 			if len(copies) == 0 {
 				return []admin.Copy{}, []string{"Retracted. No destination had a copy."}, err
 			}
-			return copies, append([]string{"Retracted. Not every PACS obeys a rejection note, so check these copies by hand:", ""}, copyRows(copies)...), err
+			return copies, append([]string{
+				"Retracted. Not every PACS obeys a rejection note, so check these copies by hand:", "",
+			}, copyRows(copies)...), err
 		})
 	cmd.Flags().StringVar(&retraction.Reason, "reason", "", "why, for the timeline")
 	cmd.Flags().BoolVar(&retraction.WrongPatient, "wrong-patient", false, "the scan was filed under the wrong patient")

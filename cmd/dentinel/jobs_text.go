@@ -41,7 +41,8 @@ func listRows(page admin.Page[admin.Job], offset int) []string {
 	}
 	rows := []string{"ID\tTIME\tSENDER\tPATIENT\tIMAGES\tSTATE"}
 	for _, job := range page.Items {
-		rows = append(rows, tableRow(job.Scan, job.Created, job.Sender, patientText(job.Patient), job.Instances, withReason(job.State, job.Reason)))
+		rows = append(rows, tableRow(job.Scan, job.Created, job.Sender, patientText(job.Patient), job.Instances,
+			withReason(job.State, job.Reason)))
 	}
 	if next := offset + len(page.Items); next < page.Total {
 		rows = append(rows, fmt.Sprintf("%d more; add --offset %d", page.Total-next, next))
@@ -81,7 +82,8 @@ func detailRows(d admin.Detail) (rows []string) {
 		rows = append(rows, "", "DESTINATION\tWHAT\tOBJECTS\tSINCE\tSTATE")
 	}
 	for _, delivery := range d.Deliveries {
-		rows = append(rows, tableRow(delivery.Destination, delivery.What, delivery.Objects, delivery.Since, withReason(delivery.State, delivery.Reason)))
+		rows = append(rows, tableRow(delivery.Destination, delivery.What, delivery.Objects, delivery.Since,
+			withReason(delivery.State, delivery.Reason)))
 	}
 	if len(d.Copies) > 0 {
 		rows = append(append(rows, "", "Copies to check by hand:"), copyRows(d.Copies)...)

@@ -51,7 +51,9 @@ func verifyCommand() *cobra.Command {
 			if err := settings.Check(); err != nil {
 				return exitError{exitUsage, err}
 			}
-			options := model.Options{Runtime: settings.Runtime, Bundle: cmp.Or(cmp.Or(args...), settings.Bundle), CUDA: settings.Provider == "cuda"}
+			options := model.Options{
+				Runtime: settings.Runtime, Bundle: cmp.Or(cmp.Or(args...), settings.Bundle), CUDA: settings.Provider == "cuda",
+			}
 			return refuseBadBundle(verifyBundle(cmd, options))
 		},
 	}
@@ -73,12 +75,14 @@ func verifyBundle(cmd *cobra.Command, options model.Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, bundle.Close()) }()
 	out := cmd.OutOrStdout()
-	_, _ = fmt.Fprintf(out, "%s %s: checksums and tensor shapes are right\nanalysing a lopsided phantom...\n", bundle.Name, bundle.Version)
+	_, _ = fmt.Fprintf(out, "%s %s: checksums and tensor shapes are right\nanalysing a lopsided phantom...\n",
+		bundle.Name, bundle.Version)
 	r, err := verify.Run(cmd.Context(), bundle)
 	switch {
 	case err != nil:
 	case bundle.Segmenter.NumbersTeeth():
-		_, err = fmt.Fprintf(out, "teeth: %d of %d numbered rightly, %d wrongly\nlopsided positions: %d of %d right, %d mirrored\npassed\n",
+		_, err = fmt.Fprintf(out,
+			"teeth: %d of %d numbered rightly, %d wrongly\nlopsided positions: %d of %d right, %d mirrored\npassed\n",
 			r.Numbered, r.Teeth, r.Misnumbered, r.Straight, r.Lopsided, r.Mirrored)
 	default:
 		_, err = fmt.Fprintln(out, "it finds the jaws, and numbers no teeth, so it has no sides to mirror\npassed")
@@ -122,7 +126,8 @@ func showBundle(out io.Writer, folder string) error {
 	rows := []string{
 		"Name\t" + m.Name, "Version\t" + m.Version, "SHA-256\t" + m.Identity().SHA256,
 		"Licence\t" + m.Licence, "Population\t" + m.Population, "Validation\t" + m.Validation,
-		fmt.Sprintf("Segmenter\t%s, orientation %s, spacing %.3g mm, window %v, normalisation %s", s.Kind, s.Orientation, s.Spacing, s.Window, s.Normalisation),
+		fmt.Sprintf("Segmenter\t%s, orientation %s, spacing %.3g mm, window %v, normalisation %s",
+			s.Kind, s.Orientation, s.Spacing, s.Window, s.Normalisation),
 		"",
 		"LABEL\tBY DEFAULT\tSOURCE",
 	}

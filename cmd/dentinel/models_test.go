@@ -37,7 +37,8 @@ func TestModels(t *testing.T) {
 		cmd.SetErr(&said)
 		err := cmd.ExecuteContext(t.Context())
 		exit, _ := errors.AsType[exitError](err)
-		if exit.status != c.status || (err == nil) != (c.status == 0) || !regexp.MustCompile(c.want).MatchString(said.String()) {
+		if exit.status != c.status || (err == nil) != (c.status == 0) ||
+			!regexp.MustCompile(c.want).MatchString(said.String()) {
 			t.Errorf("%v: status %d, want %d and %q in:\n%s", c.args, exit.status, c.status, c.want, &said)
 		}
 	}

@@ -31,7 +31,8 @@ func patientCommand() *cobra.Command {
 		Short: "Find, export or erase all that a running node holds of a patient",
 		Long: `Find, export or erase all that a running node holds of a patient.
 
-Give the patient's ID as the scans have it, or the whole name with --name. Where several people match, add more details.`,
+Give the patient's ID as the scans have it, or the whole name with --name. Where several people match, add more
+details.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}}
@@ -41,27 +42,31 @@ Give the patient's ID as the scans have it, or the whole name with --name. Where
 	flags.StringVar(&g.request.BirthDate, "birth-date", "", "as 1980-12-31")
 	flags.StringVar(&g.request.Issuer, "issuer", "", "who issued the ID")
 
-	find := g.add("find [ID]", "List a patient's scans, and their copies outside the node", func(cmd *cobra.Command, c *api.Client) error {
-		return g.ask(cmd, c, "/patients/find")
-	})
+	find := g.add("find [ID]", "List a patient's scans, and their copies outside the node",
+		func(cmd *cobra.Command, c *api.Client) error {
+			return g.ask(cmd, c, "/patients/find")
+		})
 
 	var out string
-	export := g.add("export [ID] --out FILE", "Write a zip of a patient's scans, results and audit lines", func(cmd *cobra.Command, c *api.Client) error {
-		return saveDownload(cmd, out, func(w io.Writer) (string, error) {
-			return "It names the patient: keep it as safe as the node.", c.Download(cmd.Context(), http.MethodPost, "/patients/export", g.request, w)
+	export := g.add("export [ID] --out FILE", "Write a zip of a patient's scans, results and audit lines",
+		func(cmd *cobra.Command, c *api.Client) error {
+			return saveDownload(cmd, out, func(w io.Writer) (string, error) {
+				return "It names the patient: keep it as safe as the node.", c.Download(cmd.Context(), http.MethodPost,
+					"/patients/export", g.request, w)
+			})
 		})
-	})
 	outFlag(export, &out, "zip")
 
 	var sure bool
-	erase := g.add("erase [ID]", "Remove a patient from every store of the node, and print a receipt", func(cmd *cobra.Command, c *api.Client) error {
-		if !sure && !g.request.DryRun {
-			if err := g.confirm(cmd, c); err != nil {
-				return err
+	erase := g.add("erase [ID]", "Remove a patient from every store of the node, and print a receipt",
+		func(cmd *cobra.Command, c *api.Client) error {
+			if !sure && !g.request.DryRun {
+				if err := g.confirm(cmd, c); err != nil {
+					return err
+				}
 			}
-		}
-		return g.ask(cmd, c, "/patients/erase")
-	})
+			return g.ask(cmd, c, "/patients/erase")
+		})
 	erase.Flags().BoolVar(&g.request.DryRun, "dry-run", false, "only show what would be erased")
 	erase.Flags().BoolVar(&sure, "yes", false, "do not ask first")
 	for _, cmd := range []*cobra.Command{find, erase} {
@@ -111,7 +116,8 @@ func (g *patientGroup) confirm(cmd *cobra.Command, c *api.Client) error {
 		return exitError{exitUsage, errors.New("an erasure cannot be undone; look at --dry-run, then add --yes")}
 	}
 	var receipt erasure.Receipt
-	if err := c.Call(cmd.Context(), http.MethodPost, "/patients/erase", erasure.Request{Who: g.request.Who, DryRun: true}, &receipt); err != nil {
+	if err := c.Call(cmd.Context(), http.MethodPost, "/patients/erase", erasure.Request{Who: g.request.Who, DryRun: true},
+		&receipt); err != nil {
 		return err
 	}
 	if err := printTable(cmd.ErrOrStderr(), receiptRows(receipt, false)); err != nil {
@@ -143,7 +149,9 @@ func receiptRows(r erasure.Receipt, dryRun bool) []string {
 	} else if dryRun {
 		heading = "Dry run: an erasure would remove"
 	}
-	rows := []string{fmt.Sprintf("%s %s and %s of the bank.", heading, counted(len(r.Scans), "scan"), counted(r.BankCases, "case"))}
+	rows := []string{
+		fmt.Sprintf("%s %s and %s of the bank.", heading, counted(len(r.Scans), "scan"), counted(r.BankCases, "case")),
+	}
 	table := func(header string, lines []string) {
 		if len(lines) > 0 {
 			rows = append(append(rows, "", header), lines...)

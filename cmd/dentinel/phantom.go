@@ -57,7 +57,8 @@ func phantomField(size string, spacing float64) (volume.Grid, error) {
 		return volume.Grid{}, fmt.Errorf("--size %s: each number must be from 2 to %d", size, maxVoxels)
 	}
 	if fits := spacing >= 0.05 && spacing*float64(longest) <= maxExtent; !fits {
-		return volume.Grid{}, fmt.Errorf("--spacing %g: give 0.05 mm or more, and a field of at most %g mm", spacing, maxExtent)
+		return volume.Grid{}, fmt.Errorf("--spacing %g: give 0.05 mm or more, and a field of at most %g mm",
+			spacing, maxExtent)
 	}
 	return phantom.Field(n, spacing), nil
 }

@@ -46,14 +46,17 @@ Authorities:
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&dir, "bank", "", "folder that 'bank build' made; without one, the record holds only what the scan shows")
+	flags.StringVar(&dir, "bank", "",
+		"folder that 'bank build' made; without one, the record holds only what the scan shows")
 	flags.StringVar(&authority, "authority", string(bank.Evidence), "evidence, bounded, full or none")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	addScanFlags(cmd, &settings)
 	return cmd
 }
 
-func completeRecord(ctx context.Context, input, dir string, authority bank.Authority, settings analyze.Request) (_ bank.Completion, err error) {
+func completeRecord(
+	ctx context.Context, input, dir string, authority bank.Authority, settings analyze.Request,
+) (_ bank.Completion, err error) {
 	b, err := bank.Open(dir)
 	if err != nil {
 		return bank.Completion{}, err

@@ -21,10 +21,13 @@ func reportCommand() *cobra.Command {
 		Short: "Read, check and rewrite the text of reports",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return exitError{exitUsage, errors.New("say what to do: parse, check, drafts, verdicts or rewrite; see 'dentinel report --help'")}
+			return exitError{
+				exitUsage, errors.New("say what to do: parse, check, drafts, verdicts or rewrite; see 'dentinel report --help'"),
+			}
 		},
 	}
-	cmd.AddCommand(reportParseCommand(), reportCheckCommand(), reportDraftsCommand(), reportVerdictsCommand(), reportRewriteCommand())
+	cmd.AddCommand(reportParseCommand(), reportCheckCommand(), reportDraftsCommand(), reportVerdictsCommand(),
+		reportRewriteCommand())
 	return cmd
 }
 
@@ -103,7 +106,9 @@ A word that cannot be accounted for fails. The exit status is then 3.`,
 				_, err = report.CheckSection(record, title, text)
 			}
 			if mismatch, ok := errors.AsType[*report.Mismatch](err); ok {
-				return exitError{exitRefused, fmt.Errorf("%s does not match its record:\n  %s", args[0], strings.Join(mismatch.Problems, "\n  "))}
+				return exitError{
+					exitRefused, fmt.Errorf("%s does not match its record:\n  %s", args[0], strings.Join(mismatch.Problems, "\n  ")),
+				}
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s makes exactly the record's claims\n", args[0])
 			return err
@@ -117,7 +122,8 @@ A word that cannot be accounted for fails. The exit status is then 3.`,
 
 func addLanguageModelFlags(cmd *cobra.Command, model *llm.Config) {
 	flags := cmd.Flags()
-	flags.StringVar(&model.URL, "url", "", "a language model's chat API, such as http://127.0.0.1:8081/v1; its key is read from "+llm.KeyVariable)
+	flags.StringVar(&model.URL, "url", "",
+		"a language model's chat API, such as http://127.0.0.1:8081/v1; its key is read from "+llm.KeyVariable)
 	flags.StringVar(&model.Model, "model", "", "the model's name, if the server holds several")
 	flags.DurationVar(&model.Timeout, "timeout", llm.DefaultTimeout, "how long the model may take over a report")
 }
@@ -154,7 +160,9 @@ func readEvidenceFile(path string) (evidence.Record, error) {
 		err = fmt.Errorf(`its "schema" is not %d`, evidence.Schema)
 	}
 	if err != nil {
-		return record, exitError{exitRefused, fmt.Errorf("%s is no evidence record (%w); give an evidence.json that dentinel wrote", path, err)}
+		return record, exitError{
+			exitRefused, fmt.Errorf("%s is no evidence record (%w); give an evidence.json that dentinel wrote", path, err),
+		}
 	}
 	return record, nil
 }

@@ -30,7 +30,9 @@ func judgedLine(path string, a report.Attempt) sectionLine {
 }
 
 // printSectionLines prints the lines that each record gives.
-func printSectionLines(cmd *cobra.Command, paths []string, linesOf func(path string, record evidence.Record) []sectionLine) error {
+func printSectionLines(
+	cmd *cobra.Command, paths []string, linesOf func(path string, record evidence.Record) []sectionLine,
+) error {
 	out := json.NewEncoder(cmd.OutOrStdout())
 	for _, path := range paths {
 		record, err := readEvidenceFile(path)
@@ -54,7 +56,9 @@ func reportDraftsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return printSectionLines(cmd, paths, func(path string, record evidence.Record) (lines []sectionLine) {
 				for _, section := range llm.Rewritable(record) {
-					lines = append(lines, sectionLine{Evidence: path, Section: section.Title, System: llm.RewritePrompt, Draft: section.Text()})
+					lines = append(lines, sectionLine{
+						Evidence: path, Section: section.Title, System: llm.RewritePrompt, Draft: section.Text(),
+					})
 				}
 				return lines
 			})

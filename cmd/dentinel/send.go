@@ -22,11 +22,14 @@ func sendCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	file := settingsFlag(cmd)
-	cmd.Flags().StringVar(&as, "as", "", "the modality's `TITLE` to call with (default the one that may store from this machine)")
+	cmd.Flags().StringVar(&as, "as", "",
+		"the modality's `TITLE` to call with (default the one that may store from this machine)")
 	cmd.Flags().StringVar(&to, "to", "", "send straight to this `DESTINATION`, with no analysis")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if as != "" && to != "" {
-			return exitError{exitUsage, errors.New("a destination is always called with the node's own title; remove --as or --to")}
+			return exitError{
+				exitUsage, errors.New("a destination is always called with the node's own title; remove --as or --to"),
+			}
 		}
 		if _, err := os.Stat(args[0]); errors.Is(err, fs.ErrNotExist) {
 			return exitError{exitUsage, fmt.Errorf("%s does not exist; give a DICOM file, folder or zip", args[0])}

@@ -21,7 +21,8 @@ type settingsFile struct{ flag string }
 
 func settingsFlag(cmd *cobra.Command) *settingsFile {
 	f := new(settingsFile)
-	cmd.PersistentFlags().StringVar(&f.flag, "config", "", "settings `FILE` (default $DENTINEL_CONFIG, ./dentinel.yaml, or the installed one)")
+	cmd.PersistentFlags().StringVar(&f.flag, "config", "",
+		"settings `FILE` (default $DENTINEL_CONFIG, ./dentinel.yaml, or the installed one)")
 	return f
 }
 
@@ -59,7 +60,8 @@ func (f *settingsFile) loadAsOwner() (*conf.Settings, error) {
 		}
 	}
 	if err := cmp.Or(syscall.Setgroups(groups), syscall.Setgid(groups[0]), syscall.Setuid(int(folder.Uid))); err != nil {
-		return nil, fmt.Errorf("cannot become %s, who owns %s (%w); run the command as that user", name, settings.DataDir, err)
+		return nil, fmt.Errorf("cannot become %s, who owns %s (%w); run the command as that user",
+			name, settings.DataDir, err)
 	}
 	if settings, err = f.load(); err != nil {
 		return nil, fmt.Errorf("as the node's user %s: %w", name, err)

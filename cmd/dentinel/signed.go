@@ -44,9 +44,13 @@ func signedCommand() *cobra.Command {
 		if err := analyze.ReadJSON(out, review.SummaryFile, &summary); err != nil {
 			return err
 		}
-		rows := []string{fmt.Sprintf("Wrote %s to %s. They name their patients: keep them as safe as the node.", counted(summary.Cases, "case"), out)}
+		rows := []string{
+			fmt.Sprintf("Wrote %s to %s. They name their patients: keep them as safe as the node.",
+				counted(summary.Cases, "case"), out),
+		}
 		if len(summary.Expired) > 0 {
-			rows = append(rows, fmt.Sprintf("Left out %s whose scans or results have expired.", counted(len(summary.Expired), "report")))
+			rows = append(rows, fmt.Sprintf("Left out %s whose scans or results have expired.",
+				counted(len(summary.Expired), "report")))
 		}
 		return printTable(cmd.OutOrStdout(), rows)
 	}

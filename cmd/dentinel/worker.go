@@ -27,15 +27,20 @@ as its nodes. While it analyses a scan it holds a copy under $TMPDIR.`,
 		case err != nil:
 			return err
 		case settings.NATS.URL == "":
-			return exitError{exitUsage, errors.New("nats.url is not set, and a worker gets its scans through NATS; set it as on the node")}
+			return exitError{
+				exitUsage, errors.New("nats.url is not set, and a worker gets its scans through NATS; set it as on the node"),
+			}
 		case settings.Analysis.Workers == 0:
-			return exitError{exitUsage, errors.New("analysis.workers is 0, so this worker would do nothing; set it to 1 or more")}
+			return exitError{
+				exitUsage, errors.New("analysis.workers is 0, so this worker would do nothing; set it to 1 or more"),
+			}
 		}
 		program, err := os.Executable()
 		if err != nil {
 			return fmt.Errorf("cannot find this program's own file: %w", err)
 		}
-		if err := worker.Serve(cmd.Context(), settings, program, settings.Log.Logger(cmd.ErrOrStderr())); cmd.Context().Err() == nil {
+		if err := worker.Serve(cmd.Context(), settings, program,
+			settings.Log.Logger(cmd.ErrOrStderr())); cmd.Context().Err() == nil {
 			return err
 		}
 		return nil

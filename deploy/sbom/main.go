@@ -35,8 +35,10 @@ func write(stage, version, runtimeVersion string) error {
 		return err
 	}
 	product := component(cdx.ComponentTypeApplication, "dentinel", version, "pkg:generic/dentinel", "Apache-2.0")
-	runtime := component(cdx.ComponentTypeLibrary, "onnxruntime", runtimeVersion, "pkg:github/microsoft/onnxruntime", "MIT")
-	if err := errors.Join(pin(&product, program), pin(&runtime, filepath.Join(stage, "lib/dentinel/libonnxruntime.so"))); err != nil {
+	runtime := component(cdx.ComponentTypeLibrary, "onnxruntime", runtimeVersion,
+		"pkg:github/microsoft/onnxruntime", "MIT")
+	if err := errors.Join(pin(&product, program),
+		pin(&runtime, filepath.Join(stage, "lib/dentinel/libonnxruntime.so"))); err != nil {
 		return err
 	}
 	weights, err := builtInModel()
@@ -60,12 +62,16 @@ func write(stage, version, runtimeVersion string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(cdx.NewBOMEncoder(file, cdx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cdx.SpecVersion1_6), file.Close())
+	return errors.Join(cdx.NewBOMEncoder(file, cdx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom,
+		cdx.SpecVersion1_6), file.Close())
 }
 
 func component(kind cdx.ComponentType, name, version, purl, licence string) cdx.Component {
 	purl += "@" + strings.ReplaceAll(version, "+", "%2B")
-	return cdx.Component{Type: kind, Name: name, Version: version, BOMRef: purl, PackageURL: purl, Licenses: &cdx.Licenses{{Expression: licence}}}
+	return cdx.Component{
+		Type: kind, Name: name, Version: version, BOMRef: purl, PackageURL: purl,
+		Licenses: &cdx.Licenses{{Expression: licence}},
+	}
 }
 
 func pin(c *cdx.Component, path string) error {

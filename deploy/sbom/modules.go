@@ -57,7 +57,8 @@ func goModules(build *buildinfo.BuildInfo, licences string) ([]cdx.Component, er
 		if err != nil {
 			return nil, err
 		}
-		components = append(components, component(cdx.ComponentTypeLibrary, path, versions[path], "pkg:golang/"+path, licence))
+		components = append(components,
+			component(cdx.ComponentTypeLibrary, path, versions[path], "pkg:golang/"+path, licence))
 	}
 	return components, nil
 }
@@ -93,7 +94,9 @@ func gather(from, to string, readme bool) (string, error) {
 		words = append(words, strings.Fields(string(text))...)
 	}
 	terms := strings.Join(words, " ")
-	found := slices.DeleteFunc(slices.Sorted(maps.Keys(phrases)), func(id string) bool { return !phrases[id].MatchString(terms) })
+	found := slices.DeleteFunc(slices.Sorted(maps.Keys(phrases)), func(id string) bool {
+		return !phrases[id].MatchString(terms)
+	})
 	if len(found) == 0 {
 		return "", fmt.Errorf("%s has no known licence; read its terms, and add a phrase from them to deploy/sbom", from)
 	}

@@ -74,7 +74,9 @@ func claimFolder(out string) (*flock.Flock, error) {
 	taken := fmt.Errorf("%q is in use; %w", out, ErrTaken)
 	inUse := func() bool {
 		entries, err := os.ReadDir(filepath.Clean(out))
-		return err != nil && !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile })
+		return err != nil && !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+			return e.Name() != lockFile
+		})
 	}
 	if inUse() {
 		return nil, taken
@@ -131,7 +133,9 @@ func essentials(r evidence.Record) evidence.Record {
 		kept.Teeth[position] = evidence.Tooth{State: tooth.State}
 	}
 	for _, f := range r.Findings {
-		kept.Findings = append(kept.Findings, evidence.Finding{ID: f.ID, Label: f.Label, Tooth: f.Tooth, Side: f.Side, Measurements: f.Measurements})
+		kept.Findings = append(kept.Findings, evidence.Finding{
+			ID: f.ID, Label: f.Label, Tooth: f.Tooth, Side: f.Side, Measurements: f.Measurements,
+		})
 	}
 	return kept
 }

@@ -25,7 +25,8 @@ import (
 func ball(seed int) *volume.Volume {
 	v := &volume.Volume{Grid: volume.Aligned([3]int{24, 20, 16}, r3.Vec{}, 1)}
 	for o := range v.Len() {
-		v.Voxels = append(v.Voxels, int16(1000/(1+math.Exp(r3.Norm(r3.Sub(v.At(o), r3.Vec{X: 8, Y: 9, Z: 7}))-float64(2*seed)))))
+		v.Voxels = append(v.Voxels,
+			int16(1000/(1+math.Exp(r3.Norm(r3.Sub(v.At(o), r3.Vec{X: 8, Y: 9, Z: 7}))-float64(2*seed)))))
 	}
 	return v
 }
@@ -51,7 +52,9 @@ func TestPreparingHeedsThePatientAndNotTheScanner(t *testing.T) {
 		rescaled.Voxels[o] = 3*rescaled.Voxels[o] - 1000
 	}
 	spiked.Voxels[spiked.Offset(8, 9, 7)] = 30000
-	for name, v := range map[string]*volume.Volume{"stored backwards": reversed, "another grey scale": rescaled, "a speck of metal": spiked} {
+	for name, v := range map[string]*volume.Volume{
+		"stored backwards": reversed, "another grey scale": rescaled, "a speck of metal": spiked,
+	} {
 		worst := 0.0
 		for i, value := range mustPrepare(t, v) {
 			worst = max(worst, math.Abs(float64(value-want[i])))
@@ -67,7 +70,8 @@ func tinyEncoder(t *testing.T) *Encoder {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "tiny.onnx")
 	graph := modeltest.Graph(
-		modeltest.Input("image", 1, 1, 8, 10, 12), modeltest.Constant("offsets", modeltest.Float32, []float32{0, -0.5, -1}, 1, 3, 1, 1, 1),
+		modeltest.Input("image", 1, 1, 8, 10, 12),
+		modeltest.Constant("offsets", modeltest.Float32, []float32{0, -0.5, -1}, 1, 3, 1, 1, 1),
 		modeltest.Binary("moved", "Add", "image", "offsets"), modeltest.Binary("squared", "Mul", "moved", "moved"),
 		modeltest.Output("squared", 1, 3, 8, 10, 12),
 	)
@@ -100,7 +104,9 @@ func build(t *testing.T, out string, cases ...Case) (leftOut string, err error) 
 			}
 			scan := &volume.Scan{Volume: ball(seed)}
 			if seed != 3 {
-				scan.Header, _ = volume.SliceImage(scan.Volume, 0, volume.SeriesOptions{PatientID: fmt.Sprint("P", seed), PatientName: "Doe^Jo"})
+				scan.Header, _ = volume.SliceImage(scan.Volume, 0, volume.SeriesOptions{
+					PatientID: fmt.Sprint("P", seed), PatientName: "Doe^Jo",
+				})
 				scan.Header.Set(dicom.IssuerOfPatientID, "Clinic")
 			}
 			return scan, scanWith(), nil
@@ -145,12 +151,14 @@ func TestBuild(t *testing.T) {
 	dir, cases := filepath.Join(t.TempDir(), "bank"), numbered("1", "2", "3", "4", "5", "6", "../7")
 	cases[5].Patient.ID = "P1"
 	leftOut, err := build(t, dir, cases...)
-	want := "4 left out: no jaws|5 left out: 2 scans have its name|6 left out: its scan and its record have different patient IDs|" +
+	want := "4 left out: no jaws|5 left out: 2 scans have its name|6 left out: its scan and its record have different " +
+		"patient IDs|" +
 		"../7 left out: 0 scans have its name|"
 	if err != nil || leftOut != want {
 		t.Fatalf("%s %v", leftOut, err)
 	}
-	if b := checkRetrieval(t, dir); b.Cases[0].Patient != (Patient{"P1", "Clinic", "Doe^Jo"}) || b.Cases[2].Patient != (Patient{ID: "3"}) {
+	if b := checkRetrieval(t, dir); b.Cases[0].Patient != (Patient{"P1", "Clinic", "Doe^Jo"}) ||
+		b.Cases[2].Patient != (Patient{ID: "3"}) {
 		t.Errorf("the patients are %+v", b.Cases)
 	}
 	if _, err := build(t, dir, cases...); !errors.Is(err, ErrTaken) {
@@ -189,9 +197,12 @@ func TestAFailedBuildIsNoBankAndCanBeTriedAgain(t *testing.T) {
 func TestABankOfFormat1StillWorks(t *testing.T) { checkRetrieval(t, "testdata/format-1") }
 
 func TestNothingThatMakesOrSendsResultsImportsTheBank(t *testing.T) {
-	imports := peertest.Run(t, "go", "list", "-f", `{{range .Deps}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
-		"dentinel/sr/...", "dentinel/pipeline/...", "dentinel/dimse", "dentinel/internal/results/picture", "dentinel/internal/dicom/stow")
-	imports += peertest.Run(t, "go", "list", "-f", `{{range .Imports}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
+	imports := peertest.Run(t, "go", "list", "-f",
+		`{{range .Deps}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
+		"dentinel/sr/...", "dentinel/pipeline/...", "dentinel/dimse", "dentinel/internal/results/picture",
+		"dentinel/internal/dicom/stow")
+	imports += peertest.Run(t, "go", "list", "-f",
+		`{{range .Imports}}{{if eq . "dentinel/internal/bank"}}{{$.ImportPath}} {{end}}{{end}}`,
 		"dentinel/internal/node/delivery", "dentinel/internal/node/jobs", "dentinel/internal/dicom/query")
 	if importers := strings.Fields(imports); len(importers) > 0 {
 		t.Errorf("%v can read a bank's text", importers)

@@ -37,7 +37,8 @@ type Comparison struct {
 }
 
 // ErrOnePatient says that no case is left to learn from.
-var ErrOnePatient = errors.New("a comparison takes the cases of at least 2 patients; build the bank from scans with distinct patient IDs")
+var ErrOnePatient = errors.New(
+	"a comparison takes the cases of at least 2 patients; build the bank from scans with distinct patient IDs")
 
 // Compare completes each case from a bank without that case's patient: prior, mean and deviation are all found again.
 func (b *Bank) Compare(ctx context.Context) (Comparison, error) {
@@ -119,7 +120,8 @@ func (c Comparison) Print(w io.Writer) error {
 		t.AddColumn(s.Authority, s.BLEU[0], s.BLEU[1], s.BLEU[2], s.BLEU[3], s.ROUGEL, s.ToothF1, s.CodeF1, s.Proxy,
 			s.Diversity, s.Factor, s.Proxy*s.Factor, s.StrayTeeth, s.Borrowed)
 	}
-	_, err := fmt.Fprintf(w, "%s\n%d cases, each patient left out in turn. The entity guard of bounded admitted %d retrieved diagnoses.\n",
+	_, err := fmt.Fprintf(w,
+		"%s\n%d cases, each patient left out in turn. The entity guard of bounded admitted %d retrieved diagnoses.\n",
 		t, c.Cases, c.Admitted)
 	return err
 }

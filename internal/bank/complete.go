@@ -87,10 +87,13 @@ func (b *Bank) whyNoRetrieval(e *Embedding) string {
 
 func complete(authority Authority, record evidence.Record, prior, retrieved Record) Completion {
 	c := Completion{Authority: authority, Notes: []string{
-		"This text describes other patients, and was not checked against this scan: its teeth, diagnoses and treatments may all be wrong.",
+		"This text describes other patients, and was not checked against this scan: its teeth, " +
+			"diagnoses and treatments may all be wrong.",
 	}}
 	if authority == Evidence {
-		c.Notes = []string{"A draft for a dentist to check. A scan cannot show the complaint, the history or the treatment given."}
+		c.Notes = []string{
+			"A draft for a dentist to check. A scan cannot show the complaint, the history or the treatment given.",
+		}
 	}
 	for _, field := range Fields() {
 		usual, similar := borrow(prior[field], FromPrior), borrow(retrieved[field], Retrieved)

@@ -34,7 +34,8 @@ func at(label evidence.Label, tooth evidence.FDI) evidence.Finding {
 }
 
 func TestWhichClausesSurvive(t *testing.T) {
-	record := scanWith(at(evidence.Impacted, 48), at(evidence.Missing, 36), at(evidence.Missing, 46), at(evidence.Implant, 46),
+	record := scanWith(at(evidence.Impacted, 48), at(evidence.Missing, 36), at(evidence.Missing, 46),
+		at(evidence.Implant, 46),
 		at(evidence.Missing, 18), at(evidence.EndodonticTreatment, 21), at(evidence.Periodontitis, 0))
 	for field, verdicts := range map[Field]map[string]bool{
 		Diagnosis: {
@@ -92,11 +93,15 @@ func twoCases() *Bank {
 	return &Bank{
 		Encoder: "e",
 		Prior: Record{
-			Complaint: "Pain.", Diagnosis: "*38, *48 impacted (K01.100). Gingivitis.", Plan: "Extraction of *38. Extraction of *48.",
+			Complaint: "Pain.", Diagnosis: "*38, *48 impacted (K01.100). Gingivitis.",
+			Plan:      "Extraction of *38. Extraction of *48.",
 			Treatment: "Extraction of *48.", Advice: "1. Regular check-ups. 2. Maintain oral hygiene.",
 		},
 		Cases: []Case{
-			{Embedding: []float32{1, 0}, Record: Record{Diagnosis: "gingivitis; *48 mesial impaction (K01.1)", Advice: "Maintain oral hygiene"}},
+			{
+				Embedding: []float32{1, 0},
+				Record:    Record{Diagnosis: "gingivitis; *48 mesial impaction (K01.1)", Advice: "Maintain oral hygiene"},
+			},
 			{Embedding: []float32{0, 1}, Record: Record{Complaint: "A gap.", Diagnosis: "*48 impacted. *36 missing."}},
 		},
 	}
@@ -104,7 +109,8 @@ func twoCases() *Bank {
 
 func TestTheFourAuthorities(t *testing.T) {
 	const prior = "Main appeal prior Pain.|Diagnosis prior *38, *48 impacted (K01.100).|Diagnosis prior Gingivitis.|"
-	const rest = "Treatment plan prior Extraction of *38.|Treatment plan prior Extraction of *48.|Handle prior Extraction of *48.|" +
+	const rest = "Treatment plan prior Extraction of *38.|Treatment plan prior Extraction of *48.|Handle prior " +
+		"Extraction of *48.|" +
 		"Doctor advices prior 1. Regular check-ups.|Doctor advices prior 2. Maintain oral hygiene.|"
 	for _, c := range []struct {
 		authority Authority
@@ -112,14 +118,21 @@ func TestTheFourAuthorities(t *testing.T) {
 		want      string
 	}{
 		{None, []float32{1, 0}, prior + rest},
-		{Full, []float32{0.2, 0.9}, "Main appeal retrieved A gap.|Diagnosis retrieved *48 impacted.|Diagnosis retrieved *36 missing.|"},
+		{
+			Full, []float32{0.2, 0.9},
+			"Main appeal retrieved A gap.|Diagnosis retrieved *48 impacted.|Diagnosis retrieved *36 missing.|",
+		},
 		{Bounded, []float32{0.2, 0.9}, prior + rest},
 		{Bounded, []float32{0.9, 0.2}, prior + "Diagnosis retrieved *48 mesial impaction (K01.1)|" + rest},
 		{"", []float32{0.9, 0.2}, "Oral Check scan Tooth 48 is impacted or malerupted.f1|" +
-			"Oral Check scan From the CBCT alone: its report says what was not assessed.|Diagnosis scan *48 impacted or malerupted tooth (K01.1).f1|" +
-			"Treatment plan prior Extraction of *48.f1|Doctor advices retrieved Maintain oral hygiene|Doctor advices prior Regular check-ups.|"},
+			"Oral Check scan From the CBCT alone: its report says what was not assessed.|Diagnosis scan *48 impacted or " +
+			"malerupted tooth (K01.1).f1|" +
+			"Treatment plan prior Extraction of *48.f1|Doctor advices retrieved Maintain oral hygiene|Doctor advices prior " +
+			"Regular check-ups.|"},
 	} {
-		completion, err := twoCases().Complete(Query{scanWith(at(evidence.Impacted, 48)), &Embedding{"e", c.embedding}, c.authority})
+		completion, err := twoCases().Complete(Query{
+			scanWith(at(evidence.Impacted, 48)), &Embedding{"e", c.embedding}, c.authority,
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -147,7 +160,8 @@ func TestWithoutRetrievalOnlyEvidenceGoesOn(t *testing.T) {
 	} {
 		query := Query{Record: scanWith(at(evidence.Missing, 36)), Embedding: c.embedding}
 		completion, err := c.bank.Complete(query)
-		if err != nil || !strings.Contains(completion.Text(), "*36 missing") || !strings.Contains(strings.Join(completion.Notes, ""), cause) {
+		if err != nil || !strings.Contains(completion.Text(), "*36 missing") ||
+			!strings.Contains(strings.Join(completion.Notes, ""), cause) {
 			t.Errorf("%s: %+v, %v", cause, completion, err)
 		}
 		query.Authority = Full
@@ -181,16 +195,20 @@ var fewTeeth = rapid.SampledFrom([]evidence.FDI{16, 36, 48})
 
 func drawClause(t *rapid.T) planted {
 	p := rapid.SampledFrom([]planted{
-		{text: "@ impacted", code: "K01.1", label: evidence.Impacted}, {text: "extraction of impacted @", label: evidence.Impacted},
-		{text: "@ missing", code: "K08.1", label: evidence.Missing}, {text: "implant placement at @", label: evidence.Missing},
-		{text: "resin filling of @", code: "K02.9", label: evidence.Caries}, {text: "@ root filled", label: evidence.EndodonticTreatment},
+		{text: "@ impacted", code: "K01.1", label: evidence.Impacted},
+		{text: "extraction of impacted @", label: evidence.Impacted},
+		{text: "@ missing", code: "K08.1", label: evidence.Missing},
+		{text: "implant placement at @", label: evidence.Missing},
+		{text: "resin filling of @", code: "K02.9", label: evidence.Caries},
+		{text: "@ root filled", label: evidence.EndodonticTreatment},
 		{text: "@ pulpitis", code: "K04.001", poisoned: true}, {text: "@ not impacted", poisoned: true},
 		{text: "amoxicillin 25 mg for @", poisoned: true}, {text: "implant 4.1*12 at @", poisoned: true},
 	}).Draw(t, "clause")
 	p.teeth = rapid.SliceOfNDistinct(fewTeeth, 0, 2, rapid.ID).Draw(t, "teeth")
 	var names []string
 	for _, tooth := range p.teeth {
-		names = append(names, fmt.Sprintf(rapid.SampledFrom([]string{"*%d%d", "%d%d", "tooth %d.%d"}).Draw(t, "form"), tooth/10, tooth%10))
+		names = append(names,
+			fmt.Sprintf(rapid.SampledFrom([]string{"*%d%d", "%d%d", "tooth %d.%d"}).Draw(t, "form"), tooth/10, tooth%10))
 	}
 	p.text = strings.TrimSpace(strings.Replace(p.text, "@", strings.Join(names, ", "), 1))
 	if p.code != "" {
@@ -239,7 +257,9 @@ func TestBoundedAddsNoEntityToThePrior(t *testing.T) {
 
 func TestBoundedAddsNoEntityWhateverTheText(t *testing.T) {
 	pieces := []string{"3", "6", "36", "*", ".", " ", "-", ";", "\n", "K01", ".1", "mg", "x", "1. ", "（", "to"}
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(s []string) string { return strings.Join(s, "") })
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(s []string) string {
+		return strings.Join(s, "")
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		prior := Record{Diagnosis: text.Draw(t, "prior")}
 		for range 30 {
@@ -254,7 +274,8 @@ func TestBoundedAddsNoEntityWhateverTheText(t *testing.T) {
 func TestEvidenceAddsNoEntityToTheRecord(t *testing.T) {
 	coded := map[string]evidence.Label{"K01.1": evidence.Impacted, "K08.1": evidence.Missing, "K02.9": evidence.Caries}
 	finding := rapid.Custom(func(t *rapid.T) evidence.Finding {
-		return at(rapid.SampledFrom(append(slices.Sorted(maps.Values(coded)), evidence.EndodonticTreatment)).Draw(t, "label"), fewTeeth.Draw(t, "tooth"))
+		return at(rapid.SampledFrom(append(slices.Sorted(maps.Values(coded)), evidence.EndodonticTreatment)).Draw(t,
+			"label"), fewTeeth.Draw(t, "tooth"))
 	})
 	survived := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -280,8 +301,11 @@ func TestEvidenceAddsNoEntityToTheRecord(t *testing.T) {
 			for _, entry := range completion.Fields {
 				for _, clause := range entry.Clauses {
 					p, borrowed := known[clause.Text], clause.Origin != FromScan
-					unsupported := p.poisoned || !holds(p.label, 0) || slices.ContainsFunc(p.teeth, func(n evidence.FDI) bool { return !holds(p.label, n) })
-					if slices.Contains([]Field{Complaint, History, Treatment}, entry.Field) || borrowed && (unsupported || p.text == "" || entry.Field == OralCheck) {
+					unsupported := p.poisoned || !holds(p.label, 0) || slices.ContainsFunc(p.teeth, func(n evidence.FDI) bool {
+						return !holds(p.label, n)
+					})
+					if slices.Contains([]Field{Complaint, History, Treatment}, entry.Field) ||
+						borrowed && (unsupported || p.text == "" || entry.Field == OralCheck) {
 						t.Fatalf("%s has %+v", entry.Field, clause)
 					}
 					if borrowed {

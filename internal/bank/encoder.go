@@ -91,7 +91,8 @@ func openGraph(graph []byte, r recipe, options model.Options) (*Encoder, error) 
 		r.Size[axis] = cmp.Or(fixed, r.Size[axis])
 	}
 	if slices.Min(r.Size[:]) < 1 || slices.Max(r.Size[:]) > 512 {
-		return nil, errors.Join(fmt.Errorf("the encoder takes %v voxels; each side must be from 1 to 512", r.Size), network.Close())
+		return nil, errors.Join(fmt.Errorf("the encoder takes %v voxels; each side must be from 1 to 512", r.Size),
+			network.Close())
 	}
 	r.Format, r.SHA256 = format, checksum(graph)
 	return &Encoder{r, graph, network}, nil

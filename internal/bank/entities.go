@@ -18,13 +18,15 @@ var (
 	quantity = regexp.MustCompile(`(?i)\b\d(?:\.\d+)? ?[x×*] ?\d+(?:\.\d+)?` +
 		`|\b\d{4}[-/.]\d\d?[-/.]\d\d?|\b\d\d?[/.]\d\d?[/.]\d{4}|\b\d\d?:\d\d\b` +
 		`|(?:\b(?:aged?|torque|length|diameter|size|isq)(?: of|:)? ?|[φø] ?)\d+(?:\.\d+)?` +
-		`|\d+(?:\.\d+)?(?: ?- ?\d+(?:\.\d+)?)?[ -]?(?:[%°岁天周年月日]|(?:[mc]m|m?g|ml|n(?:\W?cm)?|h|min|(?:minute|hour|day|week|month|year|degree|time)s?)\b)`)
+		`|\d+(?:\.\d+)?(?: ?- ?\d+(?:\.\d+)?)?[ -]?(?:[%°岁天周年月日]|(?:[mc]m|m?g|ml|n(?:\W?cm)?|h|min|(?:minute|hour|day` +
+		`|week|month|year|degree|time)s?)\b)`)
 	numbers = regexp.MustCompile(`(\d+(?:\.\d+)?)(?: ?(?:[-–~]|to) ?\*?(\d+(?:\.\d+)?))?`)
 )
 
 // arches lists the permanent and the primary teeth from right to left, for ranges that cross the midline.
 var arches = [][]int{
-	{18, 17, 16, 15, 14, 13, 12, 11, 21, 22, 23, 24, 25, 26, 27, 28}, {48, 47, 46, 45, 44, 43, 42, 41, 31, 32, 33, 34, 35, 36, 37, 38},
+	{18, 17, 16, 15, 14, 13, 12, 11, 21, 22, 23, 24, 25, 26, 27, 28},
+	{48, 47, 46, 45, 44, 43, 42, 41, 31, 32, 33, 34, 35, 36, 37, 38},
 	{55, 54, 53, 52, 51, 61, 62, 63, 64, 65}, {85, 84, 83, 82, 81, 71, 72, 73, 74, 75},
 }
 

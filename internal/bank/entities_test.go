@@ -30,7 +30,8 @@ func TestEntities(t *testing.T) {
 
 func TestClauses(t *testing.T) {
 	got := clauses("1. *36 caries (K02.900); 2. Pulpitis of 3.7. Review\n\n牙周炎。 4.1 mm")
-	if want := []string{"1. *36 caries (K02.900);", "2. Pulpitis of 3.7.", "Review", "牙周炎。", "4.1 mm"}; !slices.Equal(got, want) {
+	if want := []string{"1. *36 caries (K02.900);", "2. Pulpitis of 3.7.", "Review", "牙周炎。", "4.1 mm"}; !slices.Equal(got,
+		want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -27,7 +27,8 @@ func grounded(field Field, record evidence.Record, borrowed []Clause) []Clause {
 func oralCheck(record evidence.Record) (all []Clause) {
 	for _, section := range report.Render(record).Sections {
 		for _, sentence := range section.Sentences {
-			if len(sentence.Findings) > 0 && slices.Contains([]string{report.Maxilla, report.Mandible, report.General}, section.Title) {
+			if len(sentence.Findings) > 0 &&
+				slices.Contains([]string{report.Maxilla, report.Mandible, report.General}, section.Title) {
 				all = append(all, Clause{sentence.Text, FromScan, sentence.Findings})
 			}
 		}

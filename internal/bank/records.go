@@ -37,7 +37,8 @@ var columns = map[string]Field{
 	"filename": caseColumn, "case": caseColumn, "caseid": caseColumn, "patientid": patientColumn,
 	"mainappeal": Complaint, "chiefcomplaint": Complaint, "presentmedicalhistory": History,
 	"oralcheck": OralCheck, "oralexamination": OralCheck, "diagnosis": Diagnosis, "treatmentplan": Plan,
-	"handle": Treatment, "treatmentgiven": Treatment, "doctoradvices": Advice, "doctoradvice": Advice, "doctorsadvice": Advice,
+	"handle": Treatment, "treatmentgiven": Treatment, "doctoradvices": Advice, "doctoradvice": Advice,
+	"doctorsadvice": Advice,
 }
 
 var notLetters = regexp.MustCompile(`\PL+`)
@@ -175,7 +176,8 @@ var (
 	thousands     = regexp.MustCompile(`^\d{1,3}(?:[ ,.]\d{3})+$`)
 )
 
-// caseKey is the same for a case's name and for its scan's, even after a spreadsheet has turned 007 into 7, or 8001 into 8,001.
+// caseKey is the same for a case's name and for its scan's, even after a spreadsheet has turned 007 into 7, or 8001
+// into 8,001.
 func caseKey(name string) string {
 	name = strings.Trim(strings.ToLower(norm.NFKC.String(name)), `='"`)
 	if thousands.MatchString(name) {

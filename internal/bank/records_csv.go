@@ -29,7 +29,8 @@ func csvVisits(text string) ([]visit, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("no header in its first %d lines has a column %s; add one that names each record's scan", maxTitleLines, caseColumn)
+	return nil, fmt.Errorf("no header in its first %d lines has a column %s; add one that names each record's scan",
+		maxTitleLines, caseColumn)
 }
 
 func headings(row []string) []Field {
@@ -55,7 +56,8 @@ func readRows(reader *csv.Reader, header []Field) (visits []visit, err error) {
 		v := visit{cells: Record{}}
 		v.line, _ = reader.FieldPos(0)
 		if slices.ContainsFunc(row[min(len(row), len(header)):], filled) {
-			return nil, fmt.Errorf("line %d has more cells than the header; put quotes around a text that holds %q", v.line, reader.Comma)
+			return nil, fmt.Errorf("line %d has more cells than the header; put quotes around a text that holds %q",
+				v.line, reader.Comma)
 		}
 		for i, cell := range row[:min(len(row), len(header))] {
 			if header[i] != "" && filled(cell) {

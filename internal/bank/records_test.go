@@ -11,7 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const header = "Filename,Sex,Main appeal,Present medical history,Oral Check,Diagnosis,Treatment plan,Handle,Doctor advices\n"
+const header = "Filename,Sex,Main appeal,Present medical history,Oral Check,Diagnosis,Treatment " +
+	"plan,Handle,Doctor advices\n"
 
 const sheet = header + `007,F,Pain after a café,,,*36 caries,,,Rinse
 8,M,,,"Two
@@ -35,17 +36,21 @@ func TestRecordsAsPeopleSaveThem(t *testing.T) {
 	}
 	const others = `"Present medical history": null, "Treatment plan": "", "Handle": "NaN", "Age": [4]`
 	for form, text := range map[string]string{
-		"plain":          sheet,
-		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(sheet, "\n", "\r\n"),
-		"CR":             strings.ReplaceAll(sheet, "\n", "\r"),
-		"semicolons":     "sep=;\n" + strings.ReplaceAll(sheet, ",", ";"),
-		"UTF-16 tabs":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(sheet, ",", "\t")),
+		"plain":        sheet,
+		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(sheet, "\n", "\r\n"),
+		"CR":           strings.ReplaceAll(sheet, "\n", "\r"),
+		"semicolons":   "sep=;\n" + strings.ReplaceAll(sheet, ",", ";"),
+		"UTF-16 tabs": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+			strings.ReplaceAll(sheet, ",", "\t")),
 		"Windows-1252":   encoded(t, charmap.Windows1252, sheet),
 		"title and gaps": "Our \"records\",,\n\n" + sheet + ",,,,\n" + header,
-		"spaces":         strings.NewReplacer(",", ", ", "Main appeal", "MAIN_APPEAL ", "Pain after", "Pain\u00a0 after\u200b").Replace(sheet),
-		"JSON object": `{"007": {"Main appeal": "Pain after a café", "Diagnosis": "*36 caries", "Doctor advices": "Rinse", ` + others + `},
+		"spaces": strings.NewReplacer(",", ", ", "Main appeal", "MAIN_APPEAL ", "Pain after",
+			"Pain\u00a0 after\u200b").Replace(sheet),
+		"JSON object": `{"007": {"Main appeal": "Pain after a café", "Diagnosis": "*36 caries", "Doctor advices": ` +
+			`"Rinse", ` + others + `},
 			"8": {"Oral Check": "Two\r\nlines", "Diagnosis": "*48 impacted"}, "7": {"Diagnosis": "*37 caries"}}`,
-		"JSON list": `[{"Filename": "007", "Main appeal": "Pain after a café", "Diagnosis": "*36 caries\n*37 caries", "Doctor advices": "Rinse"},
+		"JSON list": `[{"Filename": "007", "Main appeal": "Pain after a café", "Diagnosis": "*36 caries\n*37 caries", ` +
+			`"Doctor advices": "Rinse"},
 			{"Filename": 8, "Oral Check": "Two\nlines", "Diagnosis": "*48 impacted", ` + others + `}]`,
 	} {
 		if got, err := parseRecords([]byte(text), ""); err != nil || !reflect.DeepEqual(got, want) {

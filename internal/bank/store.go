@@ -40,7 +40,9 @@ func Open(dir string) (*Bank, error) {
 	if err := readVersioned(dir, bankFile, b); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(b.Cases, func(c Case) bool { return len(c.Embedding) == 0 || len(c.Embedding) != len(b.Cases[0].Embedding) }) {
+	if slices.ContainsFunc(b.Cases, func(c Case) bool {
+		return len(c.Embedding) == 0 || len(c.Embedding) != len(b.Cases[0].Embedding)
+	}) {
 		return nil, unusable(dir, "its embeddings differ in length; build it again")
 	}
 	return b, nil
@@ -56,7 +58,8 @@ func readVersioned(dir, name string, into any) error {
 	}
 	var version struct{ Format int }
 	if err = json.Unmarshal(data, &version); version.Format > format {
-		return unusable(dir, fmt.Sprintf("it has format %d, and this version knows only up to %d; install a newer dentinel", version.Format, format))
+		return unusable(dir, fmt.Sprintf("it has format %d, and this version knows only up to %d; install a newer dentinel",
+			version.Format, format))
 	}
 	if err != nil || version.Format < 1 || json.Unmarshal(data, into) != nil {
 		return unusable(dir, name+" is damaged; restore it or build the bank again")

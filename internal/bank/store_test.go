@@ -13,7 +13,9 @@ import (
 )
 
 func caseOf(patient, diagnosis string, embedding ...float32) Case {
-	return Case{ID: "case of " + patient, Patient: Patient{ID: patient}, Record: Record{Diagnosis: diagnosis}, Embedding: embedding}
+	return Case{
+		ID: "case of " + patient, Patient: Patient{ID: patient}, Record: Record{Diagnosis: diagnosis}, Embedding: embedding,
+	}
 }
 
 func saved(t *testing.T, cases ...Case) string {
@@ -39,7 +41,8 @@ func allBytes(t *testing.T, dir string) (text string) {
 }
 
 func TestErasureLeavesNoTraceEvenInThePrior(t *testing.T) {
-	dir := saved(t, caseOf("ann", "a deep cavity, says Ann, in a molar", 1), caseOf("bob", "a deep cavity,", 2), caseOf("cy", ", in a molar", 3))
+	dir := saved(t, caseOf("ann", "a deep cavity, says Ann, in a molar", 1), caseOf("bob", "a deep cavity,", 2),
+		caseOf("cy", ", in a molar", 3))
 	isAnn := func(p Patient) bool { return p.ID == "ann" }
 	if b, err := Open(dir); err != nil || !strings.Contains(b.Prior[Diagnosis], "Ann") {
 		t.Fatalf("Ann's text is not the prior: %+v, %v", b, err)
@@ -94,7 +97,8 @@ func TestUnusableBanks(t *testing.T) {
 		if text != "" && os.WriteFile(filepath.Join(dir, bankFile), []byte(text), 0o600) != nil {
 			t.Fatal("cannot write")
 		}
-		if _, err := Erase(dir, func(Patient) bool { return true }); !errors.Is(err, ErrUnusable) || !strings.Contains(err.Error(), cause) {
+		if _, err := Erase(dir, func(Patient) bool { return true }); !errors.Is(err, ErrUnusable) ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q, got %v", cause, err)
 		}
 	}
@@ -102,9 +106,11 @@ func TestUnusableBanks(t *testing.T) {
 
 func TestAComparisonNeverLetsAPatientAnswerForThemselves(t *testing.T) {
 	b := &Bank{Cases: []Case{
-		caseOf("ann", "*36 missing (K08.100)", 1, 0), caseOf("ann", "*36 missing (K08.100)", 1, 0), caseOf("bob", "*48 impacted (K01.100)", 0, 1),
+		caseOf("ann", "*36 missing (K08.100)", 1, 0), caseOf("ann", "*36 missing (K08.100)", 1, 0),
+		caseOf("bob", "*48 impacted (K01.100)", 0, 1),
 	}}
-	b.Cases[0].Evidence, b.Cases[1].Evidence = scanWith(at(evidence.Missing, 36)), scanWith(at(evidence.Missing, 36), at(evidence.Missing, 37))
+	b.Cases[0].Evidence, b.Cases[1].Evidence = scanWith(at(evidence.Missing, 36)),
+		scanWith(at(evidence.Missing, 36), at(evidence.Missing, 37))
 	b.Cases[2].Evidence = scanWith(at(evidence.Impacted, 48))
 	comparison, err := b.Compare(t.Context())
 	if err != nil {
@@ -114,7 +120,8 @@ func TestAComparisonNeverLetsAPatientAnswerForThemselves(t *testing.T) {
 	for _, s := range comparison.Scores {
 		got += fmt.Sprintf("%s %.2f %.2f %.2f %.2f|", s.Authority, s.ToothF1, s.CodeF1, s.Factor, s.StrayTeeth)
 	}
-	if want := "none 0.00 0.00 0.83 1.00|full 0.00 0.00 0.83 1.00|bounded 0.00 0.00 0.83 1.00|evidence 0.89 1.00 1.00 0.33|"; got != want {
+	if want := "none 0.00 0.00 0.83 1.00|full 0.00 0.00 0.83 1.00|bounded 0.00 0.00 0.83 1.00|evidence 0.89 1.00 " +
+		"1.00 0.33|"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	b.Cases = b.Cases[:2]

@@ -61,7 +61,9 @@ func (s statement) supportedIn(field Field, record evidence.Record) bool {
 		return false
 	case len(s.teeth) > 0:
 		// Which word belongs to which tooth is not known, so each must hold at each.
-		return slices.ContainsFunc(terms, (*term).ofTooth) && !slices.ContainsFunc(s.teeth, func(n evidence.FDI) bool { return !allHoldAt(n) })
+		return slices.ContainsFunc(terms, (*term).ofTooth) && !slices.ContainsFunc(s.teeth, func(n evidence.FDI) bool {
+			return !allHoldAt(n)
+		})
 	case slices.ContainsFunc(s.treatments, (*term).ofTooth) && !slices.ContainsFunc(s.conditions, (*term).ofTooth):
 		return false // a bare "Extraction." was meant for another patient's tooth
 	case len(terms) == 0:

@@ -27,7 +27,9 @@ func (c *console) ownAccountPage(r *request) error {
 }
 
 func (r *request) accountForm(name string) account.Account {
-	return account.Account{Name: name, FullName: r.field("full_name"), Role: account.Role(r.field("role")), Disabled: r.checked("disabled")}
+	return account.Account{
+		Name: name, FullName: r.field("full_name"), Role: account.Role(r.field("role")), Disabled: r.checked("disabled"),
+	}
 }
 
 func (c *console) addAccountFromPage(r *request) error {

@@ -35,7 +35,8 @@ func (c *console) exportPatient(r *request) error {
 	})(r)
 }
 
-// stream replies with an archive as it is written. One that fails half-way breaks the connection, so that it cannot pass for whole.
+// stream replies with an archive as it is written. One that fails half-way breaks the connection, so that it cannot
+// pass for whole.
 func stream(name, contentType string, write func(context.Context, admin.Actor, io.Writer) error) func(*request) error {
 	return func(r *request) error {
 		reply := &archive{r: r, name: name, contentType: contentType}

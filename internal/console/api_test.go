@@ -90,7 +90,8 @@ func (t *tour) call(name, body string, values ...string) reply {
 		t.conform(name, operation.RequestBody.Value.Content, body)
 	}
 	got := t.do(method, api.Prefix+path, body, "Authorization", "Bearer "+t.token).want(status)
-	if content := operation.Responses.Status(status).Value.Content; content != nil && content.Get(got.Header.Get("Content-Type")) == nil {
+	if content := operation.Responses.Status(status).Value.Content; content != nil &&
+		content.Get(got.Header.Get("Content-Type")) == nil {
 		t.site.t.Errorf("%s gives %s", name, got.Header.Get("Content-Type"))
 	} else {
 		t.conform(name, content, got.text)
@@ -135,10 +136,13 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	tour.call("PUT /modalities/{name}", fmt.Sprintf(`{"address": %q}`, pacs.Address), "ORTHANC")
 	tour.call("POST /modalities/{name}/echo", "", "ORTHANC")
 	tour.call("DELETE /modalities/{name}", "", "ORTHANC")
-	tour.call("PUT /destinations/{name}", fmt.Sprintf(`{"ae_title": "ORTHANC", "address": %q}`, pacs.Address), "main%20pacs")
+	tour.call("PUT /destinations/{name}", fmt.Sprintf(`{"ae_title": "ORTHANC", "address": %q}`, pacs.Address),
+		"main%20pacs")
 	tour.call("POST /destinations/{name}/echo", "", "main%20pacs")
-	tour.call("PUT /destinations/{name}", fmt.Sprintf(`{"url": "http://%s", "token": "hush"}`, peertest.FreeAddress(t)), "web")
-	if list := tour.call("GET /destinations", "").text; strings.Contains(list, "hush") || !strings.Contains(list, `"has_secret":true`) {
+	tour.call("PUT /destinations/{name}", fmt.Sprintf(`{"url": "http://%s", "token": "hush"}`, peertest.FreeAddress(t)),
+		"web")
+	if list := tour.call("GET /destinations", "").text; strings.Contains(list, "hush") ||
+		!strings.Contains(list, `"has_secret":true`) {
 		t.Errorf("the destinations are %s", list)
 	}
 
@@ -156,7 +160,8 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	job = s.await(odalys, admin.Delivered)
 	has(tour.call("GET /jobs?q=odalys&state=delivered&limit=1", ""), `"revision":2`, `"total":1`)
 	has(tour.call("GET /jobs/{id}/record", "", job.ID), "Oral Check")
-	if pdf := tour.call("GET /jobs/{id}/files/{name}", "", job.Scan, plainPDF).text; !strings.HasPrefix(pdf, "%PDF") || !strings.HasSuffix(strings.TrimSpace(pdf), "%%EOF") {
+	if pdf := tour.call("GET /jobs/{id}/files/{name}", "", job.Scan, plainPDF).text; !strings.HasPrefix(pdf, "%PDF") ||
+		!strings.HasSuffix(strings.TrimSpace(pdf), "%%EOF") {
 		t.Error("report.pdf is no whole PDF")
 	}
 
@@ -164,7 +169,8 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	draft := decoded[review.Draft](tour.call("GET /jobs/{id}/review", "", job.ID).text)
 	edit := fmt.Sprintf(`{"version": %d, "edit": {"op": "impression", "text": "Nothing urgent."}}`, draft.Version)
 	draft = decoded[review.Draft](tour.call("POST /jobs/{id}/review", edit, job.ID).text)
-	tour.do(post, api.Prefix+"/jobs/"+job.ID+"/review", edit, "Authorization", "Bearer "+reporter).want(http.StatusConflict)
+	tour.do(post, api.Prefix+"/jobs/"+job.ID+"/review", edit, "Authorization", "Bearer "+reporter).
+		want(http.StatusConflict)
 	has(tour.call("POST /jobs/{id}/sign", fmt.Sprintf(`{"version": %d}`, draft.Version), job.ID), "Dr Ada Okafor")
 	has(tour.call("GET /acceptance", ""), `"reports":1`)
 
@@ -187,7 +193,9 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	s.Configure("dicom: {quiet: 1h, incomplete_after: 2h}\n").Start()
 	s.connect()
 	arriving := s.send(scan{"Brandt^Tomas", "MRN20018", 2, wholeScan}, admin.Receiving)
-	peertest.Eventually(t, "the association's end", func() bool { return len(must.Get(s.Job(t.Context(), arriving.Scan)).Actions) > 0 })
+	peertest.Eventually(t, "the association's end", func() bool {
+		return len(must.Get(s.Job(t.Context(), arriving.Scan)).Actions) > 0
+	})
 	tour.call("POST /jobs/{id}/complete", "", arriving.Scan)
 
 	if len(tour.unvisited) > 0 {
@@ -220,13 +228,16 @@ func TestBadRequestsGetOneClearLine(t *testing.T) {
 		{put, "/modalities/X", strings.Repeat(" ", largestBody+1), 413, "larger than"},
 	} {
 		got := root.do(c.method, api.Prefix+c.path, c.body, "Authorization", token).want(c.status, c.text)
-		if failure := decoded[api.Error](got.text); failure.Status != c.status || failure.Message == "" || strings.Contains(failure.Message, "\n") {
+		if failure := decoded[api.Error](got.text); failure.Status != c.status || failure.Message == "" ||
+			strings.Contains(failure.Message, "\n") {
 			t.Errorf("%s gives %s", c.path, got.text)
 		}
 	}
 	root.do(put, api.Prefix+"/delivery", "\uFEFF{\"paused\": true}\r\n", "Authorization", token).want(http.StatusNoContent)
-	for _, query := range []string{"cut=across", "cut=across&at=NaN,0,0", "cut=sideways&at=0,0,0", "cut=axial&at=0,0,0&shift=1e99",
-		"cut=axial&at=0,0,0&caliper=1,2,3", "cut=axial&at=0,0,0&caliper=0,0,0,0,0,NaN", "cut=axial&at=0,0,0" + strings.Repeat("&caliper=0,0,0,0,0,1", 9),
+	for _, query := range []string{"cut=across", "cut=across&at=NaN,0,0", "cut=sideways&at=0,0,0",
+		"cut=axial&at=0,0,0&shift=1e99",
+		"cut=axial&at=0,0,0&caliper=1,2,3", "cut=axial&at=0,0,0&caliper=0,0,0,0,0,NaN",
+		"cut=axial&at=0,0,0" + strings.Repeat("&caliper=0,0,0,0,0,1", 9),
 	} {
 		root.get("/studies/" + job.ID + "/slice?" + query).want(http.StatusBadRequest)
 	}
@@ -234,7 +245,8 @@ func TestBadRequestsGetOneClearLine(t *testing.T) {
 	root.get("/studies/"+job.ID).want(http.StatusOK, caliper)
 	root.get("/studies/"+job.ID+"/slice?cut=across&at=-26,0,-20&"+caliper).want(http.StatusOK, ">0.8</text>")
 	var report bytes.Buffer
-	if must.Do(s.Download(t.Context(), get, "/jobs/"+job.ID+"/files/report.txt", nil, &report)); !strings.Contains(report.String(), "Impression") {
+	if must.Do(s.Download(t.Context(), get, "/jobs/"+job.ID+"/files/report.txt", nil,
+		&report)); !strings.Contains(report.String(), "Impression") {
 		t.Errorf("the report is %q", &report)
 	}
 }

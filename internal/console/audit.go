@@ -23,7 +23,10 @@ func (c *console) auditPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show("audit", page{Title: "Audit log", Section: "audit", Data: auditView{filter, entries.Items, r.pager(len(entries.Items), entries.Total)}})
+	return r.show("audit", page{
+		Title: "Audit log", Section: "audit",
+		Data: auditView{filter, entries.Items, r.pager(len(entries.Items), entries.Total)},
+	})
 }
 
 func (c *console) listAudit(r *request) error {

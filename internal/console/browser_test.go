@@ -42,7 +42,9 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 	if _, err := os.Stat(firstPassword); err == nil {
 		t.Error("the first password is still on disk")
 	}
-	for _, page := range []string{"studies", "worklist", "delivery", "acceptance", "conflicts", "peers", "accounts", "account"} {
+	for _, page := range []string{
+		"studies", "worklist", "delivery", "acceptance", "conflicts", "peers", "accounts", "account",
+	} {
 		b.open("/" + page)
 		b.inspect(page + "-empty")
 	}
@@ -100,7 +102,8 @@ func TestBrowserFromFirstSignInToAReport(t *testing.T) {
 	b.inspect("study")
 	b.click("#chart-21", "")
 	b.press(kb.ArrowDown)
-	b.until(`document.activeElement.id === "chart-31" && document.querySelector(".spot:not([hidden])").dataset.tooth === "31"`)
+	b.until(
+		`document.activeElement.id === "chart-31" && document.querySelector(".spot:not([hidden])").dataset.tooth === "31"`)
 
 	b.click("#retract", "")
 	b.fill("reason", "Sent for the wrong visit")
@@ -155,7 +158,8 @@ func TestBrowserCorrectsAndSigns(t *testing.T) {
 	b.see("#report", "Tooth 12 shows caries")
 
 	// A colleague writes first: nothing of theirs is lost, nor of ours, and no keys that were on their way can sign.
-	colleague.post("/studies/"+job.ID+"/review", "version", colleague.version(job), "op", "impression", "text", "Compare with last year.").want(http.StatusOK)
+	colleague.post("/studies/"+job.ID+"/review", "version", colleague.version(job), "op", "impression", "text",
+		"Compare with last year.").want(http.StatusOK)
 	b.press("i<b>")
 	b.press(kb.Escape + "s\r")
 	b.see("#refusal", "has changed since it was loaded")

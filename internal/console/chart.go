@@ -27,7 +27,8 @@ type tooth struct {
 	Implant, Crown, Filling, RootFilling bool
 }
 
-// overlay is in units in which the panoramic view fits a frame, so that its lettering has one size for any field of view.
+// overlay is in units in which the panoramic view fits a frame, so that its lettering has one size for any field of
+// view.
 type overlay struct {
 	Width, Height  float64
 	Numbers, Rings []mark
@@ -43,7 +44,9 @@ const frameWidth, frameHeight, numberMargin = 1000, 440, 22
 func (e *evidenceView) drawChart(universal bool) {
 	var charted []evidence.Finding
 	for _, position := range evidence.Positions() {
-		findings := slices.DeleteFunc(slices.Clone(e.record.Findings), func(f evidence.Finding) bool { return f.Position() != position })
+		findings := slices.DeleteFunc(slices.Clone(e.record.Findings), func(f evidence.Finding) bool {
+			return f.Position() != position
+		})
 		t := newTooth(position, e.stateOf(position), findings)
 		if universal {
 			t.Universal = position.Universal()
@@ -82,12 +85,16 @@ func (e *evidenceView) drawOverlay() {
 		if !known || !inside || e.stateOf(position) == evidence.NotAssessed {
 			continue
 		}
-		number := mark{x * o.Width, o.Height + numberMargin - 4, fmt.Sprint(position), string(e.stateOf(position)), toothSpot(position)}
+		number := mark{
+			x * o.Width, o.Height + numberMargin - 4, fmt.Sprint(position), string(e.stateOf(position)), toothSpot(position),
+		}
 		if position.Upper() {
 			number.Y = -5
 		}
 		o.Numbers = append(o.Numbers, number)
-		o.Rings = append(o.Rings, mark{X: x * o.Width, Y: y * o.Height, Text: fmt.Sprint("Tooth ", position), Spot: toothSpot(position)})
+		o.Rings = append(o.Rings, mark{
+			X: x * o.Width, Y: y * o.Height, Text: fmt.Sprint("Tooth ", position), Spot: toothSpot(position),
+		})
 	}
 	spread(o.Numbers)
 	for _, f := range e.record.Findings {

@@ -15,7 +15,8 @@ import (
 	"dentinel/internal/testkit/peertest"
 )
 
-// browser is a headless Chromium at a site. A script's exception, or anything that the content security policy blocks, fails the test.
+// browser is a headless Chromium at a site. A script's exception, or anything that the content security policy blocks,
+// fails the test.
 type browser struct {
 	*site
 	ctx context.Context
@@ -28,11 +29,14 @@ var widths = []struct {
 
 func (s *site) browser() *browser {
 	s.t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(peertest.Tool(s.t, "chromium", "chromium")),
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(peertest.Tool(s.t, "chromium", "chromium")),
 		chromedp.DisableGPU, chromedp.Flag("force-prefers-reduced-motion", true),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"), // It calls nobody else.
-		chromedp.Flag("blink-settings", "primaryPointerType=4,availablePointerTypes=4"),               // It has a mouse.
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.WSURLReadTimeout(2*time.Minute),
+		// It calls nobody else.
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("blink-settings", "primaryPointerType=4,availablePointerTypes=4"), // It has a mouse.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
@@ -78,13 +82,15 @@ func (b *browser) until(format string, args ...any) {
 	b.t.Helper()
 	expression := fmt.Sprintf(format, args...)
 	peertest.Eventually(b.t, expression, func() bool {
-		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
+		holds, err := chromedp.Run(b.ctx,
+			chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
 		return err == nil && holds
 	})
 }
 
 func element(selector, text string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text)
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))",
+		selector, text)
 }
 
 // see waits for a visible element with a text.
@@ -127,7 +133,8 @@ func (b *browser) fill(fields ...string) {
 // choose does not type, as a menu forgets the first letters if the machine is slow.
 func (b *browser) choose(name, value string) {
 	b.t.Helper()
-	b.until(`(e => e && (e.value = %q, e.dispatchEvent(new Event("change", {bubbles: true})), e.value))(%s)`, value, element("select[name="+name+"]", ""))
+	b.until(`(e => e && (e.value = %q, e.dispatchEvent(new Event("change", {bubbles: true})), e.value))(%s)`, value,
+		element("select[name="+name+"]", ""))
 }
 
 func (b *browser) signIn(name string) {
@@ -153,7 +160,8 @@ func (b *browser) inspect(name string) {
 	b.t.Helper()
 	for _, w := range widths {
 		b.do(chromedp.EmulateViewport(w.width, w.height))
-		b.until("[...document.images].every(e => e.complete || !e.checkVisibility() || e.getBoundingClientRect().top > innerHeight)")
+		b.until("[...document.images].every(e => e.complete || !e.checkVisibility() || e.getBoundingClientRect().top > " +
+			"innerHeight)")
 		if found := must.Get(chromedp.Run(b.ctx, chromedp.Evaluate[[]string](flaws))); len(found) > 0 {
 			b.t.Errorf("%s at %s width: %s", name, w.name, strings.Join(found, "; "))
 		}

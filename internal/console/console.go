@@ -41,7 +41,10 @@ type console struct {
 
 // New returns the console of a node, for it to mount.
 func New(n *node.Node) (http.Handler, error) {
-	c := &console{API: n.Admin(), reviews: n.Reviews(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log, localToken: account.NewSecret()}
+	c := &console{
+		API: n.Admin(), reviews: n.Reviews(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log,
+		localToken: account.NewSecret(),
+	}
 	settings := c.Node.Settings().HTTP
 	secure, err := settings.TLS.Config()
 	if err != nil {
@@ -51,7 +54,8 @@ func New(n *node.Node) (http.Handler, error) {
 		c.certificate = secure.Certificates[0].Leaf
 	}
 	localFile := c.Node.Dir.Path(api.LocalFile)
-	if c.accounts, err = account.Open(filepath.Dir(localFile), account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax}); err != nil {
+	if c.accounts, err = account.Open(filepath.Dir(localFile),
+		account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax}); err != nil {
 		return nil, err
 	}
 	if err := c.writeLocalToken(localFile, n.HTTPAddress()); err != nil {
@@ -74,7 +78,8 @@ func (c *console) writeLocalToken(path, address string) error {
 		local.URL, local.Certificate = "https://"+address, c.certificate.Raw
 	}
 	if file := c.accounts.FirstPassword(); file != "" {
-		c.log.Info("the console awaits its first sign-in", "url", local.URL, "account", account.FirstAccount, "password_file", file)
+		c.log.Info("the console awaits its first sign-in", "url", local.URL, "account", account.FirstAccount,
+			"password_file", file)
 	}
 	text, err := json.Marshal(local)
 	if err != nil {

@@ -20,7 +20,8 @@ import (
 const plainPDF = "report.pdf"
 
 var contentTypes = map[string]string{
-	".dcm": "application/dicom", ".json": "application/json", ".pdf": "application/pdf", ".txt": "text/plain; charset=utf-8",
+	".dcm": "application/dicom", ".json": "application/json", ".pdf": "application/pdf",
+	".txt": "text/plain; charset=utf-8",
 }
 
 type download struct {

@@ -49,7 +49,9 @@ type statement struct {
 
 type removal struct{ Spot, Title, Rule string }
 
-func newEvidenceView(job string, view *picture.View, record evidence.Record, text report.Report, universal bool) *evidenceView {
+func newEvidenceView(
+	job string, view *picture.View, record evidence.Record, text report.Report, universal bool,
+) *evidenceView {
 	e := &evidenceView{Job: job, record: record, view: view}
 	e.drawChart(universal)
 	for _, position := range evidence.Positions() {
@@ -93,7 +95,9 @@ func (e *evidenceView) spotsOf(said report.Sentence) (ids []string) {
 	return ids
 }
 
-var stateNames = map[evidence.State]string{evidence.Present: "present", evidence.Absent: "absent", evidence.NotAssessed: "not assessed"}
+var stateNames = map[evidence.State]string{
+	evidence.Present: "present", evidence.Absent: "absent", evidence.NotAssessed: "not assessed",
+}
 
 func (e *evidenceView) stateOf(position evidence.FDI) evidence.State {
 	return cmp.Or(e.record.Teeth[position].State, evidence.NotAssessed)
@@ -117,7 +121,9 @@ func (e *evidenceView) addTooth(position evidence.FDI) {
 	e.Spots = append(e.Spots, s)
 }
 
-var sourceNames = map[evidence.Source]string{evidence.Measured: "Measurement", evidence.Network: "Neural network", evidence.Reporter: "A reporter"}
+var sourceNames = map[evidence.Source]string{
+	evidence.Measured: "Measurement", evidence.Network: "Neural network", evidence.Reporter: "A reporter",
+}
 
 func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
 	s := spot{ID: id, Name: titleOf(f), Title: titleOf(f), Tooth: f.Position(), Note: note}

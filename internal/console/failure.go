@@ -58,7 +58,9 @@ func (r *request) explain(err error) *api.Error {
 		}
 	}
 	r.logFailure(err)
-	return &api.Error{Status: http.StatusInternalServerError, Message: "the node could not do this; its log gives the cause"}
+	return &api.Error{
+		Status: http.StatusInternalServerError, Message: "the node could not do this; its log gives the cause",
+	}
 }
 
 // logFailure names the route, not the address, which may hold a search for a patient.

@@ -81,8 +81,14 @@ var standIn = analyzetest.Analysis{
 		{ID: "w4", Label: evidence.Restoration, Tooth: 48, Confidence: 0.55, Source: evidence.Network}, // which is missing
 	},
 	Rewriting: report.Rewriting{Model: "stand-in", Sections: []report.Attempt{
-		{Title: report.Maxilla, Draft: "Teeth 18 and 28 are missing.", Rewrite: "Teeth 18 and 28 are absent.", Verdict: report.Accepted},
-		{Title: report.Mandible, Draft: "Teeth 38 and 48 are missing.", Rewrite: "Teeth 37 and 48 are absent.", Verdict: report.Rejected, Problems: []string{"it adds tooth 37"}},
+		{
+			Title: report.Maxilla, Draft: "Teeth 18 and 28 are missing.", Rewrite: "Teeth 18 and 28 are absent.",
+			Verdict: report.Accepted,
+		},
+		{
+			Title: report.Mandible, Draft: "Teeth 38 and 48 are missing.", Rewrite: "Teeth 37 and 48 are absent.",
+			Verdict: report.Rejected, Problems: []string{"it adds tooth 37"},
+		},
 	}},
 }
 
@@ -139,8 +145,11 @@ func (c scan) write(t *testing.T) string {
 	dir := t.TempDir()
 	voxels := phantom.New(c.mouth, phantom.Sound).Scan(phantom.Field([3]int{64, 64, c.slices}, 1))
 	for k := range c.slices {
-		image, syntax := volume.SliceImage(voxels, k, volume.SeriesOptions{Seed: fmt.Sprint(c), PatientName: c.name, PatientID: c.id, Description: "Both jaws"})
-		image.Set(dicom.PatientBirthDate, "19710309").Set(dicom.PatientSex, "F").Set(dicom.AccessionNumber, fmt.Sprint("A", 48200+c.mouth))
+		image, syntax := volume.SliceImage(voxels, k, volume.SeriesOptions{
+			Seed: fmt.Sprint(c), PatientName: c.name, PatientID: c.id, Description: "Both jaws",
+		})
+		image.Set(dicom.PatientBirthDate, "19710309").Set(dicom.PatientSex, "F").Set(dicom.AccessionNumber,
+			fmt.Sprint("A", 48200+c.mouth))
 		must.Do(dicom.WriteFile(filepath.Join(dir, fmt.Sprint(k, ".dcm")), image, syntax))
 	}
 	return dir
@@ -148,7 +157,8 @@ func (c scan) write(t *testing.T) string {
 
 func (s *site) trySend(title string, c scan) error {
 	s.t.Helper()
-	_, err := peertest.Try(s.t, peertest.Tool(s.t, "storescu", "dcmtk"), "-aet", title, "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address), "+sd", c.write(s.t))
+	_, err := peertest.Try(s.t, peertest.Tool(s.t, "storescu", "dcmtk"), "-aet", title, "-aec", "DENTINEL", "127.0.0.1",
+		peertest.Port(s.Address), "+sd", c.write(s.t))
 	return err
 }
 
@@ -178,7 +188,13 @@ type visitor struct {
 }
 
 func (s *site) stranger() visitor {
-	return visitor{s, &http.Client{Jar: must.Get(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return visitor{
+		s, &http.Client{
+			Jar: must.Get(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error {
+				return http.ErrUseLastResponse
+			},
+		},
+	}
 }
 
 var fullNames = map[string]string{"ada": "Dr Ada Okafor", "ben": "Dr Ben Lindqvist"}

@@ -57,12 +57,14 @@ var badges = map[admin.State]badge{
 }
 
 var kinds = map[string]string{
-	"sr": "Structured report", "text_sr": "Text report", "seg": "Segmentation", "pdf": "PDF report", "image": "Panoramic view",
+	"sr": "Structured report", "text_sr": "Text report", "seg": "Segmentation", "pdf": "PDF report",
+	"image":  "Panoramic view",
 	"source": "The scan itself", "rejection": "Rejection note",
 }
 
 var origins = map[bank.Origin]string{
-	bank.FromScan: "(this scan)", bank.FromPrior: "(this site's usual wording)", bank.Retrieved: "(a similar patient's record)",
+	bank.FromScan: "(this scan)", bank.FromPrior: "(this site's usual wording)",
+	bank.Retrieved: "(a similar patient's record)",
 }
 
 func has[T comparable](values []T, value T) bool { return slices.Contains(values, value) }

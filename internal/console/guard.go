@@ -24,7 +24,8 @@ const (
 var commandLine = account.Account{Name: "command line", Role: account.Administrator}
 
 var safetyHeaders = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
 	"Cache-Control":                "no-store",
 	"Cross-Origin-Resource-Policy": "same-origin",
@@ -41,7 +42,9 @@ func (c *console) guard(route route) http.Handler {
 		r := &request{Request: plain, w: w, console: c}
 		if !c.isOwnName(r.Host) {
 			// Plain text, as not even the stylesheet would be served under this name.
-			http.Error(w, "this node does not answer to that name; add it to http.hosts in the settings, or use the node's IP address", http.StatusMisdirectedRequest)
+			http.Error(w,
+				"this node does not answer to that name; add it to http.hosts in the settings, or use the node's IP address",
+				http.StatusMisdirectedRequest)
 			return
 		}
 		err := c.admit(r, route.access)
@@ -66,7 +69,8 @@ func (c *console) isOwnName(host string) bool {
 
 func (c *console) admit(r *request, access access) error {
 	if c.origins.Check(r.Request) != nil {
-		return refuse(http.StatusForbidden, "this request came from another site, so nothing was changed; a proxy in front of the node must pass on the Host header")
+		return refuse(http.StatusForbidden, "this request came from another site, so nothing was changed; "+
+			"a proxy in front of the node must pass on the Host header")
 	}
 	if !r.isAPI() && r.Method == post {
 		if err := r.ParseForm(); err != nil {

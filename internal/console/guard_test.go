@@ -25,7 +25,9 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 	s := newSite(t, "")
 	nobody := s.stranger()
 	visitors, tokens := map[account.Role]visitor{}, map[account.Role]string{}
-	for role, name := range map[account.Role]string{account.Viewer: "vic", account.Reporter: "ada", account.Administrator: "root"} {
+	for role, name := range map[account.Role]string{
+		account.Viewer: "vic", account.Reporter: "ada", account.Administrator: "root",
+	} {
 		visitors[role] = s.staff(name, role)
 		tokens[role] = "Bearer " + visitors[role].token()
 	}
@@ -38,7 +40,8 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 			continue
 		}
 		for _, token := range []string{"", tokens[account.Administrator]} {
-			if to := nobody.do(route.method, path, "", "Authorization", token).want(http.StatusSeeOther).Header.Get("Location"); !strings.HasPrefix(to, "/login") {
+			if to := nobody.do(route.method, path, "", "Authorization", token).
+				want(http.StatusSeeOther).Header.Get("Location"); !strings.HasPrefix(to, "/login") {
 				t.Errorf("%s leads a stranger to %s", path, to)
 			}
 		}
@@ -67,7 +70,8 @@ func TestOnlyAReporterSignsAndOnlyAnAdministratorChangesPeers(t *testing.T) {
 	viewer, reporter := s.staff("vic", account.Viewer), s.staff("ada", account.Reporter)
 	sign, version := "/studies/"+job.ID+"/sign", reporter.version(job)
 
-	if page := viewer.get("/studies/"+job.ID).want(http.StatusOK, "Quillfeather").text; strings.Contains(page, `action="/studies`) || strings.Contains(page, "/review") {
+	if page := viewer.get("/studies/"+job.ID).want(http.StatusOK,
+		"Quillfeather").text; strings.Contains(page, `action="/studies`) || strings.Contains(page, "/review") {
 		t.Error("a viewer is offered a change")
 	}
 	viewer.post(sign, "version", version).want(http.StatusForbidden, "needs the role reporter")
@@ -79,7 +83,8 @@ func TestOnlyAReporterSignsAndOnlyAnAdministratorChangesPeers(t *testing.T) {
 	reporter.post("/peers/modality", "ae_title", "OTHER").want(http.StatusForbidden, "needs the role administrator")
 	reporter.post("/peers/modality/remove", "name", "CBCT1").want(http.StatusForbidden)
 	var modalities []admin.Modality
-	if must.Do(s.Call(t.Context(), get, "/modalities", nil, &modalities)); len(modalities) != 1 || modalities[0].AETitle != "CBCT1" {
+	if must.Do(s.Call(t.Context(), get, "/modalities", nil, &modalities)); len(modalities) != 1 ||
+		modalities[0].AETitle != "CBCT1" {
 		t.Errorf("the modalities are %v", modalities)
 	}
 
@@ -100,7 +105,8 @@ func TestRequestsFromOtherSitesAndNamesAreRefused(t *testing.T) {
 	s := newSite(t, "http: {hosts: [console.example.org]}\n")
 	root := s.staff("root", account.Administrator)
 	for _, from := range [][]string{
-		{"Origin", "http://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"},
+		{"Origin", "http://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"},
+		{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"},
 	} {
 		root.do(post, "/delivery/pause", "paused=true", from...).want(http.StatusForbidden, "another site")
 		s.stranger().do(post, "/login", "name=root", from...).want(http.StatusForbidden)
@@ -115,11 +121,15 @@ func TestRequestsFromOtherSitesAndNamesAreRefused(t *testing.T) {
 
 	for host, status := range map[string]int{
 		"localhost:8080": http.StatusOK, "[::1]:8080": http.StatusOK, "Console.Example.org.": http.StatusOK,
-		"other.example": http.StatusMisdirectedRequest, "localhost.other.example": http.StatusMisdirectedRequest, "127.0.0.1.other.example": http.StatusMisdirectedRequest,
+		"other.example": http.StatusMisdirectedRequest, "localhost.other.example": http.StatusMisdirectedRequest,
+		"127.0.0.1.other.example": http.StatusMisdirectedRequest,
 	} {
 		s.stranger().do(get, "/login", "", "Host", host).want(status)
 	}
-	for next, want := range map[string]string{"/peers?x=1": "/peers?x=1", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/", "/%09/other.example": "/"} {
+	for next, want := range map[string]string{
+		"/peers?x=1": "/peers?x=1", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/",
+		"/%09/other.example": "/",
+	} {
 		if got := root.get("/login?next=" + next).Header.Get("Location"); got != want {
 			t.Errorf("next=%s leads to %s", next, got)
 		}

@@ -14,7 +14,9 @@ type loginForm struct {
 
 func (c *console) signedOutPage(r *request, title string) page {
 	first := c.accounts.FirstPassword() != "" && len(c.accounts.List()) == 1
-	return page{Title: title, Data: loginForm{r.field("name"), ownPath(r.field("next"), "/"), first, account.ShortestPassword}}
+	return page{
+		Title: title, Data: loginForm{r.field("name"), ownPath(r.field("next"), "/"), first, account.ShortestPassword},
+	}
 }
 
 func home(r *request) error {
@@ -65,9 +67,11 @@ func (c *console) passwordPage(r *request) error {
 
 func (c *console) changePassword(r *request) error {
 	if r.PostFormValue("password") != r.PostFormValue("again") {
-		return r.showAgain("password", c.signedOutPage(r, "Choose a password"), invalid("the two new passwords differ; type them again"))
+		return r.showAgain("password", c.signedOutPage(r, "Choose a password"),
+			invalid("the two new passwords differ; type them again"))
 	}
-	secret, err := c.accounts.ChangePassword(r.user.Name, r.PostFormValue("current"), r.PostFormValue("password"), r.from())
+	secret, err := c.accounts.ChangePassword(r.user.Name, r.PostFormValue("current"),
+		r.PostFormValue("password"), r.from())
 	if err != nil {
 		return r.showAgain("password", c.signedOutPage(r, "Choose a password"), err)
 	}

@@ -85,13 +85,15 @@ func (c *console) modalityPage(r *request) (err error) {
 
 func (c *console) saveModalityFromPage(r *request) error {
 	m := conf.Modality{
-		AETitle: conf.AETitle(r.field("ae_title")), Host: conf.Host(r.field("host")), Address: conf.Address(r.field("address")),
-		TLS: r.tlsForm(), Shadow: r.checked("shadow"),
+		AETitle: conf.AETitle(r.field("ae_title")), Host: conf.Host(r.field("host")),
+		Address: conf.Address(r.field("address")),
+		TLS:     r.tlsForm(), Shadow: r.checked("shadow"),
 		Scanner: conf.Scanner{SliceDirection: r.field("slice_direction"), CharacterSet: r.field("character_set")},
 	}
 	form := modalityForm{admin.Modality{Modality: m}, r.checked("new")}
 	if _, err := c.findModality(r.Context(), string(m.AETitle)); err == nil && form.New {
-		return r.showAgain("modality", modalityWith(form), invalid("there is a modality %s already; edit that one", m.AETitle))
+		return r.showAgain("modality", modalityWith(form),
+			invalid("there is a modality %s already; edit that one", m.AETitle))
 	}
 	if err := c.Peers.SaveModality(r.Context(), r.actor(), m); err != nil {
 		return r.showAgain("modality", modalityWith(form), err)
@@ -108,7 +110,10 @@ type destinationForm struct {
 var resultKinds = []string{"sr", "text_sr", "seg", "pdf", "image"}
 
 func destinationWith(d admin.Destination, isNew bool) page {
-	return page{Title: "Destination", Section: "peers", Data: destinationForm{d, isNew, append(slices.Clone(resultKinds), conf.Source)}}
+	return page{
+		Title: "Destination", Section: "peers",
+		Data: destinationForm{d, isNew, append(slices.Clone(resultKinds), conf.Source)},
+	}
 }
 
 func (c *console) findDestination(name string) (admin.Destination, error) {
@@ -121,7 +126,8 @@ func (c *console) findDestination(name string) (admin.Destination, error) {
 
 func (c *console) destinationPage(r *request) error {
 	if r.field("name") == "" {
-		return r.show("destination", destinationWith(admin.Destination{Destination: conf.Destination{Send: resultKinds}}, true))
+		return r.show("destination",
+			destinationWith(admin.Destination{Destination: conf.Destination{Send: resultKinds}}, true))
 	}
 	d, err := c.findDestination(r.field("name"))
 	if err != nil {
@@ -132,8 +138,10 @@ func (c *console) destinationPage(r *request) error {
 
 func (c *console) saveDestinationFromPage(r *request) error {
 	d := conf.Destination{
-		Name: r.field("name"), AETitle: conf.AETitle(r.field("ae_title")), Address: conf.Address(r.field("address")), Host: conf.Host(r.field("host")),
-		URL: r.field("url"), Username: r.field("username"), Password: r.PostFormValue("password"), Token: r.field("token"), TLS: r.tlsForm(),
+		Name: r.field("name"), AETitle: conf.AETitle(r.field("ae_title")), Address: conf.Address(r.field("address")),
+		Host: conf.Host(r.field("host")),
+		URL:  r.field("url"), Username: r.field("username"), Password: r.PostFormValue("password"), Token: r.field("token"),
+		TLS:  r.tlsForm(),
 		Send: r.PostForm["send"], Modalities: lines(r.field("modalities")), Release: r.field("release"),
 	}
 	old, absent := c.findDestination(d.Name)
@@ -147,7 +155,8 @@ func (c *console) saveDestinationFromPage(r *request) error {
 		err = c.Peers.SaveDestination(r.Context(), r.actor(), d)
 	}
 	if err != nil {
-		return r.showAgain("destination", destinationWith(admin.Destination{Destination: d, HasSecret: old.HasSecret}, r.checked("new")), err)
+		return r.showAgain("destination",
+			destinationWith(admin.Destination{Destination: d, HasSecret: old.HasSecret}, r.checked("new")), err)
 	}
 	return r.finish("/peers", "saved "+d.Name+". Try its Echo button", nil)
 }
@@ -157,16 +166,21 @@ func (r *request) tlsForm() *conf.ClientTLS {
 		return nil
 	}
 	return &conf.ClientTLS{
-		CA: conf.Path(r.field("ca")), Certificate: conf.Path(r.field("certificate")), Key: conf.Path(r.field("key")), ServerName: r.field("server_name"),
+		CA: conf.Path(r.field("ca")), Certificate: conf.Path(r.field("certificate")), Key: conf.Path(r.field("key")),
+		ServerName: r.field("server_name"),
 	}
 }
 
 func (c *console) deliveryPage(r *request) error {
-	owed, err := c.Scans.List(r.Context(), admin.Filter{States: []admin.State{admin.Delivering}, Offset: r.offset(), Limit: pageSize})
+	owed, err := c.Scans.List(r.Context(), admin.Filter{
+		States: []admin.State{admin.Delivering}, Offset: r.offset(), Limit: pageSize,
+	})
 	if err != nil {
 		return err
 	}
-	return r.show("delivery", page{Title: "Delivery", Section: "delivery", Data: listView{Jobs: owed.Items, Pager: r.pager(len(owed.Items), owed.Total)}})
+	return r.show("delivery", page{
+		Title: "Delivery", Section: "delivery", Data: listView{Jobs: owed.Items, Pager: r.pager(len(owed.Items), owed.Total)},
+	})
 }
 
 func (c *console) pauseFromPage(r *request) error {
@@ -182,5 +196,6 @@ func (c *console) pauseFromPage(r *request) error {
 }
 
 func (c *console) abandonFromPage(r *request) error {
-	return r.finish("/delivery", "nothing is owed to "+r.field("name")+" any more", c.Peers.Abandon(r.Context(), r.actor(), r.field("name")))
+	return r.finish("/delivery", "nothing is owed to "+r.field("name")+" any more",
+		c.Peers.Abandon(r.Context(), r.actor(), r.field("name")))
 }

@@ -102,8 +102,10 @@ func (c *console) slice(r *request) error {
 	}
 	cut := picture.Cut(r.field("cut"))
 	outOfReach := slices.ContainsFunc(numbers, func(mm float64) bool { return math.IsNaN(mm) || math.Abs(mm) > 1e4 })
-	if cmp.Or(err, badShift) != nil || outOfReach || len(texts) > mostCalipers || !has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
-		return invalid("a slice needs at=X,Y,Z in millimetres and cut=across, along or axial, and takes up to 8 of caliper=X,Y,Z,X,Y,Z")
+	if cmp.Or(err, badShift) != nil || outOfReach || len(texts) > mostCalipers ||
+		!has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
+		return invalid("a slice needs at=X,Y,Z in millimetres and cut=across, along or axial, " +
+			"and takes up to 8 of caliper=X,Y,Z,X,Y,Z")
 	}
 	return c.servePicture(r, "image/svg+xml", func(view *picture.View) ([]byte, error) {
 		slice, lines, err := view.MeasuredSlice(at, calipers, cut, shift)
@@ -129,9 +131,11 @@ func labelled(s picture.Slice, lines []picture.Line) ([]byte, error) {
 		figures += fmt.Sprintf(`<text x="%.1f" y="%.1f" text-anchor="middle" fill="#5cd0ff" font-size="11">%s</text>`,
 			l.Label[0]*perMM, l.Label[1]*perMM+4, html.EscapeString(l.Text))
 	}
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="9.5">
+	return fmt.Appendf(nil,
+		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="-100 -100 200 200" font-family="sans-serif" font-size="9.5">
 <image x="-100" y="-100" width="200" height="200" href="data:image/png;base64,%s"/>
-<g fill="none"><path d="%[2]s" stroke="#000" stroke-width="2.4"/><path d="%[2]s" stroke="#5cd0ff" stroke-width="1.1"/></g>
+<g fill="none"><path d="%[2]s" stroke="#000" stroke-width="2.4"/><path d="%[2]s" stroke="#5cd0ff" `+
+			`stroke-width="1.1"/></g>
 <path d="M-95 91v4h%.1fv-4" stroke="#fff" fill="none"/>
 <g fill="#fff" stroke="#000" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">%s
 <text x="-95" y="88">10 mm</text><text x="-96" y="4">%s</text><text x="96" y="4" text-anchor="end">%s</text>

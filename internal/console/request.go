@@ -150,7 +150,8 @@ func (r *request) back(fallback string) string {
 
 // ownPath returns the location if no browser can take it for another site's, or else the fallback.
 func ownPath(location, fallback string) string {
-	if _, err := url.Parse(location); err != nil || !strings.HasPrefix(location, "/") || strings.HasPrefix(location, "//") || strings.Contains(location, `\`) {
+	if _, err := url.Parse(location); err != nil || !strings.HasPrefix(location, "/") ||
+		strings.HasPrefix(location, "//") || strings.Contains(location, `\`) {
 		return fallback
 	}
 	return location
@@ -158,14 +159,16 @@ func ownPath(location, fallback string) string {
 
 // audit records what was done already, so a failure to record it can only be logged.
 func (c *console) audit(r *request, action, detail string) {
-	if err := c.Audit.Record(context.WithoutCancel(r.Context()), r.actor(), admin.Entry{Action: action, Detail: detail}); err != nil {
+	if err := c.Audit.Record(context.WithoutCancel(r.Context()), r.actor(),
+		admin.Entry{Action: action, Detail: detail}); err != nil {
 		c.log.Error("cannot write the audit log", "action", action, "account", r.user.Name, "error", err)
 	}
 }
 
 // auditAccess comes before a scan is shown, so that nobody sees one unrecorded.
 func (c *console) auditAccess(r *request, action string, job admin.Job, detail string) error {
-	if err := c.Audit.Record(r.Context(), r.actor(), admin.Entry{Action: action, Scan: job.Scan, Job: job.ID, Detail: detail}); err != nil {
+	if err := c.Audit.Record(r.Context(), r.actor(),
+		admin.Entry{Action: action, Scan: job.Scan, Job: job.ID, Detail: detail}); err != nil {
 		return fmt.Errorf("cannot write the audit log: %w", err)
 	}
 	return nil

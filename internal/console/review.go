@@ -39,7 +39,10 @@ type labelChoice struct {
 }
 
 func labelGroups() []labelGroup {
-	names := map[evidence.Kind]string{evidence.ToothKind: "At a tooth", evidence.RelationKind: "At the mandibular canal", evidence.GlobalKind: "In the scan"}
+	names := map[evidence.Kind]string{
+		evidence.ToothKind: "At a tooth", evidence.RelationKind: "At the mandibular canal",
+		evidence.GlobalKind: "In the scan",
+	}
 	var groups []labelGroup
 	for _, kind := range []evidence.Kind{evidence.ToothKind, evidence.RelationKind, evidence.GlobalKind} {
 		group := labelGroup{Name: names[kind]}
@@ -77,7 +80,8 @@ func (c *console) showReview(r *request, status int, message flash) error {
 		return err
 	}
 	view := reviewView{
-		Job: detail.Job, Draft: draft, Evidence: c.evidenceView(r, detail.Job, draft.Record, draft.Report), Tally: map[string]int{},
+		Job: detail.Job, Draft: draft, Evidence: c.evidenceView(r, detail.Job, draft.Record, draft.Report),
+		Tally:     map[string]int{},
 		Labels:    labelGroups(),
 		Colleague: c.openReviews.others(r.user)[detail.Scan],
 	}
@@ -110,8 +114,9 @@ func (r *request) editForm() (edit review.Edit, err error) {
 	to, badTo := r.number("to")
 	return review.Edit{
 		Op: review.Op(r.field("op")), Finding: r.field("finding"), Label: evidence.Label(r.field("label")),
-		Tooth: evidence.FDI(tooth), To: evidence.FDI(to), Side: evidence.Side(r.field("side")), State: evidence.State(r.field("state")),
-		Text: r.field("text"),
+		Tooth: evidence.FDI(tooth), To: evidence.FDI(to), Side: evidence.Side(r.field("side")),
+		State: evidence.State(r.field("state")),
+		Text:  r.field("text"),
 	}, errors.Join(badTooth, badTo)
 }
 

@@ -27,7 +27,8 @@ func (a access) admits(role account.Role) bool { return slices.Contains(a, role)
 var actionAccess = map[admin.Action]access{
 	admin.Sign:  reporters,
 	admin.Retry: staff, admin.Resend: staff, admin.Retract: staff,
-	admin.Complete: administrators, admin.Release: administrators, admin.Reanalyze: administrators, admin.Delete: administrators,
+	admin.Complete: administrators, admin.Release: administrators, admin.Reanalyze: administrators,
+	admin.Delete: administrators,
 }
 
 type route struct {

@@ -24,7 +24,10 @@ type tab struct {
 
 var studyTabs = []tab{
 	{Key: "all", Name: "All"},
-	{Key: "active", Name: "In progress", States: []admin.State{admin.Receiving, admin.Queued, admin.Analysing, admin.Delivering}},
+	{
+		Key: "active", Name: "In progress",
+		States: []admin.State{admin.Receiving, admin.Queued, admin.Analysing, admin.Delivering},
+	},
 	{Key: "review", Name: "Awaiting signature", States: []admin.State{admin.Review}},
 	{Key: "done", Name: "Done", States: []admin.State{admin.Delivered, admin.Analysed}},
 	{Key: "trouble", Name: "Problems", States: []admin.State{admin.Held, admin.Refused, admin.Failed}},
@@ -41,7 +44,9 @@ func (c *console) list(r *request, tabs []tab, filter admin.Filter) (listView, e
 	chosen := tabs[max(0, slices.IndexFunc(tabs, func(t tab) bool { return t.Key == r.field("show") }))]
 	filter.Text, filter.States, filter.Offset, filter.Limit = r.field("q"), chosen.States, r.offset(), pageSize
 	found, err := c.Scans.List(r.Context(), filter)
-	return listView{Search: filter.Text, Tab: chosen.Key, Tabs: tabs, Jobs: found.Items, Pager: r.pager(len(found.Items), found.Total)}, err
+	return listView{
+		Search: filter.Text, Tab: chosen.Key, Tabs: tabs, Jobs: found.Items, Pager: r.pager(len(found.Items), found.Total),
+	}, err
 }
 
 func (c *console) studiesPage(r *request) error {
@@ -58,7 +63,9 @@ type conflictsView struct {
 }
 
 func (c *console) conflictsPage(r *request) error {
-	held, err := c.Scans.List(r.Context(), admin.Filter{States: []admin.State{admin.Held}, Offset: r.offset(), Limit: pageSize})
+	held, err := c.Scans.List(r.Context(), admin.Filter{
+		States: []admin.State{admin.Held}, Offset: r.offset(), Limit: pageSize,
+	})
 	if err != nil {
 		return err
 	}
@@ -89,7 +96,8 @@ func (c *console) act(r *request, action admin.Action, destination string) (scan
 		return "", err
 	}
 	do := map[admin.Action]changeFunc{
-		admin.Complete: c.Scans.Complete, admin.Release: c.Scans.Release, admin.Retry: c.Scans.Retry, admin.Reanalyze: c.Scans.Reanalyze,
+		admin.Complete: c.Scans.Complete, admin.Release: c.Scans.Release, admin.Retry: c.Scans.Retry,
+		admin.Reanalyze: c.Scans.Reanalyze,
 		admin.Resend: func(ctx context.Context, by admin.Actor, id string) error {
 			return c.Scans.Resend(ctx, by, id, destination)
 		},
@@ -113,5 +121,6 @@ func (c *console) retractFromPage(r *request) error {
 }
 
 func (c *console) deleteFromPage(r *request) error {
-	return r.finish("/studies", "the scan and its results are deleted from this node", c.Scans.Delete(r.Context(), r.actor(), r.id(), r.checked("force")))
+	return r.finish("/studies", "the scan and its results are deleted from this node",
+		c.Scans.Delete(r.Context(), r.actor(), r.id(), r.checked("force")))
 }

@@ -79,7 +79,8 @@ func (c *console) readResults(r *request, view *studyView) error {
 	}
 	var record evidence.Record
 	var text report.Report
-	if err := errors.Join(analyze.ReadJSON(folder, analyze.EvidenceFile, &record), analyze.ReadJSON(folder, analyze.PublishedFile, &text)); err != nil {
+	if err := errors.Join(analyze.ReadJSON(folder, analyze.EvidenceFile, &record),
+		analyze.ReadJSON(folder, analyze.PublishedFile, &text)); err != nil {
 		return err
 	}
 	view.Evidence = c.evidenceView(r, view.Job, record, text)

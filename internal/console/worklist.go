@@ -15,7 +15,9 @@ import (
 // worklistTabs puts first the drafts that wait for a signature, if any destination needs one.
 func (c *console) worklistTabs() []tab {
 	all := tab{Key: "all", Name: "All unsigned drafts"}
-	if slices.ContainsFunc(c.Peers.Destinations(), func(d admin.Destination) bool { return d.Release == conf.AfterReview }) {
+	if slices.ContainsFunc(c.Peers.Destinations(), func(d admin.Destination) bool {
+		return d.Release == conf.AfterReview
+	}) {
 		return []tab{{Key: "review", Name: "Awaiting signature", States: []admin.State{admin.Review}}, all}
 	}
 	return []tab{all}
@@ -37,7 +39,9 @@ func (c *console) worklistPage(r *request) error {
 // and passing over those that a colleague has open; or "".
 func (c *console) nextCase(r *request, after admin.Job) (string, error) {
 	const lookAhead = 100
-	drafts, err := c.Scans.List(r.Context(), admin.Filter{Unsigned: true, States: c.worklistTabs()[0].States, Limit: lookAhead})
+	drafts, err := c.Scans.List(r.Context(), admin.Filter{
+		Unsigned: true, States: c.worklistTabs()[0].States, Limit: lookAhead,
+	})
 	taken := c.openReviews.others(r.user)
 	free := slices.DeleteFunc(drafts.Items, func(j admin.Job) bool { return j.Scan == after.Scan || taken[j.Scan] != "" })
 	if len(free) == 0 {
@@ -95,5 +99,7 @@ func (c *console) acceptancePage(r *request) error {
 	if rates.Reports > 0 {
 		tables = []rateTable{{"Model", rates.ByModel}, {"Scanner", rates.ByScanner}, {"Finding", rates.ByLabel}}
 	}
-	return r.show("acceptance", page{Title: "Acceptance", Section: "acceptance", Data: acceptanceView{rates.Reports, tables}})
+	return r.show("acceptance", page{
+		Title: "Acceptance", Section: "acceptance", Data: acceptanceView{rates.Reports, tables},
+	})
 }

@@ -93,7 +93,8 @@ func (d Demo) say(format string, args ...any) { _, _ = fmt.Fprintf(d.Progress, f
 func (d Demo) openNode(ctx context.Context, scratch, pacsAddress string, log *slog.Logger) (*node.Node, error) {
 	// A site's own variables would point the demo at its data folder or its PACS.
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "DENTINEL_") && !strings.HasPrefix(name, "DENTINEL_ANALYSIS_") {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "DENTINEL_") &&
+			!strings.HasPrefix(name, "DENTINEL_ANALYSIS_") {
 			if err := os.Unsetenv(name); err != nil {
 				return nil, err
 			}
@@ -111,7 +112,9 @@ func (d Demo) openNode(ctx context.Context, scratch, pacsAddress string, log *sl
 }
 
 func (d Demo) push(ctx context.Context, folder, address string) error {
-	err := volume.WriteSeries(folder, d.Scan, volume.SeriesOptions{Seed: "demo", PatientName: "Phantom^Demo", PatientID: "DEMO"})
+	err := volume.WriteSeries(folder, d.Scan, volume.SeriesOptions{
+		Seed: "demo", PatientName: "Phantom^Demo", PatientID: "DEMO",
+	})
 	if err != nil {
 		return err
 	}

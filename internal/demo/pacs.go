@@ -45,7 +45,9 @@ func (*inbox) Accepts(string, string) bool { return true }
 
 func (in *inbox) Store(_ context.Context, request *dimse.StoreRequest) error {
 	var file bytes.Buffer
-	if err := dicom.WriteMeta(&file, dicom.Meta{SOPClassUID: request.ClassUID, SOPInstanceUID: request.InstanceUID, TransferSyntax: request.Syntax}); err != nil {
+	if err := dicom.WriteMeta(&file, dicom.Meta{
+		SOPClassUID: request.ClassUID, SOPInstanceUID: request.InstanceUID, TransferSyntax: request.Syntax,
+	}); err != nil {
 		return err
 	}
 	if _, err := io.Copy(&file, request.Data); err != nil {

@@ -133,7 +133,8 @@ func lookupCharset(name string) (*charset, error) {
 	if enc, err := htmlindex.Get(name); err == nil {
 		return &charset{initial: enc}, nil
 	}
-	return nil, fmt.Errorf("unknown character set %q; use a DICOM term such as ISO_IR 100 or ISO 2022 IR 149, or a name such as shift_jis", name)
+	return nil, fmt.Errorf(
+		"unknown character set %q; use a DICOM term such as ISO_IR 100 or ISO 2022 IR 149, or a name such as shift_jis", name)
 }
 
 // CheckCharset returns an error unless AssumeCharset knows the name.
@@ -143,7 +144,8 @@ func CheckCharset(name string) error {
 }
 
 // AssumeCharset says how to read text for which the data set named no character set. The name is a DICOM term or one
-// from the WHATWG Encoding Standard, such as shift_jis. With "", such text stays UTF-8 if valid as that, or else Latin-1.
+// from the WHATWG Encoding Standard, such as shift_jis. With "", such text stays UTF-8 if valid as that, or else
+// Latin-1.
 func (d *Dataset) AssumeCharset(name string) error {
 	set, err := lookupCharset(name)
 	if set != nil {

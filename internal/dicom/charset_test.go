@@ -28,7 +28,8 @@ var names = []struct{ charset, bytes, want string }{
 
 func named(t *testing.T, charset, name string) *Dataset {
 	t.Helper()
-	return decoded(t, []byte(explicit(SpecificCharacterSet, "CS", charset)+explicit(PatientName, "PN", name)), ExplicitVRLittleEndian)
+	return decoded(t, []byte(explicit(SpecificCharacterSet, "CS", charset)+explicit(PatientName, "PN", name)),
+		ExplicitVRLittleEndian)
 }
 
 func rewritten(t *testing.T, d *Dataset) *Dataset {
@@ -50,7 +51,8 @@ func TestACopiedNameStaysTheSame(t *testing.T) {
 			t.Errorf("%s: the bytes became %q", c.charset, got)
 		}
 		mixed := rewritten(t, New().Copy(source, PatientName).SetItems(ContentSequence, New().Set(TextValue, "30° ≥")))
-		if mixed.String(PatientName) != c.want || mixed.Item(ContentSequence).String(TextValue) != "30° ≥" || mixed.String(SpecificCharacterSet) != "ISO_IR 192" {
+		if mixed.String(PatientName) != c.want || mixed.Item(ContentSequence).String(TextValue) != "30° ≥" ||
+			mixed.String(SpecificCharacterSet) != "ISO_IR 192" {
 			t.Errorf("%s: beside other text it became\n%s", c.charset, dump(mixed))
 		}
 	}

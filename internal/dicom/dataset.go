@@ -9,10 +9,11 @@ import (
 	"strings"
 )
 
-// Dataset is a set of attributes. The getters treat a nil Dataset as empty, and the setters return the receiver, so both chain.
+// Dataset is a set of attributes. The getters treat a nil Dataset as empty, and the setters return the receiver, so
+// both chain.
 //
-// Text goes in and comes out as UTF-8, and nobody sets SpecificCharacterSet: Encode does. Text that was read keeps its bytes
-// and its character set where it can, so that a copied name is the very same name.
+// Text goes in and comes out as UTF-8, and nobody sets SpecificCharacterSet: Encode does. Text that was read keeps its
+// bytes and its character set where it can, so that a copied name is the very same name.
 type Dataset struct {
 	elements []element // in order of tag
 }

@@ -140,28 +140,32 @@ func TestGetters(t *testing.T) {
 
 func TestMetaGroupGetsItsLength(t *testing.T) {
 	got := encoded(t, New().Set(TransferSyntaxUID, "1").SetInt(FileMetaInformationGroupLength, 99), ImplicitVRLittleEndian)
-	if want := implicit(FileMetaInformationGroupLength, "\x0A\x00\x00\x00") + implicit(TransferSyntaxUID, "1\x00"); string(got) != want {
+	if want := implicit(FileMetaInformationGroupLength, "\x0A\x00\x00\x00") +
+		implicit(TransferSyntaxUID, "1\x00"); string(got) != want {
 		t.Fatalf("got % X", got)
 	}
 }
 
 func TestValueTooLongForItsVRTravelsAsUN(t *testing.T) {
 	want := slices.Repeat([]string{"1.2.3"}, 20000)
-	got := decoded(t, encoded(t, New().Set(FailedSOPInstanceUIDList, want...), ExplicitVRLittleEndian), ExplicitVRLittleEndian)
+	got := decoded(t, encoded(t, New().Set(FailedSOPInstanceUIDList, want...), ExplicitVRLittleEndian),
+		ExplicitVRLittleEndian)
 	if !slices.Equal(got.Strings(FailedSOPInstanceUIDList), want) {
 		t.Fatal("the values differ")
 	}
 }
 
 func TestPixelsMustSuitTheSyntax(t *testing.T) {
-	if Encode(io.Discard, New().SetBytes(PixelData, []byte{1, 2}), JPEGLossless) == nil || Encode(io.Discard, New().SetFrames([]byte{1, 2}), ExplicitVRLittleEndian) == nil {
+	if Encode(io.Discard, New().SetBytes(PixelData, []byte{1, 2}), JPEGLossless) == nil ||
+		Encode(io.Discard, New().SetFrames([]byte{1, 2}), ExplicitVRLittleEndian) == nil {
 		t.Fatal("a data set was written that no reader could decode")
 	}
 }
 
 func TestDeriveUID(t *testing.T) {
 	uid := DeriveUID("ab", "c")
-	if !regexp.MustCompile(`^2\.25\.[1-9]\d{0,38}$`).MatchString(uid) || uid == DeriveUID("a", "bc") || uid != DeriveUID("ab", "c") {
+	if !regexp.MustCompile(`^2\.25\.[1-9]\d{0,38}$`).MatchString(uid) || uid == DeriveUID("a", "bc") ||
+		uid != DeriveUID("ab", "c") {
 		t.Fatalf("got %s", uid)
 	}
 }

@@ -55,29 +55,35 @@ var leniencies = func() map[string]string {
 	class := explicit(SOPClassUID, "UI", "1.2\x00")
 	file := func(dataset string) string { return fileOf(ExplicitVRLittleEndian, dataset) }
 	return map[string]string{
-		"no preamble":                     file(id)[len(preamble):],
-		"magic without a preamble":        file(id)[preambleSize:],
-		"no meta, explicit":               class + id,
-		"no meta, implicit":               implicit(SOPClassUID, "1.2\x00") + implicitID,
-		"no meta, big endian":             "\x00\x08\x00\x16UI\x00\x02" + "12" + "\x00\x10\x00\x20LO\x00\x02P1",
-		"no transfer syntax":              preamble + explicit(MediaStorageSOPClassUID, "UI", "12") + id,
-		"wrong meta group length":         preamble + explicit(FileMetaInformationGroupLength, "UL", "\xFF\x00\x00\x00") + file(id)[len(preamble):],
-		"meta in implicit VR":             preamble + implicit(TransferSyntaxUID, ExplicitVRLittleEndian) + id,
-		"implicit VR declared explicit":   file(implicitID),
-		"explicit VR declared implicit":   fileOf(ImplicitVRLittleEndian, id),
-		"odd length":                      file(explicit(AccessionNumber, "SH", "odd") + id),
-		"out of order":                    file(explicit(PatientSex, "CS", "F ") + id + modality),
-		"repeated attribute":              file(id + explicit(PatientID, "LO", "P2")),
-		"zeros after the data set":        file(id + strings.Repeat("\x00", 13)),
-		"NUL padding":                     file(explicit(PatientID, "LO", "P1\x00\x00")),
-		"known attribute as UN":           file(explicit(PatientID, "UN", "P1")),
-		"private, undefined length":       fileOf(ImplicitVRLittleEndian, implicitHead(privateTag, undefinedLength)+openItem+code+endItem+endSequence+implicitID),
-		"UN of undefined length":          file(longHead(privateTag, "UN", undefinedLength) + openItem + code + endItem + endSequence + id),
-		"UN with explicit items":          file(longHead(privateTag, "UN", undefinedLength) + openItem + modality + endItem + endSequence + id),
-		"SQ with implicit items":          file(explicit(privateTag, "SQ", implicit(itemTag, code)) + id),
-		"private bytes, undefined length": file(longHead(privateTag, "OB", undefinedLength) + implicit(itemTag, "\xFF\xD8raw bytes!") + endSequence + id),
-		"delimiters after stated lengths": file(explicit(privateTag, "SQ", implicit(itemTag, modality)+endItem) + endSequence + id),
-		"unknown character set":           file(explicit(SpecificCharacterSet, "CS", "KLINGON ") + id),
+		"no preamble":              file(id)[len(preamble):],
+		"magic without a preamble": file(id)[preambleSize:],
+		"no meta, explicit":        class + id,
+		"no meta, implicit":        implicit(SOPClassUID, "1.2\x00") + implicitID,
+		"no meta, big endian":      "\x00\x08\x00\x16UI\x00\x02" + "12" + "\x00\x10\x00\x20LO\x00\x02P1",
+		"no transfer syntax":       preamble + explicit(MediaStorageSOPClassUID, "UI", "12") + id,
+		"wrong meta group length": preamble + explicit(FileMetaInformationGroupLength, "UL", "\xFF\x00\x00\x00") +
+			file(id)[len(preamble):],
+		"meta in implicit VR":           preamble + implicit(TransferSyntaxUID, ExplicitVRLittleEndian) + id,
+		"implicit VR declared explicit": file(implicitID),
+		"explicit VR declared implicit": fileOf(ImplicitVRLittleEndian, id),
+		"odd length":                    file(explicit(AccessionNumber, "SH", "odd") + id),
+		"out of order":                  file(explicit(PatientSex, "CS", "F ") + id + modality),
+		"repeated attribute":            file(id + explicit(PatientID, "LO", "P2")),
+		"zeros after the data set":      file(id + strings.Repeat("\x00", 13)),
+		"NUL padding":                   file(explicit(PatientID, "LO", "P1\x00\x00")),
+		"known attribute as UN":         file(explicit(PatientID, "UN", "P1")),
+		"private, undefined length": fileOf(ImplicitVRLittleEndian,
+			implicitHead(privateTag, undefinedLength)+openItem+code+endItem+endSequence+implicitID),
+		"UN of undefined length": file(longHead(privateTag, "UN", undefinedLength) + openItem + code + endItem +
+			endSequence + id),
+		"UN with explicit items": file(longHead(privateTag, "UN", undefinedLength) + openItem + modality + endItem +
+			endSequence + id),
+		"SQ with implicit items": file(explicit(privateTag, "SQ", implicit(itemTag, code)) + id),
+		"private bytes, undefined length": file(longHead(privateTag, "OB", undefinedLength) +
+			implicit(itemTag, "\xFF\xD8raw bytes!") + endSequence + id),
+		"delimiters after stated lengths": file(explicit(privateTag, "SQ", implicit(itemTag, modality)+endItem) +
+			endSequence + id),
+		"unknown character set": file(explicit(SpecificCharacterSet, "CS", "KLINGON ") + id),
 	}
 }()
 
@@ -106,23 +112,29 @@ func TestBadInputIsRefusedByNameWithoutTheMemory(t *testing.T) {
 		kind error
 		says string
 	}{
-		"empty":              {"", ErrNotDICOM, ""},
-		"text":               {strings.Repeat("Dear colleague, ", 20), ErrNotDICOM, ""},
-		"only a preamble":    {preamble, ErrTruncated, "meta"},
-		"cut in a value":     {file(explicit(PatientName, "PN", "Abcdef")[:11]), ErrTruncated, "PatientName"},
-		"cut in a sequence":  {file(nest), ErrTruncated, "ContentSequence"},
-		"length that lies":   {file(longHead(TextValue, "UT", MaxHeaderBytes/2)), ErrTruncated, "TextValue"},
-		"length past limit":  {file(longHead(TextValue, "UT", MaxHeaderBytes)), ErrLimit, "TextValue"},
-		"nested too deep":    {file(strings.Repeat(nest, MaxDepth+1)), ErrLimit, "nested"},
-		"too many elements":  {file(explicit(Modality, "CS", "CT") + strings.Repeat(endItem, MaxElements)), ErrLimit, "attributes"},
-		"value outruns item": {file(explicit(ContentSequence, "SQ", implicitHead(itemTag, 8)+explicit(Modality, "CS", "CT"))), nil, "ContentSequence"},
-		"no such VR":         {file(explicit(Modality, "CS", "CT") + explicit(PatientID, "??", "P1")), nil, "PatientID"},
+		"empty":             {"", ErrNotDICOM, ""},
+		"text":              {strings.Repeat("Dear colleague, ", 20), ErrNotDICOM, ""},
+		"only a preamble":   {preamble, ErrTruncated, "meta"},
+		"cut in a value":    {file(explicit(PatientName, "PN", "Abcdef")[:11]), ErrTruncated, "PatientName"},
+		"cut in a sequence": {file(nest), ErrTruncated, "ContentSequence"},
+		"length that lies":  {file(longHead(TextValue, "UT", MaxHeaderBytes/2)), ErrTruncated, "TextValue"},
+		"length past limit": {file(longHead(TextValue, "UT", MaxHeaderBytes)), ErrLimit, "TextValue"},
+		"nested too deep":   {file(strings.Repeat(nest, MaxDepth+1)), ErrLimit, "nested"},
+		"too many elements": {
+			file(explicit(Modality, "CS", "CT") + strings.Repeat(endItem, MaxElements)), ErrLimit, "attributes",
+		},
+		"value outruns item": {
+			file(explicit(ContentSequence, "SQ", implicitHead(itemTag, 8)+explicit(Modality, "CS", "CT"))), nil,
+			"ContentSequence",
+		},
+		"no such VR": {file(explicit(Modality, "CS", "CT") + explicit(PatientID, "??", "P1")), nil, "PatientID"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := ReadHeader(strings.NewReader(c.data))
 		runtime.ReadMemStats(&after)
-		if err == nil || c.kind != nil && !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 200 {
+		if err == nil || c.kind != nil && !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) ||
+			len(err.Error()) > 200 {
 			t.Errorf("%s: got %v", name, err)
 		}
 		if taken := after.TotalAlloc - before.TotalAlloc; taken > 1<<20 {
@@ -148,7 +160,8 @@ func TestHeadersStopEarlyAndDropBulk(t *testing.T) {
 
 func TestTranscodeIntoTheSameSyntaxMakesLengthsEven(t *testing.T) {
 	image := func(name, table, frame string) string {
-		return explicit(PatientName, "PN", name) + longHead(PixelData, "OB", undefinedLength) + implicit(itemTag, table) + implicit(itemTag, frame) + endSequence
+		return explicit(PatientName, "PN", name) + longHead(PixelData, "OB", undefinedLength) + implicit(itemTag, table) +
+			implicit(itemTag, frame) + endSequence
 	}
 	var got strings.Builder
 	must.Succeed(t, Transcode(&got, strings.NewReader(image("Zo\xEB", "\x00\x00\x00\x00", "odd")), JPEG2000, JPEG2000))

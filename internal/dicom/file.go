@@ -29,8 +29,8 @@ type File struct {
 	*Dataset
 }
 
-// ReadMeta reads the start of a file, and returns a reader of the bare data set that follows and that data set's offset.
-// Of a file with no meta information, Meta holds only the transfer syntax that its first attribute shows.
+// ReadMeta reads the start of a file, and returns a reader of the bare data set that follows and that data set's
+// offset. Of a file with no meta information, Meta holds only the transfer syntax that its first attribute shows.
 func ReadMeta(r io.Reader) (meta Meta, dataset io.Reader, offset int64, err error) {
 	d := &decoder{r: bufio.NewReader(r), limit: maxMetaBytes}
 	start, err := d.r.Peek(preambleSize + len(magic))
@@ -139,7 +139,9 @@ func WriteMeta(w io.Writer, meta Meta) error {
 
 // Write writes a data set as a file.
 func Write(w io.Writer, d *Dataset, syntax string) error {
-	if err := WriteMeta(w, Meta{SOPClassUID: d.String(SOPClassUID), SOPInstanceUID: d.String(SOPInstanceUID), TransferSyntax: syntax}); err != nil {
+	if err := WriteMeta(w, Meta{
+		SOPClassUID: d.String(SOPClassUID), SOPInstanceUID: d.String(SOPInstanceUID), TransferSyntax: syntax,
+	}); err != nil {
 		return err
 	}
 	return Encode(w, d, syntax)

@@ -102,7 +102,8 @@ func newFrameReader(d *decoder, header *Dataset, pixels head, syntax string) (*F
 	}
 	c, ok := compressionOf(syntax)
 	if !ok {
-		return nil, fmt.Errorf("transfer syntax %.64q is not supported; send the scan uncompressed or in a lossless form", syntax)
+		return nil, fmt.Errorf("transfer syntax %.64q is not supported; send the scan uncompressed or in a lossless form",
+			syntax)
 	}
 	f.decode = c.decode
 	// The offset table is often empty and sometimes wrong, so frames are told apart by their first bytes.
@@ -181,7 +182,8 @@ func (f *FrameReader) frameAhead(current []byte) bool {
 	return len(ahead) == 16 && codec.StartsFrame(ahead[8:]) || f.left > 0 && !codec.StartsFrame(current)
 }
 
-// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value or an image has no pixels.
+// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value or an image
+// has no pixels.
 func CheckWhole(r io.Reader) error {
 	meta, rest, _, err := ReadMeta(r)
 	if err != nil {

@@ -64,7 +64,8 @@ func smallFiles(t testing.TB) (files [][]byte, cells []uint16) {
 	must.Succeed(t, Write(&plain, image, ExplicitVRLittleEndian))
 	var fragments [][]byte
 	for frame := range slices.Chunk(cells, 5*7) {
-		fragments = slices.AppendSeq(fragments, slices.Chunk(codec.EncodeJPEGLossless(codec.Image{Width: 7, Height: 5, Cells: frame}, 1), 40))
+		fragments = slices.AppendSeq(fragments,
+			slices.Chunk(codec.EncodeJPEGLossless(codec.Image{Width: 7, Height: 5, Cells: frame}, 1), 40))
 	}
 	must.Succeed(t, Write(&compressed, image.SetFrames(fragments...), JPEGLosslessSV1))
 	return [][]byte{plain.Bytes(), compressed.Bytes()}, cells
@@ -90,12 +91,14 @@ func TestEveryTruncationIsNoticed(t *testing.T) {
 
 func TestImagesThatAreRefused(t *testing.T) {
 	for says, edit := range map[string]func(*Dataset){
-		"Rows (0028,0010) is 4097, past the limit":      func(d *Dataset) { d.SetInt(Rows, MaxSide+1) },
-		"NumberOfFrames (0028,0008) is 8193, past the":  func(d *Dataset) { d.SetInt(NumberOfFrames, MaxFrames+1) },
-		"NumberOfFrames (0028,0008) is missing or not":  func(d *Dataset) { d.Set(NumberOfFrames, "many") },
-		"Columns (0028,0011) is missing":                func(d *Dataset) { d.Delete(Columns) },
-		"BitsAllocated (0028,0100) is 32":               func(d *Dataset) { d.SetInt(BitsAllocated, 32) },
-		"BitsAllocated (0028,0100) is 12":               func(d *Dataset) { d.SetInt(BitsAllocated, 12).SetInt(BitsStored, 12) },
+		"Rows (0028,0010) is 4097, past the limit":     func(d *Dataset) { d.SetInt(Rows, MaxSide+1) },
+		"NumberOfFrames (0028,0008) is 8193, past the": func(d *Dataset) { d.SetInt(NumberOfFrames, MaxFrames+1) },
+		"NumberOfFrames (0028,0008) is missing or not": func(d *Dataset) { d.Set(NumberOfFrames, "many") },
+		"Columns (0028,0011) is missing":               func(d *Dataset) { d.Delete(Columns) },
+		"BitsAllocated (0028,0100) is 32":              func(d *Dataset) { d.SetInt(BitsAllocated, 32) },
+		"BitsAllocated (0028,0100) is 12": func(d *Dataset) {
+			d.SetInt(BitsAllocated, 12).SetInt(BitsStored, 12)
+		},
 		"SamplesPerPixel (0028,0002) is 3":              func(d *Dataset) { d.SetInt(SamplesPerPixel, 3) },
 		"holds 210 of 280 bytes":                        func(d *Dataset) { d.SetInt(NumberOfFrames, 4) },
 		"holds 210 bytes, but the header describes 70":  func(d *Dataset) { d.Delete(NumberOfFrames) },

@@ -41,7 +41,10 @@ func TestPixelsFromDCMTKAndGDCM(t *testing.T) {
 	}
 	for _, command := range commands {
 		t.Run(command, func(t *testing.T) {
-			for _, bits := range []Layout{{BitsAllocated: 16, BitsStored: 16, Signed: true}, {BitsAllocated: 16, BitsStored: 12}, {BitsAllocated: 8, BitsStored: 8}} {
+			for _, bits := range []Layout{
+				{BitsAllocated: 16, BitsStored: 16, Signed: true}, {BitsAllocated: 16, BitsStored: 12},
+				{BitsAllocated: 8, BitsStored: 8},
+			} {
 				bits.Rows, bits.Columns, bits.Frames = 66, 70, 3
 				image, want := testImage(bits)
 				data := convertWith(t, command, image, ExplicitVRLittleEndian)
@@ -56,9 +59,11 @@ func TestPixelsFromDCMTKAndGDCM(t *testing.T) {
 					t.Errorf("%+v: the pixels differ (%v)", bits, err)
 				}
 				var plain bytes.Buffer
-				if err := Transcode(&plain, rest, meta.TransferSyntax, ExplicitVRLittleEndian); (err == nil) != CanTranscode(meta.TransferSyntax) {
+				if err := Transcode(&plain, rest, meta.TransferSyntax,
+					ExplicitVRLittleEndian); (err == nil) != CanTranscode(meta.TransferSyntax) {
 					t.Errorf("%+v: Transcode: %v", bits, err)
-				} else if err == nil && !bytes.Equal(decoded(t, plain.Bytes(), ExplicitVRLittleEndian).Bytes(PixelData), image.Bytes(PixelData)) {
+				} else if err == nil &&
+					!bytes.Equal(decoded(t, plain.Bytes(), ExplicitVRLittleEndian).Bytes(PixelData), image.Bytes(PixelData)) {
 					t.Errorf("%+v: the transcoded pixels differ", bits)
 				}
 				if Encapsulated(meta.TransferSyntax) {
@@ -108,7 +113,9 @@ func TestDCMTKDecodesOurJPEGLossless(t *testing.T) {
 
 func TestDatasetsSurviveDCMTK(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
-	for trial, options := range []string{"+ti +e", "+ti -e", "+te +g", "+te -e +g", "+tb +e", "+tb -e", "+td", "-F +te", "-F +ti"} {
+	for trial, options := range []string{
+		"+ti +e", "+ti -e", "+te +g", "+te -e +g", "+tb +e", "+tb -e", "+td", "-F +te", "-F +ti",
+	} {
 		want := New().Set(SOPClassUID, BasicTextSRStorage).Set(SOPInstanceUID, "1.2.3")
 		want.SetItems(ContentSequence, randomDataset(random, 3), randomDataset(random, 3), randomDataset(random, 3))
 		got, err := Read(bytes.NewReader(convertWith(t, "dcmconv "+options, want, writable[trial%3])))

@@ -43,7 +43,9 @@ func (c compression) missing() error {
 
 // Syntaxes lists the transfer syntaxes whose pixels can be decoded here. It loads the system's libraries to find out.
 func Syntaxes() []string {
-	syntaxes := []string{ExplicitVRLittleEndian, ImplicitVRLittleEndian, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian}
+	syntaxes := []string{
+		ExplicitVRLittleEndian, ImplicitVRLittleEndian, DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian,
+	}
 	for _, c := range compressions {
 		if c.missing() == nil {
 			syntaxes = append(syntaxes, c.syntaxes...)
@@ -63,7 +65,8 @@ func MissingCodecs() []string {
 	return lines
 }
 
-// CanTranscode reports whether Transcode reads a transfer syntax. It runs no native code, so that leaves out JPEG-LS and JPEG 2000.
+// CanTranscode reports whether Transcode reads a transfer syntax. It runs no native code, so that leaves out JPEG-LS
+// and JPEG 2000.
 func CanTranscode(from string) bool {
 	c, ok := compressionOf(from)
 	return !Encapsulated(from) || ok && c.library == nil

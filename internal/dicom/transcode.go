@@ -14,8 +14,9 @@ var (
 )
 
 // Transcode copies a bare data set into an uncompressed little endian transfer syntax, and streams its pixel data.
-// It decompresses grey images only; see CanTranscode. From implicit VR, an attribute that the dictionary lacks becomes UN.
-// Into the same transfer syntax, whichever that is, it only makes the lengths even (but copies big endian as it is).
+// It decompresses grey images only; see CanTranscode. From implicit VR, an attribute that the dictionary lacks becomes
+// UN. Into the same transfer syntax, whichever that is, it only makes the lengths even (but copies big endian as it
+// is).
 func Transcode(w io.Writer, r io.Reader, from, to string) error {
 	if from == to && to == ExplicitVRBigEndian {
 		_, err := io.Copy(w, r)
@@ -90,20 +91,21 @@ func (e *encoder) decompressPixels(d *decoder, header *Dataset, pixels head, syn
 		return err
 	}
 	cells := make([]uint16, frames.Rows*frames.Columns)
-	return e.streamPixels(header, int64(frames.Frames)*int64(frames.FrameBytes()), frames.FrameBytes(), func(chunk []byte) error {
-		finish, err := frames.Next(cells)
-		if err == nil {
-			err = finish()
-		}
-		if frames.BitsAllocated == 8 {
-			for i, cell := range cells {
-				chunk[i] = byte(cell)
+	return e.streamPixels(header, int64(frames.Frames)*int64(frames.FrameBytes()), frames.FrameBytes(),
+		func(chunk []byte) error {
+			finish, err := frames.Next(cells)
+			if err == nil {
+				err = finish()
 			}
-		} else if copy(chunk, codec.Bytes(cells)); bigEndianHost {
-			swap(chunk, 2)
-		}
-		return err
-	})
+			if frames.BitsAllocated == 8 {
+				for i, cell := range cells {
+					chunk[i] = byte(cell)
+				}
+			} else if copy(chunk, codec.Bytes(cells)); bigEndianHost {
+				swap(chunk, 2)
+			}
+			return err
+		})
 }
 
 // streamPixels writes PixelData from chunks that fill supplies.

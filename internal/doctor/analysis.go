@@ -36,7 +36,8 @@ func (Doctor) codecs(context.Context) (findings []Finding) {
 		library *codec.Library
 	}{{"JPEG 2000", codec.OpenJPEG}, {"JPEG-LS", codec.CharLS}} {
 		if err := c.library.Load(); err != nil {
-			findings = append(findings, Warning.on("codec", "%v, so scanners cannot send %s; install it, and restart the node", err, c.name))
+			findings = append(findings,
+				Warning.on("codec", "%v, so scanners cannot send %s; install it, and restart the node", err, c.name))
 		} else {
 			findings = append(findings, OK.on("codec", "%s: its library loads", c.name))
 		}

@@ -29,7 +29,9 @@ func (d Doctor) disk(context.Context) []Finding {
 	}
 	var disk unix.Statfs_t
 	if err := unix.Access(folder+"/", unix.R_OK|unix.W_OK|unix.X_OK); err != nil {
-		return []Finding{Failed.on("disk", "cannot write in %s (%v); give the node's user that folder, or set another data_dir", folder, err)}
+		return []Finding{
+			Failed.on("disk", "cannot write in %s (%v); give the node's user that folder, or set another data_dir", folder, err),
+		}
 	} else if err := unix.Statfs(folder, &disk); err != nil {
 		return []Finding{Failed.on("disk", "cannot reach %s (%v); mount its disk, or set another data_dir", folder, err)}
 	}
@@ -37,7 +39,10 @@ func (d Doctor) disk(context.Context) []Finding {
 	state := humanize.IBytes(free) + " free for " + string(d.Settings.DataDir)
 	switch {
 	case free < reserve:
-		return []Finding{Failed.on("disk", "%s, less than storage.reserve, so scans are turned away; free some space, or set storage.keep_scans", state)}
+		return []Finding{
+			Failed.on("disk",
+				"%s, less than storage.reserve, so scans are turned away; free some space, or set storage.keep_scans", state),
+		}
 	case free < reserve+littleRoom:
 		return []Finding{Warning.on("disk", "only %s; enlarge the disk, or set storage.keep_scans", state)}
 	}
@@ -50,7 +55,8 @@ func (d Doctor) folders(context.Context) (findings []Finding) {
 		if _, err := os.ReadDir(string(f.Path)); err != nil {
 			finding = Failed.on("folder", "%s: %v; mount or make it, and let the node's user read it", f.Name, err)
 		} else if f.Delete && unix.Access(string(f.Path), unix.W_OK) != nil {
-			finding = Failed.on("folder", "%s: cannot delete in %s; let the node's user write there, or remove delete_imported", f.Name, f.Path)
+			finding = Failed.on("folder", "%s: cannot delete in %s; let the node's user write there, or remove delete_imported",
+				f.Name, f.Path)
 		}
 		findings = append(findings, finding)
 	}

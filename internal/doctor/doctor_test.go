@@ -12,7 +12,8 @@ import (
 func TestACertificateIsReportedBeforeItExpires(t *testing.T) {
 	now := time.Now()
 	for days, want := range map[int]Verdict{-1: Failed, 29: Warning, 31: OK} {
-		if got := validity("http.tls", tls.Certificate{Leaf: &x509.Certificate{NotAfter: now.AddDate(0, 0, days)}}, now); got.Verdict != want {
+		if got := validity("http.tls", tls.Certificate{Leaf: &x509.Certificate{NotAfter: now.AddDate(0, 0, days)}},
+			now); got.Verdict != want {
 			t.Errorf("%d days: %+v", days, got)
 		}
 	}

@@ -45,7 +45,9 @@ func (d Doctor) status(ctx context.Context) (admin.Status, error) {
 
 func (d Doctor) silent(ctx context.Context) []Finding {
 	if datadir.InUse(string(d.Settings.DataDir)) {
-		return []Finding{Failed.on("node", "it holds the data folder, but its API does not answer; see its log, and restart it")}
+		return []Finding{
+			Failed.on("node", "it holds the data folder, but its API does not answer; see its log, and restart it"),
+		}
 	}
 	return []Finding{
 		Warning.on("node", `not running; start it with "systemctl start dentinel" or "dentinel serve"`),
@@ -63,16 +65,19 @@ func (d Doctor) running(status admin.Status) []Finding {
 	if status.AETitle == string(dicom.AETitle) && sameListener(dicom.Listen, status.Address) {
 		findings = append(findings, OK.on("port", "the node listens as %s on %s", status.AETitle, status.Address))
 	} else {
-		findings = append(findings, Warning.on("port", "the node listens as %s on %s, and the settings say %s on %s; restart it",
-			status.AETitle, status.Address, dicom.AETitle, dicom.Listen))
+		findings = append(findings,
+			Warning.on("port", "the node listens as %s on %s, and the settings say %s on %s; restart it",
+				status.AETitle, status.Address, dicom.AETitle, dicom.Listen))
 	}
 	if status.Paused {
 		findings = append(findings, Warning.on("delivery", "paused; resume it in the console"))
 	}
 	for _, debt := range status.Debts {
-		owed := fmt.Sprintf("%s has been owed %d objects since %s", debt.Destination, debt.Objects, debt.Oldest.Local().Format(time.DateTime))
+		owed := fmt.Sprintf("%s has been owed %d objects since %s",
+			debt.Destination, debt.Objects, debt.Oldest.Local().Format(time.DateTime))
 		if debt.Removed {
-			findings = append(findings, Warning.on("delivery", "%s, but is no longer a destination; add it again, or drop them in the console", owed))
+			findings = append(findings,
+				Warning.on("delivery", "%s, but is no longer a destination; add it again, or drop them in the console", owed))
 		} else if debt.Reason != "" {
 			findings = append(findings, Warning.on("delivery", "%s, and the node keeps trying: %s", owed, debt.Reason))
 		}
@@ -92,7 +97,8 @@ func sameListener(setting conf.Address, actual string) bool {
 		return false
 	}
 	everywhere := func(ip net.IP) bool { return ip == nil || ip.IsUnspecified() }
-	return (want.Port == got.Port || want.Port == 0) && (want.IP.Equal(got.IP) || everywhere(want.IP) && everywhere(got.IP))
+	return (want.Port == got.Port || want.Port == 0) &&
+		(want.IP.Equal(got.IP) || everywhere(want.IP) && everywhere(got.IP))
 }
 
 func freePort(ctx context.Context, key string, address conf.Address) Finding {
@@ -102,9 +108,12 @@ func freePort(ctx context.Context, key string, address conf.Address) Finding {
 		_ = listener.Close()
 		return OK.on("port", "%s is free for %s", address, key)
 	case errors.Is(err, syscall.EADDRINUSE):
-		return Failed.on("port", `%s is in use; stop the program that "ss -ltnp" shows there, or set another port in %s`, address, key)
+		return Failed.on("port", `%s is in use; stop the program that "ss -ltnp" shows there, or set another port in %s`,
+			address, key)
 	case errors.Is(err, syscall.EACCES):
-		return Warning.on("port", "%s needs a privilege that the systemd unit has and this user lacks; without systemd, set a port above 1023 in %s", address, key)
+		return Warning.on("port",
+			"%s needs a privilege that the systemd unit has and this user lacks; without systemd, "+
+				"set a port above 1023 in %s", address, key)
 	}
 	return Failed.on("port", "%v; set %s to an address of this machine", err, key)
 }

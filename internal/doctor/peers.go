@@ -33,7 +33,9 @@ func (d Doctor) rewriter(ctx context.Context) []Finding {
 		_, err = client.Chat(ctx, "Answer in one word.", "Say OK.")
 	}
 	if err != nil {
-		return []Finding{Warning.on("rewriter", "drafts go out as they are: %v; check the settings under rewriter, and its server", err)}
+		return []Finding{
+			Warning.on("rewriter", "drafts go out as they are: %v; check the settings under rewriter, and its server", err),
+		}
 	}
 	return []Finding{OK.on("rewriter", "it answers")}
 }
@@ -44,7 +46,8 @@ func (d Doctor) destinations(ctx context.Context) []Finding {
 	var calls sync.WaitGroup
 	for i, destination := range d.Settings.Destinations {
 		calls.Go(func() {
-			findings[i] = Failed.unless("destination", delivery.Echo(ctx, d.Settings, destination), "%s answers", destination.Place())
+			findings[i] = Failed.unless("destination", delivery.Echo(ctx, d.Settings, destination), "%s answers",
+				destination.Place())
 			findings[i].Text = destination.Name + ": " + findings[i].Text
 		})
 	}

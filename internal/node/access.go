@@ -20,7 +20,8 @@ const lookupTimeout = 10 * time.Second
 func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Services, err error) {
 	s := n.Settings()
 	if peer.CalledAE != string(s.DICOM.AETitle) {
-		return services, fmt.Errorf("%w: expected %s; correct it on the peer, or change dicom.ae_title", dimse.ErrCalledAE, s.DICOM.AETitle)
+		return services, fmt.Errorf("%w: expected %s; correct it on the peer, or change dicom.ae_title",
+			dimse.ErrCalledAE, s.DICOM.AETitle)
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -58,7 +59,8 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 	case services.Store != nil || services.Query != nil:
 		return n.admit(peer, services)
 	case hosts != nil:
-		return services, fmt.Errorf("%w from this host: expected it from %s; correct its host in the settings", dimse.ErrCallingAE, hosts)
+		return services, fmt.Errorf("%w from this host: expected it from %s; correct its host in the settings",
+			dimse.ErrCallingAE, hosts)
 	}
 	return services, fmt.Errorf("%w: expected one of %s; add it to modalities or destinations", dimse.ErrCallingAE, titles)
 }
@@ -91,7 +93,9 @@ func (n *Node) admit(peer dimse.Peer, services dimse.Services) (dimse.Services, 
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.associations[title] >= most {
-		return dimse.Services{}, fmt.Errorf("%w: this title has %d associations open; if they are all at work, raise dicom.max_associations", dimse.ErrBusy, most)
+		return dimse.Services{},
+			fmt.Errorf("%w: this title has %d associations open; if they are all at work, raise dicom.max_associations",
+				dimse.ErrBusy, most)
 	}
 	n.associations[title]++
 	n.metrics.Accepted()

@@ -16,7 +16,8 @@ import (
 
 func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 	s, p, ctx := newSite(t), newPACS(t), t.Context()
-	scans := s.run("dicom: {quiet: 100ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndelivery: {retry_after: 1h, retry_max: 1h}\ndestinations: [%s]",
+	scans := s.run("dicom: {quiet: 100ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndelivery: "+
+		"{retry_after: 1h, retry_max: 1h}\ndestinations: [%s]",
 		p.entry("pacs", "")).api.Scans
 	images := scan("a", "jaws", 20)
 	id, open := scanID(images[0]), must.Get(offer(ctx, s.Node, "CBCT", images))
@@ -27,15 +28,20 @@ func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 	s.wantError(scans.Delete(ctx, alice, id, true), admin.ErrConflict, "still connected")
 	s.wantError(scans.Reanalyze(ctx, alice, id), admin.ErrConflict, "still being received")
 	abort(open)
-	peertest.Eventually(t, "the reason for the wait", func() bool { return strings.Contains(must.Get(scans.Job(ctx, id)).Reason, "broke off") })
+	peertest.Eventually(t, "the reason for the wait", func() bool {
+		return strings.Contains(must.Get(scans.Job(ctx, id)).Reason, "broke off")
+	})
 
 	must.Do(scans.Complete(ctx, alice, id))
 	s.Await(1, "paused after a failure")
-	peertest.Eventually(t, "a retry button", func() bool { return slices.Contains(must.Get(scans.Get(ctx, id)).Actions, admin.Retry) })
+	peertest.Eventually(t, "a retry button", func() bool {
+		return slices.Contains(must.Get(scans.Get(ctx, id)).Actions, admin.Retry)
+	})
 	d := s.reach(id, admin.Delivering, 1)
 	s.wantTimeline(d, "Received from CBCT", "Taken as complete by alice", "Queued", "Analysed")
 	s.wantTimeline(d, "Sending the results to pacs: ")
-	if debts := must.Get(s.api.Node.Status(ctx)).Debts; !d.Incomplete || len(debts) != 1 || debts[0].Objects != 5 || !strings.Contains(debts[0].Reason, "check that it runs") {
+	if debts := must.Get(s.api.Node.Status(ctx)).Debts; !d.Incomplete || len(debts) != 1 || debts[0].Objects != 5 ||
+		!strings.Contains(debts[0].Reason, "check that it runs") {
 		t.Errorf("%+v owes %+v", d.Job, debts)
 	}
 	s.wantError(scans.Delete(ctx, alice, id, false), admin.ErrConflict, "still owed")
@@ -72,7 +78,9 @@ func TestAScanIsFollowedFromArrivalToDeletion(t *testing.T) {
 		t.Errorf("the patient is still in %s", s.traces())
 	}
 	s.send("CBCT", images)
-	if d := s.reach(id, admin.Delivered, 3); len(d.Jobs) != 1 || slices.ContainsFunc(d.Timeline, func(e admin.Event) bool { return strings.Contains(e.Text, "alice") }) {
+	if d := s.reach(id, admin.Delivered, 3); len(d.Jobs) != 1 || slices.ContainsFunc(d.Timeline, func(e admin.Event) bool {
+		return strings.Contains(e.Text, "alice")
+	}) {
 		t.Errorf("after a deletion and a resend: %+v", d)
 	}
 }
@@ -82,12 +90,14 @@ func TestAParkedJobIsRetried(t *testing.T) {
 	s.run(oneScanner+"destinations: [%s]", p.entry("pacs", ""))
 	id := s.send("CBCT", scan("a", "crash", 16))
 	d := s.reach(id, admin.Failed, 1)
-	s.wantTimeline(d, "Queued for analysis", "Queued for another try: the analysis stopped", "The analysis failed: the analysis stopped")
+	s.wantTimeline(d, "Queued for analysis", "Queued for another try: the analysis stopped",
+		"The analysis failed: the analysis stopped")
 	if !slices.Contains(d.Actions, admin.Retry) {
 		t.Errorf("actions: %v", d.Actions)
 	}
 	must.Do(s.api.Scans.Retry(ctx, alice, d.ID))
-	s.wantTimeline(s.reach(id, admin.Failed, 2), "The analysis failed", "Retry asked for by alice", "Queued for analysis", "The analysis failed")
+	s.wantTimeline(s.reach(id, admin.Failed, 2), "The analysis failed", "Retry asked for by alice", "Queued for analysis",
+		"The analysis failed")
 	p.await(t, 2, notice)
 
 	hung := s.send("CBCT", scan("b", "hang", 16))
@@ -148,7 +158,8 @@ func TestScansAreSearchedAndPaged(t *testing.T) {
 
 func TestRetentionWaitsForASignatureAndThenLeavesNoPatient(t *testing.T) {
 	s, p := newSite(t), newPACS(t).start(t)
-	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: FREE}]\nstorage: {keep_scans: 100ms, keep_results: 100ms}\ndestinations: [%s]",
+	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: FREE}]\nstorage: {keep_scans: 100ms, "+
+		"keep_results: 100ms}\ndestinations: [%s]",
 		p.entry("pacs", "release: after_review, send: [sr, source], modalities: [CBCT]"))
 	id := s.send("CBCT", scan("a", "jaws", 16))
 	s.reach(id, admin.Review, 1)
@@ -161,7 +172,8 @@ func TestRetentionWaitsForASignatureAndThenLeavesNoPatient(t *testing.T) {
 	peertest.Eventually(t, "no trace of the patient", func() bool { return len(s.traces()) == 0 })
 	_, err := s.api.Scans.Folder(t.Context(), id)
 	s.wantError(err, admin.ErrNotFound, "removed")
-	if copies := must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", false)); len(copies) != 1 || copies[0].Note != "none" {
+	if copies := must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", false)); len(copies) != 1 ||
+		copies[0].Note != "none" {
 		t.Errorf("with nothing to make a note from: %+v", copies)
 	}
 }

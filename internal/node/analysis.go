@@ -26,7 +26,9 @@ func (n *Node) openAnalysis(ctx context.Context, program string) error {
 	dispatcher, err := dispatch.New(ctx, dispatch.Config{
 		Jobs: n.jobs, Dir: n.dir, Spool: n.spool, Queue: n.queue, Local: local, Log: n.log, Observe: n.observe,
 	})
-	n.analysis = analysis{&intake.Settler{Settings: n.Settings, Spool: n.spool, Jobs: n.jobs, Dispatcher: dispatcher, Log: n.log}, dispatcher}
+	n.analysis = analysis{
+		&intake.Settler{Settings: n.Settings, Spool: n.spool, Jobs: n.jobs, Dispatcher: dispatcher, Log: n.log}, dispatcher,
+	}
 	return err
 }
 

@@ -60,7 +60,8 @@ func TestChaosOnACluster(t *testing.T) {
 	c.menu = append(c.menu, freeze("NATS server", nats.servers[0]))
 	c.run()
 	nats.awaitClean(workers...)
-	t.Logf("%d runs begun elsewhere; %d faults in mid-job", c.node.Count("msg=analysing")-c.node.Count("msg=analysing", "worker=local"), c.inJob)
+	t.Logf("%d runs begun elsewhere; %d faults in mid-job",
+		c.node.Count("msg=analysing")-c.node.Count("msg=analysing", "worker=local"), c.inJob)
 }
 
 // A fault strikes one victim, which is spared others until it has healed.
@@ -77,7 +78,9 @@ func kill(name string, process *nodetest.Node) fault {
 
 // freeze is what a cut cable looks like to the others.
 func freeze(name string, process *nodetest.Node) fault {
-	return fault{name + " frozen", process, func() { process.Signal(syscall.SIGSTOP) }, func() { process.Signal(syscall.SIGCONT) }}
+	return fault{
+		name + " frozen", process, func() { process.Signal(syscall.SIGSTOP) }, func() { process.Signal(syscall.SIGCONT) },
+	}
 }
 
 // inMidJob waits a little for one of the workers to have a scan in hand, which chance alone would seldom hit.
@@ -114,9 +117,10 @@ func newChaos(t *testing.T, settings string) *chaos {
 	n.Configure(chaosSettings, p.entry("pacs", sendEverything), settings).Start()
 	var server *dimse.Server
 	up := func() {
-		server = &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
-			return dimse.Services{Store: p}, nil
-		}}
+		server = &dimse.Server{Log: slog.New(slog.DiscardHandler),
+			Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
+				return dimse.Services{Store: p}, nil
+			}}
 		peertest.Eventually(t, "the PACS's port", func() bool {
 			listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", p.address)
 			if err == nil {
@@ -213,13 +217,16 @@ func (c *chaos) wreak(count int) {
 	}
 }
 
-// send tries until it has a clean release. A scanner that resumes trusts each success, and never sends that slice again.
+// send tries until it has a clean release. A scanner that resumes trusts each success, and never sends that slice
+// again.
 func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) {
 	ctx := c.t.Context()
 	instances := make([]dimse.Instance, len(images))
 	for i, image := range images {
 		file := encode(image)
-		instances[i] = must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
+		instances[i] = must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
+			return io.NopCloser(bytes.NewReader(file)), nil
+		}))
 	}
 	for stored := 0; retry.Sleep(ctx, 100*time.Millisecond); {
 		client, err := dimse.Remote{Address: c.node.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(ctx, instances)
@@ -263,12 +270,14 @@ func (c *chaos) verify() {
 		}
 		objects[uid] = file
 	}
-	if results := entries(c.node, datadir.Results); len(objects) != want || len(results) != len(c.pixels) || len(c.pacs.held(notice)) > 0 {
+	if results := entries(c.node, datadir.Results); len(objects) != want || len(results) != len(c.pixels) ||
+		len(c.pacs.held(notice)) > 0 {
 		t.Errorf("%d objects and %d sets of results, want %d and %d", len(objects), len(results), want, len(c.pixels))
 	}
 	for _, report := range c.pacs.held("sr") {
 		r := requestOf(report)
-		if r.Revision != 1 || r.PossiblyIncomplete || report.String(dicom.ImageComments) != c.pixels[report.String(dicom.StudyInstanceUID)] {
+		if r.Revision != 1 || r.PossiblyIncomplete ||
+			report.String(dicom.ImageComments) != c.pixels[report.String(dicom.StudyInstanceUID)] {
 			t.Errorf("a report is not of its whole scan: %+v", r)
 		}
 	}
@@ -276,5 +285,6 @@ func (c *chaos) verify() {
 		t.Errorf("%d of %d scans have a report", c.reported(), len(c.pixels))
 	}
 	t.Logf("seed %d: %v", *seed, c.tally)
-	t.Logf("%d scans, %d runs begun; %d objects in the PACS, and %d identical repeats", len(c.pixels), c.node.Count("msg=analysing"), len(objects), len(arrived)-len(objects))
+	t.Logf("%d scans, %d runs begun; %d objects in the PACS, and %d identical repeats",
+		len(c.pixels), c.node.Count("msg=analysing"), len(objects), len(arrived)-len(objects))
 }

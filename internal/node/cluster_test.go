@@ -55,9 +55,13 @@ jetstream { store_dir: %q, sync_interval: always }
 
 func startCluster(t *testing.T, size int) *cluster {
 	t.Helper()
-	c := &cluster{t: t, certificates: peertest.NewCertificates(t), credentials: filepath.Join(t.TempDir(), "dentinel.creds"), gate: t.TempDir()}
+	c := &cluster{
+		t: t, certificates: peertest.NewCertificates(t), credentials: filepath.Join(t.TempDir(), "dentinel.creds"),
+		gate: t.TempDir(),
+	}
 	accounts := c.issueCredentials()
-	secure := fmt.Sprintf("cert_file: %q, key_file: %q, ca_file: %q", c.certificates.CertFile, c.certificates.KeyFile, c.certificates.CAFile)
+	secure := fmt.Sprintf("cert_file: %q, key_file: %q, ca_file: %q",
+		c.certificates.CertFile, c.certificates.KeyFile, c.certificates.CAFile)
 	var urls, routes []string
 	for range size {
 		s := nodetest.New(t, must.Get(os.Executable()))
@@ -68,7 +72,8 @@ func startCluster(t *testing.T, size int) *cluster {
 	for i, s := range c.servers {
 		more := accounts
 		if size > 1 {
-			more += fmt.Sprintf("cluster { name: test, listen: %q, routes: [%s], tls { %s, timeout: 30 } }", s.HTTP, strings.Join(routes, ", "), secure)
+			more += fmt.Sprintf("cluster { name: test, listen: %q, routes: [%s], tls { %s, timeout: 30 } }",
+				s.HTTP, strings.Join(routes, ", "), secure)
 		}
 		s.Configure(serverSettings, i, s.Address, secure, filepath.Join(s.Dir, "store"), more).Launch()
 	}
@@ -81,22 +86,26 @@ func startCluster(t *testing.T, size int) *cluster {
 
 // issueCredentials returns the servers' settings for an operator and its accounts.
 func (c *cluster) issueCredentials() string {
-	operator, system, account, user := must.Get(nkeys.CreateOperator()), must.Get(nkeys.CreateAccount()), must.Get(nkeys.CreateAccount()), must.Get(nkeys.CreateUser())
+	operator, system, account, user := must.Get(nkeys.CreateOperator()), must.Get(nkeys.CreateAccount()),
+		must.Get(nkeys.CreateAccount()), must.Get(nkeys.CreateUser())
 	key := func(pair nkeys.KeyPair) string { return must.Get(pair.PublicKey()) }
 	limits := jwt.NewAccountClaims(key(account))
 	limits.Limits.DiskStorage = jwt.NoLimit
 	rights := jwt.NewUserClaims(key(user))
 	rights.Pub.Allow = []string{"dentinel.>", "$JS.>", "$O.>", "_INBOX.>"} // as docs/scaling.md has them
 	rights.Sub.Allow = []string{"dentinel.>", "_INBOX.>"}
-	must.Do(os.WriteFile(c.credentials, must.Get(jwt.FormatUserConfig(must.Get(rights.Encode(account)), must.Get(user.Seed()))), 0o600))
+	must.Do(os.WriteFile(c.credentials,
+		must.Get(jwt.FormatUserConfig(must.Get(rights.Encode(account)), must.Get(user.Seed()))), 0o600))
 	return fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload: { %[2]s: %q, %s: %q }\n",
 		must.Get(jwt.NewOperatorClaims(key(operator)).Encode(operator)),
-		key(system), must.Get(jwt.NewAccountClaims(key(system)).Encode(operator)), key(account), must.Get(limits.Encode(operator)))
+		key(system), must.Get(jwt.NewAccountClaims(key(system)).Encode(operator)), key(account),
+		must.Get(limits.Encode(operator)))
 }
 
 // settings is the nats section for nodes and workers.
 func (c *cluster) settings() string {
-	return fmt.Sprintf("\nnats: {url: %q, credentials: %q, replicas: %d, lease: 3s, tls: {ca: %q, certificate: %q, key: %q}}\n",
+	return fmt.Sprintf("\nnats: {url: %q, credentials: %q, replicas: %d, lease: 3s, tls: {ca: %q, certificate: "+
+		"%q, key: %q}}\n",
 		c.url, c.credentials, len(c.servers), c.certificates.CAFile, c.certificates.CertFile, c.certificates.KeyFile)
 }
 
@@ -106,7 +115,8 @@ func (c *cluster) load() conf.NATS {
 
 // node starts one that has no worker of its own.
 func (c *cluster) node(p *pacs) *nodetest.Node {
-	return anotherNode(c.t).Configure("%s%sanalysis: {workers: 0}\ndestinations: [%s]", oneScanner, c.settings(), p.entry("pacs", "")).Start()
+	return anotherNode(c.t).Configure("%s%sanalysis: {workers: 0}\ndestinations: [%s]", oneScanner, c.settings(),
+		p.entry("pacs", "")).Start()
 }
 
 func (c *cluster) worker(settings string) *nodetest.Node {
@@ -158,7 +168,9 @@ func (c *cluster) awaitClean(workers ...*nodetest.Node) {
 	c.t.Helper()
 	peertest.Eventually(c.t, "an empty object store", func() bool { return len(c.buckets()) == 0 })
 	peertest.Eventually(c.t, "the disks of servers and workers to be clean", func() bool {
-		return !slices.ContainsFunc(slices.Concat(c.servers, workers), func(process *nodetest.Node) bool { return holds(process.Dir) })
+		return !slices.ContainsFunc(slices.Concat(c.servers, workers), func(process *nodetest.Node) bool {
+			return holds(process.Dir)
+		})
 	})
 }
 
@@ -171,7 +183,9 @@ func (c *cluster) awaitGate(count int, workers ...*nodetest.Node) *nodetest.Node
 		parents = strings.Fields(string(text))
 		return len(parents) >= count
 	})
-	return workers[slices.IndexFunc(workers, func(w *nodetest.Node) bool { return strconv.Itoa(w.PID()) == parents[count-1] })]
+	return workers[slices.IndexFunc(workers, func(w *nodetest.Node) bool {
+		return strconv.Itoa(w.PID()) == parents[count-1]
+	})]
 }
 
 func (c *cluster) openGate() { must.Do(os.WriteFile(filepath.Join(c.gate, "open"), nil, 0o600)) }
@@ -217,7 +231,8 @@ func TestAClusterOutlastsTheLossOfAWorkerAndAServerInMidJob(t *testing.T) {
 	c.openGate()
 	report := p.await(t, 1, "sr")
 	if r := requestOf(report); r.Revision != 1 || len(r.Instances) != 170 || report.String(dicom.ImageComments) != pixels {
-		t.Errorf("revision %d from %d instances with the checksum %s", r.Revision, len(r.Instances), report.String(dicom.ImageComments))
+		t.Errorf("revision %d from %d instances with the checksum %s",
+			r.Revision, len(r.Instances), report.String(dicom.ImageComments))
 	}
 	push(t, n, "CBCT", scan("b", "jaws", 16))
 	n.Await(2, "job finished", "state=analysed")

@@ -40,7 +40,8 @@ func serveNATS(path string) error {
 	if program := os.Getenv(natsVariable); program != "" {
 		return syscall.Exec(program, []string{program, "--config", path}, os.Environ())
 	}
-	options := must.Get(server.ConfigureOptions(flag.NewFlagSet(natsCommand, flag.ExitOnError), []string{"--config", path}, nil, nil, nil))
+	options := must.Get(server.ConfigureOptions(flag.NewFlagSet(natsCommand, flag.ExitOnError),
+		[]string{"--config", path}, nil, nil, nil))
 	s := must.Get(server.NewServer(options))
 	s.ConfigureLogger()
 	must.Do(server.Run(s))

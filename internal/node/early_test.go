@@ -19,7 +19,8 @@ func startPatient(t *testing.T) (*nodetest.Node, *pacs, func()) {
 	n := newNode(t)
 	p, gate := newPACS(t).start(t), t.TempDir()
 	n.Env = []string{gateVariable + "=" + gate}
-	n.Configure("dicom: {quiet: 1h, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]", p.entry("pacs", "")).Start()
+	n.Configure("dicom: {quiet: 1h, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]",
+		p.entry("pacs", "")).Start()
 	return n, p, func() { must.Do(os.WriteFile(filepath.Join(gate, "open"), nil, 0o600)) }
 }
 
@@ -44,7 +45,9 @@ func TestEarlyResultsAreHeldUntilTheSeriesIsQuiet(t *testing.T) {
 	if r := requestOf(p.await(t, 2, "sr")); r.Revision != 2 || n.Count("msg=analysing") != 3 {
 		t.Errorf("a revision, after %d runs: %+v", n.Count("msg=analysing"), r)
 	}
-	peertest.Eventually(t, "an empty scratch folder", func() bool { return !holds(filepath.Join(n.Dir, "data", datadir.Work)) })
+	peertest.Eventually(t, "an empty scratch folder", func() bool {
+		return !holds(filepath.Join(n.Dir, "data", datadir.Work))
+	})
 }
 
 func TestAnotherSliceCancelsARun(t *testing.T) {
@@ -61,7 +64,9 @@ func TestAnotherSliceCancelsARun(t *testing.T) {
 	n.Await(1, "job queued")
 	open := must.Get(offer(t.Context(), n, "CBCT", images[22:]))
 	openGate()
-	peertest.Eventually(t, "the run's end", func() bool { return n.Count("analysis cancelled")+n.Count("analysis ended") == 2 })
+	peertest.Eventually(t, "the run's end", func() bool {
+		return n.Count("analysis cancelled")+n.Count("analysis ended") == 2
+	})
 	must.Do(open.Close())
 	n.Await(1, "msg=analysing", "instances=24")
 	n.Signal(completeSignal)
@@ -81,6 +86,8 @@ func TestOnlyAWholeAndBestSeriesStartsEarly(t *testing.T) {
 	n.Signal(completeSignal)
 	n.Await(3, "job finished")
 	peertest.Eventually(t, "a report that keeps the doubt", func() bool {
-		return slices.ContainsFunc(p.held("sr"), func(report *dicom.Dataset) bool { return requestOf(report).PossiblyIncomplete })
+		return slices.ContainsFunc(p.held("sr"), func(report *dicom.Dataset) bool {
+			return requestOf(report).PossiblyIncomplete
+		})
 	})
 }

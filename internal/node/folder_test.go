@@ -27,7 +27,8 @@ func entries(n *nodetest.Node, name string) []string {
 func TestRetentionSparesWhatIsOwed(t *testing.T) {
 	n := newNode(t)
 	p, late := newPACS(t).start(t), newPACS(t)
-	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: OWED}]\nstorage: {keep_scans: 100ms, keep_results: 100ms}\ndestinations: [%s, %s]",
+	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: OWED}]\nstorage: {keep_scans: 100ms, "+
+		"keep_results: 100ms}\ndestinations: [%s, %s]",
 		p.entry("pacs", ""), late.entry("late", "modalities: [OWED], send: [sr, source]")).Start()
 	push(t, n, "OWED", scan("a", "jaws", 16))
 	p.await(t, 5, "")
@@ -77,8 +78,8 @@ func TestADamagedScanIsNeitherAnalysedNorForwarded(t *testing.T) {
 
 var writeFormat = flag.Bool("write-format", false, "write the sample data folder of a new format")
 
-// Each sample holds a scan whose slices and results are owed, a signed and a held one, one that was received but not yet settled,
-// and a modality that was added in the console. Never write one again: folders like it are in use.
+// Each sample holds a scan whose slices and results are owed, a signed and a held one, one that was received but not
+// yet settled, and a modality that was added in the console. Never write one again: folders like it are in use.
 func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 	const (
 		settings = "dicom: {quiet: %s}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]"
@@ -110,7 +111,9 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 		if r := requestOf(p.await(t, 3, "sr")); r.Revision != 2 || len(r.Instances) != 16 || !follows(r, first) {
 			t.Errorf("format %d: %+v", format, r)
 		}
-		signed := must.Get(s.api.Scans.List(t.Context(), admin.Filter{Signed: true, Text: patientID, Sender: "ADDED"})).Items[0]
+		signed := must.Get(s.api.Scans.List(t.Context(), admin.Filter{
+			Signed: true, Text: patientID, Sender: "ADDED",
+		})).Items[0]
 		held := must.Get(s.api.Scans.Get(t.Context(), signed.ID)).Conflict
 		must.Do(s.api.Scans.Release(t.Context(), alice, held.ID))
 		s.reach(held.ID, admin.Analysed, 1)

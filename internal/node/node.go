@@ -69,7 +69,9 @@ type Node struct {
 
 // Open does everything that can fail at the start. Program is the dentinel binary, which runs the analyses.
 func Open(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (*Node, error) {
-	n := &Node{settings: settings, log: log, console: http.NotFoundHandler(), metrics: metrics.New(), associations: map[string]int{}}
+	n := &Node{
+		settings: settings, log: log, console: http.NotFoundHandler(), metrics: metrics.New(), associations: map[string]int{},
+	}
 	openAnalysis := func(ctx context.Context) error { return n.openAnalysis(ctx, program) }
 	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openJobs, openAnalysis} {
 		if err := step(ctx); err != nil {
@@ -123,9 +125,11 @@ func listen(ctx context.Context, key string, address conf.Address) (net.Listener
 	case err == nil:
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use; stop the program that listens there, or set another port in %s", address, key)
+		return nil, fmt.Errorf("%s is already in use; stop the program that listens there, or set another port in %s",
+			address, key)
 	case errors.Is(err, syscall.EACCES):
-		return nil, fmt.Errorf("this user may not listen on %s; set a port above 1023 in %s, or grant CAP_NET_BIND_SERVICE", address, key)
+		return nil, fmt.Errorf("this user may not listen on %s; set a port above 1023 in %s, or grant CAP_NET_BIND_SERVICE",
+			address, key)
 	}
 	return nil, fmt.Errorf("%w; set %s to an address of this machine", err, key)
 }
@@ -137,7 +141,9 @@ func (n *Node) openData(ctx context.Context) (err error) {
 	if n.index, err = index.Open(ctx, n.dir.Path(datadir.Index)); err != nil {
 		return err
 	}
-	if n.spool, err = spool.Open(n.dir, func(id string) (int64, error) { return n.index.SettledSize(ctx, id) }); err != nil {
+	if n.spool, err = spool.Open(n.dir, func(id string) (int64, error) {
+		return n.index.SettledSize(ctx, id)
+	}); err != nil {
 		return err
 	}
 	n.queue, err = queue.Open(n.settings.NATS, n.dir.ID, n.dir.Path(datadir.Work, "nats"), n.log)
@@ -150,7 +156,8 @@ func (n *Node) openJobs(ctx context.Context) (err error) {
 	}
 	n.audit = &audit.Trail{Index: n.index, Log: n.log}
 	n.jobs = &jobs.Jobs{
-		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log, Started: time.Now(), Changed: n.newWork.Notify,
+		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log,
+		Started: time.Now(), Changed: n.newWork.Notify,
 	}
 	return nil
 }

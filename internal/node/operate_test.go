@@ -28,7 +28,8 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 	settings := oneScanner + "destinations: [" + wrong.entry("pacs", "") + "]"
 	api := s.run("%s", settings).api.Peers
 	echo := func() error {
-		_, err := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aet", "NEW ONE", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address))
+		_, err := peertest.Try(t, peertest.Tool(t, "echoscu", "dcmtk"), "-aet", "NEW ONE", "-aec", "DENTINEL", "127.0.0.1",
+			peertest.Port(s.Address))
 		return err
 	}
 	for range 2 {
@@ -51,19 +52,28 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 	must.Do(api.RemoveDestination(ctx, alice, "pacs"))
 	api = s.run("%s", settings).api.Peers
 	s.Await(1, "changed in the console", "peers=[pacs]")
-	if debts := must.Get(s.api.Node.Status(ctx)).Debts; len(api.Destinations()) > 0 || len(debts) != 1 || !debts[0].Removed || debts[0].Objects != 5 {
+	if debts := must.Get(s.api.Node.Status(ctx)).Debts; len(api.Destinations()) > 0 || len(debts) != 1 ||
+		!debts[0].Removed || debts[0].Objects != 5 {
 		t.Errorf("after a removal and a restart: %+v", debts)
 	}
-	s.wantError(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTHANC", Address: "nowhere"}), admin.ErrInvalid, "address")
-	s.wantError(api.SaveModality(ctx, alice, conf.Modality{AETitle: "A TITLE THAT IS TOO LONG"}), admin.ErrInvalid, "16 characters")
-	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTANC", Address: conf.Address(orthanc.Address)}))
+	s.wantError(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTHANC", Address: "nowhere"}),
+		admin.ErrInvalid, "address")
+	s.wantError(api.SaveModality(ctx, alice, conf.Modality{AETitle: "A TITLE THAT IS TOO LONG"}), admin.ErrInvalid,
+		"16 characters")
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
+		Name: "pacs", AETitle: "ORTANC", Address: conf.Address(orthanc.Address),
+	}))
 	s.wantError(api.EchoDestination(ctx, "pacs"), admin.ErrUnreachable, "correct its ae_title")
-	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: " pacs", AETitle: "ORTHANC", Address: conf.Address(orthanc.Address), Modalities: []string{"NEW ONE"}}))
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
+		Name: " pacs", AETitle: "ORTHANC", Address: conf.Address(orthanc.Address), Modalities: []string{"NEW ONE"},
+	}))
 	must.Do(api.EchoDestination(ctx, "pacs"))
 	awaitInstances(t, orthanc, 5)
 	s.wantError(api.RemoveModality(ctx, alice, "NEW ONE"), admin.ErrInvalid, "a destination's list")
 
-	must.Do(api.SaveDestination(ctx, alice, conf.Destination{Name: "gone", AETitle: "GONE", Address: conf.Address(wrong.address)}))
+	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
+		Name: "gone", AETitle: "GONE", Address: conf.Address(wrong.address),
+	}))
 	must.Do(s.api.Scans.Resend(ctx, alice, id, "gone"))
 	must.Do(errors.Join(api.RemoveDestination(ctx, alice, "gone"), api.Abandon(ctx, alice, "gone")))
 	s.wantTimeline(s.reach(id, admin.Delivered, 1), "Cancelled sending the results to gone")
@@ -71,15 +81,19 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 	path := filepath.Join(s.Dir, "settings.yaml")
 	effective, listed := must.Get(peers.Effective(must.Get(conf.Load(path)))), must.Get(api.Modalities(ctx))
 	if string(must.Get(os.ReadFile(path))) != settings || effective.Destinations[0].AETitle != "ORTHANC" ||
-		listed[0].Origin != admin.FromFile || !listed[0].LastContact.IsZero() || listed[1].Origin != admin.FromConsole || listed[1].LastContact.IsZero() {
+		listed[0].Origin != admin.FromFile || !listed[0].LastContact.IsZero() || listed[1].Origin != admin.FromConsole ||
+		listed[1].LastContact.IsZero() {
 		t.Errorf("%+v, %+v", effective.Destinations, listed)
 	}
 }
 
 func TestADICOMwebSecretIsKeptButNeverShown(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
-	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Users: map[string]string{"node": "Odalys"}})
-	api := s.run(oneScanner+"destinations: [{name: web, url: %q, username: node, password: Odalys}]", orthanc.URL+"/dicom-web").api.Peers
+	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{
+		DICOMweb: true, Users: map[string]string{"node": "Odalys"},
+	})
+	api := s.run(oneScanner+"destinations: [{name: web, url: %q, username: node, password: Odalys}]",
+		orthanc.URL+"/dicom-web").api.Peers
 	shown := api.Destinations()[0]
 	if strings.Contains(string(must.Get(json.Marshal(shown))), "Odalys") || !shown.HasSecret {
 		t.Errorf("%+v", shown)
@@ -113,7 +127,8 @@ func TestSIGHUPChangesPeersAndDropsNoAssociation(t *testing.T) {
 
 	n.Configure("modalities: [{ae_title: OTHER}]\ndestinatoins: []").Signal(syscall.SIGHUP)
 	n.Await(1, "old ones stay in force", "line 2")
-	if _, text := n.Get("/metrics"); echo("CBCT") != nil || echo("OTHER") == nil || !strings.Contains(text, "dentinel_settings_reload_ok 0") {
+	if _, text := n.Get("/metrics"); echo("CBCT") != nil || echo("OTHER") == nil ||
+		!strings.Contains(text, "dentinel_settings_reload_ok 0") {
 		t.Error("a bad edit had an effect, or went unnoticed")
 	}
 	n.Configure("modalities: [{ae_title: OTHER}]\ndestinations: [%s]", next.entry("next", "")).Signal(syscall.SIGHUP)
@@ -137,7 +152,8 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 	fussy.setRefusal(func(string) error {
 		return &dimse.StatusError{Status: dimse.StatusDataSetMismatch, Comment: patientName}
 	})
-	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: IDLE}]\ndestinations: [%s, %s]", p.entry("pacs", ""), fussy.entry("fussy", "send: [sr]"))
+	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: IDLE}]\ndestinations: [%s, %s]",
+		p.entry("pacs", ""), fussy.entry("fussy", "send: [sr]"))
 	_ = dimse.Remote{Address: s.Address, CallingAE: "STRANGER", CalledAE: "DENTINEL"}.Echo(ctx)
 	images := scan("a", "jaws", 16)
 	id := s.send("CBCT", images)
@@ -154,11 +170,16 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 
 	_, metrics := s.Get("/metrics")
 	for _, want := range []string{
-		`associations_total{result="rejected"} 1`, `instances_received_total{modality="CBCT"} 32`, `instances_received_total{modality="IDLE"} 0`,
-		`modality_last_contact_timestamp_seconds{modality="CBCT"} 1.`, `modality_last_contact_timestamp_seconds{modality="IDLE"} 0`,
-		`jobs_total{state="analysed"} 1`, `jobs_total{state="held"} 1`, `jobs_total{state="failed"} 0`, `scans{state="held"} 1`, `queue_depth 0`,
-		`stage_duration_seconds_count{stage="queue"} 1`, `stage_duration_seconds_count{stage="analysis"} 1`, `stage_duration_seconds_count{stage="delivery"} 1`,
-		`deliveries_total{destination="pacs",result="delivered"} 5`, `owed_objects{destination="fussy"} 1`, `owed_objects{destination="pacs"} 0`,
+		`associations_total{result="rejected"} 1`, `instances_received_total{modality="CBCT"} 32`,
+		`instances_received_total{modality="IDLE"} 0`,
+		`modality_last_contact_timestamp_seconds{modality="CBCT"} 1.`,
+		`modality_last_contact_timestamp_seconds{modality="IDLE"} 0`,
+		`jobs_total{state="analysed"} 1`, `jobs_total{state="held"} 1`, `jobs_total{state="failed"} 0`,
+		`scans{state="held"} 1`, `queue_depth 0`,
+		`stage_duration_seconds_count{stage="queue"} 1`, `stage_duration_seconds_count{stage="analysis"} 1`,
+		`stage_duration_seconds_count{stage="delivery"} 1`,
+		`deliveries_total{destination="pacs",result="delivered"} 5`, `owed_objects{destination="fussy"} 1`,
+		`owed_objects{destination="pacs"} 0`,
 		`oldest_owed_age_seconds{destination="pacs"} 0`, `ready 1`, `delivery_paused 0`, `disk_reserve_bytes 1.07`,
 	} {
 		if !strings.Contains(metrics, "\ndentinel_"+want) {
@@ -171,7 +192,8 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 			t.Errorf("docs/node.md lacks the metric %s", match[1])
 		}
 	}
-	if strings.Contains(metrics, "oldest_owed_age_seconds{destination=\"fussy\"} 0\n") || strings.Contains(metrics, "disk_free_bytes 0\n") {
+	if strings.Contains(metrics, "oldest_owed_age_seconds{destination=\"fussy\"} 0\n") ||
+		strings.Contains(metrics, "disk_free_bytes 0\n") {
 		t.Error("a gauge is stuck at zero")
 	}
 
@@ -185,7 +207,8 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 	if want := []string{
 		"CBCT 127.0.0.1 store true", "PACS 127.0.0.1 query false", "PACS 127.0.0.1 retrieve true",
 		"alice 10.0.0.9 view true", "alice 10.0.0.9 retract true", "alice 10.0.0.9 delete true",
-	}; !slices.Equal(lines, want) || must.Get(s.api.Audit.List(ctx, admin.AuditFilter{Actor: "alice", Scan: id, Limit: 1})).Total != 3 {
+	}; !slices.Equal(lines, want) ||
+		must.Get(s.api.Audit.List(ctx, admin.AuditFilter{Actor: "alice", Scan: id, Limit: 1})).Total != 3 {
 		t.Errorf("the audit log: %q", lines)
 	}
 	for _, secret := range append(s.Secrets, job.StudyUID, images[0].String(dicom.SOPInstanceUID)) {

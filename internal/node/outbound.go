@@ -46,14 +46,19 @@ func (n *Node) runSenders(ctx, draining context.Context) {
 		return names
 	}
 	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
-		sender := &delivery.Sender{Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics, Log: n.log.With("destination", name)}
+		sender := &delivery.Sender{
+			Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics,
+			Log: n.log.With("destination", name),
+		}
 		lane := n.queue.Lane("to " + name)
 		defer n.peersUp.Listen(sender.Wake)()
 		defer n.newWork.Listen(lane.Kick)()
 		var reconciling sync.WaitGroup
 		defer reconciling.Wait()
 		reconciling.Go(func() { lane.Reconcile(ctx, min(time.Second, n.settings.Delivery.RetryAfter), sender.Due) })
-		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error { return sender.Handle(draining, seriesID) })
+		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error {
+			return sender.Handle(draining, seriesID)
+		})
 	})
 }
 

@@ -25,7 +25,8 @@ func (n *Node) finishErasures(ctx context.Context) {
 	}
 }
 
-// Backup streams the data folder as a tar. The node goes on working, but whatever would remove a file waits for the end.
+// Backup streams the data folder as a tar. The node goes on working, but whatever would remove a file waits for the
+// end.
 func (n *Node) Backup(ctx context.Context, by admin.Actor, w io.Writer) error {
 	n.removals.RLock()
 	defer n.removals.RUnlock()

@@ -53,7 +53,9 @@ func scan(seed, description string, size int) []*dicom.Dataset {
 	v := &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}
 	images := make([]*dicom.Dataset, size)
 	for k := range images {
-		image, _ := volume.SliceImage(v, k, volume.SeriesOptions{Seed: seed, PatientName: patientName, PatientID: patientID, Description: description})
+		image, _ := volume.SliceImage(v, k, volume.SeriesOptions{
+			Seed: seed, PatientName: patientName, PatientID: patientID, Description: description,
+		})
 		images[k] = image.Set(dicom.SeriesInstanceUID, dicom.DeriveUID(seed, description)).
 			Set(dicom.SOPInstanceUID, dicom.DeriveUID(description, image.String(dicom.SOPInstanceUID)))
 	}
@@ -71,7 +73,9 @@ func offer(ctx context.Context, n *nodetest.Node, title string, objects []*dicom
 	var instances []dimse.Instance
 	for _, object := range objects {
 		file := encode(object)
-		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil })))
+		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
+			return io.NopCloser(bytes.NewReader(file)), nil
+		})))
 	}
 	client, err := dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Dial(ctx, instances)
 	if err != nil {
@@ -116,9 +120,10 @@ func newPACS(t *testing.T) *pacs { return &pacs{address: peertest.FreeAddress(t)
 func (p *pacs) start(t *testing.T) *pacs { return p.serve(t, p) }
 
 func (p *pacs) serve(t *testing.T, store dimse.StoreHandler) *pacs {
-	server := &dimse.Server{Log: slog.New(slog.DiscardHandler), Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
-		return dimse.Services{Store: store}, nil
-	}}
+	server := &dimse.Server{Log: slog.New(slog.DiscardHandler),
+		Accept: func(context.Context, dimse.Peer) (dimse.Services, error) {
+			return dimse.Services{Store: store}, nil
+		}}
 	listener := must.Get(new(net.ListenConfig).Listen(t.Context(), "tcp", p.address))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Shutdown(t.Context()) })
@@ -182,7 +187,9 @@ func requestOf(result *dicom.Dataset) (request analyze.Request) {
 }
 
 func follows(request analyze.Request, earlier *dicom.Dataset) bool {
-	return slices.ContainsFunc(request.Predecessors, func(o analyze.Object) bool { return o.SOPInstanceUID == earlier.String(dicom.SOPInstanceUID) })
+	return slices.ContainsFunc(request.Predecessors, func(o analyze.Object) bool {
+		return o.SOPInstanceUID == earlier.String(dicom.SOPInstanceUID)
+	})
 }
 
 func says(report *dicom.Dataset, text string) bool {

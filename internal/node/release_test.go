@@ -25,7 +25,8 @@ func awaitInstances(t *testing.T, o *peertest.Orthanc, count int) []peertest.Ort
 func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	s, drafts, ctx := newSite(t), newPACS(t).start(t), t.Context()
 	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{})
-	s.run(oneScanner+"destinations: [%s, %s]", orthancEntry(orthanc, "release: after_review, send: [sr, source]"), drafts.entry("drafts", "send: [sr]"))
+	s.run(oneScanner+"destinations: [%s, %s]", orthancEntry(orthanc, "release: after_review, send: [sr, source]"),
+		drafts.entry("drafts", "send: [sr]"))
 	images := scan("a", "jaws", 24)
 	id := s.send("CBCT", images[:20])
 	refused := s.send("CBCT", slices.Delete(scan("b", "jaws", 40), 15, 25))
@@ -34,7 +35,8 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	machine := s.reach(id, admin.Review, 1)
 	peertest.DCMTK(t, "movescu", "-S", "-aet", "DRAFTS", "-aec", "DENTINEL", "-aem", "ORTHANC",
 		"-k", "QueryRetrieveLevel=STUDY", "-k", "StudyInstanceUID="+machine.StudyUID, "127.0.0.1", peertest.Port(s.Address))
-	if s.finds("ORTHANC") || s.retrieve("ORTHANC", machine.StudyUID) != nil || len(orthanc.Instances(t)) > 0 || !s.finds("DRAFTS") {
+	if s.finds("ORTHANC") || s.retrieve("ORTHANC", machine.StudyUID) != nil || len(orthanc.Instances(t)) > 0 ||
+		!s.finds("DRAFTS") {
 		t.Fatal("a draft reached the destination that waits for review, or not the one that does not")
 	}
 	s.wantError(s.api.Scans.Resend(ctx, alice, id, "orthanc"), admin.ErrConflict, "once they are signed")
@@ -42,12 +44,14 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	s.wantError(err, admin.ErrConflict, "no report")
 
 	signed := must.Get(s.sign(machine.ID))
-	if r := requestOf(drafts.await(t, 1, "signed")); r.Revision != 2 || !follows(r, draft) || signed.SignedBy != "alice" || signed.Original != machine.ID {
+	if r := requestOf(drafts.await(t, 1, "signed")); r.Revision != 2 || !follows(r, draft) ||
+		signed.SignedBy != "alice" || signed.Original != machine.ID {
 		t.Errorf("%+v from %+v", signed, r)
 	}
 	awaitInstances(t, orthanc, 21)
 	s.wantTimeline(s.reach(id, admin.Delivered, 2), "Analysed", "Signed by alice", "Delivered the results")
-	if got := s.retrieve("ORTHANC", machine.StudyUID); !slices.Equal(got, []string{"signed"}) || len(must.Get(s.api.Scans.Get(ctx, machine.ID)).Files) != len(machine.Files) {
+	if got := s.retrieve("ORTHANC", machine.StudyUID); !slices.Equal(got, []string{"signed"}) ||
+		len(must.Get(s.api.Scans.Get(ctx, machine.ID)).Files) != len(machine.Files) {
 		t.Errorf("it can retrieve %q, or the machine's results have changed", got)
 	}
 	_, err = s.sign(machine.ID)
@@ -60,7 +64,8 @@ func TestAfterReviewNothingLeavesUntilItIsSigned(t *testing.T) {
 	finer := s.send("CBCT", scan("a", "finer", 30))
 	s.reach(finer, admin.Review, 4)
 	s.reach(signed.ID, admin.Delivered, 2)
-	if listed := must.Get(s.api.Scans.List(ctx, admin.Filter{Signed: true})).Items; len(listed) != 1 || listed[0].ID != signed.ID {
+	if listed := must.Get(s.api.Scans.List(ctx, admin.Filter{Signed: true})).Items; len(listed) != 1 ||
+		listed[0].ID != signed.ID {
 		t.Errorf("the signed reports: %+v", listed)
 	}
 	if got := s.retrieve("DRAFTS", machine.StudyUID); len(got) != 6 || len(drafts.held("sr")) != 1 {
@@ -94,7 +99,8 @@ func TestADraftThatIsOwedWaitsOnceItsDestinationAsksForReview(t *testing.T) {
 
 func TestShadowModeDeliversNothing(t *testing.T) {
 	s, p, ctx := newSite(t), newPACS(t).start(t), t.Context()
-	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, shadow: true}]\ndestinations: [%s]", p.entry("pacs", "send: [sr, source]"))
+	s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, shadow: true}]\ndestinations: [%s]",
+		p.entry("pacs", "send: [sr, source]"))
 	signed, draft := s.send("CBCT", scan("a", "jaws", 16)), s.send("CBCT", scan("b", "jaws", 16))
 	s.reach(signed, admin.Analysed, 1)
 	s.reach(draft, admin.Analysed, 1)
@@ -118,7 +124,8 @@ func TestOneSwitchPausesAllDeliveryAcrossARestart(t *testing.T) {
 	images := scan("a", "jaws", 16)
 	id := s.send("CBCT", images)
 	s.reach(id, admin.Delivering, 1)
-	if s.finds("PACS") || s.retrieve("PACS", images[0].String(dicom.StudyInstanceUID)) != nil || len(p.held("")) > 0 || !must.Get(s.api.Node.Status(ctx)).Paused {
+	if s.finds("PACS") || s.retrieve("PACS", images[0].String(dicom.StudyInstanceUID)) != nil || len(p.held("")) > 0 ||
+		!must.Get(s.api.Node.Status(ctx)).Paused {
 		t.Error("something left during the pause")
 	}
 	must.Do(s.api.Node.Pause(ctx, alice, false))

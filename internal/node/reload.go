@@ -34,12 +34,14 @@ func (n *Node) ReloadOn(ctx context.Context, signals <-chan os.Signal, load func
 		}
 		n.audit.Note(ctx, index.Entry{Actor: "SIGHUP", Action: "reload peers"})
 		n.warnOfOverrides()
-		n.log.Info("peers reloaded", "modalities", len(n.Settings().Modalities), "destinations", len(n.Settings().Destinations))
+		n.log.Info("peers reloaded", "modalities", len(n.Settings().Modalities),
+			"destinations", len(n.Settings().Destinations))
 	}
 }
 
 func (n *Node) warnOfOverrides() {
 	if names := n.peers.Overridden(); names != nil {
-		n.log.Warn("the settings file does not count for peers that were changed in the console; change them there, or take them out of "+peers.File, "peers", names)
+		n.log.Warn("the settings file does not count for peers that were changed in the console; change them there, "+
+			"or take them out of "+peers.File, "peers", names)
 	}
 }

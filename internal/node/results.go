@@ -37,14 +37,18 @@ func (r *results) Find(ctx context.Context, q dimse.Query, match func(dimse.Stat
 // caller sees.
 func (r *results) Destination(title string) (dimse.Remote, bool) {
 	s := r.node.Settings()
-	i := slices.IndexFunc(s.Destinations, func(d conf.Destination) bool { return string(d.AETitle) == title && d.Address != "" })
+	i := slices.IndexFunc(s.Destinations, func(d conf.Destination) bool {
+		return string(d.AETitle) == title && d.Address != ""
+	})
 	if i < 0 {
 		return dimse.Remote{}, false
 	}
 	target := s.Destinations[i]
 	for _, name := range r.as {
 		d, _ := peers.Destination(s, name)
-		if target.Modalities != nil && d.Modalities == nil || slices.ContainsFunc(d.Modalities, func(sender string) bool { return !target.Serves(sender) }) {
+		if target.Modalities != nil && d.Modalities == nil || slices.ContainsFunc(d.Modalities, func(sender string) bool {
+			return !target.Serves(sender)
+		}) {
 			return dimse.Remote{}, false
 		}
 	}
@@ -75,7 +79,8 @@ func (r *results) Retrieve(ctx context.Context, q dimse.Query) ([]dimse.Instance
 	}
 	for _, job := range jobs {
 		err = errors.Join(err, r.node.audit.Record(ctx, index.Entry{
-			Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Retrieve, Scan: job.SeriesID, Job: job.ID, Detail: "to " + receiver,
+			Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Retrieve, Scan: job.SeriesID, Job: job.ID,
+			Detail: "to " + receiver,
 		}))
 	}
 	return instances, err

@@ -32,7 +32,8 @@ func (n *Node) Run(ctx context.Context) error {
 	}
 	web := &http.Server{
 		Handler: n.handler(), ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: time.Minute, // A backup may take hours to write.
+		// A backup may take hours to write.
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: time.Minute,
 	}
 	failed := make(chan error, 2)
 	go func() { failed <- scp.Serve(n.dicomListener) }()
@@ -48,8 +49,9 @@ func (n *Node) Run(ctx context.Context) error {
 	stop()
 	n.log.Info("stopping", "drain", s.Drain)
 	defer time.AfterFunc(s.Drain, abandon).Stop()
-	context.AfterFunc(draining, func() { _ = web.Close() }) // Retention waits for a backup in progress, and would delay the exit.
-	_ = scp.Shutdown(draining)                              // It logs each association that it has to abort.
+	// Retention waits for a backup in progress, and would delay the exit.
+	context.AfterFunc(draining, func() { _ = web.Close() })
+	_ = scp.Shutdown(draining) // It logs each association that it has to abort.
 	loops.Wait()
 	_ = web.Shutdown(draining) // It fails only if the drain has run out.
 	return errors.Join(err, n.Close())
@@ -65,11 +67,14 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	loops.Go(func() { n.runCommitters(ctx) })
 	for _, folder := range n.settings.Folders {
 		watcher := &intake.Watcher{
-			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index, Log: n.log.With("folder", folder.Name),
+			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index,
+			Log: n.log.With("folder", folder.Name),
 		}
 		loops.Go(func() { watcher.Run(ctx) })
 	}
-	retention := &jobs.Retention{Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log}
+	retention := &jobs.Retention{
+		Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log,
+	}
 	loops.Go(func() { retention.Run(ctx) })
 }
 

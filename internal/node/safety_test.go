@@ -70,7 +70,8 @@ func systemCalls(trace string) (events []string) {
 // A kill leaves the page cache intact, so only the kernel's own account shows this.
 func TestTheWriteAndTheSyncsComeBeforeTheAnswer(t *testing.T) {
 	strace := peertest.Tool(t, "strace", "strace")
-	n := wrapped(t, "exec "+strace+` -D -f -y -s 4 -o "$DIR/trace" -e trace=write,pwrite64,writev,pwritev,fsync,fdatasync "$NODE" "$@"`)
+	n := wrapped(t,
+		"exec "+strace+` -D -f -y -s 4 -o "$DIR/trace" -e trace=write,pwrite64,writev,pwritev,fsync,fdatasync "$NODE" "$@"`)
 	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]").Start()
 	push(t, n, "CBCT", scan("a", "jaws", 3))
 	want := []string{
@@ -93,9 +94,12 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 	if exec.CommandContext(t.Context(), "unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run() != nil {
 		t.Skip("this system allows no private mount")
 	}
-	n := wrapped(t, `mkdir -p "$DIR/data" && exec unshare -rm sh -c 'mount -t tmpfs -o size=32m none "$DIR/data" && exec "$NODE" "$@"' sh "$@"`)
+	n := wrapped(t,
+		`mkdir -p "$DIR/data" && exec unshare -rm sh -c 'mount -t tmpfs -o size=32m none "$DIR/data" && exec "$NODE" `+
+			`"$@"' sh "$@"`)
 	p := newPACS(t).start(t)
-	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]\nstorage: {reserve: 8MiB}\ndestinations: [%s]", p.entry("pacs", "")).Start()
+	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]\nstorage: {reserve: 8MiB}\ndestinations: [%s]",
+		p.entry("pacs", "")).Start()
 	ballast := must.Get(os.Create(fmt.Sprintf("/proc/%d/root%s/data/ballast", n.PID(), n.Dir)))
 	defer func() { _ = ballast.Close() }()
 	must.Get(ballast.Write(make([]byte, 20<<20)))
@@ -118,7 +122,8 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 	n.Signal(completeSignal)
 	p.await(t, 10, "")
 	for _, report := range p.held("sr") {
-		if r := requestOf(report); r.Revision != 1 || r.PossiblyIncomplete || len(r.Instances) != 16 && len(r.Instances) != 150 {
+		if r := requestOf(report); r.Revision != 1 || r.PossiblyIncomplete ||
+			len(r.Instances) != 16 && len(r.Instances) != 150 {
 			t.Errorf("revision %d from %d instances", r.Revision, len(r.Instances))
 		}
 	}
@@ -149,7 +154,8 @@ func TestReceivingTakesLittleMemoryAtAnySize(t *testing.T) {
 			return io.NopCloser(io.MultiReader(bytes.NewReader(head), io.LimitReader(zeros{}, int64(size)))), nil
 		}))
 		go func() {
-			client, err := dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(), []dimse.Instance{instance})
+			client, err := dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(),
+				[]dimse.Instance{instance})
 			if err == nil {
 				_, err = client.Store(t.Context(), instance)
 				err = errors.Join(err, client.Close())
@@ -208,7 +214,8 @@ func TestASenderThatStallsInMidInstanceStarvesNoOther(t *testing.T) {
 			ClassUID: meta.SOPClassUID, InstanceUID: meta.SOPInstanceUID, Syntaxes: []string{meta.TransferSyntax},
 			Open: func(string) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(data, stall)), nil },
 		}
-		client := must.Get(dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(), []dimse.Instance{instance}))
+		client := must.Get(dimse.Remote{Address: n.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(t.Context(),
+			[]dimse.Instance{instance}))
 		go func() { _, _ = client.Store(t.Context(), instance) }()
 	}
 	peertest.Eventually(t, "the stalled instances to overflow", func() bool {

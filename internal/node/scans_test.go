@@ -41,7 +41,8 @@ func TestRevisions(t *testing.T) {
 	push(t, n, "CBCT", images)
 	n.Await(1, "came again unchanged")
 	push(t, n, "CBCT", []*dicom.Dataset{images[3].SetInt(dicom.WindowWidth, 99)})
-	if r := requestOf(p.await(t, 3, "sr")); r.Revision != 3 || len(r.Instances) != 24 || !follows(r, second) || follows(r, first) {
+	if r := requestOf(p.await(t, 3, "sr")); r.Revision != 3 || len(r.Instances) != 24 || !follows(r, second) ||
+		follows(r, first) {
 		t.Errorf("after changed content: %+v", r)
 	}
 	p.await(t, 15, "")
@@ -108,7 +109,8 @@ func TestTheBetterReconstructionGivesTheCurrentReport(t *testing.T) {
 	n.Await(1, "state=failed", "objects=0")
 
 	push(t, n, "CBCT", scan("a", "finer", 40))
-	if r := requestOf(p.await(t, 2, "sr")); len(r.Instances) != 40 || r.Revision != 2 || !follows(r, fine) || len(p.held(notice)) > 0 {
+	if r := requestOf(p.await(t, 2, "sr")); len(r.Instances) != 40 || r.Revision != 2 || !follows(r, fine) ||
+		len(p.held(notice)) > 0 {
 		t.Errorf("after a better one: %+v", r)
 	}
 }
@@ -116,10 +118,13 @@ func TestTheBetterReconstructionGivesTheCurrentReport(t *testing.T) {
 func TestAWholeStudyIsForwardedOnceAndNeverLoops(t *testing.T) {
 	n := newNode(t)
 	p, other := newPACS(t).start(t), newPACS(t).start(t)
-	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}, {ae_title: PACS}]\ndestinations: [%s, %s]",
+	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}, {ae_title: "+
+		"PACS}]\ndestinations: [%s, %s]",
 		p.entry("pacs", "send: [sr, text_sr, image, source]"), other.entry("other", "send: [sr], modalities: [PACS]")).Start()
 	study := scan("a", "jaws", 16)
-	for _, class := range []string{dicom.XRayRadiationDoseSRStorage, dicom.DigitalXRayImageStorage, "1.3.6.1.4.1.99999.1"} {
+	for _, class := range []string{
+		dicom.XRayRadiationDoseSRStorage, dicom.DigitalXRayImageStorage, "1.3.6.1.4.1.99999.1",
+	} {
 		study = append(study, scan("a", class, 1)[0].Set(dicom.SOPClassUID, class).Delete(dicom.ImagePositionPatient))
 	}
 	study = append(study, scan("a", "scout", 1)[0].Set(dicom.ImageType, "ORIGINAL", "PRIMARY", "LOCALIZER"))
@@ -195,7 +200,8 @@ func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
 		n.Stop(syscall.SIGTERM)
 		n.Configure(settings+"\ndestinations: [%s]", "slice_direction: "+direction, p.entry("pacs", "")).Start()
 		push(t, n, "CBCT", all)
-		if r := requestOf(p.await(t, 2+round, "sr")); r.SliceDirection != direction || r.Revision != 2+round || len(r.Instances) != 16 {
+		if r := requestOf(p.await(t, 2+round, "sr")); r.SliceDirection != direction || r.Revision != 2+round ||
+			len(r.Instances) != 16 {
 			t.Errorf("%s: %+v", direction, r)
 		}
 		n.Await(4+round, "came again unchanged", "instances=")
@@ -219,7 +225,8 @@ func TestWatchedFolder(t *testing.T) {
 	whole := must.Get(os.ReadFile(cut))
 	must.Do(os.Truncate(cut, int64(len(whole)-100)))
 
-	const settings = "dicom: {quiet: 100ms, incomplete_after: 1h}\nfolders: [{name: export, path: %q, quiet: 200ms, character_set: ISO_IR 100, delete_imported: %v}]"
+	const settings = "dicom: {quiet: 100ms, incomplete_after: 1h}\nfolders: [{name: export, path: %q, quiet: 200ms, " +
+		"character_set: ISO_IR 100, delete_imported: %v}]"
 	n, p := startPair(t, fmt.Sprintf(settings, folder, false), "")
 	if r := requestOf(p.await(t, 1, "sr")); len(r.Instances) != 16 || r.Charset != "ISO_IR 100" {
 		t.Errorf("%+v", r)
@@ -243,7 +250,8 @@ func TestWatchedFolder(t *testing.T) {
 	if r := requestOf(p.await(t, 3, "sr")); len(r.Instances) != 18 {
 		t.Errorf("from a zip: %+v", r)
 	}
-	if _, err := os.Stat(zipped); err == nil || len(must.Get(os.ReadDir(filepath.Dir(cut)))) != 20 || n.Count("export imported") != 4 {
+	if _, err := os.Stat(zipped); err == nil || len(must.Get(os.ReadDir(filepath.Dir(cut)))) != 20 ||
+		n.Count("export imported") != 4 {
 		t.Error("only the zip was new, and so only it should have been imported and deleted")
 	}
 }

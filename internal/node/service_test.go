@@ -32,7 +32,8 @@ func TestStrangersAreRejectedWithALineThatHelps(t *testing.T) {
 		{"cbct", "DENTINEL", dimse.ErrCallingAE, "expected one of [CBCT FAR PACS]"},
 		{"FAR", "DENTINEL", dimse.ErrCallingAE, "expected it from [127.9.9.0/24]"},
 	} {
-		if err := (dimse.Remote{Address: n.Address, CallingAE: c.calling, CalledAE: c.called}).Echo(t.Context()); !errors.Is(err, c.want) {
+		if err := (dimse.Remote{Address: n.Address, CallingAE: c.calling, CalledAE: c.called}).Echo(t.Context()); !errors.Is(
+			err, c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
 		n.Await(1, "calling_ae="+c.calling, "called_ae="+c.called, "127.0.0.1", c.line)
@@ -70,7 +71,9 @@ func status(err error) dimse.Status {
 
 func TestWhatCannotBeStoredIsRefused(t *testing.T) {
 	n := newNode(t).Configure("dicom: {max_instance_size: 10kB}\nmodalities: [{ae_title: CBCT}]").Start()
-	if _, err := offer(t.Context(), n, "CBCT", []*dicom.Dataset{scan("a", "jaws", 1)[0].Delete(dicom.SeriesInstanceUID)}); status(err) != dimse.StatusDataSetMismatch {
+	if _, err := offer(t.Context(), n, "CBCT",
+		[]*dicom.Dataset{scan("a", "jaws", 1)[0].Delete(dicom.SeriesInstanceUID)}); status(err) !=
+		dimse.StatusDataSetMismatch {
 		t.Errorf("without a series: %v", err)
 	}
 	if _, err := offer(t.Context(), n, "CBCT", scan("a", "jaws", 100)[:1]); err == nil {
@@ -86,7 +89,8 @@ func TestWhatCannotBeStoredIsRefused(t *testing.T) {
 		t.Errorf("inside the reserve: %v", err)
 	}
 	alive, _ := n.Get("/healthz")
-	if ready, why := n.Get("/readyz"); alive != http.StatusOK || ready != http.StatusServiceUnavailable || !strings.Contains(why, "storage.reserve") {
+	if ready, why := n.Get("/readyz"); alive != http.StatusOK || ready != http.StatusServiceUnavailable ||
+		!strings.Contains(why, "storage.reserve") {
 		t.Errorf("/healthz %d, /readyz %d %s", alive, ready, why)
 	}
 }
@@ -102,8 +106,12 @@ func TestAFailedStartIsOneLine(t *testing.T) {
 	for want, prepare := range map[string]func(*nodetest.Node){
 		"another port in dicom.listen": func(n *nodetest.Node) { n.Configure(oneScanner).Address = running.Address },
 		"another port in http.listen":  func(n *nodetest.Node) { n.Configure(oneScanner).HTTP = running.HTTP },
-		"another node is using":        func(n *nodetest.Node) { n.Configure("data_dir: %q", filepath.Join(running.Dir, "data")) },
-		"install a newer dentinel":     func(n *nodetest.Node) { n.Configure("%s", folder("dentinel.json", `{"format": 2, "id": "X"}`)) },
+		"another node is using": func(n *nodetest.Node) {
+			n.Configure("data_dir: %q", filepath.Join(running.Dir, "data"))
+		},
+		"install a newer dentinel": func(n *nodetest.Node) {
+			n.Configure("%s", folder("dentinel.json", `{"format": 2, "id": "X"}`))
+		},
 		"index.db is missing": func(n *nodetest.Node) {
 			n.Configure("%s", folder("dentinel.json", `{"format": 1, "id": "X"}`, "results", "a"))
 		},
@@ -138,7 +146,9 @@ func TestNoDestinationAndNoObjectHoldsBackAnother(t *testing.T) {
 	n.Await(2, "destination=picky", "msg=delivered", "objects=3")
 	n.Await(4, "destination=picky", "still owed")
 	picky.setRefusal(func(class string) error {
-		return map[string]error{dicom.EncapsulatedPDFStorage: &dimse.StatusError{Status: dimse.StatusDataSetMismatch, Comment: patientID}}[class]
+		return map[string]error{
+			dicom.EncapsulatedPDFStorage: &dimse.StatusError{Status: dimse.StatusDataSetMismatch, Comment: patientID},
+		}[class]
 	})
 	n.Await(1, "destination=picky", "still owed", "pdf:", "A900")
 	picky.setRefusal(nil)

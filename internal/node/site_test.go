@@ -46,7 +46,8 @@ func (s *site) run(format string, args ...any) *site {
 	}
 	s.Configure(format, args...)
 	settings := must.Get(conf.Load(filepath.Join(s.Dir, "settings.yaml")))
-	settings.DICOM.Listen, settings.HTTP.Listen, settings.Log.Level = conf.Address(s.Address), conf.Address(s.HTTP), "debug"
+	settings.DICOM.Listen, settings.HTTP.Listen, settings.Log.Level = conf.Address(s.Address),
+		conf.Address(s.HTTP), "debug"
 	if !strings.Contains(format, "delivery:") {
 		settings.Delivery = conf.Delivery{RetryAfter: 100 * time.Millisecond, RetryMax: 500 * time.Millisecond}
 	}
@@ -89,11 +90,15 @@ func (s *site) sign(id string) (admin.Job, error) {
 	job := must.Get(s.api.Scans.Job(s.t.Context(), id))
 	return s.api.Scans.Sign(s.t.Context(), alice, id, func(dir string, r analyze.Request) (analyze.Outcome, error) {
 		uid, class := dicom.DeriveUID(r.Seed, fmt.Sprint(r.Revision)), analyzetest.Classes["sr"]
-		object := dicom.New().Set(dicom.StudyInstanceUID, job.StudyUID).Set(dicom.PatientName, job.Patient.Name).Set(dicom.PatientID, job.Patient.ID).
+		object := dicom.New().Set(dicom.StudyInstanceUID, job.StudyUID).Set(dicom.PatientName, job.Patient.Name).
+			Set(dicom.PatientID, job.Patient.ID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
 			Set(dicom.SeriesDescription, "signed").Set(dicom.TextValue, string(must.Get(json.Marshal(r))))
-		made := analyze.Object{Kind: "sr", File: "sr.dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"}
-		return analyze.Outcome{State: analyze.Analysed, Objects: []analyze.Object{made}}, dicom.WriteFile(filepath.Join(dir, made.File), object, dicom.ExplicitVRLittleEndian)
+		made := analyze.Object{
+			Kind: "sr", File: "sr.dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1",
+		}
+		return analyze.Outcome{State: analyze.Analysed, Objects: []analyze.Object{made}},
+			dicom.WriteFile(filepath.Join(dir, made.File), object, dicom.ExplicitVRLittleEndian)
 	})
 }
 
@@ -122,7 +127,9 @@ func (s *site) traces() (files []string) {
 	must.Do(filepath.WalkDir(filepath.Join(s.Dir, "data"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			text, _ := os.ReadFile(path) // Scratch may vanish.
-			if slices.ContainsFunc(s.Secrets, func(secret string) bool { return bytes.Contains(bytes.ToLower(text), bytes.ToLower([]byte(secret))) }) {
+			if slices.ContainsFunc(s.Secrets, func(secret string) bool {
+				return bytes.Contains(bytes.ToLower(text), bytes.ToLower([]byte(secret)))
+			}) {
 				files = append(files, path)
 			}
 		}

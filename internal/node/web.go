@@ -12,8 +12,8 @@ import (
 
 const checkTimeout = 3 * time.Second
 
-// handler serves /healthz, which says that the process is alive, /readyz and /metrics, and leaves the rest to the console.
-// These three need no login, so they name what fails and leave the details to the log.
+// handler serves /healthz, which says that the process is alive, /readyz and /metrics, and leaves the rest to the
+// console. These three need no login, so they name what fails and leave the details to the log.
 func (n *Node) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", n.console)

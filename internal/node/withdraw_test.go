@@ -35,18 +35,22 @@ func TestAScanUnderAnotherIdentityIsHeld(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, p := newSite(t), newPACS(t).start(t)
-			s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}]\ndestinations: [%s]", p.entry("pacs", "send: [sr, source]"))
+			s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}]\ndestinations: [%s]",
+				p.entry("pacs", "send: [sr, source]"))
 			earlier := s.reach(s.send("CBCT", first()), admin.Delivered, 1)
 			p.await(t, 17, "")
 			id := s.send(c.sender, of("Other^One", "2", c.images))
 			held := s.reach(id, admin.Held, 0)
 			other := must.Get(s.api.Scans.Get(t.Context(), earlier.ID)).Conflict
-			if !strings.Contains(held.Reason, "same "+c.same) || held.Patient.ID != "2" || held.Conflict.ID != earlier.ID || held.Conflict.Patient.ID != patientID || other.ID != held.ID {
+			if !strings.Contains(held.Reason, "same "+c.same) || held.Patient.ID != "2" || held.Conflict.ID != earlier.ID ||
+				held.Conflict.Patient.ID != patientID || other.ID != held.ID {
 				t.Errorf("%+v and %+v", held, other)
 			}
 			s.wantError(s.api.Scans.Reanalyze(t.Context(), alice, id), admin.ErrConflict, "held")
 			s.reach(s.send("CBCT", exposed(scan("c", "jaws", 16), 3)), admin.Delivered, 1)
-			if p.await(t, 34, ""); slices.ContainsFunc(p.held(""), func(o *dicom.Dataset) bool { return o.String(dicom.PatientID) == "2" }) {
+			if p.await(t, 34, ""); slices.ContainsFunc(p.held(""), func(o *dicom.Dataset) bool {
+				return o.String(dicom.PatientID) == "2"
+			}) {
 				t.Fatal("something of the held scan was delivered")
 			}
 
@@ -103,7 +107,8 @@ func noteIn(t *testing.T, p *pacs) (note *dicom.Dataset) {
 func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 	s, down, viewer, ctx := newSite(t), newPACS(t), newPACS(t).start(t), t.Context()
 	orthanc := peertest.StartOrthanc(t, peertest.OrthancOptions{})
-	s.run(oneScanner+"destinations: [%s, %s, %s]", orthancEntry(orthanc, "send: [sr, pdf, source]"), down.entry("down", ""), viewer.entry("viewer", "send: []"))
+	s.run(oneScanner+"destinations: [%s, %s, %s]", orthancEntry(orthanc, "send: [sr, pdf, source]"),
+		down.entry("down", ""), viewer.entry("viewer", "send: []"))
 	id := s.send("CBCT", scan("a", "jaws", 16))
 	d := s.reach(id, admin.Delivering, 1)
 	retrieved := s.retrieve("VIEWER", d.StudyUID)
@@ -127,7 +132,8 @@ func TestRetractionCancelsRejectsAndLists(t *testing.T) {
 		t.Errorf("copies to check: %v", copies)
 	}
 	for _, instance := range awaitInstances(t, orthanc, 21) {
-		if file := must.Get(dicom.Read(bytes.NewReader(orthanc.Get(t, "/instances/"+instance.ID+"/file")))); file.Meta.SOPClassUID == sr.KeyObjectSelectionStorage {
+		if file := must.Get(dicom.Read(bytes.NewReader(orthanc.Get(t,
+			"/instances/"+instance.ID+"/file")))); file.Meta.SOPClassUID == sr.KeyObjectSelectionStorage {
 			if slices.Sort(results); slices.Equal(rejectedBy(t, file.Dataset, sr.RejectedForPatientSafety), results) {
 				results = nil
 			}
@@ -163,7 +169,8 @@ func TestAnObjectOnTheWireIsRejectedToo(t *testing.T) {
 	<-arrived
 	must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", false))
 	close(proceed)
-	if named := rejectedBy(t, noteIn(t, p), sr.RejectedForQuality); len(p.held("")) != 2 || !slices.Equal(named, []string{p.held("")[0].String(dicom.SOPInstanceUID)}) {
+	if named := rejectedBy(t, noteIn(t, p), sr.RejectedForQuality); len(p.held("")) != 2 ||
+		!slices.Equal(named, []string{p.held("")[0].String(dicom.SOPInstanceUID)}) {
 		t.Errorf("%d objects arrived, and the note names %d", len(p.held("")), len(named))
 	}
 }
@@ -173,12 +180,19 @@ func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
 	s.run(oneScanner+"destinations: [%s]", p.entry("pacs", "send: [sr]"))
 	reject := func(images []*dicom.Dataset, reason sr.Rejection) {
 		t.Helper()
-		named := sr.Object{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: images[0].String(dicom.SOPInstanceUID), SeriesInstanceUID: images[0].String(dicom.SeriesInstanceUID)}
+		named := sr.Object{
+			SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: images[0].String(dicom.SOPInstanceUID),
+			SeriesInstanceUID: images[0].String(dicom.SeriesInstanceUID),
+		}
 		path := filepath.Join(t.TempDir(), "note.dcm")
-		must.Do(os.WriteFile(path, must.Get(sr.RejectionNote(images[0], []sr.Object{named}, reason, sr.Options{Seed: "note", Time: time.Unix(0, 0)})).Data, 0o600))
+		must.Do(os.WriteFile(path,
+			must.Get(sr.RejectionNote(images[0], []sr.Object{named}, reason,
+				sr.Options{Seed: "note", Time: time.Unix(0, 0)})).Data, 0o600))
 		before := s.Count("series=", "instances=1 ") + s.Count("came again")
 		peertest.DCMTK(t, "storescu", "-aet", "CBCT", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(s.Address), path)
-		peertest.Eventually(t, "the note to be settled", func() bool { return s.Count("series=", "instances=1 ")+s.Count("came again") > before })
+		peertest.Eventually(t, "the note to be settled", func() bool {
+			return s.Count("series=", "instances=1 ")+s.Count("came again") > before
+		})
 	}
 	images, late := scan("a", "jaws", 16), scan("b", "jaws", 16)
 	id := s.send("CBCT", images)
@@ -190,7 +204,8 @@ func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
 	if d := s.reach(id, admin.Retracted, 1); !strings.Contains(d.Reason, "Worklist") || len(d.Copies) != 1 {
 		t.Errorf("%+v", d)
 	}
-	if named := rejectedBy(t, noteIn(t, p), sr.IncorrectWorklistEntry); !slices.Equal(named, []string{p.held("sr")[0].String(dicom.SOPInstanceUID)}) {
+	if named := rejectedBy(t, noteIn(t, p), sr.IncorrectWorklistEntry); !slices.Equal(named,
+		[]string{p.held("sr")[0].String(dicom.SOPInstanceUID)}) {
 		t.Errorf("our note names %q", named)
 	}
 	must.Do(s.api.Scans.Reanalyze(t.Context(), alice, id))

@@ -36,7 +36,8 @@ func TestNodesShareAWorkerAndEachGetsItsOwnResults(t *testing.T) {
 	push(t, second, "CBCT", yours)
 	c.awaitGate(2, w)
 	c.openGate()
-	if p.await(t, 1, "sr").String(dicom.ImageComments) != myPixels || other.await(t, 1, "sr").String(dicom.ImageComments) != yourPixels {
+	if p.await(t, 1, "sr").String(dicom.ImageComments) != myPixels ||
+		other.await(t, 1, "sr").String(dicom.ImageComments) != yourPixels {
 		t.Error("a report is not of its node's scan")
 	}
 	if _, err := os.Stat(filepath.Join(entries(first, datadir.Results)[0], "more", "extra.txt")); err != nil {
@@ -46,7 +47,8 @@ func TestNodesShareAWorkerAndEachGetsItsOwnResults(t *testing.T) {
 
 	twin := anotherNode(t)
 	must.Do(os.Mkdir(filepath.Join(twin.Dir, "data"), 0o700))
-	must.Do(os.WriteFile(filepath.Join(twin.Dir, "data/dentinel.json"), must.Get(os.ReadFile(filepath.Join(first.Dir, "data/dentinel.json"))), 0o600))
+	must.Do(os.WriteFile(filepath.Join(twin.Dir, "data/dentinel.json"),
+		must.Get(os.ReadFile(filepath.Join(first.Dir, "data/dentinel.json"))), 0o600))
 	twin.Configure("%s", c.settings()).Launch()
 	twin.Await(1, "a copy of this data folder")
 }
@@ -165,8 +167,10 @@ func TestCheckNamesWhatIsWrongWithNATS(t *testing.T) {
 	}
 	for want, spoil := range map[string]func(*conf.NATS){
 		"Authorization Violation": func(s *conf.NATS) { s.Credentials = "" },
-		"unknown authority":       func(s *conf.NATS) { s.TLS = &conf.ClientTLS{CA: conf.Path(peertest.NewCertificates(t).CAFile)} },
-		"tls":                     func(s *conf.NATS) { s.TLS = &conf.ClientTLS{CA: s.TLS.CA} },
+		"unknown authority": func(s *conf.NATS) {
+			s.TLS = &conf.ClientTLS{CA: conf.Path(peertest.NewCertificates(t).CAFile)}
+		},
+		"tls": func(s *conf.NATS) { s.TLS = &conf.ClientTLS{CA: s.TLS.CA} },
 	} {
 		bad := good
 		spoil(&bad)

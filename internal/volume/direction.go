@@ -33,10 +33,13 @@ func positioned(frames []*frame) bool {
 // placeByDirection gives positions to frames that have none, by their numbers and the direction that a person stated.
 func placeByDirection(frames []*frame, direction string) error {
 	if direction == "" {
-		return fmt.Errorf("the slices have no positions of their own in %v, so their direction is unknown and the volume could be mirrored; "+
-			"export the scan again, or state this scanner's slice direction", dicom.ImagePositionPatient)
+		return fmt.Errorf(
+			"the slices have no positions of their own in %v, so their direction is unknown and the volume could be mirrored; "+
+				"export the scan again, or state this scanner's slice direction", dicom.ImagePositionPatient)
 	}
-	slices.SortStableFunc(frames, func(a, b *frame) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.index, b.index)) })
+	slices.SortStableFunc(frames, func(a, b *frame) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.index, b.index))
+	})
 	first := *frames[0]
 	along := r3.Dot(first.normal(), directions[direction])
 	if math.Abs(along) < 0.75 {
@@ -48,11 +51,13 @@ func placeByDirection(frames []*frame, direction string) error {
 	step := r3.Scale(math.Copysign(first.pitch, along), first.normal())
 	for k, f := range frames {
 		if before := frames[max(0, k-1)]; f.instance != before.instance && f.number == before.number {
-			return fmt.Errorf("the slices have no positions, and %v does not give their order; export the scan again", dicom.InstanceNumber)
+			return fmt.Errorf("the slices have no positions, and %v does not give their order; export the scan again",
+				dicom.InstanceNumber)
 		} else if f.number > before.number+1 {
 			return fmt.Errorf("%w: there is a gap in its numbers after slice %d", ErrIncomplete, before.number)
 		} else if f.instance != before.instance && f.layout.Frames > 1 {
-			return errors.New("the series holds several multi-frame images with no positions, whose order is unknown; send one of them alone")
+			return errors.New("the series holds several multi-frame images with no positions, whose order is unknown; " +
+				"send one of them alone")
 		}
 		f.position, f.placed = r3.Add(first.position, r3.Scale(float64(k), step)), true
 	}

@@ -43,8 +43,9 @@ func (in *Input) Close() {
 	}
 }
 
-// Discover finds the series in a file, a zip or a folder, with the folders and zips in that. It goes by content, not by name,
-// and passes over other files. NIfTI files count where there is no DICOM. It returns an error if it finds nothing.
+// Discover finds the series in a file, a zip or a folder, with the folders and zips in that. It goes by content, not by
+// name, and passes over other files. NIfTI files count where there is no DICOM. It returns an error if it finds
+// nothing.
 func Discover(ctx context.Context, root string) (_ *Input, err error) {
 	in := &Input{}
 	defer func() {
@@ -84,7 +85,8 @@ func Discover(ctx context.Context, root string) (_ *Input, err error) {
 	case len(files) == 1 && files[0].source.Path == root:
 		return nil, fmt.Errorf("%s is not a DICOM, NIfTI or zip file; export the scan as DICOM", root)
 	}
-	return nil, fmt.Errorf("%s holds no DICOM or NIfTI scan among %s; export the scan as DICOM", root, count(len(files), "file"))
+	return nil, fmt.Errorf("%s holds no DICOM or NIfTI scan among %s; export the scan as DICOM",
+		root, count(len(files), "file"))
 }
 
 // list returns every regular file and zip member. Below the root it follows links to files, and not to folders.
@@ -123,10 +125,12 @@ func tooManyFiles(name string) error {
 	return fmt.Errorf("%s goes %w of %d files; give the folder of one scan", name, dicom.ErrLimit, MaxFiles)
 }
 
-// expand returns the members of a zip, and any other file as it is. A zip that cannot be opened is an error only if it was named.
+// expand returns the members of a zip, and any other file as it is. A zip that cannot be opened is an error only if it
+// was named.
 func (in *Input) expand(file Source, named bool) ([]Source, error) {
 	magic := make([]byte, 4)
-	if err := file.read(func(r io.Reader) error { _, err := io.ReadFull(r, magic); return err }); err != nil || string(magic) != "PK\x03\x04" {
+	if err := file.read(func(r io.Reader) error { _, err := io.ReadFull(r, magic); return err }); err != nil ||
+		string(magic) != "PK\x03\x04" {
 		return []Source{file}, nil //nolint:nilerr // identify reports a file that cannot be read
 	}
 	archive, err := zip.OpenReader(file.Path)
@@ -149,7 +153,9 @@ func (in *Input) expand(file Source, named bool) ([]Source, error) {
 			return nil, fmt.Errorf("%s is encrypted, or compressed by a method other than deflate; unpack it first", file.Path)
 		}
 		if member.Mode().IsRegular() {
-			members = append(members, Source{Size: int64(member.UncompressedSize64), name: file.name + "/" + member.Name, member: member})
+			members = append(members, Source{
+				Size: int64(member.UncompressedSize64), name: file.name + "/" + member.Name, member: member,
+			})
 		}
 	}
 	return members, nil
@@ -224,7 +230,9 @@ func groupBySeries(files []sighting) (all []*Series) {
 	}
 	for _, series := range all {
 		// Of two copies of an instance the last counts, so one that was cut short comes first.
-		slices.SortStableFunc(series.Sources, func(a, b Source) int { return cmp.Or(cmp.Compare(a.Size, b.Size), strings.Compare(a.name, b.name)) })
+		slices.SortStableFunc(series.Sources, func(a, b Source) int {
+			return cmp.Or(cmp.Compare(a.Size, b.Size), strings.Compare(a.name, b.name))
+		})
 	}
 	slices.SortStableFunc(all, func(a, b *Series) int { return cmp.Compare(a.Number, b.Number) })
 	return all

@@ -56,8 +56,12 @@ func discover(t *testing.T, root string) []*Series {
 }
 
 func TestDiscExport(t *testing.T) {
-	second := sagittal().set(dicom.SeriesInstanceUID, "1.2").set(dicom.SeriesNumber, "7").enhanced(dicom.EnhancedCTImageStorage)
-	disc := tree{"AUTORUN.INF": []byte("[autorun]"), "viewer/empty": nil, "DICOM/A/vendor.dat": {2, 0, 0, 0, 9, 0, 0, 0, 1}, "viewer/broken.zip": []byte("PK\x03\x04..."), "viewer/app.exe": bytes.Repeat([]byte("MZ\x00"), 99)}.
+	second := sagittal().set(dicom.SeriesInstanceUID, "1.2").set(dicom.SeriesNumber, "7").
+		enhanced(dicom.EnhancedCTImageStorage)
+	disc := tree{
+		"AUTORUN.INF": []byte("[autorun]"), "viewer/empty": nil, "DICOM/A/vendor.dat": {2, 0, 0, 0, 9, 0, 0, 0, 1},
+		"viewer/broken.zip": []byte("PK\x03\x04..."), "viewer/app.exe": bytes.Repeat([]byte("MZ\x00"), 99),
+	}.
 		with(t, "DICOM/A", plain()[:15]).with(t, "DICOM/A/\xC8\xAB", plain()[15:]).with(t, "DICOM/0", second).
 		with(t, "index", series{dicom.New().Set(dicom.SOPClassUID, dicom.MediaStorageDirectory)})
 	whole := disc["DICOM/A/IM0003"]
@@ -67,7 +71,9 @@ func TestDiscExport(t *testing.T) {
 	check(t, os.Symlink(disc.write(t), link))
 	check(t, os.Symlink(link, filepath.Join(link, "loop")))
 
-	for name, root := range map[string]string{"folder": link, "zip": filepath.Join(archive, "scan.bin"), "zip in a folder": archive} {
+	for name, root := range map[string]string{
+		"folder": link, "zip": filepath.Join(archive, "scan.bin"), "zip in a folder": archive,
+	} {
 		found := discover(t, root)
 		if len(found) != 2 || found[0].Number != 1 || found[1].Number != 7 || found[0].Damaged != nil {
 			t.Fatalf("%s: found %+v", name, found)
@@ -85,16 +91,21 @@ func TestDiscExport(t *testing.T) {
 func TestADamagedSliceIsNotAStrayFile(t *testing.T) {
 	files := tree{}.with(t, "a", plain())
 	files["a/IM0039"] = files["a/IM0039"][:401]
-	if found := discover(t, files.write(t)); len(found) != 1 || !strings.Contains(fmt.Sprint(found[0].Damaged), "a/IM0039") {
+	if found := discover(t, files.write(t)); len(found) != 1 ||
+		!strings.Contains(fmt.Sprint(found[0].Damaged), "a/IM0039") {
 		t.Fatalf("found %+v", found)
 	}
 }
 
 func TestInputWithoutAScan(t *testing.T) {
-	root := tree{"letter.txt": []byte("Dear colleague"), "cut.dcm": plain().files(t)[0][:401], "cut.zip": tree{"a": nil}.zipped(t)[:40], "photos/1.jpg": {0xFF, 0xD8}}.write(t)
+	root := tree{
+		"letter.txt": []byte("Dear colleague"), "cut.dcm": plain().files(t)[0][:401],
+		"cut.zip": tree{"a": nil}.zipped(t)[:40], "photos/1.jpg": {0xFF, 0xD8},
+	}.write(t)
 	for path, says := range map[string]string{
 		t.TempDir(): "is empty", root + "/letter.txt": "not a DICOM", root + "/cut.dcm": "truncated",
-		root + "/cut.zip": "truncated", root + "/photos": "no DICOM", root + "/absent": "no such file", os.DevNull: "not a file",
+		root + "/cut.zip": "truncated", root + "/photos": "no DICOM", root + "/absent": "no such file",
+		os.DevNull: "not a file",
 	} {
 		if _, err := Discover(t.Context(), path); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
@@ -106,12 +117,15 @@ func TestWrittenSeriesIsValidAndReadsBack(t *testing.T) {
 	want := scanOf(axial)
 	for _, compressed := range []bool{false, true} {
 		dir := t.TempDir()
-		check(t, WriteSeries(dir, want, SeriesOptions{Seed: "1", PatientName: "Müller^Zoë", PatientID: "T1", JPEGLossless: compressed}))
+		check(t, WriteSeries(dir, want, SeriesOptions{
+			Seed: "1", PatientName: "Müller^Zoë", PatientID: "T1", JPEGLossless: compressed,
+		}))
 		_, got, err := load(t, discover(t, dir)[0].Sources, Options{})
 		if err != nil || !slices.Equal(got.Voxels, want.Voxels) || got.Header.String(dicom.PatientName) != "Müller^Zoë" {
 			t.Fatalf("it reads back differently (%v)", err)
 		}
-		if out, _ := peertest.Try(t, peertest.Tool(t, "dciodvfy", "dicom3tools"), filepath.Join(dir, "0000.dcm")); strings.Contains(out, "Error") || !strings.Contains(out, "CTImage") {
+		if out, _ := peertest.Try(t, peertest.Tool(t, "dciodvfy", "dicom3tools"),
+			filepath.Join(dir, "0000.dcm")); strings.Contains(out, "Error") || !strings.Contains(out, "CTImage") {
 			t.Error(out)
 		}
 	}
@@ -151,7 +165,8 @@ func TestScannerVariantsOfARealScan(t *testing.T) {
 	}
 }
 
-// expectSameVoxels compares in patient space. Unless exact, it asks only that equal values stay equal and none change order.
+// expectSameVoxels compares in patient space. Unless exact, it asks only that equal values stay equal and none change
+// order.
 func expectSameVoxels(t *testing.T, got, want *Volume, exact bool) {
 	t.Helper()
 	if got.Len() != want.Len() {
@@ -159,7 +174,8 @@ func expectSameVoxels(t *testing.T, got, want *Volume, exact bool) {
 	}
 	mapping := map[int16]int16{}
 	for n, value := range want.Voxels {
-		i, j, k := got.Index(want.Point(float64(n%want.Size[0]), float64(n/want.Size[0]%want.Size[1]), float64(n/want.Size[0]/want.Size[1])))
+		i, j, k := got.Index(want.Point(float64(n%want.Size[0]), float64(n/want.Size[0]%want.Size[1]),
+			float64(n/want.Size[0]/want.Size[1])))
 		there := got.Voxels[got.Offset(int(i+0.5), int(j+0.5), int(k+0.5))]
 		before, seen := mapping[value]
 		lower, hasLower := mapping[value-1]

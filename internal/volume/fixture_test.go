@@ -102,7 +102,8 @@ func (s series) spoiled() series { return s.stored(func(_, value int) int { retu
 
 func (s series) bits(allocated, stored, high, representation int) series {
 	return s.each(func(_ int, image *dicom.Dataset) {
-		image.SetInt(dicom.BitsAllocated, allocated).SetInt(dicom.BitsStored, stored).SetInt(dicom.HighBit, high).SetInt(dicom.PixelRepresentation, representation)
+		image.SetInt(dicom.BitsAllocated, allocated).SetInt(dicom.BitsStored, stored).SetInt(dicom.HighBit, high).
+			SetInt(dicom.PixelRepresentation, representation)
 	})
 }
 

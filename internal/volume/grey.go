@@ -45,7 +45,8 @@ func (f *frame) normalise(cells []uint16) plane {
 
 func (p plane) value(stored int) float64 { return p.slope*float64(stored) + p.intercept }
 
-// settle brings all planes to one scale that grows with density. That is the source's own, unless it does not suit 16 bits.
+// settle brings all planes to one scale that grows with density. That is the source's own, unless it does not suit 16
+// bits.
 func settle(ctx context.Context, v *Volume, planes []plane, inverted bool) error {
 	low, high, finest := math.Inf(1), math.Inf(-1), math.Inf(1)
 	for _, p := range planes {
@@ -67,7 +68,8 @@ func settle(ctx context.Context, v *Volume, planes []plane, inverted bool) error
 			slope, intercept = -slope, low+high-intercept
 		}
 		// Padding at the dense end of the scale would pass for metal.
-		dense := p.padding != nil && *p.padding >= p.low && *p.padding <= p.high && slope*float64(*p.padding)+intercept >= high
+		dense := p.padding != nil && *p.padding >= p.low && *p.padding <= p.high &&
+			slope*float64(*p.padding)+intercept >= high
 		if scale == 1 && slope == 1 && intercept == float64(p.added) && !dense {
 			return nil
 		}

@@ -73,7 +73,8 @@ func (in *instance) describe(file *dicom.File) (err error) {
 		return nil
 	}
 	in.study = file.String(dicom.StudyInstanceUID)
-	in.patient = file.String(dicom.PatientID) + `\` + strings.ToUpper(strings.TrimRight(file.String(dicom.PatientName), "^= "))
+	in.patient = file.String(dicom.PatientID) + `\` +
+		strings.ToUpper(strings.TrimRight(file.String(dicom.PatientName), "^= "))
 	in.number, _ = file.Int(dicom.InstanceNumber)
 	in.inverted = file.String(dicom.PhotometricInterpretation) == "MONOCHROME1"
 	if padding, ok := file.Int(dicom.PixelPaddingValue); ok {
@@ -92,7 +93,8 @@ func (in *instance) describe(file *dicom.File) (err error) {
 	}
 	syntax := file.Meta.TransferSyntax
 	raw := !dicom.Encapsulated(syntax) && syntax != dicom.DeflatedExplicitVRLittleEndian
-	if need := int64(in.layout.Frames) * int64(in.layout.FrameBytes()); raw && in.source.Size > 0 && in.source.Size < need {
+	if need := int64(in.layout.Frames) * int64(in.layout.FrameBytes()); raw && in.source.Size > 0 &&
+		in.source.Size < need {
 		return fmt.Errorf("it has %d bytes, and its pixels need %d: %w", in.source.Size, need, dicom.ErrTruncated)
 	}
 	perFrame := file.Items(dicom.PerFrameFunctionalGroupsSequence)
@@ -102,7 +104,9 @@ func (in *instance) describe(file *dicom.File) (err error) {
 		return fmt.Errorf("it has %d frames, but describes the position of %d", in.layout.Frames, len(perFrame))
 	}
 	for i, own := range perFrame {
-		in.frames = append(in.frames, newFrame(in, i, groups{own, file.Item(dicom.SharedFunctionalGroupsSequence), file.Dataset}))
+		in.frames = append(in.frames, newFrame(in, i, groups{
+			own, file.Item(dicom.SharedFunctionalGroupsSequence), file.Dataset,
+		}))
 	}
 	return nil
 }
@@ -118,7 +122,9 @@ var flatImageTypes = map[string]string{
 
 // imageType also parts the values that some software joins with slashes.
 func imageType(d *dicom.Dataset) []string {
-	return strings.FieldsFunc(strings.ToUpper(d.String(dicom.ImageType)), func(r rune) bool { return r == '\\' || r == '/' })
+	return strings.FieldsFunc(strings.ToUpper(d.String(dicom.ImageType)), func(r rune) bool {
+		return r == '\\' || r == '/'
+	})
 }
 
 // notASlice names an object that can be no part of a volume, and returns "" for any other.
@@ -135,9 +141,11 @@ func notASlice(class string, d *dicom.Dataset) string {
 		return "colour image"
 	case dicom.IsVolumeClass(class):
 		return ""
-	case strings.EqualFold(d.String(dicom.Manufacturer), "dentinel"), strings.EqualFold(d.String(dicom.ManufacturerModelName), "dentinel"):
+	case strings.EqualFold(d.String(dicom.Manufacturer), "dentinel"),
+		strings.EqualFold(d.String(dicom.ManufacturerModelName), "dentinel"):
 		return "Dentinel result"
-	case modality == "CT" && !colour && d.Has(dicom.Rows) && (d.Has(dicom.ImagePositionPatient) || d.Has(dicom.PerFrameFunctionalGroupsSequence)):
+	case modality == "CT" && !colour && d.Has(dicom.Rows) &&
+		(d.Has(dicom.ImagePositionPatient) || d.Has(dicom.PerFrameFunctionalGroupsSequence)):
 		return "" // slices that an exporter filed under another class, such as Secondary Capture
 	case class == dicom.XRayRadiationDoseSRStorage:
 		return "dose report"
@@ -175,21 +183,25 @@ func (g groups) float(group, tag dicom.Tag) float64 {
 
 func newFrame(in *instance, index int, g groups) *frame {
 	f := &frame{instance: in, index: index}
-	if p := g.floats(dicom.PlanePositionSequence, dicom.ImagePositionPatient); len(p) == 3 && r3.Norm(vec(p)) < farthestMM {
+	if p := g.floats(dicom.PlanePositionSequence, dicom.ImagePositionPatient); len(p) == 3 &&
+		r3.Norm(vec(p)) < farthestMM {
 		f.position, f.placed = vec(p), true
 	}
 	if o := g.floats(dicom.PlaneOrientationSequence, dicom.ImageOrientationPatient); len(o) == 6 {
 		across, down := vec(o), vec(o[3:])
 		const slack = 0.02 // cosines come rounded to two decimals
-		if math.Abs(r3.Norm(across)-1) < slack && math.Abs(r3.Norm(down)-1) < slack && math.Abs(r3.Dot(across, down)) < slack {
+		if math.Abs(r3.Norm(across)-1) < slack && math.Abs(r3.Norm(down)-1) < slack &&
+			math.Abs(r3.Dot(across, down)) < slack {
 			f.across, f.down = r3.Unit(across), r3.Unit(down)
 		}
 	}
 	// The first value is the spacing of the rows.
-	if s := g.floats(dicom.PixelMeasuresSequence, dicom.PixelSpacing); len(s) == 2 && plausibleSpacing(s[0]) && plausibleSpacing(s[1]) {
+	if s := g.floats(dicom.PixelMeasuresSequence, dicom.PixelSpacing); len(s) == 2 && plausibleSpacing(s[0]) &&
+		plausibleSpacing(s[1]) {
 		f.spacing = [2]float64{s[1], s[0]}
 	}
-	f.pitch = math.Abs(cmp.Or(g.float(dicom.PixelMeasuresSequence, dicom.SpacingBetweenSlices), g.float(dicom.PixelMeasuresSequence, dicom.SliceThickness)))
+	f.pitch = math.Abs(cmp.Or(g.float(dicom.PixelMeasuresSequence, dicom.SpacingBetweenSlices),
+		g.float(dicom.PixelMeasuresSequence, dicom.SliceThickness)))
 	f.slope = cmp.Or(g.float(dicom.PixelValueTransformationSequence, dicom.RescaleSlope), 1)
 	f.intercept = g.float(dicom.PixelValueTransformationSequence, dicom.RescaleIntercept)
 	kind := strings.Join(imageType(g.top), " ")

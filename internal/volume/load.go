@@ -46,7 +46,8 @@ func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, erro
 	}
 	for twin, chosen := range p.twins {
 		if *l.sums[twin] != *l.sums[chosen] {
-			return nil, errors.New("different slices share a position, and nothing tells which belongs to the scan; send each scan as a series of its own")
+			return nil, errors.New("different slices share a position, and nothing tells which belongs to the scan; " +
+				"send each scan as a series of its own")
 		}
 	}
 	if err := settle(ctx, l.volume, l.planes, p.stack[0].inverted); err != nil {

@@ -38,7 +38,8 @@ const (
 )
 
 var niftiWidths = map[int]int{
-	niftiUint8: 1, niftiInt8: 1, niftiInt16: 2, niftiUint16: 2, niftiInt32: 4, niftiUint32: 4, niftiFloat32: 4, niftiInt64: 8, niftiFloat64: 8,
+	niftiUint8: 1, niftiInt8: 1, niftiInt16: 2, niftiUint16: 2, niftiInt32: 4, niftiUint32: 4, niftiFloat32: 4,
+	niftiInt64: 8, niftiFloat64: 8,
 }
 
 func niftiNumber(b []byte, datatype int, order binary.ByteOrder) float64 {
@@ -112,11 +113,13 @@ func openNIfTI(file io.Reader) (niftiHeader, *bufio.Reader, error) {
 // grid converts the header's RAS space to LPS. The sform wins over the qform, unless they mirror each other.
 func (h niftiHeader) grid() (g Grid, err error) {
 	rank := int(h.dim[0])
-	if rank < 3 || rank > 7 || slices.Min(h.dim[1:4]) < MinSlices || slices.ContainsFunc(h.dim[4:rank+1], func(n float64) bool { return n > 1 }) {
+	if rank < 3 || rank > 7 || slices.Min(h.dim[1:4]) < MinSlices ||
+		slices.ContainsFunc(h.dim[4:rank+1], func(n float64) bool { return n > 1 }) {
 		return g, fmt.Errorf("the NIfTI file does not hold one 3D volume of at least %d voxels each way", MinSlices)
 	}
 	if max(h.dim[1], h.dim[2]) > dicom.MaxSide || h.dim[3] > MaxSlices {
-		return g, fmt.Errorf("the NIfTI volume goes %w of %d×%d×%d voxels", dicom.ErrLimit, dicom.MaxSide, dicom.MaxSide, MaxSlices)
+		return g, fmt.Errorf("the NIfTI volume goes %w of %d×%d×%d voxels",
+			dicom.ErrLimit, dicom.MaxSide, dicom.MaxSide, MaxSlices)
 	}
 	q, s := h.quaternion, h.sform
 	rotation := r3.Rotation{Real: math.Sqrt(max(0, 1-r3.Norm2(vec(q)))), Imag: q[0], Jmag: q[1], Kmag: q[2]}
@@ -128,13 +131,15 @@ func (h niftiHeader) grid() (g Grid, err error) {
 	bySform := Grid{Origin: column(3), Steps: [3]r3.Vec{column(0), column(1), column(2)}}
 	switch {
 	case h.sformCode > 0 && h.qformCode > 0 && bySform.voxelVolume()*byQform.voxelVolume() < 0:
-		return g, errors.New("the NIfTI file states two orientations (qform and sform) that mirror each other; convert the scan again")
+		return g,
+			errors.New("the NIfTI file states two orientations (qform and sform) that mirror each other; convert the scan again")
 	case h.sformCode > 0:
 		g = bySform
 	case h.qformCode > 0:
 		g = byQform
 	default:
-		return g, errors.New("the NIfTI file states no orientation (qform_code and sform_code are 0), so left cannot be told from right; use the DICOM files")
+		return g, errors.New("the NIfTI file states no orientation (qform_code and sform_code are 0), " +
+			"so left cannot be told from right; use the DICOM files")
 	}
 	unit := 1.0 // millimetres, if none is stated
 	switch h.units & 7 {
@@ -222,7 +227,8 @@ func readNIfTI(ctx context.Context, file io.Reader, progress func(slices int)) (
 	return &Scan{Volume: v}, settle(ctx, v, planes, false)
 }
 
-// quantise fits values into cells, exactly if they are whole numbers that can. What is not finite becomes the least value.
+// quantise fits values into cells, exactly if they are whole numbers that can. What is not finite becomes the least
+// value.
 func quantise(values []float64, cells []uint16) plane {
 	low, high, whole := math.Inf(1), math.Inf(-1), true
 	for _, v := range values {

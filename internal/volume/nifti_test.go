@@ -9,11 +9,13 @@ import (
 	"dentinel/internal/testkit/peertest"
 )
 
-// niftiFiles has nibabel write the test object in many forms. Those named refuse-… say after the dash what the refusal must mention.
+// niftiFiles has nibabel write the test object in many forms. Those named refuse-… say after the dash what the refusal
+// must mention.
 const niftiFiles = `
 import sys, numpy as np, nibabel as nib
 from nibabel.eulerangles import euler2mat
-def write(name, dtype="i2", flips=(1, 1, 1), angles=(0, 0, 0), sform=1, qform=1, kind=nib.Nifti1Image, order="<", unit="mm", edit=lambda image: None):
+def write(name, dtype="i2", flips=(1, 1, 1), angles=(0, 0, 0), sform=1, qform=1, kind=nib.Nifti1Image, ` +
+	`order="<", unit="mm", edit=lambda image: None):
     affine = nib.affines.from_matvec(euler2mat(*angles) * np.multiply([0.7, 0.9, 0.8], flips), [3, -2, -7])
     ras = nib.affines.apply_affine(affine, np.moveaxis(np.indices((16, 17, 18)), 0, -1))
     values = np.round(700 + ras @ [-31, -17, 53])

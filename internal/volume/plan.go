@@ -106,7 +106,8 @@ func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, 
 	return plan, nil
 }
 
-// FirstHeader returns the first header that can be read, as in Scan, for a series that cannot be planned. It may be nil.
+// FirstHeader returns the first header that can be read, as in Scan, for a series that cannot be planned. It may be
+// nil.
 func FirstHeader(sources []Source, options Options) *dicom.Dataset {
 	for _, source := range sources {
 		if header, err := sourceHeader(source, options.Charset); err == nil && header.Has(dicom.StudyInstanceUID) {
@@ -177,7 +178,8 @@ func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 			}
 		}
 		if f.patient != frames[0].patient {
-			return nil, errors.New("the series holds images of more than one patient; correct it on the scanner and send it again")
+			return nil, errors.New(
+				"the series holds images of more than one patient; correct it on the scanner and send it again")
 		} else if f.study != frames[0].study {
 			return nil, errors.New("the series holds images of more than one study; correct it on the scanner and send it again")
 		}
@@ -198,7 +200,8 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// largestGroup finds the most frames of one size, orientation and spacing. A tie goes to the most pixels, then to the most axial.
+// largestGroup finds the most frames of one size, orientation and spacing. A tie goes to the most pixels, then to the
+// most axial.
 func largestGroup(frames []*frame) (group, others []*frame) {
 	var all [][]*frame
 	for _, f := range frames {
@@ -210,7 +213,8 @@ func largestGroup(frames []*frame) (group, others []*frame) {
 	}
 	level := func(f *frame) float64 { return math.Abs(r3.Cross(f.across, f.down).Z) }
 	group = slices.MaxFunc(all, func(a, b []*frame) int {
-		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a[0].layout.FrameBytes(), b[0].layout.FrameBytes()), cmp.Compare(level(a[0]), level(b[0])))
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a[0].layout.FrameBytes(), b[0].layout.FrameBytes()),
+			cmp.Compare(level(a[0]), level(b[0])))
 	})
 	for _, g := range all {
 		if g[0] != group[0] {
@@ -227,11 +231,13 @@ func checkGeometry(stack, others []*frame) error {
 	case few && f.axial && len(others) >= MinSlices:
 		return errors.New("the slices differ in orientation, size or spacing, so they form no stack")
 	case few && (!oriented || !spaced || !f.placed || !f.axial || len(others) >= len(stack)):
-		return fmt.Errorf("%w: the series holds %s and no stack of slices", ErrNotAScan, count(len(stack)+len(others), "image"))
+		return fmt.Errorf("%w: the series holds %s and no stack of slices",
+			ErrNotAScan, count(len(stack)+len(others), "image"))
 	case few:
 		return tooFew(len(stack))
 	case !oriented:
-		return fmt.Errorf("the slices have no valid orientation in %v, so left cannot be told from right; export the scan again", dicom.ImageOrientationPatient)
+		return fmt.Errorf("the slices have no valid orientation in %v, so left cannot be told from right; "+
+			"export the scan again", dicom.ImageOrientationPatient)
 	case !spaced:
 		return fmt.Errorf("the slices have no valid pixel spacing in %v; export the scan again", dicom.PixelSpacing)
 	}
@@ -244,7 +250,8 @@ func tooFew(n int) error {
 
 func checkSize(size [3]int) error {
 	if float64(size[0])*float64(size[1])*float64(size[2]) > MaxVoxels {
-		return fmt.Errorf("%d×%d×%d voxels go %w of %d; export the scan with larger voxels", size[0], size[1], size[2], dicom.ErrLimit, MaxVoxels)
+		return fmt.Errorf("%d×%d×%d voxels go %w of %d; export the scan with larger voxels",
+			size[0], size[1], size[2], dicom.ErrLimit, MaxVoxels)
 	}
 	return nil
 }
@@ -259,7 +266,8 @@ func (p *Plan) continues(frames []*frame) bool {
 			if f.layout.Rows == first.layout.Rows && f.layout.Columns == first.layout.Columns {
 				beyond++
 			}
-		case math.Abs(r3.Dot(f.normal(), first.normal())) > 0.9 && (depth < first.depth-samePlaceMM || depth > last.depth+samePlaceMM):
+		case math.Abs(r3.Dot(f.normal(), first.normal())) > 0.9 &&
+			(depth < first.depth-samePlaceMM || depth > last.depth+samePlaceMM):
 			beyond++
 		}
 	}

@@ -49,36 +49,79 @@ func TestFormsThatGiveTheObject(t *testing.T) {
 		"a frame of reference for each slice": {series: plain().each(func(k int, d *dicom.Dataset) {
 			d.Set(dicom.FrameOfReferenceUID, fmt.Sprint("1.", k))
 		})},
-		"two acquisitions end to end": {series: plain().each(func(k int, d *dicom.Dataset) { d.SetInt(dicom.AcquisitionNumber, k/35) })},
+		"two acquisitions end to end": {
+			series: plain().each(func(k int, d *dicom.Dataset) { d.SetInt(dicom.AcquisitionNumber, k/35) }),
+		},
 
-		"unsigned with intercept": {series: plain().bits(16, 16, 15, 0).stored(func(_, v int) int { return v + 40000 }).set(dicom.RescaleIntercept, "-40000")},
-		"12 bits under junk":      {series: plain().bits(16, 12, 11, 1).stored(func(_, v int) int { return (v-1000)&0xFFF | 0x5000 }).set(dicom.RescaleIntercept, "1000")},
-		"12 bits at the top":      {series: plain().bits(16, 12, 15, 0).stored(func(_, v int) int { return v<<4 | 9 })},
-		"negative slope":          {series: plain().stored(func(_, v int) int { return -v }).set(dicom.RescaleSlope, "-1")},
-		"rescale for each slice": {series: plain().stored(func(k, v int) int { return (v + k) << (k % 3) }).each(func(k int, d *dicom.Dataset) {
-			d.SetFloat(dicom.RescaleSlope, 1/float64(int(1)<<(k%3))).SetInt(dicom.RescaleIntercept, -k)
-		})},
+		"unsigned with intercept": {
+			series: plain().bits(16, 16, 15, 0).stored(func(_, v int) int { return v + 40000 }).set(dicom.RescaleIntercept,
+				"-40000"),
+		},
+		"12 bits under junk": {
+			series: plain().bits(16, 12, 11, 1).stored(func(_, v int) int { return (v-1000)&0xFFF | 0x5000 }).
+				set(dicom.RescaleIntercept, "1000"),
+		},
+		"12 bits at the top": {series: plain().bits(16, 12, 15, 0).stored(func(_, v int) int { return v<<4 | 9 })},
+		"negative slope":     {series: plain().stored(func(_, v int) int { return -v }).set(dicom.RescaleSlope, "-1")},
+		"rescale for each slice": {series: plain().stored(func(k, v int) int { return (v + k) << (k % 3) }).
+			each(func(k int, d *dicom.Dataset) {
+				d.SetFloat(dicom.RescaleSlope, 1/float64(int(1)<<(k%3))).SetInt(dicom.RescaleIntercept, -k)
+			})},
 
-		"enhanced, out of order":  {series: plain().shuffled().enhanced(dicom.EnhancedCTImageStorage, dicom.PlaneOrientationSequence, dicom.PixelMeasuresSequence)},
+		"enhanced, out of order": {
+			series: plain().shuffled().enhanced(dicom.EnhancedCTImageStorage, dicom.PlaneOrientationSequence,
+				dicom.PixelMeasuresSequence),
+		},
 		"craniofacial, per frame": {series: sagittal().enhanced(dicom.XRay3DCraniofacialImageStorage)},
 		"groups under legacy CT":  {series: plain().enhanced(dicom.CTImageStorage)},
-		"concatenation":           {series: append(plain()[25:].enhanced(dicom.EnhancedCTImageStorage), plain()[:25].enhanced(dicom.EnhancedCTImageStorage)...)},
-		"a slice sent again":      {series: append(plain()[7:8].spoiled(), plain()...)},
+		"concatenation": {
+			series: append(plain()[25:].enhanced(dicom.EnhancedCTImageStorage),
+				plain()[:25].enhanced(dicom.EnhancedCTImageStorage)...),
+		},
+		"a slice sent again": {series: append(plain()[7:8].spoiled(), plain()...)},
 
-		"scout":                       {append(seriesAt("scout", 3).spoiled().set(dicom.ImageType, "ORIGINAL", "PRIMARY", "LOCALIZER"), plain()...), "1 scout image"},
-		"unmarked scouts":             {append(sagittal()[:2].set(dicom.SOPInstanceUID), plain()...), "2 images of another size, orientation or spacing"},
-		"picture without geometry":    {append(seriesAt("x", 3).without(dicom.ImageOrientationPatient, dicom.PixelSpacing), plain()...), "1 image of another"},
-		"repeats under new UIDs":      {append(seriesAt("again", span(0, 2, 20)...).set(dicom.InstanceNumber, "1"), plain()...), "20 slices repeating"},
-		"all repeated":                {append(seriesAt("again", all...), plain()...), "40 slices repeating"},
-		"second stack, same planes":   {append(plain(), seriesAt("second", span(20, 1, 5)...).spoiled()...), "5 slices repeating"},
-		"second stack between planes": {append(seriesAt("second", span(20.5, 1, 6)...).spoiled(), plain()...), "6 slices repeating"},
-		"second stack past the end":   {append(seriesAt("second", span(36.3, 1, 6)...).spoiled(), plain()...), "6 slices repeating"},
-		"second stack very close":     {append(seriesAt("second", span(10.06, 1, 6)...).spoiled(), plain()...), "6 slices repeating"},
-		"second stack, other step":    {append(seriesAt("second", span(10.2, 1.7, 6)...).spoiled(), plain()...), "6 slices repeating"},
-		"second stack to the side":    {append(besideTheStack(6), plain()...), "6 slices repeating"},
-		"second acquisition":          {append(seriesAt("second", span(0.5, 1, 39)...).spoiled().set(dicom.AcquisitionNumber, "2"), plain()...), "39 slices repeating"},
-		"a stray slice far off":       {append(seriesAt("stray", 90).set(dicom.ImageType, "DERIVED"), plain()...), "1 slice repeating"},
-		"second kernel":               {append(seriesAt("second", all[:30]...).spoiled().set(dicom.ConvolutionKernel, "SOFT"), plain()...), "30 slices repeating"},
+		"scout": {
+			append(seriesAt("scout", 3).spoiled().set(dicom.ImageType, "ORIGINAL", "PRIMARY", "LOCALIZER"), plain()...),
+			"1 scout image",
+		},
+		"unmarked scouts": {
+			append(sagittal()[:2].set(dicom.SOPInstanceUID), plain()...), "2 images of another size, orientation or spacing",
+		},
+		"picture without geometry": {
+			append(seriesAt("x", 3).without(dicom.ImageOrientationPatient, dicom.PixelSpacing), plain()...),
+			"1 image of another",
+		},
+		"repeats under new UIDs": {
+			append(seriesAt("again", span(0, 2, 20)...).set(dicom.InstanceNumber, "1"), plain()...), "20 slices repeating",
+		},
+		"all repeated": {append(seriesAt("again", all...), plain()...), "40 slices repeating"},
+		"second stack, same planes": {
+			append(plain(), seriesAt("second", span(20, 1, 5)...).spoiled()...), "5 slices repeating",
+		},
+		"second stack between planes": {
+			append(seriesAt("second", span(20.5, 1, 6)...).spoiled(), plain()...), "6 slices repeating",
+		},
+		"second stack past the end": {
+			append(seriesAt("second", span(36.3, 1, 6)...).spoiled(), plain()...), "6 slices repeating",
+		},
+		"second stack very close": {
+			append(seriesAt("second", span(10.06, 1, 6)...).spoiled(), plain()...), "6 slices repeating",
+		},
+		"second stack, other step": {
+			append(seriesAt("second", span(10.2, 1.7, 6)...).spoiled(), plain()...), "6 slices repeating",
+		},
+		"second stack to the side": {append(besideTheStack(6), plain()...), "6 slices repeating"},
+		"second acquisition": {
+			append(seriesAt("second", span(0.5, 1, 39)...).spoiled().set(dicom.AcquisitionNumber, "2"), plain()...),
+			"39 slices repeating",
+		},
+		"a stray slice far off": {
+			append(seriesAt("stray", 90).set(dicom.ImageType, "DERIVED"), plain()...), "1 slice repeating",
+		},
+		"second kernel": {
+			append(seriesAt("second", all[:30]...).spoiled().set(dicom.ConvolutionKernel, "SOFT"), plain()...),
+			"30 slices repeating",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan, scan, err := load(t, c.series.spool(t), Options{})
@@ -86,7 +129,8 @@ func TestFormsThatGiveTheObject(t *testing.T) {
 			leftOut := strings.Join(plan.LeftOut, "; ")
 			if scan.Size != axial.Size || scan.Resampled || plan.PossiblyIncomplete || scan.voxelVolume() <= 0 ||
 				!strings.HasPrefix(leftOut, c.leftOut) || (leftOut == "") != (c.leftOut == "") {
-				t.Fatalf("got %+v, resampled %v, possibly incomplete %v, without %q", scan.Grid, scan.Resampled, plan.PossiblyIncomplete, leftOut)
+				t.Fatalf("got %+v, resampled %v, possibly incomplete %v, without %q",
+					scan.Grid, scan.Resampled, plan.PossiblyIncomplete, leftOut)
 			}
 			expectObject(t, scan.Volume, 1, unchanged)
 		})
@@ -118,7 +162,9 @@ func TestRandomGeometryGivesTheObject(t *testing.T) {
 		}
 		expectObject(t, scan.Volume, 1, unchanged)
 		for k, slice := range scan.Slices {
-			image := s[slices.IndexFunc(s, func(d *dicom.Dataset) bool { return d.String(dicom.SOPInstanceUID) == slice.SOPInstanceUID })]
+			image := s[slices.IndexFunc(s, func(d *dicom.Dataset) bool {
+				return d.String(dicom.SOPInstanceUID) == slice.SOPInstanceUID
+			})]
 			if slice.Frame > 0 {
 				image = image.Items(dicom.PerFrameFunctionalGroupsSequence)[slice.Frame-1].Item(dicom.PlanePositionSequence)
 			}
@@ -143,7 +189,8 @@ func TestUnevenSlicesAreResampled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			plan, scan, err := load(t, seriesAt("", planes...).spool(t), Options{})
 			check(t, err)
-			if top := scan.Point(0, 0, float64(scan.Size[2]-1)); !scan.Resampled || plan.PossiblyIncomplete || len(scan.Slices) != len(planes) ||
+			if top := scan.Point(0, 0, float64(scan.Size[2]-1)); !scan.Resampled || plan.PossiblyIncomplete ||
+				len(scan.Slices) != len(planes) ||
 				r3.Norm(r3.Sub(top, axial.Point(0, 0, slices.Max(planes)))) > 1e-6 {
 				t.Fatalf("got %+v from %d slices", scan.Grid, len(scan.Slices))
 			}
@@ -154,8 +201,11 @@ func TestUnevenSlicesAreResampled(t *testing.T) {
 
 func TestHintsOfMoreSlices(t *testing.T) {
 	for name, s := range map[string]series{
-		"more were announced":      plain().set(dicom.ImagesInAcquisition, "60"),
-		"half came of the top":     slices.DeleteFunc(plain(), func(d *dicom.Dataset) bool { n, _ := d.Int(dicom.InstanceNumber); return n > 25 && n%2 == 0 }),
+		"more were announced": plain().set(dicom.ImagesInAcquisition, "60"),
+		"half came of the top": slices.DeleteFunc(plain(), func(d *dicom.Dataset) bool {
+			n, _ := d.Int(dicom.InstanceNumber)
+			return n > 25 && n%2 == 0
+		}),
 		"the top has other pixels": append(plain()[:25], plain()[25:].set(dicom.PixelSpacing, "0.7", "0.7")...),
 		"the top has no positions": append(plain()[:25], plain()[25:].without(dicom.ImagePositionPatient)...),
 	} {
@@ -174,18 +224,24 @@ func TestSeriesThatGiveNoVolume(t *testing.T) {
 		kind   error
 		says   string
 	}{
-		"one slice missing":     {slices.Delete(plain(), 20, 21), ErrIncomplete, "gap of 1 mm after slice 20"},
-		"six missing":           {slices.Delete(plain(), 20, 26), ErrIncomplete, "gap of 3.5 mm"},
-		"last but one missing":  {slices.Delete(plain(), 38, 39), ErrIncomplete, "gap"},
-		"every third missing":   {plain().shuffled()[:27], ErrIncomplete, "gap"},
-		"a gap and an overlap":  {append(slices.Delete(plain(), 35, 37), seriesAt("second", 10.5, 11.5)...), ErrIncomplete, "gap"},
-		"a gap in the frames":   {slices.Delete(plain(), 5, 8).enhanced(dicom.EnhancedCTImageStorage), ErrIncomplete, "gap"},
-		"a slice has no place":  {append(plain(), plain()[9:10].without(dicom.ImagePositionPatient)...), ErrIncomplete, "gap"},
-		"only the start came":   {plain()[:3], ErrIncomplete, "3 slices"},
-		"all positions zero":    {plain().set(dicom.ImagePositionPatient, "0", "0", "0"), nil, "no positions"},
-		"no positions":          {plain().without(dicom.ImagePositionPatient), nil, "no positions"},
-		"legacy multi-frame":    {plain().legacy(), nil, "direction"},
-		"one shared position":   {plain().enhanced(dicom.EnhancedCTImageStorage, dicom.PlanePositionSequence), nil, "direction"},
+		"one slice missing":    {slices.Delete(plain(), 20, 21), ErrIncomplete, "gap of 1 mm after slice 20"},
+		"six missing":          {slices.Delete(plain(), 20, 26), ErrIncomplete, "gap of 3.5 mm"},
+		"last but one missing": {slices.Delete(plain(), 38, 39), ErrIncomplete, "gap"},
+		"every third missing":  {plain().shuffled()[:27], ErrIncomplete, "gap"},
+		"a gap and an overlap": {
+			append(slices.Delete(plain(), 35, 37), seriesAt("second", 10.5, 11.5)...), ErrIncomplete, "gap",
+		},
+		"a gap in the frames": {slices.Delete(plain(), 5, 8).enhanced(dicom.EnhancedCTImageStorage), ErrIncomplete, "gap"},
+		"a slice has no place": {
+			append(plain(), plain()[9:10].without(dicom.ImagePositionPatient)...), ErrIncomplete, "gap",
+		},
+		"only the start came": {plain()[:3], ErrIncomplete, "3 slices"},
+		"all positions zero":  {plain().set(dicom.ImagePositionPatient, "0", "0", "0"), nil, "no positions"},
+		"no positions":        {plain().without(dicom.ImagePositionPatient), nil, "no positions"},
+		"legacy multi-frame":  {plain().legacy(), nil, "direction"},
+		"one shared position": {
+			plain().enhanced(dicom.EnhancedCTImageStorage, dicom.PlanePositionSequence), nil, "direction",
+		},
 		"moving in their plane": {stepped(r3.Vec{X: 0.4}, r3.Vec{Y: 0.6}, r3.Vec{X: 0.5}), nil, "positions"},
 		"two stacks abreast":    {append(besideTheStack(40), plain()...), nil, "positions"},
 		"two scans in one":      {append(seriesOf(axial, "second").spoiled(), plain()...), nil, "share a position"},
@@ -197,24 +253,34 @@ func TestSeriesThatGiveNoVolume(t *testing.T) {
 		"two patient IDs":       {append(plain()[1:], plain()[:1].set(dicom.PatientID, "T2")...), nil, "patient"},
 		"two patient names":     {append(plain()[9:], plain()[:9].set(dicom.PatientName, "Other")...), nil, "patient"},
 		"two studies":           {append(plain()[9:], plain()[:9].set(dicom.StudyInstanceUID, "1.2")...), nil, "study"},
-		"frames without groups": {plain().enhanced(dicom.EnhancedCTImageStorage).set(dicom.NumberOfFrames, "39"), nil, "39 frames"},
-		"no pixels":             {append(plain()[1:], plain()[:1].without(dicom.PixelData)...), dicom.ErrTruncated, "image 40"},
-		"infinite values":       {plain().set(dicom.RescaleSlope, "1e308"), nil, "rescale"},
-		"too many frames":       {plain().legacy().set(dicom.NumberOfFrames, "9000"), dicom.ErrLimit, "NumberOfFrames"},
+		"frames without groups": {
+			plain().enhanced(dicom.EnhancedCTImageStorage).set(dicom.NumberOfFrames, "39"), nil, "39 frames",
+		},
+		"no pixels": {
+			append(plain()[1:], plain()[:1].without(dicom.PixelData)...), dicom.ErrTruncated, "image 40",
+		},
+		"infinite values": {plain().set(dicom.RescaleSlope, "1e308"), nil, "rescale"},
+		"too many frames": {plain().legacy().set(dicom.NumberOfFrames, "9000"), dicom.ErrLimit, "NumberOfFrames"},
 
 		"scouts":          {plain()[:2].set(dicom.ImageType, "ORIGINAL/PRIMARY/LOCALIZER"), ErrNotAScan, "2 scout images"},
 		"unmarked scouts": {append(seriesAt("front", 0), sagittal()[0]), ErrNotAScan, "2 images"},
 		"a CT picture":    {one(dicom.CTImageStorage, "CT"), ErrNotAScan, "1 image"},
 		"panoramic":       {one(dicom.DigitalXRayImageStorage, "PX"), ErrNotAScan, "panoramic"},
 		"dose report":     {one(dicom.XRayRadiationDoseSRStorage, "SR"), ErrNotAScan, "dose report"},
-		"MR":              {plain().set(dicom.SOPClassUID, "1.2.840.10008.5.1.4.1.1.4").set(dicom.Modality, "MR"), ErrNotAScan, "non-CT"},
-		"our own":         {plain().enhanced(dicom.SegmentationStorage).set(dicom.Manufacturer, "Dentinel"), ErrNotAScan, "Dentinel result"},
+		"MR": {
+			plain().set(dicom.SOPClassUID, "1.2.840.10008.5.1.4.1.1.4").set(dicom.Modality, "MR"), ErrNotAScan, "non-CT",
+		},
+		"our own": {
+			plain().enhanced(dicom.SegmentationStorage).set(dicom.Manufacturer, "Dentinel"), ErrNotAScan, "Dentinel result",
+		},
 	} {
 		_, _, err := load(t, c.series.spool(t), Options{})
 		switch {
-		case err == nil || !strings.Contains(err.Error(), c.says) || regexp.MustCompile(`Test|T1|\n`).MatchString(err.Error()):
+		case err == nil || !strings.Contains(err.Error(), c.says) ||
+			regexp.MustCompile(`Test|T1|\n`).MatchString(err.Error()):
 			t.Errorf("%s: got %v", name, err)
-		case c.kind != nil && !errors.Is(err, c.kind), c.kind == nil && (errors.Is(err, ErrIncomplete) || errors.Is(err, ErrNotAScan)):
+		case c.kind != nil && !errors.Is(err, c.kind),
+			c.kind == nil && (errors.Is(err, ErrIncomplete) || errors.Is(err, ErrNotAScan)):
 			t.Errorf("%s: the wrong kind of error: %v", name, err)
 		}
 	}
@@ -282,21 +348,30 @@ func TestStatedDirection(t *testing.T) {
 func TestGreyValuesGrowWithDensityAndFit(t *testing.T) {
 	voxels := scanOf(axial).Voxels
 	low, high := float64(slices.Min(voxels)), float64(slices.Max(voxels))
-	padded := plain().each(func(_ int, d *dicom.Dataset) { d.SetInt(dicom.PixelPaddingValue, 30000) }).stored(func(_, v int) int {
-		if v >= 1500 {
-			return 30000
-		}
-		return v
-	})
+	padded := plain().each(func(_ int, d *dicom.Dataset) { d.SetInt(dicom.PixelPaddingValue, 30000) }).
+		stored(func(_, v int) int {
+			if v >= 1500 {
+				return 30000
+			}
+			return v
+		})
 	for name, c := range map[string]struct {
 		series series
 		slack  float64
 		grey   func(float64) float64
 	}{
-		"MONOCHROME1": {plain().stored(func(_, v int) int { return int(low+high) - v }).set(dicom.PhotometricInterpretation, "MONOCHROME1"), 0, unchanged},
-		"8 bits":      {plain().bits(8, 8, 7, 0).stored(func(_, v int) int { return v / 8 }), 1, func(v float64) float64 { return v / 8 }},
-		"all 16 bits": {plain().bits(16, 16, 15, 0).stored(func(_, v int) int { return 40 * v }), 1, func(v float64) float64 { return v / high * 32767 }},
-		"tiny slope":  {plain().set(dicom.RescaleSlope, "0.00002"), 1, func(v float64) float64 { return v / high * 32767 }},
+		"MONOCHROME1": {
+			plain().stored(func(_, v int) int { return int(low+high) - v }).set(dicom.PhotometricInterpretation, "MONOCHROME1"),
+			0, unchanged,
+		},
+		"8 bits": {
+			plain().bits(8, 8, 7, 0).stored(func(_, v int) int { return v / 8 }), 1, func(v float64) float64 { return v / 8 },
+		},
+		"all 16 bits": {
+			plain().bits(16, 16, 15, 0).stored(func(_, v int) int { return 40 * v }), 1,
+			func(v float64) float64 { return v / high * 32767 },
+		},
+		"tiny slope": {plain().set(dicom.RescaleSlope, "0.00002"), 1, func(v float64) float64 { return v / high * 32767 }},
 		"dense padding": {padded, 0, func(v float64) float64 {
 			if v >= 1500 {
 				return low
@@ -337,7 +412,8 @@ func TestReconstructions(t *testing.T) {
 		"a retake":         {of(32, 0.5, 0, with(dicom.AcquisitionTime, "120500")), false, false},
 		"another study":    {of(32, 0.5, 0, with(dicom.StudyInstanceUID, "1.2")), false, false},
 	} {
-		if best.SameAcquisition(c.other) != c.same || c.other.SameAcquisition(best) != c.same || best.Better(c.other) != c.worse || c.other.Better(best) {
+		if best.SameAcquisition(c.other) != c.same || c.other.SameAcquisition(best) != c.same ||
+			best.Better(c.other) != c.worse || c.other.Better(best) {
 			t.Errorf("%s is misjudged", name)
 		}
 	}

@@ -82,7 +82,8 @@ func (r Reconstruction) Better(other Reconstruction) bool {
 	}
 	coarsest := func(r Reconstruction) float64 { return max(thickMM, slices.Max(r.Spacing[:])) }
 	voxel := func(r Reconstruction) float64 { return r.Spacing[0] * r.Spacing[1] * r.Spacing[2] }
-	order := cmp.Or(above(coarsest(other), coarsest(r), 1.05), above(r.CoverageML, other.CoverageML, 1.25), above(voxel(other), voxel(r), 1.05))
+	order := cmp.Or(above(coarsest(other), coarsest(r), 1.05), above(r.CoverageML, other.CoverageML, 1.25),
+		above(voxel(other), voxel(r), 1.05))
 	switch {
 	case order != 0:
 		return order > 0

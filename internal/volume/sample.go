@@ -26,7 +26,9 @@ func (g Grid) Locate(p r3.Vec) (offset int, ok bool) {
 func (g Grid) Cover(spacing float64) Grid {
 	var extent r3.Vec
 	for axis, step := range g.Steps {
-		extent = r3.Add(extent, r3.Scale(float64(g.Size[axis]), r3.Vec{X: math.Abs(step.X), Y: math.Abs(step.Y), Z: math.Abs(step.Z)}))
+		extent = r3.Add(extent, r3.Scale(float64(g.Size[axis]), r3.Vec{
+			X: math.Abs(step.X), Y: math.Abs(step.Y), Z: math.Abs(step.Z),
+		}))
 	}
 	out := Aligned([3]int{cover(extent.X, spacing), cover(extent.Y, spacing), cover(extent.Z, spacing)}, r3.Vec{}, spacing)
 	out.Origin = r3.Sub(g.center(), out.center())

@@ -15,13 +15,15 @@ const (
 	samePlaceMM = 0.005
 	// A stack is even if no slice lies further than this share of a step from its place in the grid.
 	evenSlack = 0.1
-	// A step this many times the usual one has lost a slice, unless wideRun such steps follow each other, none over widestStepMM.
+	// A step this many times the usual one has lost a slice, unless wideRun such steps follow each other, none over
+	// widestStepMM.
 	gapRatio     = 1.75
 	wideRun      = 4
 	widestStepMM = 3.0
 )
 
-// arrange picks, from frames of one size, orientation and spacing, those that form the stack, and lays the grid over them.
+// arrange picks, from frames of one size, orientation and spacing, those that form the stack, and lays the grid over
+// them.
 func (p *Plan) arrange(frames []*frame) error {
 	total, normal := len(frames), frames[0].normal()
 	frames = slices.DeleteFunc(slices.Clone(frames), func(f *frame) bool { return !f.placed })
@@ -56,7 +58,8 @@ func (p *Plan) arrange(frames []*frame) error {
 	}
 	step := r3.Scale(1/float64(planes-1), r3.Sub(last.position, first.position))
 	if pitch := r3.Dot(step, normal); !plausibleSpacing(pitch) {
-		return fmt.Errorf("the slices' positions give a spacing of %.3g mm, which is outside %g to %g mm", pitch, finestMM, coarsestMM)
+		return fmt.Errorf("the slices' positions give a spacing of %.3g mm, which is outside %g to %g mm",
+			pitch, finestMM, coarsestMM)
 	}
 	p.Grid = Grid{
 		Size:   [3]int{first.layout.Columns, first.layout.Rows, planes},
@@ -145,9 +148,11 @@ func ofOneKin(frames []*frame) []*frame {
 	return kept
 }
 
-// inLine drops the few frames that lie beside the line through the others. Under gantry tilt that line is not the normal.
+// inLine drops the few frames that lie beside the line through the others. Under gantry tilt that line is not the
+// normal.
 func inLine(frames []*frame) ([]*frame, error) {
-	errScattered := errors.New("the slices' positions do not lie in a line across them, so they form no single stack; export the scan again")
+	errScattered := errors.New(
+		"the slices' positions do not lie in a line across them, so they form no single stack; export the scan again")
 	first, half := frames[0], len(frames)/2
 	kept := slices.Clone(frames)
 	for axis, direction := range []r3.Vec{first.across, first.down} {
@@ -191,7 +196,8 @@ func onLattice(places [][]*frame) [][]*frame {
 		miss := math.Inf(1)
 		for j := i - 1; j >= 0 && f.depth-all[j].depth < 2*step; j-- {
 			distance := f.depth - all[j].depth
-			if off := math.Abs(distance - step); fits(distance) && (lengths[j] >= lengths[i] || lengths[j]+1 == lengths[i] && off < miss) {
+			if off := math.Abs(distance - step); fits(distance) &&
+				(lengths[j] >= lengths[i] || lengths[j]+1 == lengths[i] && off < miss) {
 				lengths[i], previous[i], miss = lengths[j]+1, j, off
 			}
 		}
@@ -212,7 +218,8 @@ func onLattice(places [][]*frame) [][]*frame {
 		distance := min(math.Abs(f.depth-all[start].depth), math.Abs(f.depth-all[end].depth))
 		return math.Abs(math.Remainder(distance/step, 1)) < evenSlack/2
 	})
-	if within == 0 || resumes || len(beyond) > few(stack) || len(stack) < MinSlices || 2*len(stack) < len(all) || !even(stack) {
+	if within == 0 || resumes || len(beyond) > few(stack) || len(stack) < MinSlices || 2*len(stack) < len(all) ||
+		!even(stack) {
 		return places
 	}
 	return chain
@@ -241,7 +248,8 @@ func chooseAmongRepeats(places [][]*frame) (stack []*frame, twins map[*frame]*fr
 			return 0
 		}
 		rank := func(a, b *frame) int {
-			return cmp.Or(cmp.Compare(kins[a.kin], kins[b.kin]), cmp.Compare(b.kin, a.kin), cmp.Compare(numbered(a), numbered(b)))
+			return cmp.Or(cmp.Compare(kins[a.kin], kins[b.kin]), cmp.Compare(b.kin, a.kin),
+				cmp.Compare(numbered(a), numbered(b)))
 		}
 		// The UID settles a tie, so that the order of arrival does not.
 		best := slices.MaxFunc(place, func(a, b *frame) int { return cmp.Or(rank(a, b), cmp.Compare(a.uid, b.uid)) })
@@ -270,7 +278,8 @@ func checkGaps(stack []*frame) (doubtful bool, err error) {
 			run++
 		}
 		if run < wideRun || wide > widestStepMM {
-			return false, fmt.Errorf("%w: there is a gap of %.3g mm after slice %d of %d, where slices are %.3g mm apart; send the missing slices",
+			return false, fmt.Errorf(
+				"%w: there is a gap of %.3g mm after slice %d of %d, where slices are %.3g mm apart; send the missing slices",
 				ErrIncomplete, wide, i+1, len(stack), usual)
 		}
 		skipped := stack[i+1].ordinal() - stack[i].ordinal()

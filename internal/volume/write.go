@@ -59,7 +59,8 @@ func SliceImage(v *Volume, k int, options SeriesOptions) (image *dicom.Dataset, 
 		Set(dicom.FrameOfReferenceUID, uid("frame of reference")).Set(dicom.PositionReferenceIndicator).
 		SetInt(dicom.SamplesPerPixel, 1).Set(dicom.PhotometricInterpretation, "MONOCHROME2").
 		SetInt(dicom.Rows, v.Size[1]).SetInt(dicom.Columns, v.Size[0]).SetFloat(dicom.PixelSpacing, spacing[1], spacing[0]).
-		SetInt(dicom.BitsAllocated, 16).SetInt(dicom.BitsStored, 16).SetInt(dicom.HighBit, 15).SetInt(dicom.PixelRepresentation, 1).
+		SetInt(dicom.BitsAllocated, 16).SetInt(dicom.BitsStored, 16).SetInt(dicom.HighBit, 15).
+		SetInt(dicom.PixelRepresentation, 1).
 		SetInt(dicom.WindowCenter, 800).SetInt(dicom.WindowWidth, 3600).
 		SetInt(dicom.RescaleIntercept, 0).SetInt(dicom.RescaleSlope, 1)
 	if options.JPEGLossless {

@@ -52,11 +52,17 @@ func TestProjectionRules(t *testing.T) {
 		"crowned implant": {[]Finding{at(Implant, 46), at(Crown, 46)}, []Finding{at(EndodonticTreatment, 46)}},
 		"two implants":    {[]Finding{at(Implant, 0), at(Implant, 0)}, nil},
 		"not assessed":    {nil, []Finding{at(Missing, 18)}},
-		"course":          {[]Finding{sure(LeftCanalBuccal, .8), sure(RightCanalLingual, .6)}, []Finding{sure(LeftCanalLingual, .7)}},
-		"tied course":     {nil, []Finding{sure(LeftCanalBuccal, .7), sure(LeftCanalLingual, .7)}},
-		"no maxilla":      {[]Finding{at(MaxillaNotIncluded, 0), at(Crown, 36)}, []Finding{at(Missing, 16), at(AtrophyMaxilla, 0)}},
-		"some maxilla":    {[]Finding{sure(MaxillaPartiallyIncluded, .9), at(Crown, 16)}, []Finding{sure(MaxillaNotIncluded, .6)}},
-		"no sinuses":      {[]Finding{at(SinusesNotIncluded, 0)}, []Finding{at(SinusPathology, 0)}},
+		"course": {
+			[]Finding{sure(LeftCanalBuccal, .8), sure(RightCanalLingual, .6)}, []Finding{sure(LeftCanalLingual, .7)},
+		},
+		"tied course": {nil, []Finding{sure(LeftCanalBuccal, .7), sure(LeftCanalLingual, .7)}},
+		"no maxilla": {
+			[]Finding{at(MaxillaNotIncluded, 0), at(Crown, 36)}, []Finding{at(Missing, 16), at(AtrophyMaxilla, 0)},
+		},
+		"some maxilla": {
+			[]Finding{sure(MaxillaPartiallyIncluded, .9), at(Crown, 16)}, []Finding{sure(MaxillaNotIncluded, .6)},
+		},
+		"no sinuses": {[]Finding{at(SinusesNotIncluded, 0)}, []Finding{at(SinusPathology, 0)}},
 	} {
 		teeth := map[FDI]Tooth{18: {State: NotAssessed}, 46: {State: Absent}}
 		got := Project(Record{Teeth: teeth, Findings: slices.Concat(c.kept, c.removed)})

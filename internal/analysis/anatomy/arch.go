@@ -99,7 +99,8 @@ func (j *jaw) fit(marks []landmark) *arch {
 // covariance allows any shift, some turning and stretching, and a little bending.
 func (j *jaw) covariance(p, q float64) float64 {
 	const shift, stretch, bend, bendReach = 100.0, 0.12, 1.5, 2.5
-	return shift*shift + stretch*stretch*r3.Dot(j.mean(p), j.mean(q)) + bend*bend*math.Exp(-(p-q)*(p-q)/(2*bendReach*bendReach))
+	return shift*shift + stretch*stretch*r3.Dot(j.mean(p), j.mean(q)) +
+		bend*bend*math.Exp(-(p-q)*(p-q)/(2*bendReach*bendReach))
 }
 
 // fitMost fits an arch to those landmarks that agree with one another, or returns nil if there are none.

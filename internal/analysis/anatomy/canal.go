@@ -33,7 +33,9 @@ func (a *Anatomy) traceCanals(ctx context.Context, bundle *model.Bundle, chance 
 }
 
 // traceCanal follows the segmenter's canal on the patient's right (-1) or left (1), and failing that the jaw's shape.
-func (a *Anatomy) traceCanal(ctx context.Context, bundle *model.Bundle, sign int, chance func(int) float32) (*canal.Canal, error) {
+func (a *Anatomy) traceCanal(
+	ctx context.Context, bundle *model.Bundle, sign int, chance func(int) float32,
+) (*canal.Canal, error) {
 	const leastGuide = 8 // millimetres
 	follow := func(guide []r3.Vec) (*canal.Canal, error) {
 		if len(guide) < leastGuide {

@@ -74,7 +74,8 @@ func TestACanalIsTracedFromForamenToForamenWhateverTheSegmenterMarks(t *testing.
 					t.Errorf("%s, %s: point %d is %+v, %.1f mm off", name, side, i, q, offLine(q.At, want, true))
 				case i > 0 && math.Abs(geom.Distance(vec(q.At), vec(got[i-1].At))-1) > 0.5:
 					t.Errorf("%s, %s: point %d is not a millimetre from the last", name, side, i)
-				case i == len(got)/2 && label != map[evidence.Side]uint8{evidence.Left: anatomy.LeftCanal, evidence.Right: anatomy.RightCanal}[side]:
+				case i == len(got)/2 &&
+					label != map[evidence.Side]uint8{evidence.Left: anatomy.LeftCanal, evidence.Right: anatomy.RightCanal}[side]:
 					t.Errorf("%s, %s: the line runs through label %d", name, side, label)
 				}
 			}
@@ -97,12 +98,14 @@ func TestAnErasedCanalIsNotSeenEvenWhereTheSegmenterMarksOne(t *testing.T) {
 func TestAnErasedStretchIsBridgedAndNotSeen(t *testing.T) {
 	const seed = 1
 	p := phantom.New(seed, phantom.BrokenCanal)
-	got, want := traceBehind(t, p.Scan(mandibleField), seed, everywhere).Centerlines[evidence.Left], p.Truth(mandibleField).Canals[evidence.Left]
+	got, want := traceBehind(t, p.Scan(mandibleField), seed, everywhere).Centerlines[evidence.Left],
+		p.Truth(mandibleField).Canals[evidence.Left]
 	checked := 0
 	for _, q := range want {
 		if !q.Seen && offLine(q.At, want, true) > 5 {
 			if checked++; offLine(q.At, got, true) < 1.5 || offLine(q.At, got, false) > 2.5 {
-				t.Errorf("at %.0f a seen point is %.1f mm off, and an unseen one %.1f", q.At, offLine(q.At, got, true), offLine(q.At, got, false))
+				t.Errorf("at %.0f a seen point is %.1f mm off, and an unseen one %.1f",
+					q.At, offLine(q.At, got, true), offLine(q.At, got, false))
 			}
 		}
 	}

@@ -46,7 +46,10 @@ func (a *Anatomy) cellOf(c *cellMap, offset int) int {
 
 // segmentCells runs a segmenter of kind model.Cells.
 func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cellMap, error) {
-	c := &cellMap{Grid: volume.Aligned([3]int{(a.Size[0] + 1) / 2, (a.Size[1] + 1) / 2, (a.Size[2] + 1) / 2}, a.Point(0.5, 0.5, 0.5), 2*a.Steps[0].X)}
+	c := &cellMap{
+		Grid: volume.Aligned([3]int{(a.Size[0] + 1) / 2, (a.Size[1] + 1) / 2, (a.Size[2] + 1) / 2}, a.Point(0.5, 0.5, 0.5),
+			2*a.Steps[0].X),
+	}
 	c.cells, c.looks, a.Parts = make([]model.Cell, c.Len()), make([]uint8, c.Len()), make([]Part, a.Len())
 	var spans [3][]span
 	for axis := range spans {
@@ -112,7 +115,8 @@ func (a *Anatomy) ridge(c *cellMap, bone Part) []landmark {
 			continue
 		}
 		center := median(at)
-		if near := slices.DeleteFunc(slices.Clone(at), func(p r3.Vec) bool { return geom.Level(r3.Sub(p, center)) > 7 }); 3*len(near) > 2*len(at) {
+		if near := slices.DeleteFunc(slices.Clone(at),
+			func(p r3.Vec) bool { return geom.Level(r3.Sub(p, center)) > 7 }); 3*len(near) > 2*len(at) {
 			ridge = append(ridge, landmark{float64(place), center, 3})
 		}
 	}

@@ -37,7 +37,8 @@ func (a *Anatomy) doubts() (places []r3.Vec) {
 func (a *Anatomy) lookCloser(ctx context.Context, bundle *model.Bundle, c *cellMap, places []r3.Vec) error {
 	step, parts := a.Steps[0].X/closeZoom, partsOf(bundle.Segmenter)
 	for _, center := range places {
-		window := volume.Aligned([3]int{closeSide, closeSide, closeSide}, geom.Along(center, r3.Vec{X: 1, Y: 1, Z: 1}, -step*(closeSide-1)/2), step)
+		window := volume.Aligned([3]int{closeSide, closeSide, closeSide},
+			geom.Along(center, r3.Vec{X: 1, Y: 1, Z: 1}, -step*(closeSide-1)/2), step)
 		grey, err := a.closeView(ctx, window)
 		if err != nil {
 			return err

@@ -42,7 +42,9 @@ func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
 	if position(place) == 7 || position(place) == 2 && fitted.upper {
 		depth = 12
 	}
-	for _, p := range []r3.Vec{geom.Along(crest, rootward, depth), geom.Along(crest, distal, 4), geom.Along(crest, distal, -4)} {
+	for _, p := range []r3.Vec{
+		geom.Along(crest, rootward, depth), geom.Along(crest, distal, 4), geom.Along(crest, distal, -4),
+	} {
 		if _, inView := a.PartAt(p); !inView {
 			return crest, false
 		}

@@ -35,7 +35,8 @@ func (a *Anatomy) Fine(p r3.Vec) float64 {
 func prepare(ctx context.Context, scan *volume.Volume, spacing float64) (*Anatomy, error) {
 	a := &Anatomy{Map: Map{Grid: scan.Cover(spacing)}, Scan: scan}
 	if longest := float64(slices.Max(a.Size[:])) * spacing; longest > maxField {
-		return nil, fmt.Errorf("%w: its field of %.0f mm is larger than a head's (at most %d mm)", ErrNoJaws, longest, maxField)
+		return nil, fmt.Errorf("%w: its field of %.0f mm is larger than a head's (at most %d mm)",
+			ErrNoJaws, longest, maxField)
 	}
 	var err error
 	if a.Image, err = scan.Resample(ctx, a.Grid); err != nil {

@@ -69,7 +69,8 @@ func TestBlankAndHugeScansAreRefused(t *testing.T) {
 		"blank": volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1),
 		"huge":  volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1000),
 	} {
-		if _, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, 0.7); !errors.Is(err, ErrNoJaws) {
+		if _, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())},
+			0.7); !errors.Is(err, ErrNoJaws) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

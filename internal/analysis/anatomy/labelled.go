@@ -33,7 +33,8 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 	return a, a.interpretLabels(ctx, bundle, labels, plan.NumbersTeeth())
 }
 
-// Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any other.
+// Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any
+// other.
 func (g Grey) Hounsfield(value float64) float64 {
 	if math.Abs(g.Soft) < 400 && math.Abs(g.Air+1000) < 500 {
 		return value

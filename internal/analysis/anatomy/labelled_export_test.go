@@ -8,7 +8,9 @@ import (
 )
 
 // FromLabels is Find behind a segmenter that gave these labels, on the scan's own grid.
-func FromLabels(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, labels []uint8, numbered bool) (*Anatomy, error) {
+func FromLabels(
+	ctx context.Context, bundle *model.Bundle, scan *volume.Volume, labels []uint8, numbered bool,
+) (*Anatomy, error) {
 	a, err := prepare(ctx, scan, scan.Steps[0].X)
 	if err != nil {
 		return nil, err

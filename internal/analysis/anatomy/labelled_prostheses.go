@@ -15,7 +15,9 @@ const placeDeviation = 0.6
 
 // complete adds to the numbered teeth what the labels give no number: implants, crowns, pulp and pontics.
 func (a *Anatomy) complete(teeth []*Object, arches [2]*arch) []*Object {
-	courses := slices.DeleteFunc([]course{newCourse(arches[0]), newCourse(arches[1])}, func(c course) bool { return c.arch == nil })
+	courses := slices.DeleteFunc([]course{newCourse(arches[0]), newCourse(arches[1])}, func(c course) bool {
+		return c.arch == nil
+	})
 	if len(courses) == 0 {
 		return teeth
 	}
@@ -43,7 +45,9 @@ func (a *Anatomy) complete(teeth []*Object, arches [2]*arch) []*Object {
 	for _, pulp := range unowned(UpperTooth, LowerTooth) {
 		a.share(pulp, owner, objects)
 	}
-	carriers := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return a.Parts[o.Voxels[0]] != Fixture && !a.capped(o) })
+	carriers := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
+		return a.Parts[o.Voxels[0]] != Fixture && !a.capped(o)
+	})
 	for _, crown := range unowned(CrownCap) {
 		a.share(crown, owner, carriers)
 	}
@@ -131,7 +135,9 @@ func (o *Object) grow(owner map[int]*Object, voxels ...int) {
 func (a *Anatomy) pontics(voxels []int, courses []course) []*Object {
 	var units []*Object
 	for _, c := range courses {
-		own := slices.DeleteFunc(slices.Clone(voxels), func(o int) bool { return nearestCourse(courses, a.At(o)).arch != c.arch })
+		own := slices.DeleteFunc(slices.Clone(voxels), func(o int) bool {
+			return nearestCourse(courses, a.At(o)).arch != c.arch
+		})
 		if 4*len(own) < len(voxels) {
 			continue
 		}

@@ -3,7 +3,8 @@ package anatomy
 import "fmt"
 
 // ErrMirrored is an ErrUnreadable whose cause is the model, unless the scan's orientation is false.
-var ErrMirrored = fmt.Errorf("%w: the model gives left numbers to the teeth on the patient's right, so its sides are mirrored", ErrUnreadable)
+var ErrMirrored = fmt.Errorf(
+	"%w: the model gives left numbers to the teeth on the patient's right, so its sides are mirrored", ErrUnreadable)
 
 // checkSides holds the segmenter's own numbers against patient space, if it saw teeth on both sides.
 func checkSides(objects []*Object) error {

@@ -24,7 +24,8 @@ func drawn(labels []uint8) *volume.Volume {
 	for o, label := range labels {
 		scan.Voxels[o] = int16(o * 7919 % 61)
 		switch {
-		case label == anatomy.LeftSinus || label == anatomy.RightSinus || label == 0 && o/labelledField.Size[0]%labelledField.Size[1] < 6:
+		case label == anatomy.LeftSinus || label == anatomy.RightSinus ||
+			label == 0 && o/labelledField.Size[0]%labelledField.Size[1] < 6:
 			scan.Voxels[o] -= 1000
 		case label >= anatomy.Pontic && label <= anatomy.Implant:
 			scan.Voxels[o] += 6000
@@ -36,7 +37,9 @@ func drawn(labels []uint8) *volume.Volume {
 }
 
 // readLabels finds the anatomy behind a segmenter that gives a phantom's true labels, each altered by change.
-func readLabels(t *testing.T, truth []uint8, numbered bool, change func(offset int, label uint8) uint8) (*anatomy.Anatomy, error) {
+func readLabels(
+	t *testing.T, truth []uint8, numbered bool, change func(offset int, label uint8) uint8,
+) (*anatomy.Anatomy, error) {
 	t.Helper()
 	labels := slices.Clone(truth)
 	for o, label := range labels {
@@ -98,10 +101,13 @@ func TestTrueLabelsGiveTheTruth(t *testing.T) {
 	}
 }
 
-// chart writes the 32 positions in arch order: a tooth is T, a gap is a dot, and what is not assessed is a question mark.
+// chart writes the 32 positions in arch order: a tooth is T, a gap is a dot, and what is not assessed is a question
+// mark.
 func chart(a *anatomy.Anatomy) (row string) {
 	for _, number := range evidence.Positions() {
-		row += map[evidence.State]string{evidence.Present: "T", evidence.Absent: ".", evidence.NotAssessed: "?"}[a.Sites[number].State]
+		row += map[evidence.State]string{
+			evidence.Present: "T", evidence.Absent: ".", evidence.NotAssessed: "?",
+		}[a.Sites[number].State]
 	}
 	return row
 }
@@ -125,14 +131,18 @@ func TestOtherLabelsOfASoundMouth(t *testing.T) {
 		want       string
 		err        error
 	}{
-		"toothless maxilla": {change: relabel(0, func(_ int, l uint8) bool { return evidence.FDI(l).Upper() }), want: none + whole},
-		"toothless mouth":   {change: relabel(0, func(_ int, l uint8) bool { return isTooth(l) }), want: none + none},
+		"toothless maxilla": {
+			change: relabel(0, func(_ int, l uint8) bool { return evidence.FDI(l).Upper() }), want: none + whole,
+		},
+		"toothless mouth": {change: relabel(0, func(_ int, l uint8) bool { return isTooth(l) }), want: none + none},
 		"a root with its neighbour's number": {
 			change: relabel(37, func(o int, l uint8) bool { return l == 36 && !above(o, -16) }), want: whole + whole,
 		},
 		"pulp of one class": {
-			change: relabel(anatomy.Unnumbered, func(o int, l uint8) bool { return isTooth(l) && o%5 == 0 && truth[o-1] == l && truth[o+1] == l }),
-			want:   whole + whole,
+			change: relabel(anatomy.Unnumbered, func(o int, l uint8) bool {
+				return isTooth(l) && o%5 == 0 && truth[o-1] == l && truth[o+1] == l
+			}),
+			want: whole + whole,
 		},
 		"no numbers": {
 			change:     relabel(anatomy.Unnumbered, func(_ int, l uint8) bool { return isTooth(l) }),
@@ -145,7 +155,8 @@ func TestOtherLabelsOfASoundMouth(t *testing.T) {
 			return l
 		}},
 		"one side with no teeth to go by": {
-			change: relabel(0, func(o int, l uint8) bool { return isTooth(l) || labelledField.At(o).X > 0 }), err: anatomy.ErrUnreadable,
+			change: relabel(0, func(o int, l uint8) bool { return isTooth(l) || labelledField.At(o).X > 0 }),
+			err:    anatomy.ErrUnreadable,
 		},
 		"nothing": {change: func(int, uint8) uint8 { return 0 }, err: anatomy.ErrNoJaws},
 	} {

@@ -18,7 +18,9 @@ func (a *Anatomy) recentre(seen *sighting, arches [2]*arch) (moved bool) {
 	mirror := sync.OnceValues(a.mirrorPlane)
 	for i, fitted := range arches {
 		isOwn := func(o *Object) bool { return o.Upper == jaws[i].upper }
-		if fitted == nil || slices.ContainsFunc(seen.objects, func(o *Object) bool { return isOwn(o) && o.Kind == Tooth && o.solid() }) {
+		if fitted == nil || slices.ContainsFunc(seen.objects, func(o *Object) bool {
+			return isOwn(o) && o.Kind == Tooth && o.solid()
+		}) {
 			continue
 		}
 		plane, ok := mirror()
@@ -54,7 +56,8 @@ type plane struct{ normal, point r3.Vec }
 
 func (p plane) height(q r3.Vec) float64 { return r3.Dot(r3.Sub(q, p.point), p.normal) }
 
-// mirrorPlane finds the plane that best mirrors the jaws onto themselves. It fails unless most of both sides is in view.
+// mirrorPlane finds the plane that best mirrors the jaws onto themselves. It fails unless most of both sides is in
+// view.
 func (a *Anatomy) mirrorPlane() (best plane, ok bool) {
 	const samples, leastMirrored = 2000, 0.55
 	isBone := func(p Part) bool { return p == LowerBone || p == UpperBone || p == Canal }

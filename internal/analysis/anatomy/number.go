@@ -26,7 +26,9 @@ const sure = 0.85
 func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 	objects = slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Upper != j.upper })
 	rough, reason := j.roughArch(objects, ridge), OutOfView
-	if rough == nil && (len(ridge) > perArch/4 || slices.ContainsFunc(objects, func(o *Object) bool { return o.solid() && !o.Cut })) {
+	if rough == nil && (len(ridge) > perArch/4 || slices.ContainsFunc(objects, func(o *Object) bool {
+		return o.solid() && !o.Cut
+	})) {
 		reason = NotRecognised
 	}
 	for place := range perArch {
@@ -162,7 +164,8 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 			occupied += chance
 		}
 		// Order alone can force a number on a scrap, or on half of a tooth.
-		if object.Kind == Tooth && !object.contested && chance >= sure && object.chance(place) > 0.02 && a.isConvincing(object, place) {
+		if object.Kind == Tooth && !object.contested && chance >= sure && object.chance(place) > 0.02 &&
+			a.isConvincing(object, place) {
 			site.State, site.Confidence, site.Reason, site.Object = evidence.Present, chance, "", object
 			return
 		}
@@ -198,7 +201,8 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 func (a *Anatomy) isConvincing(tooth *Object, place int) bool {
 	if position(place) == 7 && tooth.Volume < 3*fragment {
 		enamel := float32(1.2 * a.Grey.Hard())
-		return tooth.Volume > fragment && 10*len(list.Filter(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
+		return tooth.Volume > fragment &&
+			10*len(list.Filter(tooth.Voxels, func(o int) bool { return a.Image[o] > enamel })) > len(tooth.Voxels)
 	}
 	return tooth.Volume > 0.8*fragment
 }

@@ -77,7 +77,8 @@ func (a *Anatomy) mend(objects []*Object) []*Object {
 // isMarrow holds for a small object that is too dark to be dentine.
 func (a *Anatomy) isMarrow(object *Object) bool {
 	hard := float32(0.6 * a.Grey.Hard())
-	return object.Volume < 2*fragment && 3*len(list.Filter(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
+	return object.Volume < 2*fragment &&
+		3*len(list.Filter(object.Voxels, func(o int) bool { return a.Image[o] > hard })) < len(object.Voxels)
 }
 
 // host returns the larger object of which this one is only a piece, if there is one.
@@ -139,7 +140,8 @@ func (a *Anatomy) describe(object *Object) {
 	object.Kind = a.kindOf(object)
 	// A crown or a post can outshine the thin root of an incisor.
 	natural := (object.Of[UpperTooth] + object.Of[LowerTooth]) / object.Volume
-	object.contested = object.Kind == Screw && natural > 0.5 || object.Kind == Dummy && natural > 0.25 && object.height > 13
+	object.contested = object.Kind == Screw && natural > 0.5 ||
+		object.Kind == Dummy && natural > 0.25 && object.height > 13
 	if object.contested {
 		object.Kind = Tooth
 	}
@@ -170,10 +172,12 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 		return Dummy
 	}
 	// The apical half of a tooth holds a root filling at most. Where a scanner clips metal, the network hesitates.
-	if mostlyMetal && (inBone || object.Of[Fixture] > object.Volume/4) && (object.Of[Fixture] > crumb || float64(len(metal))*a.VoxelVolume() > 2*crumb) {
+	if mostlyMetal && (inBone || object.Of[Fixture] > object.Volume/4) &&
+		(object.Of[Fixture] > crumb || float64(len(metal))*a.VoxelVolume() > 2*crumb) {
 		return Screw
 	}
-	if !object.Cut && (mostlyMetal && !inBone || 2*len(crown) > len(depths) && 6*len(beyond(list.Quantile(crown, 0.9)+1.5)) < len(depths)) {
+	if !object.Cut &&
+		(mostlyMetal && !inBone || 2*len(crown) > len(depths) && 6*len(beyond(list.Quantile(crown, 0.9)+1.5)) < len(depths)) {
 		return Dummy
 	}
 	return Tooth

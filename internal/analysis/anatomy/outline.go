@@ -75,7 +75,9 @@ func (a *Anatomy) outline(bundle *model.Bundle, plane volume.Grid) (*Outline, er
 	if err != nil {
 		return nil, err
 	}
-	cells := volume.Grid{Size: [3]int{plane.Size[0] / 2, plane.Size[1] / 2, 1}, Origin: plane.Point(0.5, 0.5, 0), Steps: plane.Steps}
+	cells := volume.Grid{
+		Size: [3]int{plane.Size[0] / 2, plane.Size[1] / 2, 1}, Origin: plane.Point(0.5, 0.5, 0), Steps: plane.Steps,
+	}
 	cells.Steps[0], cells.Steps[1] = r3.Scale(2, plane.Steps[0]), r3.Scale(2, plane.Steps[1])
 	return &Outline{cells, maps[:cells.Len()], maps[cells.Len():]}, nil
 }

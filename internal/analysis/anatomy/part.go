@@ -110,7 +110,9 @@ func (m *Map) SideOf(p r3.Vec) evidence.Side {
 
 // label writes the parts and the numbered objects in the shared label scheme.
 func (a *Anatomy) label() {
-	plain := [partCount]uint8{LowerBone: Mandible, Condyle: Mandible, UpperBone: Maxilla, Canal: LeftCanal, Sinus: LeftSinus}
+	plain := [partCount]uint8{
+		LowerBone: Mandible, Condyle: Mandible, UpperBone: Maxilla, Canal: LeftCanal, Sinus: LeftSinus,
+	}
 	a.Labels = make([]uint8, a.Len())
 	for o, part := range a.Parts {
 		a.Labels[o] = plain[part]

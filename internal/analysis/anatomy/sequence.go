@@ -123,7 +123,8 @@ func (j *jaw) spacing(a, b *Object, from, to int, scale float64) float64 {
 		return math.Log(0.9*density(open, deviation) + 0.1*density(open, 2.5*deviation) + 1e-4)
 	}
 	tooth := span(from, from+1)
-	return math.Log(0.6*density(open, deviation) + 0.36*density(open-0.3*tooth, deviation+0.15*tooth) + 0.04*density(open-tooth, deviation) + 1e-4)
+	return math.Log(0.6*density(open, deviation) + 0.36*density(open-0.3*tooth, deviation+0.15*tooth) +
+		0.04*density(open-tooth, deviation) + 1e-4)
 }
 
 func logNormal(x, deviation float64) float64 { return -x * x / (2 * deviation * deviation) }

@@ -86,8 +86,10 @@ func TestWindowsCoverEachVoxelOnceWithContext(t *testing.T) {
 	for length := 1; length < 600; length++ {
 		next := 0
 		for _, s := range tile(length, 128, 16) {
-			enough := (s.keepFrom == 0 || s.keepFrom-s.start >= context) && (s.keepTo >= length || s.start+s.size-s.keepTo >= context)
-			if s.keepFrom != next || s.start%2 != 0 || s.size%16 != 0 || s.size > 128 || s.start > s.keepFrom || s.start+s.size < s.keepTo || !enough {
+			enough := (s.keepFrom == 0 || s.keepFrom-s.start >= context) &&
+				(s.keepTo >= length || s.start+s.size-s.keepTo >= context)
+			if s.keepFrom != next || s.start%2 != 0 || s.size%16 != 0 || s.size > 128 || s.start > s.keepFrom ||
+				s.start+s.size < s.keepTo || !enough {
 				t.Fatalf("length %d: span %+v after %d", length, s, next)
 			}
 			next = s.keepTo

@@ -88,7 +88,9 @@ func (a *Anatomy) votes(c *cellMap) []*vote {
 func neighbourhood(votes []*vote) func(*vote, func(*vote, float64)) {
 	byX := slices.SortedStableFunc(slices.Values(votes), func(a, b *vote) int { return cmp.Compare(a.at.X, b.at.X) })
 	return func(v *vote, visit func(*vote, float64)) {
-		first, _ := slices.BinarySearchFunc(byX, v.at.X-voteReach, func(other *vote, x float64) int { return cmp.Compare(other.at.X, x) })
+		first, _ := slices.BinarySearchFunc(byX, v.at.X-voteReach, func(other *vote, x float64) int {
+			return cmp.Compare(other.at.X, x)
+		})
 		for _, other := range byX[first:] {
 			if other.at.X > v.at.X+voteReach {
 				return

@@ -75,7 +75,8 @@ func TestMetalShowsWhereAScannerSaturatesAndEnamelDoesNot(t *testing.T) {
 
 func TestTheLeftMandibleComesFirst(t *testing.T) {
 	planes := NewCutter(rods(0), Profiles["small"]).Relation()
-	if left, right := planes[len(planes)/4:len(planes)/2], planes[3*len(planes)/4:]; !slices.Contains(left, teethMask) || slices.Max(right) != 0 {
+	if left, right := planes[len(planes)/4:len(planes)/2], planes[3*len(planes)/4:]; !slices.Contains(left, teethMask) ||
+		slices.Max(right) != 0 {
 		t.Error("the left teeth are not in the first side alone")
 	}
 }
@@ -90,7 +91,9 @@ func TestAWithheldToothIsNotCut(t *testing.T) {
 
 func TestEachMemberLiesInOneWindow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		plan := model.Segmenter{Kind: rapid.SampledFrom([]string{model.Cells, model.NNUNet}).Draw(t, "kind"), Stride: 16, Window: [3]int{64, 32, 48}}
+		plan := model.Segmenter{
+			Kind: rapid.SampledFrom([]string{model.Cells, model.NNUNet}).Draw(t, "kind"), Stride: 16, Window: [3]int{64, 32, 48},
+		}
 		var image [3]int
 		members := make([]member, rapid.IntRange(0, 20).Draw(t, "members"))
 		for axis := range image {
@@ -104,7 +107,8 @@ func TestEachMemberLiesInOneWindow(t *testing.T) {
 			for _, m := range w.members {
 				count++
 				for axis, at := range m.at {
-					if at < w.start[axis] || at >= w.start[axis]+w.size[axis] || w.size[axis] > plan.Window[axis] || w.size[axis]%16 != 0 {
+					if at < w.start[axis] || at >= w.start[axis]+w.size[axis] || w.size[axis] > plan.Window[axis] ||
+						w.size[axis]%16 != 0 {
 						t.Fatalf("%v in a window of %v from %v", m.at, w.size, w.start)
 					}
 				}
@@ -117,7 +121,10 @@ func TestEachMemberLiesInOneWindow(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	measured := evidence.Finding{Label: evidence.Impacted, Tooth: 48, Source: evidence.Measured, Measurements: map[string]float64{evidence.AngleDeg: 70}}
+	measured := evidence.Finding{
+		Label: evidence.Impacted, Tooth: 48, Source: evidence.Measured,
+		Measurements: map[string]float64{evidence.AngleDeg: 70},
+	}
 	center := &evidence.Point{1, 2, 3}
 	record := evidence.Record{
 		Teeth: map[evidence.FDI]evidence.Tooth{
@@ -127,7 +134,8 @@ func TestMerge(t *testing.T) {
 		Findings:  []evidence.Finding{measured},
 		Negatives: []evidence.Negative{{Label: evidence.Caries}},
 		NotAssessed: []evidence.Unassessed{
-			{Label: evidence.Caries, Tooth: 36}, {Label: evidence.SinusPathology}, {Label: evidence.ToothCloseToCanal, Side: evidence.Left},
+			{Label: evidence.Caries, Tooth: 36}, {Label: evidence.SinusPathology},
+			{Label: evidence.ToothCloseToCanal, Side: evidence.Left},
 		},
 	}
 	for name, opinion := range map[string]Opinion{
@@ -147,7 +155,9 @@ func TestMerge(t *testing.T) {
 
 	got := Opinions{{evidence.Caries, 47, 0.999, true}, {evidence.Impacted, 48, 0.1, false}}.Merge(record)
 	want := record
-	want.Findings = []evidence.Finding{{Label: evidence.Caries, Tooth: 47, Confidence: 0.99, Source: evidence.Network, At: center}}
+	want.Findings = []evidence.Finding{
+		{Label: evidence.Caries, Tooth: 47, Confidence: 0.99, Source: evidence.Network, At: center},
+	}
 	want.Negatives = []evidence.Negative{{Label: evidence.Impacted}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)

@@ -22,7 +22,9 @@ type Opinion struct {
 type Opinions []Opinion
 
 // Ask runs the branches that decide any of the wanted labels.
-func Ask(ctx context.Context, a *anatomy.Anatomy, bundle *model.Bundle, wanted []evidence.Label) (opinions Opinions, err error) {
+func Ask(
+	ctx context.Context, a *anatomy.Anatomy, bundle *model.Bundle, wanted []evidence.Label,
+) (opinions Opinions, err error) {
 	wanted = slices.DeleteFunc(slices.Clone(wanted), func(l evidence.Label) bool { return !bundle.Decides(l) })
 	if len(wanted) == 0 {
 		return nil, nil

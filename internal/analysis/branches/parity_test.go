@@ -17,7 +17,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-var pytorch = flag.String("pytorch", "", "a folder in which train/tests/test_evident_parity.py left a bundle and its answers")
+var pytorch = flag.String("pytorch", "",
+	"a folder in which train/tests/test_evident_parity.py left a bundle and its answers")
 
 func must(t *testing.T, err error) {
 	t.Helper()

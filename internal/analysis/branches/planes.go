@@ -11,7 +11,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// A plane of grey values or of metal counts in parts of this, so that a training set holds exactly what the node computes.
+// A plane of grey values or of metal counts in parts of this, so that a training set holds exactly what the node
+// computes.
 const unit = 4096
 
 // The semantic channels share one plane, a bit for each.

@@ -80,7 +80,9 @@ func (c *Cutter) members(image volume.Grid) (members []member) {
 			return
 		}
 		if o, ok := image.Locate(c.anatomy.At(offset)); ok {
-			members = append(members, member{rows[label], [3]int{o % image.Size[0], o / image.Size[0] % image.Size[1], o / image.Size[0] / image.Size[1]}})
+			members = append(members, member{
+				rows[label], [3]int{o % image.Size[0], o / image.Size[0] % image.Size[1], o / image.Size[0] / image.Size[1]},
+			})
 		}
 	}
 	for o, label := range c.anatomy.Labels {

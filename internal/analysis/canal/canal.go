@@ -86,7 +86,8 @@ func (t Tracer) Trace(ctx context.Context, guide []r3.Vec) (*Canal, error) {
 		}
 		guide = s.places(line[first : last+1])
 		const margin = 4
-		if (ends.mental >= 0 || line[first].Z > margin) && (ends.mandibular || line[last].Z < float64(len(s.frames)-1-margin)) {
+		if (ends.mental >= 0 || line[first].Z > margin) &&
+			(ends.mandibular || line[last].Z < float64(len(s.frames)-1-margin)) {
 			break
 		}
 	}

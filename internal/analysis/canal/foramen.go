@@ -43,13 +43,15 @@ func (s *slab) withinForamina(line []point) ([]point, ends) {
 		return k+clear < len(line) && !slices.ContainsFunc(line[k:k+clear], func(p point) bool { return !p.seen })
 	}
 	found := ends{mental: s.surestForamen(func(k int, at r3.Vec) bool {
-		return k >= first && along[k] < mentalRearmost && at.X > line[k].X-1 && geom.Distance(at, line[k].Vec) < 12 && seenNear(k, 0, 14)
+		return k >= first && along[k] < mentalRearmost && at.X > line[k].X-1 && geom.Distance(at, line[k].Vec) < 12 &&
+			seenNear(k, 0, 14)
 	})}
 	if found.mental >= 0 {
 		first = int(s.at(found.mental).Z)
 	}
 	if o := s.surestForamen(func(k int, at r3.Vec) bool {
-		return k > first && along[k] > mandibularFrontmost && geom.Distance(at, line[k].Vec) < 2.5 && seenNear(k, 5, 0) && !goesOn(k)
+		return k > first && along[k] > mandibularFrontmost && geom.Distance(at, line[k].Vec) < 2.5 &&
+			seenNear(k, 5, 0) && !goesOn(k)
 	}); o >= 0 {
 		last, found.mandibular = int(s.at(o).Z), true
 	}

@@ -114,7 +114,9 @@ func (s *slab) trim(line []point, expected []r3.Vec, ends ends) []point {
 	const near = 3
 	continues := func(p point) bool {
 		at := s.place(p.Vec)
-		return s.chance(boneMap, p.Vec) > 0.5 && slices.ContainsFunc(expected, func(q r3.Vec) bool { return geom.Distance(at, q) < near })
+		return s.chance(boneMap, p.Vec) > 0.5 && slices.ContainsFunc(expected, func(q r3.Vec) bool {
+			return geom.Distance(at, q) < near
+		})
 	}
 	first, last, _ := seenSpan(line)
 	for first > 0 && (ends.mental >= 0 || continues(line[first-1])) {

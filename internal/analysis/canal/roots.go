@@ -8,8 +8,8 @@ import (
 	"dentinel/internal/volume/geom"
 )
 
-// Roots returns, for each tooth within a few millimetres of the canal, points on the surface that it turns to the canal.
-// The network outlines roots more finely than a segmenter does, but cannot number them: toothAt gives the
+// Roots returns, for each tooth within a few millimetres of the canal, points on the surface that it turns to the
+// canal. The network outlines roots more finely than a segmenter does, but cannot number them: toothAt gives the
 // segmenter's number at a point, or zero.
 func (c *Canal) Roots(toothAt func(r3.Vec) int) map[int][]r3.Vec {
 	const rays, reach = 32, 7

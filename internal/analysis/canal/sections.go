@@ -30,7 +30,8 @@ func (s *slab) sections(line []point) []Section {
 	return sections
 }
 
-// toSurface is the distance to the jaw's buccal (1) or lingual (-1) surface. Bone that goes on past the reach counts up to it.
+// toSurface is the distance to the jaw's buccal (1) or lingual (-1) surface. Bone that goes on past the reach counts up
+// to it.
 func (s *slab) toSurface(center r3.Vec, side float64) float64 {
 	const reach = 8
 	d, far := s.crossing(boneMap, 0.5, center, r3.Vec{X: side}, reach), geom.Along(center, r3.Vec{X: side}, reach)

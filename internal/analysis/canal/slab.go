@@ -173,7 +173,8 @@ func (s *slab) chance(kind mapKind, p r3.Vec) float64 {
 	return mix(section(0), section(s.cells*s.cells), z-float64(k))
 }
 
-// crossing returns how far from a point a map first passes a level, or NaN if it does not within the reach and the view.
+// crossing returns how far from a point a map first passes a level, or NaN if it does not within the reach and the
+// view.
 func (s *slab) crossing(kind mapKind, level float64, from, direction r3.Vec, reach float64) float64 {
 	const step = model.FinePixel
 	before := s.chance(kind, from) - level

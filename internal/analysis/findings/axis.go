@@ -11,7 +11,8 @@ import (
 	"dentinel/internal/volume/geom"
 )
 
-// axisOf returns the direction from a tooth's crown to its apex, and the spacing of the grid that gave it, as in a measure.
+// axisOf returns the direction from a tooth's crown to its apex, and the spacing of the grid that gave it, as in a
+// measure.
 func (s *sheet) axisOf(t *tooth) (axis r3.Vec, grid float64) {
 	// A segmenter often misses the roots of a molar that is buried or on its side.
 	if t.number%10 == 8 || t.number%10 >= 6 && t.sunk > mostSunk {
@@ -36,7 +37,9 @@ func (s *sheet) tilt(upper bool, axis r3.Vec) float64 {
 func (s *sheet) maskAxis(t *tooth) r3.Vec {
 	axis, elongation := principal(t.points, t.Center)
 	enamel := list.Quantile(s.greys(t.Voxels), 0.85)
-	bright := list.Filter(t.Voxels, func(o int) bool { return float64(s.Image[o]) >= enamel && s.Parts[o] != anatomy.RootFilling })
+	bright := list.Filter(t.Voxels, func(o int) bool {
+		return float64(s.Image[o]) >= enamel && s.Parts[o] != anatomy.RootFilling
+	})
 	toApex := rootward(t.Upper)
 	if len(bright) > 0 && !t.Cut {
 		toApex = geom.Along(r3.Sub(t.Center, s.Centroid(bright)), toApex, 0.5)
@@ -73,7 +76,8 @@ func (s *sheet) crownAxis(t *tooth) (r3.Vec, bool) {
 		center = mean(enamel)
 	}
 	axes, spreads := spread(enamel, center)
-	return r3.Scale(math.Copysign(1, r3.Dot(axes[0], r3.Sub(t.Center, center))), axes[0]), spreads[1] > leastFlatness*spreads[0]
+	return r3.Scale(math.Copysign(1, r3.Dot(axes[0], r3.Sub(t.Center, center))),
+		axes[0]), spreads[1] > leastFlatness*spreads[0]
 }
 
 // enamelStep is the spacing, in millimetres, of the points that stand for a crown's enamel.

@@ -43,14 +43,20 @@ func (s *sheet) bridge(units []evidence.FDI) {
 		centers[i], caps[i] = s.Centroid(voxels), s.points(voxels)
 	}
 	for i, number := range units {
-		if !slices.ContainsFunc(s.record.Findings, func(f evidence.Finding) bool { return f.Label == evidence.ProsthesisRelated && f.Tooth == number }) {
-			f := evidence.Finding{Label: evidence.ProsthesisRelated, Tooth: number, Confidence: 0.9 * s.Sites[number].Confidence, At: point(centers[i])}
+		if !slices.ContainsFunc(s.record.Findings, func(f evidence.Finding) bool {
+			return f.Label == evidence.ProsthesisRelated && f.Tooth == number
+		}) {
+			f := evidence.Finding{
+				Label: evidence.ProsthesisRelated, Tooth: number, Confidence: 0.9 * s.Sites[number].Confidence,
+				At: point(centers[i]),
+			}
 			s.add(f, s.span(centers, caps, s.Sites[number].Distal))
 		}
 	}
 }
 
-// span runs from one end of a bridge to the other. A line between two points can show it only if the bridge is nearly straight.
+// span runs from one end of a bridge to the other. A line between two points can show it only if the bridge is nearly
+// straight.
 func (s *sheet) span(centers []r3.Vec, caps [][]r3.Vec, distal r3.Vec) measure {
 	const mostCurved = 1.05
 	first, last := centers[0], centers[len(centers)-1]

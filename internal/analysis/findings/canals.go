@@ -75,7 +75,9 @@ func (s *sheet) maskToCanal(side evidence.Side, points []r3.Vec, dense bool) mea
 // nearCanals measures each tooth's distance to the canal, from the second premolar back.
 func (s *sheet) nearCanals() {
 	for _, side := range sides {
-		third := map[evidence.Side]evidence.Label{evidence.Right: evidence.Tooth48CloseToCanal, evidence.Left: evidence.Tooth38CloseToCanal}[side]
+		third := map[evidence.Side]evidence.Label{
+			evidence.Right: evidence.Tooth48CloseToCanal, evidence.Left: evidence.Tooth38CloseToCanal,
+		}[side]
 		if reason := s.Sites[third.Tooth()].Reason; reason != "" {
 			s.leaveOpen(third, 0, side, reason)
 		}

@@ -34,8 +34,11 @@ func (s *sheet) coverage() {
 			s.add(evidence.Finding{Label: label, Confidence: margin(volume, least, least/4)})
 		}
 	}
-	upperTeeth := slices.ContainsFunc(evidence.Positions()[:16], func(n evidence.FDI) bool { return s.Sites[n].State != evidence.NotAssessed })
-	excluded(evidence.MaxillaNotIncluded, volumes[anatomy.UpperBone]+bonus(upperTeeth, leastMaxilla), leastMaxilla, s.seesAbove(0, 45, 34))
+	upperTeeth := slices.ContainsFunc(evidence.Positions()[:16], func(n evidence.FDI) bool {
+		return s.Sites[n].State != evidence.NotAssessed
+	})
+	excluded(evidence.MaxillaNotIncluded, volumes[anatomy.UpperBone]+bonus(upperTeeth, leastMaxilla), leastMaxilla,
+		s.seesAbove(0, 45, 34))
 	excluded(evidence.SinusesNotIncluded, volumes[anatomy.Sinus], leastSinus, s.seesAbove(40, 45, 45))
 	excluded(evidence.CondylesNotIncluded, s.condyles(), leastCondyle, s.seesAbove(95, 100, 50))
 
@@ -67,7 +70,8 @@ func (s *sheet) seesAbove(from, to int, height float64) bool {
 	return false
 }
 
-// condyles returns the volume of the largest condyle whose top is in view. A ramus that the field cuts off looks much like one.
+// condyles returns the volume of the largest condyle whose top is in view. A ramus that the field cuts off looks much
+// like one.
 func (s *sheet) condyles() (largest float64) {
 	for _, piece := range s.Pieces(only(anatomy.Condyle)) {
 		top := s.At(slices.Max(piece))

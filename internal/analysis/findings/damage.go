@@ -39,9 +39,11 @@ func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 	mesialmost, distalmost := reach(crown, middle, distal)
 	for _, wall := range []float64{mesialmost + 1.3, distalmost - 1.3} {
 		p := geom.Along(middle, distal, wall)
-		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(geom.Along(p, t.axis, 0.8)) < 0.4*t.dentine && s.Fine(geom.Along(p, t.axis, -0.8)) < 0.4*t.dentine
+		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(geom.Along(p, t.axis, 0.8)) < 0.4*t.dentine &&
+			s.Fine(geom.Along(p, t.axis, -0.8)) < 0.4*t.dentine
 		inner := geom.Along(middle, distal, wall*0.7)
-		if dark && hard(geom.Along(inner, buccal, 2.6)) && hard(geom.Along(inner, buccal, -2.6)) && hard(geom.Along(inner, t.axis, 3.2)) {
+		if dark && hard(geom.Along(inner, buccal, 2.6)) && hard(geom.Along(inner, buccal, -2.6)) &&
+			hard(geom.Along(inner, t.axis, 3.2)) {
 			return p, true
 		}
 	}
@@ -61,7 +63,8 @@ func (s *sheet) crack(t *tooth) (r3.Vec, bool) {
 				if off := r3.Dot(r3.Sub(p, center), normal); off > -thickness/2 && off < thickness/2 {
 					p = geom.Along(p, normal, -off)
 					within++
-					split += bonus(s.Fine(p) < 0.8*min(s.Fine(geom.Along(p, normal, thickness)), s.Fine(geom.Along(p, normal, -thickness))), 1)
+					split += bonus(s.Fine(p) < 0.8*
+						min(s.Fine(geom.Along(p, normal, thickness)), s.Fine(geom.Along(p, normal, -thickness))), 1)
 				}
 			}
 			if within > 15 && split > 0.6*within {

@@ -42,7 +42,8 @@ func (s *sheet) dentalWork() {
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment)
 }
 
-// soundTooth returns the brightest that this scanner shows enamel, and its usual dentine. Some teeth are sound in almost any mouth.
+// soundTooth returns the brightest that this scanner shows enamel, and its usual dentine. Some teeth are sound in
+// almost any mouth.
 func (s *sheet) soundTooth() (enamel, dentine float64) {
 	if len(s.teeth) < 4 {
 		return 0, s.Grey.Hard()
@@ -69,7 +70,8 @@ func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
 	middle, buccal := s.crownMiddle(t), s.buccal(t)
 	voxels := list.Filter(t.Voxels, func(o int) bool {
 		foreign := s.Parts[o] == anatomy.Filling || s.Parts[o] == anatomy.CrownCap
-		return foreign && float64(s.Image[o]) > max(1.7*t.dentine, 1.15*enamel) && math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
+		return foreign && float64(s.Image[o]) > max(1.7*t.dentine, 1.15*enamel) &&
+			math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
 	})
 
 	switch volume := s.volumeOf(voxels); {
@@ -96,8 +98,11 @@ func (s *sheet) buccal(t *tooth) r3.Vec {
 func (s *sheet) wearsBraces(upper bool) bool {
 	return len(list.Filter(s.teeth, func(t *tooth) bool {
 		middle := s.crownMiddle(t)
-		metal := list.Filter(s.Ball(geom.Along(middle, s.buccal(t), 1.5), 5), func(o int) bool { return float64(s.Image[o]) > 2.2*t.dentine })
-		return t.Upper == upper && !t.Crowned() && len(metal) > 3 && r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
+		metal := list.Filter(s.Ball(geom.Along(middle, s.buccal(t), 1.5), 5), func(o int) bool {
+			return float64(s.Image[o]) > 2.2*t.dentine
+		})
+		return t.Upper == upper && !t.Crowned() && len(metal) > 3 &&
+			r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
 	})) >= 4
 }
 
@@ -105,14 +110,15 @@ func (s *sheet) wearsBraces(upper bool) bool {
 func (s *sheet) rootFilling(t *tooth) {
 	const leastLength = 3.5
 	hard := max(t.dentine, s.Grey.Hard())
-	voxels := list.Filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }), func(o int) bool {
-		p, denser := s.At(o), 2.0
-		if s.Parts[o] == anatomy.RootFilling {
-			denser = 1.4
-		}
+	voxels := list.Filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }),
+		func(o int) bool {
+			p, denser := s.At(o), 2.0
+			if s.Parts[o] == anatomy.RootFilling {
+				denser = 1.4
+			}
 
-		return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.Fine(p)) > denser*hard
-	})
+			return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.Fine(p)) > denser*hard
+		})
 
 	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
 		center := s.Centroid(voxels)

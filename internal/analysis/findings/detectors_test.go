@@ -65,8 +65,10 @@ func check(t *testing.T, r evidence.Record, wanted want) {
 		}
 		for measurement, value := range f.Measurements {
 			ends, has := f.Calipers[measurement]
-			apart := geom.Distance(r3.Vec{X: ends[0][0], Y: ends[0][1], Z: ends[0][2]}, r3.Vec{X: ends[1][0], Y: ends[1][1], Z: ends[1][2]})
-			if isLength := measurement != evidence.AngleDeg && measurement != evidence.ResolutionMM; has != isLength || has && math.Abs(apart-value) > 0.07 {
+			apart := geom.Distance(r3.Vec{X: ends[0][0], Y: ends[0][1], Z: ends[0][2]},
+				r3.Vec{X: ends[1][0], Y: ends[1][1], Z: ends[1][2]})
+			if isLength := measurement != evidence.AngleDeg && measurement != evidence.ResolutionMM; has != isLength ||
+				has && math.Abs(apart-value) > 0.07 {
 				t.Errorf("%s: %s is %v, and its caliper %v", name, measurement, value, ends)
 			}
 		}
@@ -124,7 +126,8 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 				m.shade(sinus(evidence.Left, 13.2, 15), softGrey)
 			},
 			want: want{
-				"missing 26": {height: 4.2}, "missing 27": {height: 4.2}, "atrophy_maxilla": {height: 4.2}, "atrophy_severe": {height: 4.2},
+				"missing 26": {height: 4.2}, "missing 27": {height: 4.2}, "atrophy_maxilla": {height: 4.2},
+				"atrophy_severe": {height: 4.2},
 			},
 		},
 		"an implant with an abutment": {
@@ -138,16 +141,23 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 			without: []evidence.FDI{26},
 			change: func(m *mouth) {
 				axis := r3.Vec{Y: 0.28, Z: 0.96}
-				m.draw(cylinder(geom.Along(at(26, 9), axis, -1), geom.Along(at(26, 9), axis, 10), 1.75), metalGrey, anatomy.Fixture, 26)
-				m.draw(cylinder(geom.Along(at(26, 9), axis, -7), geom.Along(at(26, 9), axis, -1), 3.5), metalGrey, anatomy.CrownCap, 26)
+				m.draw(cylinder(geom.Along(at(26, 9), axis, -1), geom.Along(at(26, 9), axis, 10), 1.75), metalGrey,
+					anatomy.Fixture, 26)
+				m.draw(cylinder(geom.Along(at(26, 9), axis, -7), geom.Along(at(26, 9), axis, -1), 3.5), metalGrey,
+					anatomy.CrownCap, 26)
 			},
-			want: want{"missing 26": nil, "crown 26": nil, "implant 26": {evidence.LengthMM: 10, evidence.WholeLengthMM: 11, evidence.DiameterMM: 3.5}},
+			want: want{
+				"missing 26": nil, "crown 26": nil,
+				"implant 26": {evidence.LengthMM: 10, evidence.WholeLengthMM: 11, evidence.DiameterMM: 3.5},
+			},
 		},
 		"a bridge": {
 			without: []evidence.FDI{37},
 			change: func(m *mouth) {
 				m.addTooth(38, at(38, 0.5), at(38, apexDepth))
-				for number, part := range map[evidence.FDI]anatomy.Part{36: anatomy.CrownCap, 37: anatomy.PonticBody, 38: anatomy.CrownCap} {
+				for number, part := range map[evidence.FDI]anatomy.Part{
+					36: anatomy.CrownCap, 37: anatomy.PonticBody, 38: anatomy.CrownCap,
+				} {
 					m.draw(cylinder(at(number, 0.5), at(number, 7.5), 4.3), metalGrey, part, number)
 				}
 			},
@@ -264,8 +274,12 @@ func TestNothingIsMeasuredToAnUnseenStretch(t *testing.T) {
 	m.hideCanal(46, 99)
 	m.hideCanal(36, 4)
 	r := derive(m.anatomy())
-	check(t, r, want{"missing 44": nil, "missing 45": nil, "missing 46": {evidence.BoneWidthMM: 12}, "missing 47": nil, "implant 47": nil})
-	for name, measurement := range map[string]string{"missing 46": evidence.BoneHeightMM, "implant 47": evidence.DistanceMM} {
+	check(t, r, want{
+		"missing 44": nil, "missing 45": nil, "missing 46": {evidence.BoneWidthMM: 12}, "missing 47": nil, "implant 47": nil,
+	})
+	for name, measurement := range map[string]string{
+		"missing 46": evidence.BoneHeightMM, "implant 47": evidence.DistanceMM,
+	} {
 		if f, _ := find(r, name); f.Withheld[measurement] != unseen || f.Measurements[measurement] != 0 {
 			t.Errorf("%s has %v, and withholds %v", name, f.Measurements, f.Withheld)
 		}
@@ -286,7 +300,8 @@ func TestADistanceAlongTheArchIsNoHeight(t *testing.T) {
 	m.addTeeth(34)
 	m.setCanal(evidence.Left, 11)
 	m.Canals[evidence.Left].Sections = m.Canals[evidence.Left].Sections[4:]
-	if f, _ := find(derive(m.anatomy()), "missing 34"); f.Withheld[evidence.BoneHeightMM] != "mental foramen beside the gap" {
+	if f, _ := find(derive(m.anatomy()),
+		"missing 34"); f.Withheld[evidence.BoneHeightMM] != "mental foramen beside the gap" {
 		t.Errorf("got %+v", f)
 	}
 }
@@ -315,10 +330,13 @@ func TestNothingFollowsFromALengthInAJawThatMoved(t *testing.T) {
 		"poor_quality_or_artifact": nil, "missing 26": {evidence.BoneHeightMM: floorDepth - crestDepth},
 		"missing 44": nil, "missing 45": nil, "missing 46": nil, "missing 47": nil,
 	})
-	if f, _ := find(r, "missing 46"); f.Measurements != nil || f.Calipers != nil || f.Withheld[evidence.BoneHeightMM] != blurred {
+	if f, _ := find(r, "missing 46"); f.Measurements != nil || f.Calipers != nil ||
+		f.Withheld[evidence.BoneHeightMM] != blurred {
 		t.Errorf("46 has %v and %v, and withholds %v", f.Measurements, f.Calipers, f.Withheld)
 	}
-	for _, name := range []string{"atrophy_mandible", "atrophy_severe", "any_tooth_close_to_IAC 36", "left_IAC_predominantly_lingual left"} {
+	for _, name := range []string{
+		"atrophy_mandible", "atrophy_severe", "any_tooth_close_to_IAC 36", "left_IAC_predominantly_lingual left",
+	} {
 		if got := reasonFor(r, name); got != blurred {
 			t.Errorf("%s is left open for %q", name, got)
 		}

@@ -21,7 +21,8 @@ const (
 func (s *sheet) eruption() {
 	for _, t := range s.teeth {
 		angle, covered := s.tilt(t.Upper, t.axis), s.boneAround(t, t.crownHeight()-2.5)
-		buried := t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) || math.IsNaN(t.sunk) && covered > 0.5
+		buried := t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) ||
+			math.IsNaN(t.sunk) && covered > 0.5
 		switch {
 		case t.Cut && t.Volume < 350:
 		case !t.Cut && t.length < 17 && !t.Crowned() && !(t.sunk < mostSunk) && s.mayBeRoot(t):
@@ -35,7 +36,9 @@ func (s *sheet) eruption() {
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)
 			}
-			s.add(t.finding(evidence.Impacted, sure, t.Center), measure{name: evidence.AngleDeg, value: math.Round(angle), grid: t.axisGrid})
+			s.add(t.finding(evidence.Impacted, sure, t.Center), measure{
+				name: evidence.AngleDeg, value: math.Round(angle), grid: t.axisGrid,
+			})
 		}
 	}
 	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Impacted, evidence.RootRemnant)

@@ -42,7 +42,11 @@ type sheet struct {
 
 // Derive runs the detectors. The record is not yet projected.
 func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
-	s := &sheet{Anatomy: a, record: evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}, Canals: a.Centerlines}}
+	s := &sheet{
+		Anatomy: a, record: evidence.Record{
+			Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}, Canals: a.Centerlines,
+		},
+	}
 	s.measureTeeth()
 	for _, detect := range []func(){
 		s.coverage, s.quality, s.implants, s.positions, s.bridges, s.dentalWork, s.eruption,
@@ -72,7 +76,9 @@ func (p Policy) apply(r evidence.Record) evidence.Record {
 	r.NotAssessed = slices.DeleteFunc(r.NotAssessed, func(u evidence.Unassessed) bool { return off(u.Label) })
 	r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool {
 		if !off(n.Label) && !slices.Contains(p.Denies, n.Label) {
-			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{Label: n.Label, Tooth: n.Tooth, Side: n.Side, Reason: notRuledOut})
+			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{
+				Label: n.Label, Tooth: n.Tooth, Side: n.Side, Reason: notRuledOut,
+			})
 		}
 		return off(n.Label) || !slices.Contains(p.Denies, n.Label)
 	})
@@ -110,7 +116,9 @@ func (s *sheet) deny(label evidence.Label, side evidence.Side) {
 }
 
 func (s *sheet) leaveOpen(label evidence.Label, number evidence.FDI, side evidence.Side, reason string) {
-	s.record.NotAssessed = append(s.record.NotAssessed, evidence.Unassessed{Label: label, Tooth: number, Side: side, Reason: reason})
+	s.record.NotAssessed = append(s.record.NotAssessed, evidence.Unassessed{
+		Label: label, Tooth: number, Side: side, Reason: reason,
+	})
 }
 
 // conclude settles labels that were looked for: what was not found is denied, if there was anything to look at.

@@ -13,8 +13,10 @@ func TestPolicyTurnsWhatIsOffIntoNotAssessed(t *testing.T) {
 		Denies:  []evidence.Label{evidence.SinusPathology, evidence.RootFracture},
 	}
 	got := policy.apply(evidence.Record{
-		Findings:  []evidence.Finding{{Label: evidence.Caries, Tooth: 16}, {Label: evidence.Implant, Tooth: 36}},
-		Negatives: []evidence.Negative{{Label: evidence.Crown}, {Label: evidence.SinusPathology}, {Label: evidence.RootFracture}},
+		Findings: []evidence.Finding{{Label: evidence.Caries, Tooth: 16}, {Label: evidence.Implant, Tooth: 36}},
+		Negatives: []evidence.Negative{
+			{Label: evidence.Crown}, {Label: evidence.SinusPathology}, {Label: evidence.RootFracture},
+		},
 	})
 	if len(got.Findings) != 1 || got.Findings[0].Label != evidence.Implant || got.Findings[0].ID != "f1" {
 		t.Errorf("findings %+v", got.Findings)
@@ -22,7 +24,9 @@ func TestPolicyTurnsWhatIsOffIntoNotAssessed(t *testing.T) {
 	if !slices.Equal(got.Negatives, []evidence.Negative{{Label: evidence.SinusPathology}}) {
 		t.Errorf("negatives %+v", got.Negatives)
 	}
-	for label, reason := range map[evidence.Label]string{evidence.Caries: switchedOff, evidence.RootFracture: switchedOff, evidence.Crown: notRuledOut} {
+	for label, reason := range map[evidence.Label]string{
+		evidence.Caries: switchedOff, evidence.RootFracture: switchedOff, evidence.Crown: notRuledOut,
+	} {
 		if !slices.Contains(got.NotAssessed, evidence.Unassessed{Label: label, Reason: reason}) {
 			t.Errorf("%s is not left open as %q", label, reason)
 		}

@@ -35,14 +35,22 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 	metal := s.voxelsOf(object, anatomy.Fixture)
 	if object.Of[anatomy.CrownCap] < leastCrown || len(metal) == 0 {
 		dense := 2 * s.Grey.Hard()
-		metal = list.Filter(object.Voxels, func(o int) bool { return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense })
+		metal = list.Filter(object.Voxels, func(o int) bool {
+			return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense
+		})
 	}
-	f := evidence.Finding{Label: evidence.Implant, Tooth: number, Side: side, Confidence: margin(s.volumeOf(metal), least, least), At: point(s.Centroid(metal))}
+	f := evidence.Finding{
+		Label: evidence.Implant, Tooth: number, Side: side, Confidence: margin(s.volumeOf(metal), least, least),
+		At: point(s.Centroid(metal)),
+	}
 	if !s.add(f, s.measureImplant(object, metal)...) {
 		return false
 	}
 	if cap := s.voxelsOf(object, anatomy.CrownCap); s.volumeOf(cap) > leastCrown {
-		s.add(evidence.Finding{Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), leastCrown, leastCrown/2), At: point(s.Centroid(cap))})
+		s.add(evidence.Finding{
+			Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), leastCrown, leastCrown/2),
+			At: point(s.Centroid(cap)),
+		})
 	}
 	return true
 }
@@ -57,7 +65,9 @@ type fixture struct {
 
 func (s *sheet) measureImplant(object *anatomy.Object, metal []int) []measure {
 	unmeasured := func(reason string) []measure {
-		return []measure{withheld(evidence.LengthMM, reason), withheld(evidence.WholeLengthMM, reason), withheld(evidence.DiameterMM, reason)}
+		return []measure{
+			withheld(evidence.LengthMM, reason), withheld(evidence.WholeLengthMM, reason), withheld(evidence.DiameterMM, reason),
+		}
 	}
 	x := s.fitFixture(metal, object.Upper)
 	tip, sawTip := x.end(1)
@@ -93,7 +103,9 @@ func (s *sheet) fitFixture(metal []int, upper bool) fixture {
 	if elongation < 1.2 {
 		direction = rootward(upper) // A short, wide implant has no long axis to go by.
 	}
-	x := fixture{sheet: s, axis: thinRay(center, r3.Scale(math.Copysign(1, r3.Dot(direction, rootward(upper))), direction))}
+	x := fixture{
+		sheet: s, axis: thinRay(center, r3.Scale(math.Copysign(1, r3.Dot(direction, rootward(upper))), direction)),
+	}
 	var inside, around []float64
 	for at := -2.0; at <= 2; at++ {
 		for _, outward := range geom.Ring(r3.Vec{}, direction, 1) {
@@ -121,14 +133,16 @@ func (s *sheet) fitFixture(metal []int, upper bool) fixture {
 	return x
 }
 
-// outline returns points around the metal at a place on the axis. The middle may be hollow, so it is searched from outside.
+// outline returns points around the metal at a place on the axis. The middle may be hollow, so it is searched from
+// outside.
 func (x fixture) outline(at float64) []r3.Vec {
 	const widest = 4.2
 	points := geom.Ring(r3.Vec{}, x.axis.direction, 1)
 	for i, outward := range points {
 		spoke, radius := ray{x.axis.at(at), outward, []r3.Vec{{}}}, 0.0
 		values := x.profile(spoke, 0, widest)
-		if first := slices.IndexFunc(values, func(v float64) bool { return v > x.level }); first >= 0 && float64(first)*profileStep < 2 {
+		if first := slices.IndexFunc(values, func(v float64) bool { return v > x.level }); first >= 0 &&
+			float64(first)*profileStep < 2 {
 			radius = widest
 			if n := slices.IndexFunc(values[first:], func(v float64) bool { return v <= x.level }); n > 0 {
 				before, after := values[first+n-1], values[first+n]
@@ -151,7 +165,8 @@ func (x fixture) section(at float64) (middle r3.Vec, radius float64) {
 	return geom.Along(x.axis.at(at), r3.Sub(mean(outline), x.axis.at(at)), 2), list.Quantile(radii, 0.5)
 }
 
-// end returns where the metal ends toward the tip (1) or the top (-1), or widens into a crown, and whether that is in view.
+// end returns where the metal ends toward the tip (1) or the top (-1), or widens into a crown, and whether that is in
+// view.
 func (x fixture) end(sign float64) (at float64, seen bool) {
 	const step, longest, flare, beyond = 0.1, 60, 0.8, 0.7
 	for ; math.Abs(at) < longest; at += sign * step {

@@ -21,7 +21,10 @@ func (s *sheet) lesions() {
 			continue
 		}
 		center, points := s.Centroid(piece), s.points(piece)
-		f := evidence.Finding{Label: evidence.OsteolyticLesion, Side: s.SideOf(center), Confidence: margin(s.volumeOf(piece), leastLesion, leastLesion), At: point(center)}
+		f := evidence.Finding{
+			Label: evidence.OsteolyticLesion, Side: s.SideOf(center),
+			Confidence: margin(s.volumeOf(piece), leastLesion, leastLesion), At: point(center),
+		}
 		size := s.size(points, center, false)
 		if !s.add(f, size) {
 			continue
@@ -92,7 +95,8 @@ func (s *sheet) sclerosis() {
 			if core := s.Ball(center, radius); len(list.Filter(core, dense)) == len(core) {
 				island := list.Filter(s.Ball(center, 2*radius), dense)
 				islands, center = append(islands, center), s.Centroid(island)
-				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6, At: point(center)}, s.size(s.points(island), center, true))
+				s.add(evidence.Finding{Label: evidence.OsteoscleroticLesion, Side: s.SideOf(center), Confidence: 0.6,
+					At: point(center)}, s.size(s.points(island), center, true))
 			}
 		}
 	}
@@ -101,7 +105,8 @@ func (s *sheet) sclerosis() {
 
 // liesInMarrow tells an island from a thick cortex, which has marrow on one side only.
 func (s *sheet) liesInMarrow(center r3.Vec, marrow float64) bool {
-	directions := slices.Concat(geom.Ring(r3.Vec{}, r3.Vec{X: 1}, 1), geom.Ring(r3.Vec{}, r3.Vec{Y: 1}, 1), geom.Ring(r3.Vec{}, r3.Vec{Z: 1}, 1))
+	directions := slices.Concat(geom.Ring(r3.Vec{}, r3.Vec{X: 1}, 1), geom.Ring(r3.Vec{}, r3.Vec{Y: 1}, 1),
+		geom.Ring(r3.Vec{}, r3.Vec{Z: 1}, 1))
 	open := list.Filter(directions, func(direction r3.Vec) bool {
 		for d := 2.0; d < 6; d += 0.5 {
 			o, ok := s.Locate(geom.Along(center, direction, d))
@@ -136,7 +141,10 @@ func (s *sheet) sinuses() {
 		thick := s.interior(list.Filter(cavities[side], filled), int(thickest/2/s.Steps[0].X), filled)
 		switch volume := s.volumeOf(thick); {
 		case volume > least && list.Quantile(s.greys(thick), 0.5) > hazy:
-			s.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, Confidence: margin(volume, least, least/2), At: point(s.Centroid(thick))})
+			s.add(evidence.Finding{
+				Label: evidence.SinusPathology, Side: side, Confidence: margin(volume, least, least/2),
+				At: point(s.Centroid(thick)),
+			})
 		case s.volumeOf(cavities[side]) < 2000:
 			s.leaveOpen(evidence.SinusPathology, 0, side, anatomy.OutOfView)
 		default:

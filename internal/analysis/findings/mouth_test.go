@@ -42,7 +42,9 @@ var toothPlaces = [8]float64{3, 9, 15, 22, 29.5, 39, 50, 61}
 func onArch(along, buccal, z float64) r3.Vec {
 	angle, side := min(math.Abs(along)/archRadius, math.Pi/2), math.Copysign(1, along)
 	sin, cos := math.Sincos(angle)
-	return r3.Vec{X: side * (archRadius + buccal) * sin, Y: -(archRadius+buccal)*cos + math.Abs(along) - angle*archRadius, Z: z}
+	return r3.Vec{
+		X: side * (archRadius + buccal) * sin, Y: -(archRadius+buccal)*cos + math.Abs(along) - angle*archRadius, Z: z,
+	}
 }
 
 // at returns a point on the axis of a position.
@@ -138,7 +140,9 @@ func sinus(side evidence.Side, from, to float64) shape {
 var jaws = sync.OnceValue(func() *mouth {
 	scan := &volume.Volume{Grid: volume.Aligned([3]int{196, 220, 228}, r3.Vec{X: -34, Y: -32, Z: -38}, voxel)}
 	scan.Voxels = make([]int16, scan.Len())
-	m := &mouth{Anatomy: &anatomy.Anatomy{Scan: scan, Grey: anatomy.Grey{Air: airGrey, Soft: softGrey, Dentine: dentineGrey}}}
+	m := &mouth{
+		Anatomy: &anatomy.Anatomy{Scan: scan, Grey: anatomy.Grey{Air: airGrey, Soft: softGrey, Dentine: dentineGrey}},
+	}
 	m.Grid = scan.Cover(2 * voxel)
 	m.Image, m.Parts, m.owners = make([]float32, m.Len()), make([]anatomy.Part, m.Len()), make([]evidence.FDI, m.Len())
 	for along := -100.0; along <= 100; along++ {
@@ -173,9 +177,12 @@ func (m *mouth) setFloor(side evidence.Side, depth float64) {
 
 // setCanal lays a level canal straight under the teeth. Only its distances to the cortices say how it runs.
 func (m *mouth) setCanal(side evidence.Side, depth float64) {
-	c, sign := &canal.Canal{Mental: true, Mandibular: true}, map[evidence.Side]float64{evidence.Right: -1, evidence.Left: 1}[side]
+	c, sign := &canal.Canal{Mental: true, Mandibular: true},
+		map[evidence.Side]float64{evidence.Right: -1, evidence.Left: 1}[side]
 	for along := 22.0; along <= 74; along++ {
-		section := canal.Section{Center: onArch(sign*along, 0, -depth), Radius: canalRadius, Seen: true, Buccal: 6 + 2*sign, Lingual: 6 - 2*sign}
+		section := canal.Section{
+			Center: onArch(sign*along, 0, -depth), Radius: canalRadius, Seen: true, Buccal: 6 + 2*sign, Lingual: 6 - 2*sign,
+		}
 		c.Sections = append(c.Sections, section)
 	}
 	m.Canals[side] = c
@@ -259,7 +266,11 @@ func (m *mouth) outline(number evidence.FDI, site *anatomy.Site) *anatomy.Outlin
 	const cell, cells = 0.6, 52
 	inward := rootward(number.Upper())
 	across := r3.Cross(site.Distal, inward)
-	o := &anatomy.Outline{Grid: volume.Grid{Size: [3]int{cells, cells, 1}, Steps: [3]r3.Vec{r3.Scale(cell, across), r3.Scale(-cell, inward), site.Distal}}}
+	o := &anatomy.Outline{
+		Grid: volume.Grid{
+			Size: [3]int{cells, cells, 1}, Steps: [3]r3.Vec{r3.Scale(cell, across), r3.Scale(-cell, inward), site.Distal},
+		},
+	}
 	o.Origin = r3.Sub(at(number, 1), o.Point(cells/2, cells-1, 0))
 	o.Bone, o.Sinus = make([]float32, o.Len()), make([]float32, o.Len())
 	for i := range o.Bone {

@@ -22,14 +22,16 @@ func (s *sheet) isStreaked(t *tooth) bool {
 			}
 		}
 	}
-	return len(beside) > 10 && list.Quantile(beside, 0.9) > 0.5*t.dentine && (metal || list.Quantile(beside, 0.75) > 0.4*t.dentine)
+	return len(beside) > 10 && list.Quantile(beside, 0.9) > 0.5*t.dentine &&
+		(metal || list.Quantile(beside, 0.75) > 0.4*t.dentine)
 }
 
 // quality reports a scan in which many teeth are streaked, or a jaw has moved. The mandible can move by itself.
 func (s *sheet) quality() {
 	const mostStreaked, loudestEcho = 0.4, 0.2
 	sure, looked := 0.0, false
-	if streaks := float64(len(list.Filter(s.teeth, s.isStreaked))) / float64(max(len(s.teeth), 4)); streaks > mostStreaked {
+	if streaks := float64(len(list.Filter(s.teeth, s.isStreaked))) /
+		float64(max(len(s.teeth), 4)); streaks > mostStreaked {
 		sure = margin(streaks, mostStreaked, 0.1)
 	}
 	for arch := range slices.Chunk(evidence.Positions(), 16) {
@@ -52,7 +54,8 @@ func (s *sheet) spreadOver(arch []evidence.FDI) (places []r3.Vec) {
 		if site.Crest != nil {
 			at = *site.Crest
 		}
-		if site.Reason != anatomy.OutOfView && (len(places) == 0 || geom.Distance(at, places[len(places)-1]) > blockSide*blockStep/2) {
+		if site.Reason != anatomy.OutOfView &&
+			(len(places) == 0 || geom.Distance(at, places[len(places)-1]) > blockSide*blockStep/2) {
 			places = append(places, at)
 		}
 	}
@@ -74,7 +77,9 @@ func (s *sheet) hasMoved(position evidence.FDI) bool {
 func (s *sheet) withholdBlurred() {
 	r := &s.record
 	isBlurred := func(number evidence.FDI) bool { return slices.Contains(s.moved, number) }
-	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool { return isBlurred(f.Position()) && slices.Contains(fine, f.Label) })
+	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool {
+		return isBlurred(f.Position()) && slices.Contains(fine, f.Label)
+	})
 	teeth := list.Filter(s.teeth, func(t *tooth) bool { return isBlurred(t.number) })
 	for _, label := range fine {
 		for _, t := range teeth {

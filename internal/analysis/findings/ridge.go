@@ -49,12 +49,15 @@ func unread(site *anatomy.Site, reason string) ridgeReading {
 // measureRidge reads each section at a gap, and returns the reading that agrees best with the others.
 func (s *sheet) measureRidge(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	inward := s.BiteNormal(number.Upper())
-	if slices.ContainsFunc(s.Ball(geom.Along(*site.Crest, inward, 1), implantGlare), func(o int) bool { return s.Parts[o] == anatomy.Fixture }) {
+	if slices.ContainsFunc(s.Ball(geom.Along(*site.Crest, inward, 1), implantGlare), func(o int) bool {
+		return s.Parts[o] == anatomy.Fixture
+	}) {
 		return unread(site, streaked)
 	}
 	var readings []ridgeReading
 	for _, outline := range site.Outlines {
-		readings = append(readings, ridge{s, outline, outline.Across(), inward, r3.Cross(inward, outline.Across())}.read(number, site))
+		readings = append(readings,
+			ridge{s, outline, outline.Across(), inward, r3.Cross(inward, outline.Across())}.read(number, site))
 	}
 	apart := func(a, b measure) float64 {
 		const lacking = 5 // millimetres, so that a figure is given where most sections have one
@@ -168,12 +171,16 @@ func (r ridge) heightToCanal(crest r3.Vec, side evidence.Side) measure {
 	if c == nil {
 		return withheld(evidence.BoneHeightMM, untraced)
 	}
-	near := c.NearestWhere(func(center r3.Vec) bool { return math.Abs(r3.Dot(r3.Sub(center, crest), r.distal)) < reach }, crest)
-	if math.IsInf(min(near.Distance, near.Unseen), 1) && c.Mental && r.AlongArch(crest) < r.AlongArch(c.Sections[0].Center) {
+	near := c.NearestWhere(func(center r3.Vec) bool {
+		return math.Abs(r3.Dot(r3.Sub(center, crest), r.distal)) < reach
+	}, crest)
+	if math.IsInf(min(near.Distance, near.Unseen), 1) && c.Mental &&
+		r.AlongArch(crest) < r.AlongArch(c.Sections[0].Center) {
 		return withheld(evidence.BoneHeightMM, nothingBelow)
 	}
 	// Where the canal ends short of the gap, the way to it is no height.
-	if way := r3.Sub(near.Wall, near.From); math.Abs(r3.Dot(way, r.distal)) > max(r3.Dot(way, r.inward), 0.5) && c.Mental &&
+	if way := r3.Sub(near.Wall, near.From); math.Abs(r3.Dot(way, r.distal)) > max(r3.Dot(way, r.inward), 0.5) &&
+		c.Mental &&
 		geom.Distance(near.Wall, c.Sections[0].Center) < 2*reach {
 		return withheld(evidence.BoneHeightMM, "mental foramen beside the gap")
 	}
@@ -187,7 +194,8 @@ func (r ridge) heightToSinus(crest r3.Vec, number evidence.FDI) measure {
 	for tilt := -mostTilt; tilt <= mostTilt; tilt += step {
 		direction := r3.Rotate(r.inward, tilt*math.Pi/180, r.distal)
 		d, ok := r.pass(r.outline.Sinus, 1, crest, direction, reach)
-		if floor := geom.Along(crest, direction, d); ok && (!height.given() || d < height.value) && r.isSinus(floor, direction, number) {
+		if floor := geom.Along(crest, direction, d); ok && (!height.given() || d < height.value) &&
+			r.isSinus(floor, direction, number) {
 			height = length(evidence.BoneHeightMM, crest, floor)
 		}
 	}

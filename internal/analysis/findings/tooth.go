@@ -41,7 +41,8 @@ func (s *sheet) measureTeeth() {
 	}
 }
 
-// dentineOf takes the tooth's own level, within what the scan's hard tissue makes likely. A tooth that is cut or mostly metal has little dentine.
+// dentineOf takes the tooth's own level, within what the scan's hard tissue makes likely. A tooth that is cut or mostly
+// metal has little dentine.
 func (s *sheet) dentineOf(t *tooth) float64 {
 	hard := s.Grey.Hard()
 	return min(max(list.Quantile(s.greys(t.Voxels), 0.45), 0.7*hard), 1.2*hard)

@@ -39,17 +39,22 @@ func (v Views) Shape(kind evidence.Kind) []int64 {
 // Branches are the networks that learned findings from reports: one for each kind of label, or fewer.
 type Branches struct {
 	Views Views `json:"views"`
-	// Thresholds holds the labels that a branch decides in place of the measurement, with the chance from which each holds.
+	// Thresholds holds the labels that a branch decides in place of the measurement, with the chance from which each
+	// holds.
 	Thresholds map[evidence.Label]float64 `json:"thresholds"`
 }
 
 // BranchNames name the branches, and their files.
-var BranchNames = map[evidence.Kind]string{evidence.ToothKind: "tooth", evidence.GlobalKind: "global", evidence.RelationKind: "relation"}
+var BranchNames = map[evidence.Kind]string{
+	evidence.ToothKind: "tooth", evidence.GlobalKind: "global", evidence.RelationKind: "relation",
+}
 
 func branchFile(kind evidence.Kind) string { return BranchNames[kind] + ".onnx" }
 
 // anatomical are the labels that say which positions exist and can be seen. The safety rules rest on them.
-var anatomical = []evidence.Label{evidence.Missing, evidence.MaxillaNotIncluded, evidence.MaxillaPartiallyIncluded, evidence.SinusesNotIncluded}
+var anatomical = []evidence.Label{
+	evidence.Missing, evidence.MaxillaNotIncluded, evidence.MaxillaPartiallyIncluded, evidence.SinusesNotIncluded,
+}
 
 // EncoderSHA256 is the checksum that branches pin: the encoder's, or the segmenter's where there is none.
 func (m *Manifest) EncoderSHA256() string {
@@ -69,9 +74,11 @@ func (m *Manifest) checkBranches() error {
 	sides := slices.Concat(v.Tooth[:], v.Global[:], v.Relation[:])
 	switch {
 	case v.Preprocessing != ViewsVersion:
-		return fmt.Errorf("its branches have preprocessing %d, but this dentinel has %d; make the data set and train them again", v.Preprocessing, ViewsVersion)
+		return fmt.Errorf("its branches have preprocessing %d, but this dentinel has %d; "+
+			"make the data set and train them again", v.Preprocessing, ViewsVersion)
 	case v.EncoderSHA256 != m.EncoderSHA256():
-		return errors.New("its branches were trained behind another encoder; make the data set with this one, and train them again")
+		return errors.New("its branches were trained behind another encoder; make the data set with this one, " +
+			"and train them again")
 	case slices.Min(sides) < 8 || slices.Max(sides) > 256 || v.ToothMargin < 0 || v.ToothMargin > 20:
 		return errors.New("each side of a view must be from 8 to 256, and tooth_margin_mm from 0 to 20")
 	}

@@ -30,7 +30,8 @@ func TestBrokenBranches(t *testing.T) {
 }
 
 func TestABranchThatGivesNoNumber(t *testing.T) {
-	bundle := modeltest.Open(t, modeltest.WithToothBranch(t, slices.Repeat([]float32{float32(math.NaN())}, 11), func(*model.Manifest) {}))
+	bundle := modeltest.Open(t,
+		modeltest.WithToothBranch(t, slices.Repeat([]float32{float32(math.NaN())}, 11), func(*model.Manifest) {}))
 	_, err := bundle.RunBranch(evidence.ToothKind, nil, nil, 0)
 	wantFault(t, err, "gave no number")
 }
@@ -46,7 +47,8 @@ func TestEncoders(t *testing.T) {
 	}
 	defer func() { _ = encoder.Close() }()
 	maps, err := encoder.Encode(make([]float32, 48*32*16), [3]int{48, 32, 16})
-	if err != nil || len(maps) != 1 || maps[0].Size != [3]int{3, 2, 1} || len(maps[0].Mean()) != maps[0].Channels || encoder.Size() != [3]int{} {
+	if err != nil || len(maps) != 1 || maps[0].Size != [3]int{3, 2, 1} || len(maps[0].Mean()) != maps[0].Channels ||
+		encoder.Size() != [3]int{} {
 		t.Errorf("got %v, %v", maps, err)
 	}
 	manifest, graph := modeltest.Read(t, nnunet)

@@ -59,7 +59,8 @@ func Open(options Options) (*Bundle, error) {
 	return b, nil
 }
 
-// Encoder loads the bundle's encoder when it is first needed, and closes it with the bundle. It is nil if there is none.
+// Encoder loads the bundle's encoder when it is first needed, and closes it with the bundle. It is nil if there is
+// none.
 func (b *Bundle) Encoder() (*Encoder, error) {
 	file := b.Segmenter.EncoderFile()
 	if b.encoder != nil || file == "" {

@@ -53,7 +53,8 @@ func OpenEncoder(graph []byte, options Options) (*Encoder, error) {
 		return nil, fmt.Errorf("%w's encoder: %s", ErrBundle, oneLine(err))
 	}
 	if len(n.inputs) != 1 || len(n.inputs[0].Dimensions) != 5 || n.inputs[0].Dimensions[1] > 1 {
-		return nil, errors.Join(fmt.Errorf("%w's encoder: it must have one input of shape [1, 1, z, y, x]", ErrBundle), n.session.Destroy())
+		return nil, errors.Join(fmt.Errorf("%w's encoder: it must have one input of shape [1, 1, z, y, x]", ErrBundle),
+			n.session.Destroy())
 	}
 	return &Encoder{n}, nil
 }
@@ -79,7 +80,8 @@ func (e *Encoder) Encode(grey []float32, size [3]int) ([]FeatureMap, error) {
 			shape = append(shape, 1, 1, 1)
 		}
 		if len(shape) != 5 || shape[0] != 1 || len(output.Values) == 0 {
-			return nil, fmt.Errorf("the encoder gave shape %v, where [1, channels, z, y, x] or [1, channels] is needed", output.Shape)
+			return nil, fmt.Errorf("the encoder gave shape %v, where [1, channels, z, y, x] or [1, channels] is needed",
+				output.Shape)
 		}
 		maps = append(maps, FeatureMap{int(shape[1]), [3]int{int(shape[4]), int(shape[3]), int(shape[2])}, output.Values})
 	}

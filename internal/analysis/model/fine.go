@@ -28,7 +28,8 @@ func (m *Manifest) checkFine() error {
 		case fineMaps[name] == 0:
 			return fmt.Errorf("its fine network %q is unknown; this dentinel reads %s and %s", name, Canal, Ridge)
 		case f.Preprocessing != preprocessing:
-			return fmt.Errorf("its %s network has preprocessing %d, but this dentinel reads %d", name, f.Preprocessing, preprocessing)
+			return fmt.Errorf("its %s network has preprocessing %d, but this dentinel reads %d",
+				name, f.Preprocessing, preprocessing)
 		case m.SHA256[f.File] == "":
 			return fmt.Errorf("it has no checksum for %q", f.File)
 		}
@@ -69,7 +70,8 @@ func (b *Bundle) RunFine(name Fine, grey []float32, size [3]int) ([]float32, err
 		return nil, err
 	}
 	if want := shapeOf(fineMaps[name], [3]int{size[0] / 2, size[1] / 2, size[2]}); !slices.Equal(outputs[0].Shape, want) {
-		return nil, fmt.Errorf("the network gave maps of shape %v where %v is needed; export it again", outputs[0].Shape, want)
+		return nil, fmt.Errorf("the network gave maps of shape %v where %v is needed; export it again",
+			outputs[0].Shape, want)
 	}
 	return outputs[0].Values, nil
 }

@@ -36,7 +36,8 @@ func checkTensor(declared []ort.InputOutputInfo, name string, shape ort.Shape) e
 		return fmt.Errorf("the network must have the one float32 tensor %q at that end; import it again", name)
 	}
 	if found := declared[0].Dimensions; !found.Equals(shape) {
-		return fmt.Errorf("the network's tensor %q has shape %v, but the manifest needs %v; import or export it again", name, found, shape)
+		return fmt.Errorf("the network's tensor %q has shape %v, but the manifest needs %v; import or export it again",
+			name, found, shape)
 	}
 	return nil
 }

@@ -86,7 +86,8 @@ func (m *Manifest) check() error {
 	s := m.Segmenter
 	switch {
 	case m.Format != format || s.Preprocessing != preprocessing:
-		return fmt.Errorf("it has format %d and preprocessing %d, but this dentinel reads %d and %d", m.Format, s.Preprocessing, format, preprocessing)
+		return fmt.Errorf("it has format %d and preprocessing %d, but this dentinel reads %d and %d",
+			m.Format, s.Preprocessing, format, preprocessing)
 	case m.Name == "" || m.Version == "" || m.Validation == "":
 		return errors.New("name, version and validation must be stated, since each report repeats them")
 	case strings.ContainsFunc(m.Name+m.Version+m.Licence+m.Population+m.Validation, unicode.IsControl):
@@ -96,7 +97,8 @@ func (m *Manifest) check() error {
 	case s.check() != nil:
 		return s.check()
 	case slices.Contains(m.Asserts, evidence.Missing) != s.NumbersTeeth():
-		return errors.New("asserts must name missing, which each position's state implies, if and only if the segmenter numbers all 32 teeth")
+		return errors.New("asserts must name missing, which each position's state implies, " +
+			"if and only if the segmenter numbers all 32 teeth")
 	case m.SHA256[s.File] == "":
 		return fmt.Errorf("it has no checksum for %q", s.File)
 	case m.EncoderSHA256() == "":

@@ -60,8 +60,16 @@ func TestBrokenManifests(t *testing.T) {
 		{cells, "stride", func(m *m) { m.Segmenter.Stride = 0 }},
 		{cells, "labels", func(m *m) { m.Segmenter.Labels = nil }},
 		{cells, `fine network "pulp"`, func(m *m) { m.Fine = map[model.Fine]model.FineFile{"pulp": {}} }},
-		{cells, "canal network has preprocessing 2", func(m *m) { m.Fine = map[model.Fine]model.FineFile{model.Canal: {Preprocessing: 2}} }},
-		{cells, `no checksum for "r.onnx"`, func(m *m) { m.Fine = map[model.Fine]model.FineFile{model.Ridge: {File: "r.onnx", Preprocessing: 1}} }},
+		{
+			cells, "canal network has preprocessing 2", func(m *m) {
+				m.Fine = map[model.Fine]model.FineFile{model.Canal: {Preprocessing: 2}}
+			},
+		},
+		{
+			cells, `no checksum for "r.onnx"`, func(m *m) {
+				m.Fine = map[model.Fine]model.FineFile{model.Ridge: {File: "r.onnx", Preprocessing: 1}}
+			},
+		},
 		{nnunet, "orientation", func(m *m) { m.Segmenter.Orientation = "RLS" }},
 		{nnunet, "spacing_mm", func(m *m) { m.Segmenter.Spacing[0] = 0 }},
 		{nnunet, "window", func(m *m) { m.Segmenter.Window[1] = -16 }},

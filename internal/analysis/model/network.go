@@ -130,7 +130,8 @@ func run(session *ort.DynamicAdvancedSession, inputs []Tensor, outputs int, read
 func data[T ort.TensorData](v ort.Value, shape ...int64) ([]T, error) {
 	tensor, ok := v.(*ort.Tensor[T])
 	if !ok || !v.GetShape().Equals(shape) {
-		return nil, fmt.Errorf("the network gave a tensor of shape %v where %T of shape %v is needed; export it again", v.GetShape(), *new(T), shape)
+		return nil, fmt.Errorf("the network gave a tensor of shape %v where %T of shape %v is needed; export it again",
+			v.GetShape(), *new(T), shape)
 	}
 	return tensor.GetData(), nil
 }

@@ -11,7 +11,8 @@ import (
 
 const (
 	library     = "libonnxruntime.so"
-	runtimeHint = "run 'make runtime', or set analysis.onnxruntime (--runtime) to the library of ONNX Runtime 1.31 or later"
+	runtimeHint = "run 'make runtime', or set analysis.onnxruntime (--runtime) to the library of ONNX Runtime " +
+		"1.31 or later"
 )
 
 var loading sync.Mutex

@@ -11,11 +11,12 @@ import (
 
 // Segmenter describes the network that labels voxels. Triples begin with the axis that runs fastest in memory.
 type Segmenter struct {
-	Kind          string     `json:"kind"`
-	Preprocessing int        `json:"preprocessing"`
-	File          string     `json:"file"`
-	Encoder       string     `json:"encoder,omitempty"` // a file that gives the features of the same windows
-	Orientation   string     `json:"orientation"`       // where each axis points: LPS is to the left, the back and the head
+	Kind          string `json:"kind"`
+	Preprocessing int    `json:"preprocessing"`
+	File          string `json:"file"`
+	Encoder       string `json:"encoder,omitempty"` // a file that gives the features of the same windows
+	// where each axis points: LPS is to the left, the back and the head
+	Orientation   string     `json:"orientation"`
 	Spacing       [3]float64 `json:"spacing_mm"`
 	Normalisation string     `json:"normalisation"`
 	Window        [3]int     `json:"window"` // the most voxels to take at once
@@ -69,7 +70,9 @@ func (s Segmenter) EncoderFile() string {
 
 // NumbersTeeth reports whether the segmenter tells all 32 teeth apart.
 func (s Segmenter) NumbersTeeth() bool {
-	return s.Kind == Cells || !slices.ContainsFunc(evidence.Positions(), func(n evidence.FDI) bool { return !slices.Contains(s.Classes, int(n)) })
+	return s.Kind == Cells || !slices.ContainsFunc(evidence.Positions(), func(n evidence.FDI) bool {
+		return !slices.Contains(s.Classes, int(n))
+	})
 }
 
 func (s Segmenter) check() error {
@@ -86,9 +89,12 @@ func (s Segmenter) checkCells() error {
 	switch {
 	case s.Orientation != "LPS" || s.Normalisation != "air_and_soft_tissue":
 		return fmt.Errorf("a segmenter of kind %s takes orientation LPS and normalisation air_and_soft_tissue", s.Kind)
-	case slices.Min(s.Spacing[:]) < 0.2 || slices.Max(s.Spacing[:]) > 2 || slices.Min(s.Spacing[:]) != slices.Max(s.Spacing[:]):
+	case slices.Min(s.Spacing[:]) < 0.2 || slices.Max(s.Spacing[:]) > 2 ||
+		slices.Min(s.Spacing[:]) != slices.Max(s.Spacing[:]):
 		return errors.New("spacing_mm must be three equal numbers from 0.2 to 2")
-	case s.Stride < 2 || s.Stride%2 != 0 || slices.ContainsFunc(s.Window[:], func(n int) bool { return n < 64 || n > 256 || n%s.Stride != 0 }):
+	case s.Stride < 2 || s.Stride%2 != 0 || slices.ContainsFunc(s.Window[:], func(n int) bool {
+		return n < 64 || n > 256 || n%s.Stride != 0
+	}):
 		return errors.New("stride must be even, and each side of window a multiple of it from 64 to 256")
 	case len(s.Labels) == 0:
 		return errors.New("labels must name the network's parts")

@@ -56,7 +56,9 @@ func (a *answers) take(k int, plane *tally) {
 		for _, z := range around[2] {
 			for _, y := range around[1] {
 				for _, x := range around[0] {
-					corners = append(corners, corner{a.planes[z.index%2], a.from.Offset(x.index, y.index-a.strip.from, 0), x.weight * y.weight * z.weight})
+					corners = append(corners, corner{
+						a.planes[z.index%2], a.from.Offset(x.index, y.index-a.strip.from, 0), x.weight * y.weight * z.weight,
+					})
 				}
 			}
 		}

@@ -19,7 +19,9 @@ const (
 
 // Segment returns the class of each voxel of a grid, by a segmenter of kind model.NNUNet. Beyond
 // the scan it is 0. toHounsfield brings the scan's grey values to the scale of the training scans.
-func Segment(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64, onto volume.Grid) ([]uint8, error) {
+func Segment(
+	ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64, onto volume.Grid,
+) ([]uint8, error) {
 	return segment(ctx, bundle, scan, toHounsfield, onto, mostTallyBytes)
 }
 
@@ -31,24 +33,31 @@ type Image struct {
 }
 
 // Prepare returns an empty image for a scan that holds only zeros.
-func Prepare(ctx context.Context, plan model.Segmenter, scan *volume.Volume, toHounsfield func(float64) float64) (Image, error) {
+func Prepare(
+	ctx context.Context, plan model.Segmenter, scan *volume.Volume, toHounsfield func(float64) float64,
+) (Image, error) {
 	source, ok := orient(scan, plan.Orientation).cropped()
 	if !ok {
 		return Image{}, nil
 	}
 	grid := respaced(source.Grid, plan.Spacing)
 	if float64(grid.Size[0])*float64(grid.Size[1])*float64(grid.Size[2]) > mostVoxels {
-		return Image{}, fmt.Errorf("the scan has %v voxels at this model's spacing, and at most %d million are segmented; use a coarser model", grid.Size, mostVoxels/1_000_000)
+		return Image{}, fmt.Errorf("the scan has %v voxels at this model's spacing, and at most %d million are segmented; "+
+			"use a coarser model", grid.Size, mostVoxels/1_000_000)
 	}
 	there, back := noAxis, noAxis
 	if plan.NearestAcrossThickSlices {
 		there, back = thickAxis(source.Spacing(), plan.Spacing), thickAxis(plan.Spacing, source.Spacing())
 	}
-	grey, err := resample(ctx, normalise(source, plan, toHounsfield), source.Size, grid.Size, kernels[plan.Interpolation], there)
+	grey, err := resample(ctx, normalise(source, plan, toHounsfield), source.Size, grid.Size,
+		kernels[plan.Interpolation], there)
 	return Image{grid, grey, back}, err
 }
 
-func segment(ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64, onto volume.Grid, room int) ([]uint8, error) {
+func segment(
+	ctx context.Context, bundle *model.Bundle, scan *volume.Volume, toHounsfield func(float64) float64,
+	onto volume.Grid, room int,
+) ([]uint8, error) {
 	image, err := Prepare(ctx, bundle.Segmenter, scan, toHounsfield)
 	if err != nil {
 		return nil, err

@@ -125,7 +125,8 @@ func TestScansThatAreNotSegmented(t *testing.T) {
 		t.Errorf("after its context ended: %v", err)
 	}
 	huge := &volume.Volume{Grid: volume.Aligned(scan.Size, scan.Origin, 50), Voxels: scan.Voxels}
-	if _, err := Segment(t.Context(), bundle, huge, unchanged, scan.Grid); err == nil || !strings.Contains(err.Error(), "coarser model") {
+	if _, err := Segment(t.Context(), bundle, huge, unchanged, scan.Grid); err == nil ||
+		!strings.Contains(err.Error(), "coarser model") {
 		t.Errorf("a huge field: %v", err)
 	}
 	clear(scan.Voxels)

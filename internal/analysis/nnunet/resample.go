@@ -70,7 +70,9 @@ func (k kernel) taps(at float64, size int) (taps []tap) {
 }
 
 // resample brings the planes that read gives to another size, with the same outer faces.
-func resample(ctx context.Context, read func(k int, out []float32), from, to [3]int, smooth kernel, thick int) ([]float32, error) {
+func resample(
+	ctx context.Context, read func(k int, out []float32), from, to [3]int, smooth kernel, thick int,
+) ([]float32, error) {
 	var filters [3][][]tap
 	for axis := range filters {
 		weigh := smooth
@@ -78,7 +80,8 @@ func resample(ctx context.Context, read func(k int, out []float32), from, to [3]
 			weigh = nearest
 		}
 		for i := range to[axis] {
-			filters[axis] = append(filters[axis], weigh.taps((float64(i)+0.5)*float64(from[axis])/float64(to[axis])-0.5, from[axis]))
+			filters[axis] = append(filters[axis],
+				weigh.taps((float64(i)+0.5)*float64(from[axis])/float64(to[axis])-0.5, from[axis]))
 		}
 	}
 	area := to[0] * to[1]

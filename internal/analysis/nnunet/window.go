@@ -35,9 +35,13 @@ type slider struct {
 
 // slide runs the network over a strip of an image. It hands each plane to done, in order, as soon as no later
 // window covers it, so that it never holds more planes than a window is deep.
-func slide(ctx context.Context, bundle *model.Bundle, grey []float32, size [3]int, rows strip, done func(k int, plane *tally)) error {
+func slide(
+	ctx context.Context, bundle *model.Bundle, grey []float32, size [3]int, rows strip, done func(k int, plane *tally),
+) error {
 	window := bundle.Segmenter.Window
-	s := slider{Grid: volume.Grid{Size: size}, strip: rows, window: volume.Grid{Size: window}, classes: len(bundle.Segmenter.Classes)}
+	s := slider{
+		Grid: volume.Grid{Size: size}, strip: rows, window: volume.Grid{Size: window}, classes: len(bundle.Segmenter.Classes),
+	}
 	s.planes, s.bell = make([]*tally, size[2]), [3][]float32{bell(window[0]), bell(window[1]), bell(window[2])}
 	input, finished := make([]float32, s.window.Len()), 0
 	finishBefore := func(k int) {

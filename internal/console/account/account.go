@@ -77,7 +77,8 @@ func foldName(name string) string { return strings.ToLower(strings.TrimSpace(nam
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func printable(text string) bool {
-	return utf8.ValidString(text) && utf8.RuneCountInString(text) <= longestText && !strings.ContainsFunc(text, unicode.IsControl)
+	return utf8.ValidString(text) && utf8.RuneCountInString(text) <= longestText &&
+		!strings.ContainsFunc(text, unicode.IsControl)
 }
 
 func (a *Account) tidy() error {

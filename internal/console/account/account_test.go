@@ -21,7 +21,10 @@ const password, home = "ginger bicycle wíndow", "192.0.2.1"
 // open returns a store with the reporter ada, and a way to let time pass.
 func open(t *testing.T) (*Store, func(time.Duration)) {
 	now := time.Now()
-	s := &Store{dir: t.TempDir(), lifetime: Lifetime{30 * time.Minute, 2 * time.Hour}, now: func() time.Time { return now }, cost: bcrypt.MinCost}
+	s := &Store{
+		dir: t.TempDir(), lifetime: Lifetime{30 * time.Minute, 2 * time.Hour}, now: func() time.Time { return now },
+		cost: bcrypt.MinCost,
+	}
 	must.Get(0, s.load())
 	must.Get(s.add(Account{Name: " Ada ", FullName: "Dr  Ada Okafor", Role: Reporter}, "provisional"))
 	must.Get(s.ChangePassword("ada", "provisional", password, home))
@@ -155,7 +158,10 @@ func TestRefusals(t *testing.T) {
 func TestTheFolderHoldsNoSecretOnceTheFirstPasswordIsChanged(t *testing.T) {
 	s, _ := open(t)
 	first := string(must.Get(os.ReadFile(s.FirstPassword())))
-	secrets := []string{strings.TrimSpace(first), password, must.Get(s.ChangePassword(FirstAccount, first, password, home)), must.Get(s.AddToken("ada", "a test", 0))}
+	secrets := []string{
+		strings.TrimSpace(first), password, must.Get(s.ChangePassword(FirstAccount, first, password, home)),
+		must.Get(s.AddToken("ada", "a test", 0)),
+	}
 	for _, path := range must.Get(filepath.Glob(filepath.Join(s.dir, "*"))) {
 		for _, secret := range secrets {
 			if strings.Contains(string(must.Get(os.ReadFile(path))), secret) {

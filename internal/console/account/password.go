@@ -69,7 +69,8 @@ func checkPassword(name, old, password string) error {
 		return invalid("the new password is too long; use %d bytes at most", longestPassword)
 	case text == string(canonical(old)):
 		return invalid("the new password is the old one; choose another")
-	case strings.EqualFold(text, name) || len(slices.Compact(slices.Sorted(slices.Values([]rune(text))))) < fewestCharacters:
+	case strings.EqualFold(text, name) ||
+		len(slices.Compact(slices.Sorted(slices.Values([]rune(text))))) < fewestCharacters:
 		return invalid("the new password is too easy to guess; a few unrelated words will do")
 	}
 	return nil

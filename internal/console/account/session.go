@@ -51,7 +51,8 @@ func (s *Store) startSession(verified entry, edit func(*state, *entry)) (string,
 	})
 }
 
-// Session returns the account that is signed in. Only an active request, not a page that refreshes itself, keeps a session alive.
+// Session returns the account that is signed in. Only an active request, not a page that refreshes itself, keeps a
+// session alive.
 func (s *Store) Session(secret string, active bool) (Account, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -63,7 +63,8 @@ func (s *Store) load() error {
 	} else if err != nil {
 		return err
 	}
-	if json.Unmarshal(text, &s.state) != nil || len(s.state.Accounts) == 0 || s.state.Sessions == nil || s.state.Tokens == nil {
+	if json.Unmarshal(text, &s.state) != nil || len(s.state.Accounts) == 0 || s.state.Sessions == nil ||
+		s.state.Tokens == nil {
 		return fmt.Errorf("%s is damaged; restore it from a backup, or remove it to start again with a first password", path)
 	}
 	return nil

@@ -32,9 +32,11 @@ func Connect(settings *conf.Settings) (*Client, error) {
 	text, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%w on the data folder %s; start `dentinel serve`, or name its settings with --config", ErrNoNode, settings.DataDir)
+		return nil, fmt.Errorf("%w on the data folder %s; start `dentinel serve`, or name its settings with --config",
+			ErrNoNode, settings.DataDir)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("this user may not read the data folder %s; use sudo, or set DENTINEL_URL and DENTINEL_TOKEN", settings.DataDir)
+		return nil, fmt.Errorf("this user may not read the data folder %s; use sudo, or set DENTINEL_URL and DENTINEL_TOKEN",
+			settings.DataDir)
 	case err != nil:
 		return nil, err
 	}
@@ -47,7 +49,8 @@ func Connect(settings *conf.Settings) (*Client, error) {
 
 // New returns a client of the node at an address such as https://dentinel.example.org:8080.
 func New(address, token string) (*Client, error) {
-	address, token = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(address), "/"), Prefix), strings.TrimSpace(token)
+	address, token = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(address), "/"), Prefix),
+		strings.TrimSpace(token)
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("DENTINEL_URL is no address of a node; write it as https://dentinel.example.org:8080")
 	}
@@ -68,7 +71,11 @@ func (l Local) client() *Client {
 			return nil
 		},
 	}
-	return &Client{l.URL, l.Token, &http.Client{CheckRedirect: noRedirect, Transport: &http.Transport{TLSClientConfig: pinned, DisableKeepAlives: true}}}
+	return &Client{
+		l.URL, l.Token, &http.Client{
+			CheckRedirect: noRedirect, Transport: &http.Transport{TLSClientConfig: pinned, DisableKeepAlives: true},
+		},
+	}
 }
 
 // noRedirect follows no redirect, which would turn a POST into a GET that seems to succeed.

@@ -35,7 +35,8 @@ func (c *Client) Status(ctx context.Context) (admin.Status, error) {
 // Jobs lists scans, each as its current job.
 func (c *Client) Jobs(ctx context.Context, filter admin.Filter) (admin.Page[admin.Job], error) {
 	query := url.Values{
-		"q": {filter.Text}, "sender": {filter.Sender}, "offset": {strconv.Itoa(filter.Offset)}, "limit": {strconv.Itoa(filter.Limit)},
+		"q": {filter.Text}, "sender": {filter.Sender}, "offset": {strconv.Itoa(filter.Offset)},
+		"limit":    {strconv.Itoa(filter.Limit)},
 		"unsigned": {strconv.FormatBool(filter.Unsigned)}, "signed": {strconv.FormatBool(filter.Signed)},
 	}
 	for _, state := range filter.States {

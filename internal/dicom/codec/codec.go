@@ -44,7 +44,8 @@ func Widen(cells []uint16) {
 
 // StartsFrame reports whether a fragment is the first of a frame in JPEG, JPEG-LS or JPEG 2000.
 func StartsFrame(fragment []byte) bool {
-	return bytes.HasPrefix(fragment, []byte{0xFF, markerStart, 0xFF}) || bytes.HasPrefix(fragment, codestreamStart) || bytes.HasPrefix(fragment, jp2Start)
+	return bytes.HasPrefix(fragment, []byte{0xFF, markerStart, 0xFF}) || bytes.HasPrefix(fragment, codestreamStart) ||
+		bytes.HasPrefix(fragment, jp2Start)
 }
 
 // endsWhole reports whether the end marker, which those three share, comes last but for padding.

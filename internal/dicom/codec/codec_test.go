@@ -60,7 +60,8 @@ func TestRoundTripsAndTruncation(t *testing.T) {
 func withRestarts(strip Image, times int) []byte {
 	frame := EncodeJPEGLossless(strip, 4)
 	scan := bytes.Index(frame, []byte{0xFF, markerScan, 0, 8})
-	out := slices.Concat(frame[:scan], be.AppendUint16([]byte{0xFF, markerInterval, 0, 4}, uint16(len(strip.Cells))), frame[scan:len(frame)-2])
+	out := slices.Concat(frame[:scan], be.AppendUint16([]byte{0xFF, markerInterval, 0, 4}, uint16(len(strip.Cells))),
+		frame[scan:len(frame)-2])
 	be.PutUint16(out[7:], uint16(times*strip.Height))
 	for i := range times - 1 {
 		out = append(append(out, 0xFF, byte(markerRestart0+i%8)), frame[scan+10:len(frame)-2]...)

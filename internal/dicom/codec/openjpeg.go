@@ -74,7 +74,8 @@ var OpenJPEG = &Library{
 	},
 }
 
-// streamCallbacks let the library read from the *bytes.Reader behind a handle. Callbacks are never freed, so they are made once.
+// streamCallbacks let the library read from the *bytes.Reader behind a handle. Callbacks are never freed, so they are
+// made once.
 var streamCallbacks = sync.OnceValue(func() (c struct{ read, skip, seek uintptr }) {
 	c.read = purego.NewCallback(func(into *byte, n uintptr, source cgo.Handle) int {
 		got, err := source.Value().(*bytes.Reader).Read(unsafe.Slice(into, n))
@@ -127,7 +128,8 @@ func DecodeJPEG2000(frame []byte, into Image) error {
 	opj.setDefaults(parameters)
 	var image *opjImage
 	defer func() { opj.destroyImage(image) }()
-	if opj.setUp(decoder, parameters) == 0 || opj.readHeader(stream, decoder, &image) == 0 || opj.decode(decoder, stream, image) == 0 || image.first.data == nil {
+	if opj.setUp(decoder, parameters) == 0 || opj.readHeader(stream, decoder, &image) == 0 ||
+		opj.decode(decoder, stream, image) == 0 || image.first.data == nil {
 		return errJPEG2000Damaged
 	}
 	if err := into.expect(int(image.first.width), int(image.first.height), int(image.components)); err != nil {

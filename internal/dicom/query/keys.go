@@ -20,20 +20,28 @@ var Levels = []Level{
 	{
 		"STUDY", dicom.StudyInstanceUID,
 		[]dicom.Tag{
-			dicom.StudyDate, dicom.StudyTime, dicom.AccessionNumber, dicom.ReferringPhysicianName, dicom.StudyDescription, dicom.StudyID,
+			dicom.StudyDate, dicom.StudyTime, dicom.AccessionNumber, dicom.ReferringPhysicianName, dicom.StudyDescription,
+			dicom.StudyID,
 			dicom.PatientName, dicom.PatientID, dicom.IssuerOfPatientID, dicom.PatientBirthDate, dicom.PatientSex,
 		},
-		[]dicom.Tag{dicom.ModalitiesInStudy, dicom.SOPClassesInStudy, dicom.NumberOfStudyRelatedSeries, dicom.NumberOfStudyRelatedInstances},
+		[]dicom.Tag{
+			dicom.ModalitiesInStudy, dicom.SOPClassesInStudy, dicom.NumberOfStudyRelatedSeries,
+			dicom.NumberOfStudyRelatedInstances,
+		},
 	},
 	{
 		"SERIES", dicom.SeriesInstanceUID,
-		[]dicom.Tag{dicom.Modality, dicom.SeriesNumber, dicom.SeriesDate, dicom.SeriesTime, dicom.SeriesDescription, dicom.BodyPartExamined, dicom.Manufacturer},
+		[]dicom.Tag{
+			dicom.Modality, dicom.SeriesNumber, dicom.SeriesDate, dicom.SeriesTime, dicom.SeriesDescription,
+			dicom.BodyPartExamined, dicom.Manufacturer,
+		},
 		[]dicom.Tag{dicom.NumberOfSeriesRelatedInstances},
 	},
 	{
 		"IMAGE", dicom.SOPInstanceUID,
 		[]dicom.Tag{
-			dicom.SOPClassUID, dicom.InstanceNumber, dicom.ContentDate, dicom.ContentTime, dicom.Rows, dicom.Columns, dicom.NumberOfFrames,
+			dicom.SOPClassUID, dicom.InstanceNumber, dicom.ContentDate, dicom.ContentTime, dicom.Rows, dicom.Columns,
+			dicom.NumberOfFrames,
 			dicom.CompletionFlag, dicom.VerificationFlag, dicom.DocumentTitle,
 		},
 		nil,

@@ -56,18 +56,22 @@ func TestDCMTK(t *testing.T) {
 	}
 	const study, firstStudy = "-k QueryRetrieveLevel=STUDY -k StudyInstanceUID=1.1 ", "1.1.1.1 1.1.1.2 1.1.2.1"
 
-	equal(t, received(t, run("findscu", "-X -k QueryRetrieveLevel=STUDY -k PatientName -k StudyDate=20240101-"), dicom.PatientName),
+	equal(t, received(t, run("findscu", "-X -k QueryRetrieveLevel=STUDY -k PatientName -k StudyDate=20240101-"),
+		dicom.PatientName),
 		"Hong^Gildong==홍^길동 Müller^Jörg")
-	equal(t, received(t, run("findscu", "-X -xi -k QueryRetrieveLevel=SERIES -k StudyInstanceUID=1.1 -k Modality"), dicom.Modality), "SEG SR")
+	equal(t, received(t, run("findscu", "-X -xi -k QueryRetrieveLevel=SERIES -k StudyInstanceUID=1.1 -k Modality"),
+		dicom.Modality), "SEG SR")
 	run("findscu", "--cancel 1 -k QueryRetrieveLevel=IMAGE")
 
 	equal(t, received(t, run("getscu", study), dicom.SOPInstanceUID), firstStudy)
-	equal(t, received(t, run("getscu", "-k QueryRetrieveLevel=IMAGE -k SOPInstanceUID=1.2.1.1"), dicom.PatientName), "Hong^Gildong==홍^길동")
+	equal(t, received(t, run("getscu", "-k QueryRetrieveLevel=IMAGE -k SOPInstanceUID=1.2.1.1"), dicom.PatientName),
+		"Hong^Gildong==홍^길동")
 
 	move := "-aem PACS --port " + peertest.Port(own) + " " + study
 	equal(t, received(t, run("movescu", move), dicom.SOPInstanceUID), firstStudy)
 	equal(t, received(t, run("movescu", move+"+xi"), dicom.SOPInstanceUID), firstStudy)
-	output, _ := peertest.Try(t, peertest.Tool(t, "movescu", "dcmtk"), slices.Concat(strings.Fields(study+"-v -aem OTHER"), node)...)
+	output, _ := peertest.Try(t, peertest.Tool(t, "movescu", "dcmtk"),
+		slices.Concat(strings.Fields(study+"-v -aem OTHER"), node)...)
 	if !strings.Contains(output, "MoveDestinationUnknown") {
 		t.Errorf("a move to an unknown title gave:\n%s", output)
 	}
@@ -75,7 +79,8 @@ func TestDCMTK(t *testing.T) {
 
 func TestPynetdicomGets(t *testing.T) {
 	python, dir := peertest.Python(t, "pynetdicom"), t.TempDir()
-	peertest.Run(t, python, "-m", "pynetdicom", "getscu", "-S", "-od", dir, "-k", "QueryRetrieveLevel=STUDY", "-k", `StudyInstanceUID=1.2\1.3`,
+	peertest.Run(t, python, "-m", "pynetdicom", "getscu", "-S", "-od", dir, "-k", "QueryRetrieveLevel=STUDY", "-k",
+		`StudyInstanceUID=1.2\1.3`,
 		"127.0.0.1", peertest.Port(serve(t, "")))
 	equal(t, received(t, dir, dicom.SOPInstanceUID), "1.2.1.1 1.3.1.1")
 }

@@ -46,7 +46,8 @@ func named(t *testing.T, charset, name string) *dicom.Dataset {
 	if len(name)%2 == 1 {
 		name += " "
 	}
-	d, err := dicom.Decode(strings.NewReader(element("\x08\x00\x05\x00", charset)+element("\x10\x00\x10\x00", name)), dicom.ImplicitVRLittleEndian)
+	d, err := dicom.Decode(strings.NewReader(element("\x08\x00\x05\x00", charset)+element("\x10\x00\x10\x00", name)),
+		dicom.ImplicitVRLittleEndian)
 	must.Succeed(t, err)
 	return d
 }
@@ -55,8 +56,10 @@ func named(t *testing.T, charset, name string) *dicom.Dataset {
 func results(t *testing.T) shelf {
 	t.Helper()
 	object := func(study *dicom.Dataset, uid, class, modality string) Object {
-		d := study.Clone().Set(dicom.StudyInstanceUID, uid[:3]).Set(dicom.SeriesInstanceUID, uid[:5]).Set(dicom.SOPInstanceUID, uid).
-			Set(dicom.SOPClassUID, class).Set(dicom.Modality, modality).Set(dicom.SeriesNumber, uid[4:5]).Set(dicom.InstanceNumber, uid[6:])
+		d := study.Clone().Set(dicom.StudyInstanceUID, uid[:3]).Set(dicom.SeriesInstanceUID, uid[:5]).
+			Set(dicom.SOPInstanceUID, uid).
+			Set(dicom.SOPClassUID, class).Set(dicom.Modality, modality).Set(dicom.SeriesNumber, uid[4:5]).
+			Set(dicom.InstanceNumber, uid[6:])
 		if modality == "SEG" {
 			d.SetInt(dicom.Rows, 32)
 		}
@@ -66,11 +69,15 @@ func results(t *testing.T) shelf {
 	}
 	first := named(t, "ISO_IR 100", latinName).Set(dicom.PatientID, "Ab1").Set(dicom.AccessionNumber, "A7").
 		Set(dicom.StudyDate, "20240131").Set(dicom.StudyTime, "103059.5")
-	second := named(t, `\ISO 2022 IR 149`, koreanName).Set(dicom.PatientID, "Ab2").Set(dicom.StudyDate, "20240201").Set(dicom.StudyTime, "08")
+	second := named(t, `\ISO 2022 IR 149`, koreanName).Set(dicom.PatientID, "Ab2").Set(dicom.StudyDate, "20240201").
+		Set(dicom.StudyTime, "08")
 	third := dicom.New().Set(dicom.PatientName, "DOE^^^").Set(dicom.PatientID, "c3")
 	report := object(first, "1.1.1.1", dicom.BasicTextSRStorage, "SR")
 	return shelf{
-		{report, report, object(first, "1.1.1.2", dicom.Comprehensive3DSRStorage, "SR"), object(first, "1.1.2.1", dicom.SegmentationStorage, "SEG")},
+		{
+			report, report, object(first, "1.1.1.2", dicom.Comprehensive3DSRStorage, "SR"),
+			object(first, "1.1.2.1", dicom.SegmentationStorage, "SEG"),
+		},
 		{object(second, "1.2.1.1", dicom.EncapsulatedPDFStorage, "DOC")},
 		{object(third, "1.3.1.1", dicom.BasicTextSRStorage, "SR")},
 	}
@@ -89,11 +96,12 @@ func encode(t testing.TB, identifier *dicom.Dataset) dimse.Query {
 
 func find(t *testing.T, identifier *dicom.Dataset) (answers []*dicom.Dataset, status dimse.Status, err error) {
 	t.Helper()
-	err = Handler{AETitle: "NODE", Source: results(t)}.Find(t.Context(), encode(t, identifier), func(s dimse.Status, data []byte) error {
-		answer, err := dicom.Decode(bytes.NewReader(data), dicom.ImplicitVRLittleEndian)
-		answers, status = append(answers, answer), s
-		return err
-	})
+	err = Handler{AETitle: "NODE", Source: results(t)}.Find(t.Context(), encode(t, identifier),
+		func(s dimse.Status, data []byte) error {
+			answer, err := dicom.Decode(bytes.NewReader(data), dicom.ImplicitVRLittleEndian)
+			answers, status = append(answers, answer), s
+			return err
+		})
 	return answers, status, err
 }
 
@@ -199,7 +207,8 @@ func TestAnAnswerHoldsWhatWasAskedFor(t *testing.T) {
 
 func wantStatus(t *testing.T, err error, want dimse.Status) {
 	t.Helper()
-	if got, ok := errors.AsType[*dimse.StatusError](err); !ok || got.Status != want || strings.Contains(got.Comment, "secret") {
+	if got, ok := errors.AsType[*dimse.StatusError](err); !ok || got.Status != want ||
+		strings.Contains(got.Comment, "secret") {
 		t.Errorf("got %v, want %v and no key's value", err, want)
 	}
 }
@@ -216,7 +225,9 @@ func TestBadQueries(t *testing.T) {
 		_, _, err := find(t, identifier)
 		wantStatus(t, err, dimse.StatusDataSetMismatch)
 	}
-	err := Handler{}.Find(t.Context(), dimse.Query{Syntax: dicom.ImplicitVRLittleEndian, Identifier: []byte{8, 0, 0x52}}, nil)
+	err := Handler{}.Find(t.Context(), dimse.Query{
+		Syntax: dicom.ImplicitVRLittleEndian, Identifier: []byte{8, 0, 0x52},
+	}, nil)
 	wantStatus(t, err, dimse.StatusCannotUnderstand)
 }
 
@@ -232,7 +243,8 @@ func TestRetrieve(t *testing.T) {
 		return strings.Join(uids, " "), err
 	}
 	for identifier, want := range map[*dicom.Dataset]string{
-		at("STUDY").Set(dicom.StudyInstanceUID, "1.1", "1.2"):                               "1.1.1.1 1.1.1.2 1.1.2.1 1.2.1.1",
+		at("STUDY").Set(dicom.StudyInstanceUID, "1.1",
+			"1.2"): "1.1.1.1 1.1.1.2 1.1.2.1 1.2.1.1",
 		at("SERIES").Set(dicom.SeriesInstanceUID, "1.1.2"):                                  "1.1.2.1",
 		at("IMAGE").Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SOPInstanceUID, "1.1.1.1"): "",
 	} {

@@ -47,7 +47,9 @@ func parseFind(query dimse.Query) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	noKeys := []dicom.Tag{dicom.SpecificCharacterSet, dicom.QueryRetrieveLevel, dicom.RetrieveAETitle, dicom.InstanceAvailability}
+	noKeys := []dicom.Tag{
+		dicom.SpecificCharacterSet, dicom.QueryRetrieveLevel, dicom.RetrieveAETitle, dicom.InstanceAvailability,
+	}
 	for _, tag := range r.identifier.Tags() {
 		groupLength := uint16(tag) == 0
 		switch {

@@ -79,7 +79,9 @@ func readReply(response *http.Response, instances []Instance) ([]error, error) {
 	for i, instance := range instances {
 		var listed bool
 		if results[i], listed = outcomes[instance.UID]; !listed {
-			results[i] = &dimse.StatusError{Status: dimse.StatusProcessingFailure, Comment: fmt.Sprintf("HTTP %d, and not listed as stored", code)}
+			results[i] = &dimse.StatusError{
+				Status: dimse.StatusProcessingFailure, Comment: fmt.Sprintf("HTTP %d, and not listed as stored", code),
+			}
 		}
 	}
 	return results, nil
@@ -88,7 +90,8 @@ func readReply(response *http.Response, instances []Instance) ([]error, error) {
 type httpError int
 
 func (code httpError) blamesContent() bool {
-	return code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge || code == http.StatusUnsupportedMediaType
+	return code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge ||
+		code == http.StatusUnsupportedMediaType
 }
 
 func (code httpError) Error() string {

@@ -41,7 +41,8 @@ type Instance struct {
 }
 
 // Store streams the instances in one request. It returns an entry for each: nil if the server stored it, or else a
-// *dimse.StatusError. The second error says instead that the request failed as a whole, and nothing is known to be stored.
+// *dimse.StatusError. The second error says instead that the request failed as a whole, and nothing is known to be
+// stored.
 func (c Client) Store(ctx context.Context, instances []Instance) ([]error, error) {
 	if len(instances) == 0 {
 		return nil, nil
@@ -93,7 +94,8 @@ func (c Client) Ping(ctx context.Context) error {
 		return err
 	}
 	_ = response.Body.Close()
-	if code := httpError(response.StatusCode); code >= http.StatusMultipleChoices && code != http.StatusConflict && !code.blamesContent() {
+	if code := httpError(response.StatusCode); code >= http.StatusMultipleChoices && code != http.StatusConflict &&
+		!code.blamesContent() {
 		return fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, code)
 	}
 	return nil
@@ -164,7 +166,8 @@ func writeParts(w io.Writer, boundary string, instances []Instance) error {
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	switch first := earlier[0].URL; {
 	case next.URL.Scheme != first.Scheme || next.URL.Host != first.Host:
-		return fmt.Errorf("redirected to %s://%s, which is not the configured server: correct the URL", next.URL.Scheme, next.URL.Host)
+		return fmt.Errorf("redirected to %s://%s, which is not the configured server: correct the URL",
+			next.URL.Scheme, next.URL.Host)
 	case next.Method != http.MethodPost:
 		return errors.New("redirected to a page that takes no upload, such as a login: check the URL and the credentials")
 	case len(earlier) > maxRedirects:

@@ -29,13 +29,16 @@ func TestMain(m *testing.M) {
 func report(t *testing.T, uid string) ([]byte, Instance) {
 	t.Helper()
 	var file bytes.Buffer
-	d := dicom.New().Set(dicom.SOPClassUID, dicom.EncapsulatedPDFStorage).Set(dicom.SOPInstanceUID, uid).Set(dicom.PatientID, "1").
+	d := dicom.New().Set(dicom.SOPClassUID, dicom.EncapsulatedPDFStorage).Set(dicom.SOPInstanceUID, uid).
+		Set(dicom.PatientID, "1").
 		Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SeriesInstanceUID, "1.2.3").
 		SetBytes(dicom.EncapsulatedDocument, bytes.Repeat([]byte("\r\n--"), 50_000))
 	if err := dicom.Write(&file, d, dicom.ExplicitVRLittleEndian); err != nil {
 		t.Fatal(err)
 	}
-	return file.Bytes(), Instance{uid, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil }}
+	return file.Bytes(), Instance{
+		uid, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil },
+	}
 }
 
 // store sends the instances 1.1 and 1.2, and describes the outcome.
@@ -81,7 +84,8 @@ func TestOrthanc(t *testing.T) {
 	}
 	_, good := report(t, "1.3")
 	junk := Instance{"1.4", func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("junk")), nil }}
-	if results, err := client.Store(t.Context(), []Instance{junk, good}); err != nil || results[0] == nil || results[1] != nil {
+	if results, err := client.Store(t.Context(), []Instance{junk, good}); err != nil || results[0] == nil ||
+		results[1] != nil {
 		t.Errorf("junk and a good object gave %v, %v", results, err)
 	}
 	want(t, store(t, Client{URL: client.URL, Username: "node", Password: "wrong"}), "check the credentials")
@@ -134,7 +138,8 @@ func TestReplies(t *testing.T) {
 		{202, `<?xml version="1.0"?><NativeDicomModel>
 			<DicomAttribute tag="00081198"><Item><DicomAttribute tag="00081155"><Value>1.1</Value></DicomAttribute>
 				<DicomAttribute tag="00081197"><Value>290</Value></DicomAttribute></Item></DicomAttribute>
-			<DicomAttribute tag="00081199"><Item><DicomAttribute tag="00081155"><Value>1.2</Value></DicomAttribute></Item></DicomAttribute>
+			<DicomAttribute tag="00081199"><Item><DicomAttribute ` +
+			`tag="00081155"><Value>1.2</Value></DicomAttribute></Item></DicomAttribute>
 			</NativeDicomModel>`, "0122 <nil>"},
 		{200, "", "no list of instances"},
 		{200, "<html>Log in, secret</html>", "no list of instances"},

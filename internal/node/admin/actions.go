@@ -16,7 +16,9 @@ import (
 const maxReason = 1000 // characters
 
 // act does something to a job, and audits it if it was done.
-func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, detail string, do func(index.Listed) error) error {
+func (s *Scans) act(
+	ctx context.Context, by Actor, id string, action Action, detail string, do func(index.Listed) error,
+) error {
 	asked := index.Now()
 	job, err := s.find(ctx, id)
 	if err != nil {
@@ -25,7 +27,9 @@ func (s *Scans) act(ctx context.Context, by Actor, id string, action Action, det
 	if err := do(job); err != nil {
 		return err
 	}
-	s.node.record(ctx, by, index.Entry{Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail})
+	s.node.record(ctx, by, index.Entry{
+		Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail,
+	})
 	return nil
 }
 
@@ -95,12 +99,16 @@ func (s *Scans) Resend(ctx context.Context, by Actor, id, destination string) er
 		return err
 	}
 	defer s.node.Server.Wake()
-	return s.act(ctx, by, id, Resend, destination, func(job index.Listed) error { return s.node.Jobs.Resend(ctx, job.ID, destination) })
+	return s.act(ctx, by, id, Resend, destination, func(job index.Listed) error {
+		return s.node.Jobs.Resend(ctx, job.ID, destination)
+	})
 }
 
 // Sign has build write a signed revision into an empty folder, commits that as a new job, and delivers it.
 // The request has no instances. Build must not change any job.
-func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, build func(dir string, r analyze.Request) (analyze.Outcome, error)) (Job, error) {
+func (s *Scans) Sign(
+	ctx context.Context, by Actor, jobID string, build func(dir string, r analyze.Request) (analyze.Outcome, error),
+) (Job, error) {
 	if by.Name == "" {
 		return Job{}, Fail(ErrInvalid, "a signature needs a name")
 	}
@@ -117,7 +125,9 @@ func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, build func(dir
 
 // Retract withdraws all the patient's revisions of a scan: it cancels what is queued, and owes a rejection note to each
 // destination that may have results. A PACS need not heed the note, so it returns the copies to check by hand.
-func (s *Scans) Retract(ctx context.Context, by Actor, id, reason string, wrongPatient bool) (copies []Copy, err error) {
+func (s *Scans) Retract(
+	ctx context.Context, by Actor, id, reason string, wrongPatient bool,
+) (copies []Copy, err error) {
 	if reason = strings.TrimSpace(reason); utf8.RuneCountInString(reason) > maxReason {
 		return nil, Fail(ErrInvalid, "the reason is too long; keep it to %d characters", maxReason)
 	}
@@ -136,8 +146,8 @@ func (s *Scans) Retract(ctx context.Context, by Actor, id, reason string, wrongP
 	return s.copies(ctx, retracted, true)
 }
 
-// Delete removes a scan from the node, with all its jobs and results and the patient's details. What was delivered stays
-// where it is. Without force, it refuses while a destination is owed some of it.
+// Delete removes a scan from the node, with all its jobs and results and the patient's details. What was delivered
+// stays where it is. Without force, it refuses while a destination is owed some of it.
 func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) error {
 	job, err := s.lookUp(ctx, id)
 	if err != nil {

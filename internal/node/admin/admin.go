@@ -52,7 +52,8 @@ type Parts struct {
 	Index *index.Index
 	Spool *spool.Spool
 	Log   *slog.Logger
-	// Removals is held for writing while files are removed from the data folder, so whoever copies it holds it for reading.
+	// Removals is held for writing while files are removed from the data folder, so whoever copies it holds it for
+	// reading.
 	Removals *sync.RWMutex
 
 	Jobs     *jobs.Jobs
@@ -95,7 +96,8 @@ func New(p Parts) *API {
 func (p *Parts) record(ctx context.Context, by Actor, e index.Entry) {
 	e.Actor, e.Address = by.Name, by.Address
 	p.Trail.Note(ctx, e)
-	p.Log.Info("changed by a user", "user", by.Name, "action", e.Action, "series", e.Scan, "job", e.Job, "detail", e.Detail)
+	p.Log.Info("changed by a user", "user", by.Name, "action", e.Action, "series", e.Scan, "job", e.Job,
+		"detail", e.Detail)
 }
 
 func window(offset, limit int) (int, int) {

@@ -19,7 +19,9 @@ func (s *Scans) Get(ctx context.Context, id string) (Detail, error) {
 		return Detail{}, err
 	}
 	d := Detail{Job: show(job), Files: []File{}, Actions: []Action{}}
-	for _, add := range []func(context.Context, *Detail, index.Job) error{s.addHistory, s.addConflict, s.addFiles, s.addActions, s.addTimeline} {
+	for _, add := range []func(context.Context, *Detail, index.Job) error{
+		s.addHistory, s.addConflict, s.addFiles, s.addActions, s.addTimeline,
+	} {
 		if err := add(ctx, &d, job.Job); err != nil {
 			return Detail{}, err
 		}

@@ -42,7 +42,8 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	return status, err
 }
 
-// Pause stops or resumes all delivery, by push and by query. It outlasts a restart. An object that is on the wire still arrives.
+// Pause stops or resumes all delivery, by push and by query. It outlasts a restart. An object that is on the wire still
+// arrives.
 func (n *Node) Pause(ctx context.Context, by Actor, paused bool) error {
 	if err := n.Index.Pause(ctx, paused); err != nil {
 		return err
@@ -57,14 +58,19 @@ type Audit struct{ node *Parts }
 
 // Record adds a line, which must hold no patient detail. Its time is now, and its actor is by.
 func (a *Audit) Record(ctx context.Context, by Actor, e Entry) error {
-	return a.node.Trail.Record(ctx, index.Entry{Actor: by.Name, Address: by.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail})
+	return a.node.Trail.Record(ctx, index.Entry{
+		Actor: by.Name, Address: by.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail,
+	})
 }
 
 // List returns a page of it.
 func (a *Audit) List(ctx context.Context, f AuditFilter) (Page[Entry], error) {
 	offset, limit := window(f.Offset, f.Limit)
-	entries, total, err := a.node.Index.AuditLog(ctx, index.Entry{Actor: f.Actor, Action: f.Action, Scan: f.Scan}, offset, limit)
+	entries, total, err := a.node.Index.AuditLog(ctx, index.Entry{Actor: f.Actor, Action: f.Action, Scan: f.Scan},
+		offset, limit)
 	return Page[Entry]{convert(entries, func(e index.Entry) Entry {
-		return Entry{Time: e.Time.Time, Actor: e.Actor, Address: e.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail}
+		return Entry{
+			Time: e.Time.Time, Actor: e.Actor, Address: e.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail,
+		}
 	}), total}, err
 }

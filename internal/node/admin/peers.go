@@ -15,7 +15,8 @@ import (
 	"dentinel/internal/node/store/index"
 )
 
-// Peers are the modalities and destinations. A change applies at once, drops no association, and leaves the settings file alone.
+// Peers are the modalities and destinations. A change applies at once, drops no association, and leaves the settings
+// file alone.
 type Peers struct{ node *Parts }
 
 func origin(edited bool) Origin {
@@ -53,14 +54,16 @@ func (p *Peers) Destinations() []Destination {
 func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality) error {
 	title := strings.TrimSpace(string(m.AETitle))
 	m.AETitle = conf.AETitle(title)
-	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow), p.node.Registry.SetModality(title, &m))
+	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow),
+		p.node.Registry.SetModality(title, &m))
 }
 
 // SaveDestination adds a destination, or replaces the one with its name. A password or token that is left empty
 // stays as it was, unless that would send it to another URL.
 func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination) error {
 	d.Name = strings.TrimSpace(d.Name)
-	if old, _ := peers.Destination(p.node.Registry.Settings(), d.Name); d.Password == "" && d.Token == "" && d.URL == old.URL && d.Username == old.Username {
+	if old, _ := peers.Destination(p.node.Registry.Settings(), d.Name); d.Password == "" && d.Token == "" &&
+		d.URL == old.URL && d.Username == old.Username {
 		d.Password, d.Token = old.Password, old.Token
 	}
 	if err := p.node.Registry.SetDestination(d.Name, &d); err != nil {
@@ -68,7 +71,8 @@ func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destinatio
 	}
 	d, _ = peers.Destination(p.node.Registry.Settings(), d.Name)
 	place, _, _ := strings.Cut(d.URL, "?") // A query may hold a secret.
-	return p.changed(ctx, by, "save destination", fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
+	return p.changed(ctx, by, "save destination",
+		fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
 }
 
 // RemoveModality removes a modality. An association that it has open may finish.
@@ -179,7 +183,8 @@ func allowable(r peers.Rejection) bool {
 	return r.CallingAE != "" && errors.Is(r.Cause, dimse.ErrCallingAE)
 }
 
-// Allow lets an AE title store from a host. A modality that has the title already moves there, and keeps its other settings.
+// Allow lets an AE title store from a host. A modality that has the title already moves there, and keeps its other
+// settings.
 func (p *Peers) Allow(ctx context.Context, by Actor, title, host string) error {
 	if strings.TrimSpace(host) == "" {
 		return Fail(ErrInvalid, "the host is missing; give the address from which the modality calls")

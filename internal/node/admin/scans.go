@@ -18,7 +18,8 @@ type Scans struct{ node *Parts }
 // List returns a page of scans, those that are still arriving first.
 func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 	search := index.Search{
-		Live: index.Live{Analysing: s.node.Work.Analysing()}, Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned, Signed: f.Signed,
+		Live: index.Live{Analysing: s.node.Work.Analysing()}, Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned,
+		Signed: f.Signed,
 		States: convert(f.States, func(state State) string { return string(state) }),
 	}
 	for _, state := range f.States {
@@ -61,7 +62,9 @@ func (s *Scans) count(ctx context.Context) (map[State]int, error) {
 // arrival describes an unsettled series as a job without an ID.
 func (s *Scans) arrival(p spool.Progress) index.Listed {
 	first := volume.Source{Path: s.node.Dir.Path(p.Sample.File), Offset: p.Sample.Offset, Size: p.Sample.Size}
-	header := volume.FirstHeader([]volume.Source{first}, volume.Options{Charset: s.node.Registry.Settings().Scanner(p.Sender).CharacterSet})
+	header := volume.FirstHeader([]volume.Source{first}, volume.Options{
+		Charset: s.node.Registry.Settings().Scanner(p.Sender).CharacterSet,
+	})
 	job := index.Job{
 		SeriesID: p.ID, StudyUID: header.String(dicom.StudyInstanceUID), SeriesUID: header.String(dicom.SeriesInstanceUID),
 		Header: index.Header{Dataset: header}, Sender: p.Sender, Instances: p.Instances, Created: index.Time{Time: p.First},
@@ -82,14 +85,20 @@ func show(j index.Listed) Job {
 	}
 	return Job{
 		ID: j.ID, Scan: j.SeriesID, State: State(j.Shown), Reason: j.Reason,
-		Patient:  Patient{text(dicom.PatientName), text(dicom.PatientID), text(dicom.IssuerOfPatientID), text(dicom.PatientBirthDate), text(dicom.PatientSex)},
-		StudyUID: j.StudyUID, SeriesUID: j.SeriesUID, StudyDate: text(dicom.StudyDate), Accession: text(dicom.AccessionNumber), Description: description,
+		Patient: Patient{
+			text(dicom.PatientName), text(dicom.PatientID), text(dicom.IssuerOfPatientID), text(dicom.PatientBirthDate),
+			text(dicom.PatientSex),
+		},
+		StudyUID: j.StudyUID, SeriesUID: j.SeriesUID, StudyDate: text(dicom.StudyDate),
+		Accession: text(dicom.AccessionNumber), Description: description,
 		Sender: j.Sender, Instances: j.Instances, Incomplete: j.Incomplete,
-		Revision: j.Revision, Shadow: j.Shadow, SignedBy: j.SignedBy, Original: j.Original, Successor: j.Successor, Created: j.Created.Time, Finished: j.Finished.Time,
+		Revision: j.Revision, Shadow: j.Shadow, SignedBy: j.SignedBy, Original: j.Original, Successor: j.Successor,
+		Created: j.Created.Time, Finished: j.Finished.Time,
 	}
 }
 
-// lookUp finds a scan that is arriving, or else a job. A series leaves the spool's list only after it has entered the index.
+// lookUp finds a scan that is arriving, or else a job. A series leaves the spool's list only after it has entered the
+// index.
 func (s *Scans) lookUp(ctx context.Context, id string) (index.Listed, error) {
 	if p, ok := s.progress(id); ok {
 		return s.arrival(p), nil

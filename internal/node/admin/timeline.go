@@ -10,18 +10,23 @@ import (
 
 var (
 	eventTexts = map[index.State]string{
-		index.Held: "Held for an administrator", index.Queued: "Queued for analysis", index.Analysed: "Analysed", index.Refused: "Refused",
-		index.Failed: "The analysis failed", index.Skipped: "Skipped", index.Superseded: "Dropped, as the series changed", index.Retracted: "Retracted",
+		index.Held: "Held for an administrator", index.Queued: "Queued for analysis", index.Analysed: "Analysed",
+		index.Refused: "Refused",
+		index.Failed:  "The analysis failed", index.Skipped: "Skipped", index.Superseded: "Dropped, as the series changed",
+		index.Retracted: "Retracted",
 	}
 	// These formats take what is sent, and the destination.
 	deliveryTexts = map[string]string{
-		"waiting": "Holding back the %s from %s until a person decides", "owed": "Sending the %s to %s", "delivered": "Delivered the %s to %s",
+		"waiting": "Holding back the %s from %s until a person decides", "owed": "Sending the %s to %s",
+		"delivered": "Delivered the %s to %s",
 		"retrieved": "Handed the %s to %s, which asked", "cancelled": "Cancelled sending the %s to %s",
 	}
 	// These formats take the actor. Other actions appear only in the audit log.
 	actionTexts = map[string]string{
-		"store": "Received from %s", string(Complete): "Taken as complete by %s", string(Release): "Released by %s", string(Retry): "Retry asked for by %s",
-		string(Reanalyze): "New analysis asked for by %s", string(Resend): "Resend asked for by %s", string(Retract): "Retraction made by %s",
+		"store": "Received from %s", string(Complete): "Taken as complete by %s", string(Release): "Released by %s",
+		string(Retry):     "Retry asked for by %s",
+		string(Reanalyze): "New analysis asked for by %s", string(Resend): "Resend asked for by %s",
+		string(Retract): "Retraction made by %s",
 	}
 )
 
@@ -43,7 +48,8 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 	}
 	for i, e := range events {
 		// One retraction covers every revision.
-		if again := i > 0 && e.State == index.Retracted && events[i-1].State == e.State && events[i-1].Time.Equal(e.Time.Time); !again {
+		if again := i > 0 && e.State == index.Retracted && events[i-1].State == e.State &&
+			events[i-1].Time.Equal(e.Time.Time); !again {
 			d.Timeline = append(d.Timeline, jobEvent(e, d.Jobs))
 		}
 	}
@@ -55,14 +61,20 @@ func (s *Scans) addTimeline(ctx context.Context, d *Detail, _ index.Job) error {
 		d.Timeline = append(d.Timeline, event)
 	}
 	if p, ok := s.progress(d.Scan); ok {
-		d.Timeline = append(d.Timeline, Event{Time: p.Last, Text: fmt.Sprintf("%d instances so far from %s", p.Instances, p.Sender), Reason: s.node.Work.Doubt(p.ID)})
+		d.Timeline = append(d.Timeline, Event{
+			Time: p.Last, Text: fmt.Sprintf("%d instances so far from %s", p.Instances, p.Sender),
+			Reason: s.node.Work.Doubt(p.ID),
+		})
 	}
 	slices.SortStableFunc(d.Timeline, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	return nil
 }
 
 func jobEvent(e index.Event, jobs []Job) Event {
-	event := Event{e.Time.Time, e.JobID, eventTexts[e.State], e.Reason, slices.Contains([]index.State{index.Held, index.Refused, index.Failed}, e.State)}
+	event := Event{
+		e.Time.Time, e.JobID, eventTexts[e.State], e.Reason,
+		slices.Contains([]index.State{index.Held, index.Refused, index.Failed}, e.State),
+	}
 	signed := slices.IndexFunc(jobs, func(j Job) bool { return j.ID == e.JobID && j.SignedBy != "" })
 	switch {
 	case e.State == index.Queued && e.Reason != "":

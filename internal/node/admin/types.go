@@ -33,7 +33,10 @@ const (
 )
 
 // States lists them in the order of a scan's life.
-var States = []State{Receiving, Held, Queued, Analysing, Review, Delivering, Delivered, Analysed, Refused, Failed, Skipped, Replaced, Retracted}
+var States = []State{
+	Receiving, Held, Queued, Analysing, Review, Delivering, Delivered, Analysed, Refused, Failed, Skipped,
+	Replaced, Retracted,
+}
 
 // Patient is as the scan's header has it. It is empty once retention has removed both the scan and its results.
 type Patient struct {

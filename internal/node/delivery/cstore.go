@@ -10,7 +10,9 @@ import (
 // Remote says how this node calls a peer.
 func Remote(s *conf.Settings, title conf.AETitle, address conf.Address, tls *conf.ClientTLS) (dimse.Remote, error) {
 	config, err := tls.Config()
-	return dimse.Remote{Address: string(address), CallingAE: string(s.DICOM.AETitle), CalledAE: string(title), TLS: config}, err
+	return dimse.Remote{
+		Address: string(address), CallingAE: string(s.DICOM.AETitle), CalledAE: string(title), TLS: config,
+	}, err
 }
 
 // CStore is the Transport for the Storage service class (PS3.4 Annex B). A session is one association.

@@ -32,7 +32,8 @@ func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case untrusted:
-		return fmt.Errorf("%w; set its tls.ca to the authority that signed its certificate, and tls.server_name to a name in that", err)
+		return fmt.Errorf("%w; set its tls.ca to the authority that signed its certificate, "+
+			"and tls.server_name to a name in that", err)
 	case errors.Is(err, dimse.ErrCalledAE):
 		return fmt.Errorf("%w; correct its ae_title", err)
 	case errors.Is(err, dimse.ErrCallingAE):
@@ -46,7 +47,8 @@ func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	case network != nil && network.Op == "dial":
 		return fmt.Errorf("%w; check that it runs, and its address and port", err)
 	case err != nil && d.URL == "":
-		return fmt.Errorf("%w; check that this is its DICOM port, that it knows %s, and that both sides or neither use TLS", err, s.DICOM.AETitle)
+		return fmt.Errorf("%w; check that this is its DICOM port, that it knows %s, and that both sides or neither use TLS",
+			err, s.DICOM.AETitle)
 	}
 	return err
 }

@@ -47,7 +47,8 @@ func Refused(err error) bool {
 
 // Object is a DICOM file to send.
 type Object struct {
-	// UID is the SOP Instance UID by which a server lists what it stored. NewObject takes it from the file meta information.
+	// UID is the SOP Instance UID by which a server lists what it stored. NewObject takes it from the file meta
+	// information.
 	UID string
 
 	instance dimse.Instance

@@ -23,7 +23,9 @@ type peer struct {
 var kinds = map[string]func(*testing.T) peer{
 	"C-STORE": func(t *testing.T) peer {
 		pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
-		return orthancPeer(t, pacs, conf.Destination{AETitle: conf.AETitle(pacs.AETitle), Address: conf.Address(pacs.Address)})
+		return orthancPeer(t, pacs, conf.Destination{
+			AETitle: conf.AETitle(pacs.AETitle), Address: conf.Address(pacs.Address),
+		})
 	},
 	"STOW-RS": func(t *testing.T) peer {
 		pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Users: map[string]string{"node": "secret"}})
@@ -43,7 +45,8 @@ func orthancPeer(t *testing.T, pacs *peertest.Orthanc, d conf.Destination) peer 
 
 func object(t *testing.T, uid, study string) Object {
 	t.Helper()
-	data := dicom.New().Set(dicom.SOPClassUID, dicom.BasicTextSRStorage).Set(dicom.SOPInstanceUID, uid).Set(dicom.PatientID, "1")
+	data := dicom.New().Set(dicom.SOPClassUID, dicom.BasicTextSRStorage).Set(dicom.SOPInstanceUID, uid).
+		Set(dicom.PatientID, "1")
 	if study != "" {
 		data.Set(dicom.StudyInstanceUID, study).Set(dicom.SeriesInstanceUID, study+".1")
 	}
@@ -93,7 +96,8 @@ func testTransport(t *testing.T, p peer) {
 			t.Errorf("%s gives %v, want an error that is no refusal", what, err)
 		}
 	}
-	first, second, unsent, bad := object(t, "1.2.1", "1.9"), object(t, "1.2.2", "1.9"), object(t, "1.2.3", "1.9"), object(t, "1.2.4", "")
+	first, second, unsent, bad := object(t, "1.2.1", "1.9"), object(t, "1.2.2", "1.9"), object(t, "1.2.3", "1.9"),
+		object(t, "1.2.4", "")
 
 	if err := transport.Echo(ctx); err != nil {
 		t.Fatal(err)

@@ -53,7 +53,9 @@ func (d *Dispatcher) analyseElsewhere(ctx context.Context, r *run, folder string
 	}
 	group, sending := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		if err := bucket.Put(sending, worker.ScanObject, func(w io.Writer) error { return worker.WriteScan(w, r.request) }); err != nil {
+		if err := bucket.Put(sending, worker.ScanObject, func(w io.Writer) error {
+			return worker.WriteScan(w, r.request)
+		}); err != nil {
 			return fmt.Errorf("cannot put the scan into the object store: %w", err)
 		}
 		return nil
@@ -107,7 +109,9 @@ func (d *Dispatcher) workerLost(r *run, connected bool) (worker.Ending, error) {
 		return worker.Ending{}, errWorker
 	}
 	delete(d.losses, r.job.Key)
-	return worker.Ending{Failure: fmt.Sprintf("%d workers were lost while they analysed this scan", maxLosses), Final: true}, nil
+	return worker.Ending{
+		Failure: fmt.Sprintf("%d workers were lost while they analysed this scan", maxLosses), Final: true,
+	}, nil
 }
 
 // sweepBuckets deletes the buckets of runs as they end, and also those that a crash or an outage left.

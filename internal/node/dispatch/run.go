@@ -141,7 +141,8 @@ func (d *Dispatcher) try(r *run) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	d.logger(r).Info("analysing", "instances", len(r.request.Instances), "possibly_incomplete", r.request.PossiblyIncomplete)
+	d.logger(r).Info("analysing", "instances", len(r.request.Instances),
+		"possibly_incomplete", r.request.PossiblyIncomplete)
 	ending, err := d.analyse(r, folder)
 	ended := time.Now()
 	switch {
@@ -158,7 +159,8 @@ func (d *Dispatcher) try(r *run) error {
 		if outcome, err = analyze.ReadOutcome(folder); err != nil {
 			return err
 		}
-		d.logger(r).Info("analysis ended", "took", ended.Sub(d.view(r).started).Round(time.Millisecond), "left_out", outcome.LeftOut)
+		d.logger(r).Info("analysis ended", "took", ended.Sub(d.view(r).started).Round(time.Millisecond),
+			"left_out", outcome.LeftOut)
 	}
 
 	// Syncing now uses the quiet time, and leaves the commit little to sync.
@@ -209,7 +211,8 @@ func (d *Dispatcher) analyse(r *run, folder string) (ending worker.Ending, err e
 		return ending, err
 	}
 	d.logger(r).Error("a stored scan cannot be trusted; check the disk", "error", damage)
-	if _, disk := errors.AsType[*fs.PathError](damage); disk && !errors.Is(damage, syscall.EIO) && !errors.Is(damage, fs.ErrNotExist) {
+	if _, disk := errors.AsType[*fs.PathError](damage); disk && !errors.Is(damage, syscall.EIO) &&
+		!errors.Is(damage, fs.ErrNotExist) {
 		return ending, damage // A passing error, such as too many open files, is no damage.
 	}
 	return worker.Ending{Failure: "the stored copy of the scan is damaged", Final: true}, nil

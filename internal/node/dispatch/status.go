@@ -50,7 +50,8 @@ func (d *Dispatcher) noteAnnouncement(a worker.Announcement) {
 		d.Log.Info("worker joined", "worker", a.Name, "slots", a.Slots)
 		d.pool.Kick()
 	default:
-		d.Log.Warn("a worker of another release or model gets no scans from this node", "worker", a.Name, "has", a.Kind.String(), "needs", d.kind.String())
+		d.Log.Warn("a worker of another release or model gets no scans from this node", "worker", a.Name,
+			"has", a.Kind.String(), "needs", d.kind.String())
 	}
 }
 
@@ -89,7 +90,9 @@ func (d *Dispatcher) Ready() error {
 // checkWorkers returns an error if a scan waits and no worker could take it. It first gives workers time to announce
 // themselves.
 func (d *Dispatcher) checkWorkers() error {
-	if !slices.ContainsFunc(waiting(d.snapshot()), func(v view) bool { return time.Since(v.offered) > 2*worker.AnnounceEvery }) {
+	if !slices.ContainsFunc(waiting(d.snapshot()), func(v view) bool {
+		return time.Since(v.offered) > 2*worker.AnnounceEvery
+	}) {
 		return nil
 	}
 	return d.Ready()

@@ -80,7 +80,9 @@ func (c *Committer) answerAll(ctx context.Context) error {
 }
 
 // judge returns nil while an instance is still on its way.
-func (c *Committer) judge(ctx context.Context, request index.Commitment, unsettled map[string]bool) (*dimse.CommitReport, error) {
+func (c *Committer) judge(
+	ctx context.Context, request index.Commitment, unsettled map[string]bool,
+) (*dimse.CommitReport, error) {
 	var instances []instance
 	if err := json.Unmarshal([]byte(request.Instances), &instances); err != nil {
 		return nil, err

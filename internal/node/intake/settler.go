@@ -82,7 +82,10 @@ func (s *Settler) due() (paused, quiet []spool.Idle, next time.Time) {
 	for _, idle := range all {
 		w := s.waits[idle]
 		if w == nil {
-			w = &wait{previewAt: idle.Since.Add(firstPause << min(idle.Previews(), 10)), settleAt: idle.Since.Add(s.Settings().DICOM.Quiet)}
+			w = &wait{
+				previewAt: idle.Since.Add(firstPause << min(idle.Previews(), 10)),
+				settleAt:  idle.Since.Add(s.Settings().DICOM.Quiet),
+			}
 		}
 		switch {
 		case !w.settleAt.After(now):
@@ -207,7 +210,8 @@ func (s *Settler) postpone(c candidate, deadline time.Time) {
 	s.mu.Lock()
 	s.waits[c.Idle] = &wait{settleAt: deadline, doubt: c.doubt}
 	s.mu.Unlock()
-	s.Log.Warn("waiting for the rest of a series", "series", c.ID, "sender", c.Job.Sender, "instances", len(c.Planned.Contents.Instances),
+	s.Log.Warn("waiting for the rest of a series", "series", c.ID, "sender", c.Job.Sender,
+		"instances", len(c.Planned.Contents.Instances),
 		"reason", c.doubt, "wait", time.Until(deadline).Round(time.Second))
 }
 

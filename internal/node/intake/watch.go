@@ -96,7 +96,8 @@ func (w *Watcher) walk(ctx context.Context) (found map[string][]file, fault erro
 	root := string(w.Folder.Path) + string(filepath.Separator) // The separator makes WalkDir follow a link.
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			fault = fmt.Errorf("cannot list all of %s (%w); check that it exists and that this user may read it", w.Folder.Path, withoutPath(err))
+			fault = fmt.Errorf("cannot list all of %s (%w); check that it exists and that this user may read it",
+				w.Folder.Path, withoutPath(err))
 			return nil
 		}
 		if !entry.Type().IsRegular() {

@@ -28,7 +28,8 @@ type batch struct {
 	lastDamage             error
 }
 
-// take imports an export. A damaged file makes its series possibly incomplete, and is looked at again only if it changes.
+// take imports an export. A damaged file makes its series possibly incomplete, and is looked at again only if it
+// changes.
 func (w *Watcher) take(ctx context.Context, files []file) error {
 	b := batch{feed: w.Spool.Feed(w.Folder.Name), maxSize: w.MaxSize}
 	imported, kept, err := b.addAll(ctx, files)
@@ -36,7 +37,8 @@ func (w *Watcher) take(ctx context.Context, files []file) error {
 		return err
 	}
 	if b.damaged > b.unread {
-		w.Log.Warn("files in an export are damaged; export the scan again", "files", b.damaged-b.unread, "error", b.lastDamage)
+		w.Log.Warn("files in an export are damaged; export the scan again", "files", b.damaged-b.unread,
+			"error", b.lastDamage)
 	}
 	if b.stored+b.stray > 0 {
 		w.Log.Info("export imported", "instances", b.stored, "other_files", b.stray)
@@ -155,8 +157,12 @@ func (b *batch) add(open func() (io.ReadCloser, error)) error {
 		if err != nil {
 			return err
 		}
-		meta = dicom.Meta{SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: header.String(dicom.SOPInstanceUID), TransferSyntax: meta.TransferSyntax}
-		if err = b.feed.Add(meta, dataSet); err != nil && !errors.Is(err, spool.ErrIdentity) && !errors.Is(err, spool.ErrUnreadable) {
+		meta = dicom.Meta{
+			SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: header.String(dicom.SOPInstanceUID),
+			TransferSyntax: meta.TransferSyntax,
+		}
+		if err = b.feed.Add(meta, dataSet); err != nil && !errors.Is(err, spool.ErrIdentity) &&
+			!errors.Is(err, spool.ErrUnreadable) {
 			return fmt.Errorf("%w: %w", errSpool, withoutPath(err))
 		}
 		return err

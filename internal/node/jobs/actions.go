@@ -149,7 +149,8 @@ func (s *Jobs) Reanalyze(ctx context.Context, jobID string) error {
 		if err != nil {
 			return err
 		}
-		job.ID, job.Created, job.Conflict, job.Shadow = job.NextID(c.Series()), index.Now(), last.Conflict, s.Settings().Shadowed(job.Sender)
+		job.ID, job.Created, job.Conflict, job.Shadow = job.NextID(c.Series()), index.Now(), last.Conflict,
+			s.Settings().Shadowed(job.Sender)
 		if err := s.Index.AddJob(ctx, job); err != nil {
 			return err
 		}
@@ -183,7 +184,8 @@ func (s *Jobs) Resend(ctx context.Context, jobID, destination string) error {
 			}
 		}
 		if owed == nil {
-			return Conflict(cmp.Or(destination, "each destination") + " takes none of these results, or only once they are signed")
+			return Conflict(cmp.Or(destination, "each destination") +
+				" takes none of these results, or only once they are signed")
 		}
 		return s.Index.Owe(ctx, owed)
 	})
@@ -191,7 +193,9 @@ func (s *Jobs) Resend(ctx context.Context, jobID, destination string) error {
 
 // Sign commits what build writes into a folder as the signed revision of a job's report, and returns the new job's ID.
 // The machine's results stay as they are.
-func (s *Jobs) Sign(ctx context.Context, jobID, signer string, build func(dir string, r analyze.Request) (analyze.Outcome, error)) (signedID string, err error) {
+func (s *Jobs) Sign(
+	ctx context.Context, jobID, signer string, build func(dir string, r analyze.Request) (analyze.Outcome, error),
+) (signedID string, err error) {
 	err = s.change(ctx, jobID, Case.CanSign, func(c Case) error {
 		job := c.job
 		job.ID, job.Created, job.Reason = job.NextID(c.Series()), index.Now(), ""

@@ -22,12 +22,15 @@ import (
 const maxTries = 3
 
 var states = map[analyze.State]index.State{
-	analyze.Analysed: index.Analysed, analyze.Refused: index.Refused, analyze.Skipped: index.Skipped, analyze.Failed: index.Failed,
+	analyze.Analysed: index.Analysed, analyze.Refused: index.Refused, analyze.Skipped: index.Skipped,
+	analyze.Failed: index.Failed,
 }
 
 // Commit makes the results in a folder the job's own, unless it has some already or has been superseded.
 // The folder is moved first and the index written second, and only what the index names is ever sent.
-func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string) error {
+func (s *Jobs) Commit(
+	ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string,
+) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l, err := s.lineage(ctx, jobID)
@@ -36,7 +39,9 @@ func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request
 	}
 	verdict := index.Verdict{JobID: jobID, State: states[outcome.State], Reason: outcome.Reason}
 	if verdict.State == "" {
-		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state"})
+		return s.finish(ctx, index.Verdict{
+			JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state",
+		})
 	}
 	if len(outcome.Objects) == 0 || l.outranks(verdict.State) {
 		return s.finish(ctx, verdict)
@@ -44,7 +49,8 @@ func (s *Jobs) Commit(ctx context.Context, jobID string, request analyze.Request
 
 	verdict.Revision, verdict.Replaces = l.revision, l.drafts()
 	if l.signed() {
-		verdict.Withheld, verdict.Reason = true, "a signed report stands, so this draft stays on the node unless it is signed too"
+		verdict.Withheld, verdict.Reason = true,
+			"a signed report stands, so this draft stays on the node unless it is signed too"
 	}
 	if err := s.addResults(l.job, &verdict, outcome, folder); err != nil {
 		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: err.Error()})
@@ -97,8 +103,9 @@ func describe(job index.Job, made analyze.Object, folder string) (r index.Object
 	}
 	return index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: made.Kind, Sender: job.Sender,
-		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID, Attributes: query.Index(header.Dataset),
-		Extent: datadir.Extent{File: filepath.Join(resultsFolder(job.ID), made.File), Size: size, CRC: sum.Sum32()},
+		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID,
+		Attributes: query.Index(header.Dataset),
+		Extent:     datadir.Extent{File: filepath.Join(resultsFolder(job.ID), made.File), Size: size, CRC: sum.Sum32()},
 	}, nil
 }
 
@@ -111,7 +118,8 @@ func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, 
 	if final || l.job.Failures+1 >= maxTries {
 		return s.giveUp(ctx, jobID, request, reason)
 	}
-	return errors.Join(fmt.Errorf("job %s will be tried again: %s", jobID, reason), s.Index.CountFailure(ctx, jobID, reason))
+	return errors.Join(fmt.Errorf("job %s will be tried again: %s", jobID, reason),
+		s.Index.CountFailure(ctx, jobID, reason))
 }
 
 func (s *Jobs) giveUp(ctx context.Context, jobID string, request analyze.Request, reason string) error {

@@ -77,7 +77,9 @@ func (s *Jobs) Begin(ctx context.Context, jobID string) (*analyze.Request, error
 	}
 	request, err := s.analysis(ctx, l)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: "the scan is gone from the data folder"})
+		return nil, s.finish(ctx, index.Verdict{
+			JobID: jobID, State: index.Failed, Reason: "the scan is gone from the data folder",
+		})
 	}
 	return request, err
 }
@@ -94,7 +96,9 @@ func (s *Jobs) analysis(ctx context.Context, l lineage) (*analyze.Request, error
 	return &request, err
 }
 
-func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replaces []index.Job) (analyze.Request, error) {
+func (s *Jobs) request(
+	ctx context.Context, job index.Job, revision int, replaces []index.Job,
+) (analyze.Request, error) {
 	settings := s.Settings()
 	request := analyze.Request{
 		Version:            analyze.Version,
@@ -123,7 +127,8 @@ func (s *Jobs) request(ctx context.Context, job index.Job, revision int, replace
 		}
 		for _, o := range results {
 			request.Predecessors = append(request.Predecessors, analyze.Object{
-				Kind: o.Kind, File: filepath.Base(o.File), SOPClassUID: o.ClassUID, SOPInstanceUID: o.UID, SeriesInstanceUID: o.SeriesUID,
+				Kind: o.Kind, File: filepath.Base(o.File), SOPClassUID: o.ClassUID, SOPInstanceUID: o.UID,
+				SeriesInstanceUID: o.SeriesUID,
 			})
 		}
 	}
@@ -142,7 +147,8 @@ func (s *Jobs) finish(ctx context.Context, v index.Verdict) error {
 		level = slog.LevelWarn
 	}
 	s.Metrics.Job(string(v.State))
-	s.Log.Log(ctx, level, "job finished", "job", v.JobID, "state", v.State, "revision", v.Revision, "objects", len(v.Results), "reason", v.Reason)
+	s.Log.Log(ctx, level, "job finished", "job", v.JobID, "state", v.State, "revision", v.Revision,
+		"objects", len(v.Results), "reason", v.Reason)
 	s.Changed()
 	return nil
 }

@@ -55,7 +55,9 @@ func (l lineage) drafts() []index.Job { return slices.DeleteFunc(slices.Clone(l.
 
 // otherReport finds a current report that was made from another reconstruction of the acquisition.
 func (l lineage) otherReport() (index.Job, bool) {
-	i := slices.IndexFunc(l.current, func(old index.Job) bool { return old.SeriesID != l.job.SeriesID && old.State == index.Analysed })
+	i := slices.IndexFunc(l.current, func(old index.Job) bool {
+		return old.SeriesID != l.job.SeriesID && old.State == index.Analysed
+	})
 	if i < 0 {
 		return index.Job{}, false
 	}

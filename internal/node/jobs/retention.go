@@ -81,5 +81,7 @@ func (r *Retention) removeScan(ctx context.Context, id string) (bool, error) {
 
 // removeResults changes the index last, since nothing would ever remove a folder that the index has forgotten.
 func (r *Retention) removeResults(ctx context.Context, id string) (bool, error) {
-	return r.Index.ForgetResults(ctx, id, r.Settings.KeepResults, func() error { return os.RemoveAll(r.Dir.Path(datadir.Results, id)) })
+	return r.Index.ForgetResults(ctx, id, r.Settings.KeepResults, func() error {
+		return os.RemoveAll(r.Dir.Path(datadir.Results, id))
+	})
 }

@@ -21,7 +21,8 @@ func (c Case) Family() []string {
 	for grown := true; grown; {
 		grown = false
 		for _, j := range c.study {
-			if !slices.Contains(ids, j.ID) && (j.SeriesID == c.job.SeriesID && j.SamePatient(c.job) || slices.Contains(ids, j.Successor)) {
+			if !slices.Contains(ids, j.ID) &&
+				(j.SeriesID == c.job.SeriesID && j.SamePatient(c.job) || slices.Contains(ids, j.Successor)) {
 				ids, grown = append(ids, j.ID), true
 			}
 		}
@@ -36,7 +37,8 @@ func (c Case) withdrawal() []string {
 	})
 }
 
-// Retract withdraws a job with its family. Each destination that may have some of their results is owed a rejection note for those.
+// Retract withdraws a job with its family. Each destination that may have some of their results is owed a rejection
+// note for those.
 func (s *Jobs) Retract(ctx context.Context, jobID, reason string, code sr.Rejection) error {
 	return s.change(ctx, jobID, Case.CanRetract, func(c Case) error {
 		var notes []index.Routed
@@ -57,7 +59,9 @@ func (s *Jobs) rejectionNotes(job index.Job, copies []index.Copy, code sr.Reject
 	}
 	held := map[string][]sr.Object{}
 	for _, c := range copies {
-		held[c.Destination] = append(held[c.Destination], sr.Object{SOPClassUID: c.ClassUID, SOPInstanceUID: c.UID, SeriesInstanceUID: c.SeriesUID})
+		held[c.Destination] = append(held[c.Destination], sr.Object{
+			SOPClassUID: c.ClassUID, SOPInstanceUID: c.UID, SeriesInstanceUID: c.SeriesUID,
+		})
 	}
 	var notes []index.Routed
 	options := sr.Options{Seed: job.Key + job.ID + s.Dir.Epoch, Time: time.Now()}
@@ -88,7 +92,9 @@ func (s *Jobs) store(job index.Job, note sr.Object) (o index.Object, err error) 
 	o = index.Object{
 		SeriesID: job.SeriesID, JobID: job.ID, Kind: string(note.Kind), Sender: job.Sender,
 		UID: note.SOPInstanceUID, ClassUID: note.SOPClassUID, SeriesUID: note.SeriesInstanceUID,
-		Extent: datadir.Extent{File: filepath.Join(resultsFolder(job.ID), name), Size: int64(len(note.Data)), CRC: sum.Sum32()},
+		Extent: datadir.Extent{
+			File: filepath.Join(resultsFolder(job.ID), name), Size: int64(len(note.Data)), CRC: sum.Sum32(),
+		},
 	}
 	err = errors.Join(os.MkdirAll(s.Dir.Path(resultsFolder(job.ID)), 0o700), datadir.Sync(s.Dir.Path(datadir.Results)))
 	if err != nil {
@@ -106,7 +112,8 @@ func (s *Jobs) applyRejectionNotes(ctx context.Context, contents spool.Contents)
 		}
 		note, err := s.read(instance.Extent)
 		if err != nil {
-			s.Log.Warn("cannot read a key object selection; if it is a rejection note, retract its scan by hand", "series", contents.ID)
+			s.Log.Warn("cannot read a key object selection; if it is a rejection note, retract its scan by hand",
+				"series", contents.ID)
 			continue
 		}
 		code, rejected, ok := sr.ReadRejectionNote(note)
@@ -116,7 +123,8 @@ func (s *Jobs) applyRejectionNotes(ctx context.Context, contents spool.Contents)
 		var uids, named []string
 		for _, o := range rejected {
 			uids = append(uids, o.SOPInstanceUID)
-			if id := (spool.Identity{Study: instance.Study, Series: o.SeriesInstanceUID}).ID(); o.SeriesInstanceUID != "" && !slices.Contains(named, id) {
+			if id := (spool.Identity{Study: instance.Study, Series: o.SeriesInstanceUID}).ID(); o.SeriesInstanceUID != "" &&
+				!slices.Contains(named, id) {
 				named = append(named, id)
 			}
 		}
@@ -148,7 +156,9 @@ func (s *Jobs) read(e datadir.Extent) (*dicom.Dataset, error) {
 }
 
 // retractSeries retracts the jobs of a series. If some are of the note's patient, it leaves the others alone.
-func (s *Jobs) retractSeries(ctx context.Context, seriesID, sender string, note *dicom.Dataset, code sr.Rejection) error {
+func (s *Jobs) retractSeries(
+	ctx context.Context, seriesID, sender string, note *dicom.Dataset, code sr.Rejection,
+) error {
 	jobs, err := s.Index.SeriesJobs(ctx, seriesID)
 	if err != nil {
 		return err
@@ -164,7 +174,9 @@ func (s *Jobs) retractSeries(ctx context.Context, seriesID, sender string, note 
 		} else if err != nil {
 			return err
 		}
-		s.Audit.Note(ctx, index.Entry{Actor: sender, Action: "retract", Scan: seriesID, Job: job.ID, Detail: "by a rejection note"})
+		s.Audit.Note(ctx, index.Entry{
+			Actor: sender, Action: "retract", Scan: seriesID, Job: job.ID, Detail: "by a rejection note",
+		})
 	}
 	return nil
 }

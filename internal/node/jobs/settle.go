@@ -29,17 +29,22 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job index.Job
 	scanner := s.Settings().Scanner(first.Sender)
 	job = index.Job{
 		SeriesID: contents.ID, StudyUID: first.Study, SeriesUID: first.Series, Key: contents.Key(), LogSize: contents.Size,
-		Instances: len(contents.Instances), Sender: first.Sender, Incomplete: contents.Interrupted, Direction: scanner.SliceDirection, State: index.Queued,
+		Instances: len(contents.Instances), Sender: first.Sender, Incomplete: contents.Interrupted,
+		Direction: scanner.SliceDirection, State: index.Queued,
 	}
 	if contents.Interrupted {
 		doubt = "its sender broke off, or an instance could not be stored"
 	}
-	sources, options := contents.Sources(s.Dir), volume.Options{SliceDirection: scanner.SliceDirection, Charset: scanner.CharacterSet}
+	sources, options := contents.Sources(s.Dir), volume.Options{
+		SliceDirection: scanner.SliceDirection, Charset: scanner.CharacterSet,
+	}
 	var plan *volume.Plan
 	// Any other fault of the series is for the analysis to report.
 	switch fault := retry.Recover(func() (err error) {
 		// The latest instance names the patient, so that even one that comes again under another identity is noticed.
-		job.Header.Dataset = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int { return cmp.Compare(b.Offset, a.Offset) }), options)
+		job.Header.Dataset = volume.FirstHeader(slices.SortedFunc(slices.Values(sources), func(a, b volume.Source) int {
+			return cmp.Compare(b.Offset, a.Offset)
+		}), options)
 		if plan, err = volume.PlanSeries(ctx, sources, options); err == nil {
 			job.Pixels, err = contents.Pixels(s.Dir)
 		}
@@ -89,10 +94,11 @@ func (s *Jobs) Settle(ctx context.Context, study []Planned) error {
 		p.Job.Created, p.Job.Shadow = cmp.Or(p.Job.Created, index.Now()), settings.Shadowed(p.Job.Sender)
 		settlements[i].Job = p.Job
 		for _, instance := range p.Contents.Instances {
-			settlements[i].Sources = append(settlements[i].Sources, release.Route(settings, index.Standing{Shadow: p.Job.Shadow, Object: index.Object{
-				SeriesID: p.Contents.ID, Kind: conf.Source, Sender: instance.Sender,
-				UID: instance.UID, ClassUID: instance.Class, SeriesUID: instance.Series, Extent: instance.Extent,
-			}}))
+			settlements[i].Sources = append(settlements[i].Sources, release.Route(settings, index.Standing{Shadow: p.Job.Shadow,
+				Object: index.Object{
+					SeriesID: p.Contents.ID, Kind: conf.Source, Sender: instance.Sender,
+					UID: instance.UID, ClassUID: instance.Class, SeriesUID: instance.Series, Extent: instance.Extent,
+				}}))
 		}
 	}
 	s.mu.Lock()

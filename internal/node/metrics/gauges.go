@@ -44,7 +44,8 @@ func (g Gauges) registry() *prometheus.Registry {
 	for state, count := range g.Scans {
 		scans(float64(count), state)
 	}
-	contact := gauge("modality_last_contact_timestamp_seconds", "When a modality last stored, to within five minutes; 0 if it never has.", "modality")
+	contact := gauge("modality_last_contact_timestamp_seconds",
+		"When a modality last stored, to within five minutes; 0 if it never has.", "modality")
 	for modality, at := range g.Contacts {
 		contact(float64(max(at.Unix(), 0)), modality)
 	}

@@ -34,7 +34,8 @@ func New() *Metrics {
 	m.instances = counter("instances_received_total", "Instances that were stored by C-STORE.", "modality")
 	m.bytes = counter("received_bytes_total", "Size of the instances that were stored by C-STORE.", "modality")
 	m.jobs = counter("jobs_total", "Jobs that have ended, or have been held.", "state")
-	m.delivered = counter("deliveries_total", "Objects that a destination took, and tries that failed.", "destination", "result")
+	m.delivered = counter("deliveries_total", "Objects that a destination took, and tries that failed.",
+		"destination", "result")
 	m.stages = promauto.With(m.registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name: prefix + "stage_duration_seconds", Help: "Time that a job spent in a stage.",
 		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600 * 6},

@@ -1,4 +1,5 @@
-// Package peers keeps the modalities and destinations that are in force: the settings file's, with an administrator's edits on top.
+// Package peers keeps the modalities and destinations that are in force: the settings file's, with an administrator's
+// edits on top.
 package peers
 
 import (
@@ -72,7 +73,9 @@ func load(file *conf.Settings) (s state, err error) {
 	}
 	s.file = file
 	if s.settings, err = s.edits.apply(file); err != nil {
-		return s, fmt.Errorf("the settings do not fit the console's changes to peers (%w); undo your edit and change those first, or fix %s", err, path)
+		return s,
+			fmt.Errorf("the settings do not fit the console's changes to peers (%w); undo your edit and change those "+
+				"first, or fix %s", err, path)
 	}
 	return s, nil
 }
@@ -141,7 +144,8 @@ func (r *Registry) Overridden() (keys []string) {
 	return keys
 }
 
-// Reload takes the peers, and nothing else, from settings that were read anew. After an error the old ones stay in force.
+// Reload takes the peers, and nothing else, from settings that were read anew. After an error the old ones stay in
+// force.
 func (r *Registry) Reload(file *conf.Settings) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()

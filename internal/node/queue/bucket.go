@@ -37,7 +37,8 @@ func bucketName(node, run string) string { return "dentinel-" + node + "-" + run
 
 // CreateBucket makes the bucket for one of this node's runs.
 func (q *Queue) CreateBucket(ctx context.Context, run string) (*Bucket, error) {
-	if _, err := q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL}); err != nil {
+	if _, err := q.js.CreateObjectStore(ctx,
+		jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL}); err != nil {
 		return nil, err
 	}
 	return q.OpenBucket(ctx, q.node, run)
@@ -81,7 +82,8 @@ func (q *Queue) DeleteBuckets(ctx context.Context, wanted func(run string) bool)
 		if wanted(run) {
 			continue
 		}
-		if fault := q.js.DeleteObjectStore(ctx, bucketName(q.node, run)); fault != nil && !errors.Is(fault, jetstream.ErrBucketNotFound) {
+		if fault := q.js.DeleteObjectStore(ctx, bucketName(q.node, run)); fault != nil &&
+			!errors.Is(fault, jetstream.ErrBucketNotFound) {
 			err = fault
 		}
 	}

@@ -37,7 +37,8 @@ func Answer[T any](ctx context.Context, q *Queue, answer func(T) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if _, err := q.Call(ctx, q.node, new(T)); err == nil {
-		return errors.New("another node on this NATS account runs from a copy of this data folder; stop it, or give each its own account")
+		return errors.New("another node on this NATS account runs from a copy of this data folder; stop it, " +
+			"or give each its own account")
 	}
 	_, err := q.conn.Subscribe(callSubject(q.node), func(msg *nats.Msg) {
 		var question T

@@ -113,7 +113,8 @@ func (l *Lane) publish(ctx context.Context, item Item) error {
 		return err
 	}
 	_, err = l.queue.js.Publish(ctx, l.subject(token(item.Slot)), body)
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.Description == server.ErrMaxMsgsPerSubject.Error() {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
+		refusal.Description == server.ErrMaxMsgsPerSubject.Error() {
 		return nil
 	}
 	return err

@@ -110,8 +110,11 @@ func credentials(settings conf.NATS) (options []nats.Option, err error) {
 func (q *Queue) reconnectOptions() []nats.Option {
 	return []nats.Option{
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
-		nats.ReconnectWait(time.Second), nats.PingInterval(max(q.Lease/6, time.Second)), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(q.Lease),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.log.Warn("NATS reports an error", "error", err) }),
+		nats.ReconnectWait(time.Second), nats.PingInterval(max(q.Lease/6, time.Second)), nats.MaxPingsOutstanding(2),
+		nats.FlusherTimeout(q.Lease),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			q.log.Warn("NATS reports an error", "error", err)
+		}),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { q.refusal.Store(&err) }),
 		nats.ReconnectHandler(func(conn *nats.Conn) {
 			q.refusal.Store(nil)
@@ -149,7 +152,8 @@ func (q *Queue) Ping(ctx context.Context) error {
 		return err
 	}
 	if _, err := q.js.AccountInfo(ctx); err != nil {
-		return fmt.Errorf("JetStream does not answer (%w); enable it for this account, and start most of the cluster's servers", err)
+		return fmt.Errorf("JetStream does not answer (%w); enable it for this account, "+
+			"and start most of the cluster's servers", err)
 	}
 	return nil
 }

@@ -51,7 +51,9 @@ func (q *Queue) open(ctx context.Context, s stream) (jetstream.Stream, error) {
 		found, err = q.js.UpdateStream(ctx, config)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("JetStream has no working stream %s (%w); check nats.replicas, and that most of the cluster's servers run", s.name(), err)
+		return nil, fmt.Errorf(
+			"JetStream has no working stream %s (%w); check nats.replicas, and that most of the cluster's servers run",
+			s.name(), err)
 	}
 	return found, nil
 }

@@ -54,7 +54,8 @@ func (e *exitError) message() string {
 func (w *Worker) runChild(ctx context.Context, rewriterKey string, args ...string) error {
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, w.Settings.Timeout, limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Settings.Timeout)))
+	ctx, cancel := context.WithTimeoutCause(ctx, w.Settings.Timeout,
+		limitError(fmt.Sprint("the analysis took longer than its limit of ", w.Settings.Timeout)))
 	defer cancel()
 
 	exit := new(exitError)

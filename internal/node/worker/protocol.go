@@ -49,7 +49,8 @@ func (k Kind) String() string {
 	return fmt.Sprintf("release %s with model %s (%.12s)", k.Release, k.Model, k.Digest)
 }
 
-// Announcement is what a worker says of itself. Later releases must keep its form, so that a node can name a worker of another kind.
+// Announcement is what a worker says of itself. Later releases must keep its form, so that a node can name a worker of
+// another kind.
 type Announcement struct {
 	Name  string `json:"name"` // differs for each process
 	Kind  Kind   `json:"kind"`

@@ -37,7 +37,10 @@ func (s *service) take(draining context.Context, offer string) error {
 		return errors.Join(err, errors.New("analysis.bundle has changed since the start; restart this worker"))
 	}
 	node, run, _ := strings.Cut(offer, ".")
-	r := &remoteRun{service: s, node: node, claim: Claim{Run: run, Worker: s.name, Slot: rand.Text()}, log: s.log.With("node", node, "run", run)}
+	r := &remoteRun{
+		service: s, node: node, claim: Claim{Run: run, Worker: s.name, Slot: rand.Text()},
+		log: s.log.With("node", node, "run", run),
+	}
 	// If the node still wants it and the call was lost, it offers the run again.
 	if ours, _ := r.call(draining, Transferring, Ending{}); !ours {
 		return nil
@@ -58,7 +61,8 @@ func (s *service) take(draining context.Context, offer string) error {
 		r.report(draining, ending)
 		return nil
 	}
-	_, _ = r.call(context.WithoutCancel(draining), Abandoned, Ending{}) // If this fails, the node waits for the lease to run out.
+	// If this fails, the node waits for the lease to run out.
+	_, _ = r.call(context.WithoutCancel(draining), Abandoned, Ending{})
 	if interruption != nil {
 		r.log.Info("analysis stopped", "reason", interruption)
 		return nil
@@ -123,7 +127,8 @@ func (r *remoteRun) work(ctx context.Context) (Ending, error) {
 	if err != nil {
 		return Ending{}, fmt.Errorf("cannot fetch the scan: %w", err)
 	}
-	request.Runtime, request.Bundle, request.Provider = string(r.Settings.Runtime), string(r.Settings.Bundle), r.Settings.Provider
+	request.Runtime, request.Bundle, request.Provider = string(r.Settings.Runtime), string(r.Settings.Bundle),
+		r.Settings.Provider
 	if own := r.settings.Rewriter; request.Rewriter.URL != "" && own.URL != "" {
 		request.Rewriter.URL, request.Rewriter.APIKey = own.URL, own.Key
 	}

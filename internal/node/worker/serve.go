@@ -31,7 +31,10 @@ type service struct {
 // It then takes no more, and gives those in progress the drain time.
 func Serve(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (err error) {
 	host, _ := os.Hostname() // The name only has to be unique.
-	s := &service{Worker: Worker{program, settings.Analysis}, settings: settings, name: host + "-" + strings.ToLower(rand.Text()[:6]), log: log}
+	s := &service{
+		Worker: Worker{program, settings.Analysis}, settings: settings,
+		name: host + "-" + strings.ToLower(rand.Text()[:6]), log: log,
+	}
 	if err := s.Check(ctx); err != nil {
 		return err
 	}
@@ -54,7 +57,8 @@ func Serve(ctx context.Context, settings *conf.Settings, program string, log *sl
 	for range settings.Analysis.Workers {
 		slots.Go(func() { pool.Consume(ctx, Backoff, func(offer string) error { return s.take(draining, offer) }) })
 	}
-	log.Info("working", "worker", s.name, "slots", settings.Analysis.Workers, "release", s.kind.Release, "model", s.kind.Model)
+	log.Info("working", "worker", s.name, "slots", settings.Analysis.Workers, "release", s.kind.Release,
+		"model", s.kind.Model)
 	for running := true; running; running = retry.Sleep(ctx, AnnounceEvery) {
 		s.queue.Announce(Announcement{s.name, s.kind, settings.Analysis.Workers, int(s.busy.Load())})
 	}

@@ -16,7 +16,8 @@ import (
 // maxResultBytes keeps a faulty worker from filling a node's disk.
 const maxResultBytes = 1 << 30
 
-// WriteScan writes a request as JSON, and then the bytes of its instances. It leaves out what is private to the node: paths and the rewriter's key.
+// WriteScan writes a request as JSON, and then the bytes of its instances. It leaves out what is private to the node:
+// paths and the rewriter's key.
 func WriteScan(w io.Writer, request analyze.Request) error {
 	instances := request.Instances
 	request.Instances = make([]volume.Source, len(instances))

@@ -24,7 +24,8 @@ func TestAScanTravelsWithoutTheNodesPathsAndKey(t *testing.T) {
 		Instances: []volume.Source{{Path: log, Offset: 19, Size: 6}, {Path: log, Offset: 2, Size: 5}},
 	})
 	sent := wire.String()
-	if err != nil || strings.Contains(sent, "secret") || strings.Contains(sent, "series.log") || !strings.HasSuffix(sent, "}secondfirst") {
+	if err != nil || strings.Contains(sent, "secret") || strings.Contains(sent, "series.log") ||
+		!strings.HasSuffix(sent, "}secondfirst") {
 		t.Fatalf("%v: %s", err, sent)
 	}
 	request, err := readScan(&wire, copied)
@@ -32,7 +33,9 @@ func TestAScanTravelsWithoutTheNodesPathsAndKey(t *testing.T) {
 		request.Rewriter.Model != "small" || request.Instances[1] != (volume.Source{Path: copied, Offset: 6, Size: 5}) {
 		t.Errorf("%v: %q for %+v", err, text, request)
 	}
-	for name, text := range map[string]string{"cut short": sent[:len(sent)-1], "with an unknown setting": `{"later":1,` + sent[1:]} {
+	for name, text := range map[string]string{
+		"cut short": sent[:len(sent)-1], "with an unknown setting": `{"later":1,` + sent[1:],
+	} {
 		if _, err := readScan(strings.NewReader(text), filepath.Join(t.TempDir(), "scan")); err == nil {
 			t.Errorf("a scan %s was taken", name)
 		}

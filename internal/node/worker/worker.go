@@ -42,8 +42,11 @@ func (w *Worker) Check(ctx context.Context) error {
 	return nil
 }
 
-// Analyse answers a request in an empty folder. An error says nothing about the scan: ctx has ended, or this worker cannot work.
-func (w *Worker) Analyse(ctx context.Context, folder string, request analyze.Request, log *slog.Logger) (Ending, error) {
+// Analyse answers a request in an empty folder. An error says nothing about the scan: ctx has ended, or this worker
+// cannot work.
+func (w *Worker) Analyse(
+	ctx context.Context, folder string, request analyze.Request, log *slog.Logger,
+) (Ending, error) {
 	if err := analyze.WriteRequest(folder, request); err != nil {
 		return Ending{}, err
 	}

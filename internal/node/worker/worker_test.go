@@ -45,7 +45,8 @@ func TestTheChildGetsTheRequestsKeyAndNoFileHoldsIt(t *testing.T) {
 		if got, err := os.ReadFile(filepath.Join(folder, "key")); err != nil || string(got) != key {
 			t.Errorf("the child got %q (%v), want %q", got, err, key)
 		}
-		if text, err := os.ReadFile(filepath.Join(folder, analyze.RequestFile)); err != nil || strings.Contains(string(text), "s3cret") {
+		if text, err := os.ReadFile(filepath.Join(folder, analyze.RequestFile)); err != nil ||
+			strings.Contains(string(text), "s3cret") {
 			t.Errorf("%v: %s", err, text)
 		}
 	}

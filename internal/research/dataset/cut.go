@@ -37,7 +37,8 @@ type unusable struct{ error }
 func (b *builder) cut(ctx context.Context, folder string, source Source, stamp string) (cut, error) {
 	var c cut
 	key := digest(fmt.Sprint(b.views, b.bundle.Identity().SHA256, b.Mirror, stamp))
-	if text, err := os.ReadFile(filepath.Join(folder, cutFile)); err == nil && json.Unmarshal(text, &c) == nil && c.Key == key {
+	if text, err := os.ReadFile(filepath.Join(folder, cutFile)); err == nil && json.Unmarshal(text, &c) == nil &&
+		c.Key == key {
 		return c, nil
 	}
 	scan, patient, err := source.load(ctx)
@@ -69,19 +70,25 @@ func (b *builder) cut(ctx context.Context, folder string, source Source, stamp s
 		return c, err
 	}
 	writeViews := func(kind evidence.Kind, count int, planes []int16) error {
-		return writeArray(filepath.Join(folder, model.BranchNames[kind]+".npy"), "<i2", append([]int64{int64(count)}, b.views.Shape(kind)...), planes)
+		return writeArray(filepath.Join(folder, model.BranchNames[kind]+".npy"), "<i2",
+			append([]int64{int64(count)}, b.views.Shape(kind)...), planes)
 	}
 	values := slices.Concat(tokens...)
 	if err := errors.Join(
 		writeViews(evidence.ToothKind, len(cutter.Positions), teeth),
 		writeViews(evidence.GlobalKind, 1, cutter.Global()),
 		writeViews(evidence.RelationKind, 1, cutter.Relation()),
-		writeArray(filepath.Join(folder, "tokens.npy"), "<f4", []int64{int64(len(tokens)), int64(len(values) / max(len(tokens), 1))}, values),
+		writeArray(filepath.Join(folder, "tokens.npy"), "<f4", []int64{
+			int64(len(tokens)), int64(len(values) / max(len(tokens), 1)),
+		}, values),
 	); err != nil {
 		return c, err
 	}
 	all := evidence.Labels()
-	c = cut{key, digest(patient), cutter.Positions, evidence.Project(findings.Derive(found, findings.Policy{Asserts: all, Denies: all}))}
+	c = cut{
+		key, digest(patient), cutter.Positions,
+		evidence.Project(findings.Derive(found, findings.Policy{Asserts: all, Denies: all})),
+	}
 	return c, writeJSON(filepath.Join(folder, cutFile), c)
 }
 

@@ -117,7 +117,8 @@ func Write(ctx context.Context, sources []Source, bundle *model.Bundle, options 
 		return Index{}, err
 	}
 	if sides := b.index.Sides; sides.Mirrored > sides.Straight {
-		return Index{}, fmt.Errorf("%w: %d statements agree with the masks mirrored and only %d as they are; if the scans' headers are wrong, %s --mirror, or else check the bundle with 'dentinel models verify'",
+		return Index{}, fmt.Errorf("%w: %d statements agree with the masks mirrored and only %d as they are; "+
+			"if the scans' headers are wrong, %s --mirror, or else check the bundle with 'dentinel models verify'",
 			ErrRefused, sides.Mirrored, sides.Straight, map[bool]string{false: "add", true: "leave out"}[b.Mirror])
 	}
 	if err := split(b.index.Cases, b.Validation, b.Test); err != nil {
@@ -187,7 +188,8 @@ func split(examples []Example, validation, test float64) error {
 	patients = slices.Compact(patients)
 	count := func(share float64) int { return int(math.Ceil(share*float64(len(patients)) - 1e-9)) }
 	if count(test)+count(validation) >= len(patients) {
-		return fmt.Errorf("%w: %d usable cases of %d patients are too few to split; add cases, or tell anonymised patients apart in case.json",
+		return fmt.Errorf("%w: %d usable cases of %d patients are too few to split; add cases, "+
+			"or tell anonymised patients apart in case.json",
 			ErrRefused, len(examples), len(patients))
 	}
 	for i := range examples {

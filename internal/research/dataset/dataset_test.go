@@ -58,12 +58,14 @@ func TestSignedRecordsBecomeLabels(t *testing.T) {
 		Teeth:    map[evidence.FDI]evidence.Tooth{36: {State: evidence.Present}, 18: {State: evidence.NotAssessed}},
 		Findings: []evidence.Finding{{Label: evidence.Crown, Tooth: 36}},
 		Negatives: []evidence.Negative{
-			{Label: evidence.Restoration, Tooth: 37}, {Label: evidence.SinusPathology, Side: evidence.Left}, {Label: evidence.Periodontitis},
+			{Label: evidence.Restoration, Tooth: 37}, {Label: evidence.SinusPathology, Side: evidence.Left},
+			{Label: evidence.Periodontitis},
 		},
 		NotAssessed: []evidence.Unassessed{{Label: evidence.Caries}, {Label: evidence.Restoration, Tooth: 36}},
 	}), map[place]state{
 		{evidence.Crown, 36}: positive, {evidence.Missing, 36}: negative, {evidence.Restoration, 37}: negative,
-		{evidence.Caries, 36}: observed, {evidence.Caries, 35}: silent, {evidence.Restoration, 36}: unknown, {evidence.Crown, 18}: unknown,
+		{evidence.Caries, 36}: observed, {evidence.Caries, 35}: silent, {evidence.Restoration, 36}: unknown,
+		{evidence.Crown, 18}:        unknown,
 		{evidence.Periodontitis, 0}: negative, {evidence.SinusPathology, 0}: silent,
 	})
 }
@@ -122,17 +124,22 @@ func TestFromDICOMWithReports(t *testing.T) {
 	grid := phantom.Field([3]int{112, 112, 56}, 0.7)
 	grid.Origin.Z -= 22
 	seed := uint64(1)
-	for truth := phantom.New(seed).Truth(grid); truth.Teeth[36].State != evidence.Absent || truth.Teeth[46].State != evidence.Present; {
+	for truth := phantom.New(seed).Truth(grid); truth.Teeth[36].State != evidence.Absent ||
+		truth.Teeth[46].State != evidence.Present; {
 		seed++
 		truth = phantom.New(seed).Truth(grid)
 	}
 	root, scan := t.TempDir(), phantom.New(seed).Scan(grid)
 	for _, name := range []string{"Doe", "Roe"} {
-		must.Succeed(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), scan, volume.SeriesOptions{Seed: name, PatientName: name, PatientID: name}))
+		must.Succeed(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), scan, volume.SeriesOptions{
+			Seed: name, PatientName: name, PatientID: name,
+		}))
 	}
 	must.Succeed(t, os.Mkdir(filepath.Join(root, "no scan"), 0o700))
 	leftOut := map[string]error{}
-	options := Options{Out: t.TempDir(), Profile: "small", Validation: 0.1, Done: func(name string, err error) { leftOut[name] = err }}
+	options := Options{
+		Out: t.TempDir(), Profile: "small", Validation: 0.1, Done: func(name string, err error) { leftOut[name] = err },
+	}
 	bundle := modeltest.Open(t, "")
 	write := func(text string) (Index, error) {
 		for _, name := range []string{"Doe", "Roe", "no scan"} {
@@ -145,16 +152,19 @@ func TestFromDICOMWithReports(t *testing.T) {
 
 	index, err := write("Tooth 36 is missing.")
 	must.Succeed(t, err)
-	if len(index.Cases) != 2 || index.Sides != (Sides{Straight: 2}) || leftOut["no scan"] == nil || index.Cases[0].Split == index.Cases[1].Split {
+	if len(index.Cases) != 2 || index.Sides != (Sides{Straight: 2}) || leftOut["no scan"] == nil ||
+		index.Cases[0].Split == index.Cases[1].Split {
 		t.Fatalf("got %+v, leaving out %v", index, leftOut)
 	}
-	if text, err := os.ReadFile(filepath.Join(options.Out, indexFile)); err != nil || strings.Contains(string(text), "Doe") {
+	if text, err := os.ReadFile(filepath.Join(options.Out, indexFile)); err != nil ||
+		strings.Contains(string(text), "Doe") {
 		t.Errorf("the index names a patient, or: %v", err)
 	}
 
 	crops := filepath.Join(options.Out, casesFolder, index.Cases[0].ID, "tooth.npy")
 	must.Succeed(t, os.WriteFile(crops, nil, 0o600))
-	if _, err := write("Tooth 46 is missing."); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "add --mirror") {
+	if _, err := write("Tooth 46 is missing."); !errors.Is(err, ErrRefused) ||
+		!strings.Contains(err.Error(), "add --mirror") {
 		t.Errorf("mirrored reports gave %v", err)
 	}
 	if _, err := os.Stat(filepath.Join(options.Out, indexFile)); err == nil {

@@ -16,7 +16,8 @@ const (
 	unknown state = iota
 	positive
 	negative
-	// The two non-mentions of Table 5 of the EviDent-CBCT paper: the report names the tooth for something else, or not at all.
+	// The two non-mentions of Table 5 of the EviDent-CBCT paper: the report names the tooth for something else, or not at
+	// all.
 	observed
 	silent
 )
@@ -64,7 +65,9 @@ func reported(readings ...report.Reading) reference {
 }
 
 func holds(r evidence.Record, label evidence.Label, tooth evidence.FDI) bool {
-	return slices.ContainsFunc(r.Findings, func(f evidence.Finding) bool { return f.Label == label && (tooth == 0 || f.Tooth == tooth) })
+	return slices.ContainsFunc(r.Findings, func(f evidence.Finding) bool {
+		return f.Label == label && (tooth == 0 || f.Tooth == tooth)
+	})
 }
 
 // signed reads a record that a person signed. It began as a draft, so what neither the model nor
@@ -73,7 +76,8 @@ func signed(r evidence.Record) reference {
 	return func(label evidence.Label, tooth evidence.FDI) state {
 		denies := func(n evidence.Negative) bool {
 			if tooth == 0 { // one tooth or side does not speak for the scan
-				return n.Label == label && n.Tooth == label.Tooth() && n.Side == label.Side() || n == evidence.Negative{Label: label}
+				return n.Label == label && n.Tooth == label.Tooth() && n.Side == label.Side() ||
+					n == evidence.Negative{Label: label}
 			}
 			return n.Label == label && (n.Tooth == tooth || n.Tooth == 0 && (n.Side == "" || n.Side == tooth.Side()))
 		}
@@ -115,7 +119,9 @@ func measured(r evidence.Record) reference {
 }
 
 func truthOf(r evidence.Record) reference {
-	return exhaustive(r, func(_ evidence.Label, tooth evidence.FDI) bool { return r.Teeth[tooth].State == evidence.NotAssessed })
+	return exhaustive(r, func(_ evidence.Label, tooth evidence.FDI) bool {
+		return r.Teeth[tooth].State == evidence.NotAssessed
+	})
 }
 
 // Sides counts the reports' statements about a position that the masks show differently from its twin.
@@ -135,7 +141,9 @@ func (s *Sides) add(said reference, masks evidence.Record) {
 		}
 		for _, label := range plain {
 			claim := said(label, tooth)
-			if label == evidence.Missing && slices.ContainsFunc(needTooth, func(l evidence.Label) bool { return said(l, tooth) == positive }) {
+			if label == evidence.Missing && slices.ContainsFunc(needTooth, func(l evidence.Label) bool {
+				return said(l, tooth) == positive
+			}) {
 				claim = negative
 			}
 			switch here := holds(masks, label, tooth); {

@@ -95,7 +95,9 @@ func Phantoms(first uint64, count int) (sources []Source) {
 				truth := phantom.New(seed).Truth(grid)
 				text := routineReport(truth, rand.New(rand.NewPCG(seed, 1<<32)))
 				stamp, err := json.Marshal(truth)
-				return description{said: reported(report.Parse(text)), stamp: string(stamp), truth: truthOf(truth), report: text}, err
+				return description{
+					said: reported(report.Parse(text)), stamp: string(stamp), truth: truthOf(truth), report: text,
+				}, err
 			},
 			load: func(context.Context) (*volume.Scan, string, error) {
 				return &volume.Scan{Volume: phantom.New(seed).Scan(grid)}, name, nil

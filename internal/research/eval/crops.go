@@ -58,7 +58,8 @@ func Contradictions(whole, cropped evidence.Record) (assessed int, differing []e
 		if was.State == evidence.NotAssessed || is.State == evidence.NotAssessed {
 			continue
 		}
-		if assessed++; was.State != is.State || is.Center != nil && nearestInArch(whole, number.Upper(), *is.Center) != number {
+		if assessed++; was.State != is.State ||
+			is.Center != nil && nearestInArch(whole, number.Upper(), *is.Center) != number {
 			differing = append(differing, number)
 		}
 	}

@@ -33,7 +33,9 @@ func TestDriftsPairAMirroredToothWithItsTwin(t *testing.T) {
 	gap := func(tooth evidence.FDI, values map[string]float64) evidence.Record {
 		return evidence.Record{Findings: []evidence.Finding{{Label: evidence.Missing, Tooth: tooth, Measurements: values}}}
 	}
-	before := gap(36, map[string]float64{evidence.AngleDeg: 10, evidence.BoneHeightMM: 12, evidence.BoneWidthMM: 7, evidence.SizeMM: 3})
+	before := gap(36, map[string]float64{
+		evidence.AngleDeg: 10, evidence.BoneHeightMM: 12, evidence.BoneWidthMM: 7, evidence.SizeMM: 3,
+	})
 	after := gap(46, map[string]float64{evidence.AngleDeg: 15, evidence.BoneHeightMM: 12.6, evidence.BoneWidthMM: 7.7})
 	var steady []bool
 	for _, d := range Mirror().Drifts(before, after) {
@@ -72,7 +74,8 @@ func TestMirroredAnswersMustSwapSides(t *testing.T) {
 	if changed := Mirror().Changed(before, present(map[evidence.FDI]float64{46: -20})); changed != nil {
 		t.Errorf("changed %v", changed)
 	}
-	if changed := Mirror().Changed(before, present(map[evidence.FDI]float64{36: -20})); !slices.Equal(changed, []evidence.FDI{46, 36}) {
+	if changed := Mirror().Changed(before, present(map[evidence.FDI]float64{36: -20})); !slices.Equal(changed,
+		[]evidence.FDI{46, 36}) {
 		t.Errorf("changed %v", changed)
 	}
 }

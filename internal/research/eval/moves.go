@@ -132,7 +132,9 @@ func (d Drift) Steady() bool {
 // Drifts pairs the measurements of the findings at a tooth. Other findings repeat those, or have no place to pair by.
 func (m Move) Drifts(before, after evidence.Record) (drifts []Drift) {
 	for _, was := range before.Findings {
-		i := slices.IndexFunc(after.Findings, func(f evidence.Finding) bool { return f.Label == was.Label && f.Tooth == m.twin(was.Tooth) })
+		i := slices.IndexFunc(after.Findings, func(f evidence.Finding) bool {
+			return f.Label == was.Label && f.Tooth == m.twin(was.Tooth)
+		})
 		for _, name := range slices.Sorted(maps.Keys(was.Measurements)) {
 			if was.Tooth == 0 || name == evidence.ResolutionMM {
 				continue

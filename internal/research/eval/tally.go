@@ -92,7 +92,9 @@ func (t *Tally) Add(got, truth evidence.Record) {
 
 func (t *Tally) addMeasurements(got, truth evidence.Record) {
 	for _, f := range got.Findings {
-		i := slices.IndexFunc(truth.Findings, func(g evidence.Finding) bool { return g.Label == f.Label && g.Tooth == f.Tooth })
+		i := slices.IndexFunc(truth.Findings, func(g evidence.Finding) bool {
+			return g.Label == f.Label && g.Tooth == f.Tooth
+		})
 		if i < 0 || f.Tooth == 0 {
 			continue
 		}

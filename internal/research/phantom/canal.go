@@ -22,7 +22,10 @@ func newCanal(r, finer dice, j *jaw, side float64) canal {
 	c := canal{radius: r.between(1.2, 1.6), lingual: r.chance(0.8)}
 	course := r.between(0.15, 0.3)
 	low := r.normal(0, 1.2)
-	depth := curve{{26, 26.5}, {31, 27.5 + low/2}, {42, 27.5 + low}, {52, 25.5 + low}, {60, 22 + 1.5*low}, {70, 14 + low}, {78, 6}, {83, -2}}
+	depth := curve{
+		{26, 26.5}, {31, 27.5 + low/2}, {42, 27.5 + low}, {52, 25.5 + low}, {60, 22 + 1.5*low}, {70, 14 + low},
+		{78, 6}, {83, -2},
+	}
 	depthAt := func(s float64) float64 { return (depth.at(s-2) + depth.at(s+2)) / 2 * j.height }
 	if c.lingual {
 		course = -course
@@ -56,7 +59,9 @@ func (p *Phantom) centerlines(sees func(r3.Vec) bool) map[evidence.Side][]eviden
 	for i, side := range []evidence.Side{evidence.Right, evidence.Left} {
 		for _, q := range geom.Resample(p.canals[i].path, 1) {
 			if at := p.lower.pose.outward(q); sees(at) {
-				lines[side] = append(lines[side], evidence.CanalPoint{At: *point(at), Radius: p.canals[i].radius, Seen: p.showsCanal(q)})
+				lines[side] = append(lines[side], evidence.CanalPoint{
+					At: *point(at), Radius: p.canals[i].radius, Seen: p.showsCanal(q),
+				})
 			}
 		}
 	}

@@ -94,7 +94,9 @@ func newQuadrant(r dice, h history, j *jaw, side float64) []*site {
 	for i := range 8 {
 		kinds[i] = drawKind(r, h, i)
 	}
-	quadrant := map[[2]bool]int{{true, false}: 10, {true, true}: 20, {false, true}: 30, {false, false}: 40}[[2]bool{j.upper, side > 0}]
+	quadrant := map[[2]bool]int{
+		{true, false}: 10, {true, true}: 20, {false, true}: 30, {false, false}: 40,
+	}[[2]bool{j.upper, side > 0}]
 	atrophy := pick(r, r.between(0.5, 3), r.between(3, 7))
 	if h.loss > 1 {
 		atrophy += r.between(1, 5)

@@ -51,7 +51,10 @@ func New(seed uint64, traits ...Trait) *Phantom {
 		turned(r3.Vec{Y: 1}, r.normal(0, 0.03)).
 		turned(r3.Vec{Z: 1}, r.normal(0, 0.05))
 	head.origin = r3.Vec{X: r.normal(0, 1), Y: r.normal(-38, 1.5), Z: r.normal(-3, 1)}
-	p := &Phantom{seed: seed, periodontal: h.recession > healthyRecession, moved: r.chance(0.035*h.disease) || slices.Contains(traits, Restless)}
+	p := &Phantom{
+		seed: seed, periodontal: h.recession > healthyRecession,
+		moved: r.chance(0.035*h.disease) || slices.Contains(traits, Restless),
+	}
 	p.upper = newJaw(r, h, true, head)
 	p.lower = newJaw(r, h, false, bite(r, head))
 	for i, side := range sides {

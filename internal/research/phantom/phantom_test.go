@@ -22,7 +22,8 @@ func has(r evidence.Record, label evidence.Label) bool {
 func TestASeedGivesOneScan(t *testing.T) {
 	grid := volume.Aligned([3]int{30, 30, 20}, r3.Vec{X: -15, Y: -45, Z: -15}, 1)
 	first := New(3).Scan(grid).Voxels
-	if !slices.Equal(first, New(3).Scan(grid).Voxels) || !reflect.DeepEqual(New(3).Truth(bothJaws), New(3).Truth(bothJaws)) {
+	if !slices.Equal(first, New(3).Scan(grid).Voxels) ||
+		!reflect.DeepEqual(New(3).Truth(bothJaws), New(3).Truth(bothJaws)) {
 		t.Error("one seed gave two patients")
 	}
 	if slices.Equal(first, New(4).Scan(grid).Voxels) {
@@ -88,14 +89,16 @@ func TestPhantomsShowEveryLabel(t *testing.T) {
 func TestTruthSaysNothingOfWhatIsOutOfView(t *testing.T) {
 	leftSide := volume.Aligned([3]int{50, 90, 80}, r3.Vec{X: 12, Y: -45, Z: -45}, 1)
 	truth := New(1, Sound).Truth(leftSide)
-	if truth.Teeth[46].State != evidence.NotAssessed || truth.Teeth[18].State != evidence.NotAssessed || truth.Teeth[36].State != evidence.Present {
+	if truth.Teeth[46].State != evidence.NotAssessed || truth.Teeth[18].State != evidence.NotAssessed ||
+		truth.Teeth[36].State != evidence.Present {
 		t.Errorf("teeth: %v", truth.Teeth)
 	}
 }
 
 func TestTraitsAddTeethWithoutNumbers(t *testing.T) {
 	for trait, want := range map[Trait]bool{Sound: false, MixedDentition: true, ExtraTooth: true} {
-		if got := slices.Contains(New(1, trait).Anatomy(Field([3]int{80, 80, 50}, 1)).Labels, anatomy.Unnumbered); got != want {
+		if got := slices.Contains(New(1, trait).Anatomy(Field([3]int{80, 80, 50}, 1)).Labels,
+			anatomy.Unnumbered); got != want {
 			t.Errorf("trait %d: unnumbered teeth %v, want %v", trait, got, want)
 		}
 	}

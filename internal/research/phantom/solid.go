@@ -38,7 +38,10 @@ func (p pose) turned(axis r3.Vec, angle float64) pose {
 
 // holding places a pose that was given within p.
 func (p pose) holding(inner pose) pose {
-	return pose{p.outward(inner.origin), [3]r3.Vec{p.direction(inner.axes[0]), p.direction(inner.axes[1]), p.direction(inner.axes[2])}}
+	return pose{
+		p.outward(inner.origin),
+		[3]r3.Vec{p.direction(inner.axes[0]), p.direction(inner.axes[1]), p.direction(inner.axes[2])},
+	}
 }
 
 // A solid is a shape inside a box. Its depth is about the distance to its surface, and negative outside.

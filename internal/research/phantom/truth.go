@@ -124,13 +124,17 @@ func (t *truth) site(j *jaw, s *site) {
 	add(s.crowned, evidence.Crown, inCrown, nil)
 	add(s.filled, evidence.Restoration, inCrown, nil)
 	add(s.rootFilled, evidence.EndodonticTreatment, socket, nil)
-	add(s.kind == impacted, evidence.Impacted, center, values{evidence.AngleDeg: math.Acos(math.Abs(s.pose.axes[2].Z)) * 180 / math.Pi})
+	add(s.kind == impacted, evidence.Impacted, center, values{
+		evidence.AngleDeg: math.Acos(math.Abs(s.pose.axes[2].Z)) * 180 / math.Pi,
+	})
 	add(s.decayed, evidence.Caries, inCrown, nil)
 	add(s.kind == remnant, evidence.RootRemnant, socket, nil)
 	add(s.fractured, evidence.RootFracture, socket, nil)
 	if s.bridge != nil {
 		first, last := s.bridge[0], s.bridge[len(s.bridge)-1]
-		add(true, evidence.ProsthesisRelated, inCrown, values{evidence.SpanMM: last.along - first.along + (first.form.width+last.form.width)/2})
+		add(true, evidence.ProsthesisRelated, inCrown, values{
+			evidence.SpanMM: last.along - first.along + (first.form.width+last.form.width)/2,
+		})
 	}
 	if j.upper || !s.kind.natural() {
 		return
@@ -139,7 +143,9 @@ func (t *truth) site(j *jaw, s *site) {
 		add(true, evidence.ToothCloseToCanal, at, values{evidence.DistanceMM: distance})
 		if s.number%10 == 8 {
 			label := evidence.Label(fmt.Sprintf("%d_close_to_%s_IAC", s.number, s.number.Side()))
-			t.add(evidence.Finding{Label: label, Side: s.number.Side(), At: point(at), Measurements: values{evidence.DistanceMM: distance}})
+			t.add(evidence.Finding{
+				Label: label, Side: s.number.Side(), At: point(at), Measurements: values{evidence.DistanceMM: distance},
+			})
 		}
 	}
 }
@@ -187,7 +193,9 @@ func (t *truth) lesion(l lesion) {
 		return
 	}
 	if distance, _ := t.toCanal(upright, ball(l.center, l.radius)); distance <= closeToCanal {
-		t.add(evidence.Finding{Label: evidence.LesionCloseToCanal, At: point(at), Measurements: map[string]float64{evidence.DistanceMM: distance}})
+		t.add(evidence.Finding{
+			Label: evidence.LesionCloseToCanal, At: point(at), Measurements: map[string]float64{evidence.DistanceMM: distance},
+		})
 	}
 }
 

@@ -18,7 +18,8 @@ import (
 // ErrFailed marks a bundle that ran, and must not be used.
 var ErrFailed = errors.New("the bundle did not pass")
 
-var errMirrored = fmt.Errorf("%w: its left and right are mirrored; import it again with another --orientation, or with --swap-sides", ErrFailed)
+var errMirrored = fmt.Errorf(
+	"%w: its left and right are mirrored; import it again with another --orientation, or with --swap-sides", ErrFailed)
 
 var field = phantom.Field([3]int{128, 124, 104}, 0.7)
 
@@ -48,7 +49,8 @@ func Run(ctx context.Context, bundle *model.Bundle) (Result, error) {
 	case r.Mirrored > r.Straight:
 		return r, errMirrored
 	case 2*r.Numbered < r.Teeth || r.Straight == r.Mirrored:
-		return r, fmt.Errorf("%w: it numbered %d of the phantom's %d teeth and told %d of %d lopsided positions, too few to prove its sides; check its orientation and labels",
+		return r, fmt.Errorf("%w: it numbered %d of the phantom's %d teeth and told %d of %d lopsided positions, "+
+			"too few to prove its sides; check its orientation and labels",
 			ErrFailed, r.Numbered, r.Teeth, r.Straight, r.Lopsided)
 	}
 	return r, nil
@@ -73,7 +75,8 @@ func compare(got, truth evidence.Record) (r Result) {
 		if want.State == evidence.Present {
 			r.Teeth++
 		}
-		if tooth.Center != nil && want.Center != nil && math.Hypot(tooth.Center[0]-want.Center[0], tooth.Center[1]-want.Center[1]) < near {
+		if tooth.Center != nil && want.Center != nil &&
+			math.Hypot(tooth.Center[0]-want.Center[0], tooth.Center[1]-want.Center[1]) < near {
 			r.Numbered++
 		} else if tooth.Center != nil {
 			r.Misnumbered++

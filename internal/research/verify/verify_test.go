@@ -27,7 +27,8 @@ func TestTheBuiltInNetworkMirroredFails(t *testing.T) {
 	scale, shift := slices.Repeat([]float32{1}, values), make([]float32, values)
 	scale[left], shift[left] = -1, 1
 	graph = append(bytes.ReplaceAll(graph, []byte("attributes"), []byte("unmirrored")), modeltest.Graph(
-		modeltest.Constant("scale", modeltest.Float32, scale, values), modeltest.Constant("shift", modeltest.Float32, shift, values),
+		modeltest.Constant("scale", modeltest.Float32, scale, values),
+		modeltest.Constant("shift", modeltest.Float32, shift, values),
 		modeltest.Binary("scaled", "Mul", "unmirrored", "scale"), modeltest.Binary("attributes", "Add", "scaled", "shift"),
 		modeltest.Output("attributes", -1, values),
 	)...)
@@ -42,7 +43,8 @@ func oracle() (*model.Manifest, []byte) {
 	size := [3]int{100, 96, 81} // the field at that spacing
 	corner := field.Point(-0.5, -0.5, -0.5)
 	patient, _ := lopsided()
-	labels := patient.Anatomy(volume.Aligned(size, volume.Aligned(size, corner, spacing).Point(0.5, 0.5, 0.5), spacing)).Labels
+	labels := patient.Anatomy(volume.Aligned(size, volume.Aligned(size, corner, spacing).Point(0.5, 0.5, 0.5),
+		spacing)).Labels
 	classes := []int{0, 1, 2, 3, 4, 9, 10}
 	for _, number := range evidence.Positions() {
 		classes = append(classes, int(number))
@@ -54,13 +56,16 @@ func oracle() (*model.Manifest, []byte) {
 	manifest := &model.Manifest{
 		Format: 1, Name: "oracle", Version: "1", Validation: "None.", Asserts: []evidence.Label{evidence.Missing},
 		Segmenter: model.Segmenter{
-			Kind: model.NNUNet, Preprocessing: 1, File: "oracle.onnx", Orientation: "LPS", Spacing: [3]float64{spacing, spacing, spacing},
-			Window: size, Normalisation: model.Unchanged, Interpolation: model.Linear, Classes: classes,
+			Kind: model.NNUNet, Preprocessing: 1, File: "oracle.onnx", Orientation: "LPS",
+			Spacing: [3]float64{spacing, spacing, spacing},
+			Window:  size, Normalisation: model.Unchanged, Interpolation: model.Linear, Classes: classes,
 		},
 	}
 	return manifest, modeltest.Graph(
-		modeltest.Input("grey", 1, 1, size[2], size[1], size[0]), modeltest.Output("logits", 1, len(ids), size[2], size[1], size[0]),
-		modeltest.Constant("labels", modeltest.Uint8, labels, 1, 1, size[2], size[1], size[0]), modeltest.ToFloat("voxels", "labels"),
+		modeltest.Input("grey", 1, 1, size[2], size[1], size[0]),
+		modeltest.Output("logits", 1, len(ids), size[2], size[1], size[0]),
+		modeltest.Constant("labels", modeltest.Uint8, labels, 1, 1, size[2], size[1], size[0]),
+		modeltest.ToFloat("voxels", "labels"),
 		modeltest.Constant("ids", modeltest.Uint8, ids, 1, len(ids), 1, 1, 1), modeltest.ToFloat("classes", "ids"),
 		modeltest.Binary("chosen", "Equal", "voxels", "classes"), modeltest.ToFloat("logits", "chosen"),
 	)

@@ -8,10 +8,12 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// AgeYears is the patient's age at the scan, at least 1, or 0 if unknown. Of two that disagree the lower counts, as the safer.
+// AgeYears is the patient's age at the scan, at least 1, or 0 if unknown. Of two that disagree the lower counts, as the
+// safer.
 func AgeYears(header *dicom.Dataset) int {
 	stated, counted := statedAge(header.String(dicom.PatientAge)), 0
-	born, scanned := date(header, dicom.PatientBirthDate), cmp.Or(date(header, dicom.StudyDate), date(header, dicom.AcquisitionDate))
+	born, scanned := date(header, dicom.PatientBirthDate),
+		cmp.Or(date(header, dicom.StudyDate), date(header, dicom.AcquisitionDate))
 	// Software fills an unknown birth date with the day of the scan.
 	if born > 0 && scanned > born {
 		counted = max(1, (scanned-born)/10000)

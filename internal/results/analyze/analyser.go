@@ -70,7 +70,8 @@ func outcomeOf(ctx context.Context, err error, header *dicom.Dataset) (Outcome, 
 		return Outcome{}, context.Cause(ctx)
 	case ours || disk || library || errors.Is(err, volume.ErrPanic):
 		return Outcome{}, err
-	case errors.Is(err, volume.ErrNotAScan), claimsElsewhere(header), errors.Is(err, pipeline.ErrNoJaws) && !claimsDental(header):
+	case errors.Is(err, volume.ErrNotAScan), claimsElsewhere(header),
+		errors.Is(err, pipeline.ErrNoJaws) && !claimsDental(header):
 		return Outcome{State: Skipped, Reason: err.Error()}, nil
 	case errors.Is(err, dicom.ErrTruncated):
 		return Outcome{State: Refused, Reason: err.Error() + "; copy or send the scan again"}, nil
@@ -89,7 +90,9 @@ type analyser struct {
 
 func (a *analyser) open(request Request) (err error) {
 	if a.bundle == nil {
-		if a.bundle, err = model.Open(model.Options{Runtime: request.Runtime, Bundle: request.Bundle, CUDA: request.cuda()}); err != nil {
+		if a.bundle, err = model.Open(model.Options{
+			Runtime: request.Runtime, Bundle: request.Bundle, CUDA: request.cuda(),
+		}); err != nil {
 			return fault{err}
 		}
 	}
@@ -121,7 +124,9 @@ func (a *analyser) series(ctx context.Context, dir string, request Request, plan
 	return outcome, err
 }
 
-func (a *analyser) scan(ctx context.Context, dir string, request Request, scan *volume.Scan, caveats []evidence.Caveat) (Outcome, error) {
+func (a *analyser) scan(
+	ctx context.Context, dir string, request Request, scan *volume.Scan, caveats []evidence.Caveat,
+) (Outcome, error) {
 	a.clock.lap("read")
 	if err := a.open(request); err != nil {
 		return Outcome{}, err
@@ -160,7 +165,8 @@ func (a *analyser) publish(ctx context.Context, dir string, results Results) (ou
 		}
 		for _, attempt := range results.Rewriting.Sections {
 			if attempt.Verdict != report.Accepted {
-				outcome.LeftOut = append(outcome.LeftOut, fmt.Sprintf("the rewrite of %s (%s; see %s)", attempt.Title, attempt.Verdict, RewriteFile))
+				outcome.LeftOut = append(outcome.LeftOut,
+					fmt.Sprintf("the rewrite of %s (%s; see %s)", attempt.Title, attempt.Verdict, RewriteFile))
 			}
 		}
 		a.clock.lap("rewrite")

@@ -46,7 +46,9 @@ func withModel(t *testing.T) Request {
 }
 
 // writeScan writes a series into a folder. An edit that returns nil drops the slice.
-func writeScan(t *testing.T, dir string, v *volume.Volume, edit func(k int, image *dicom.Dataset) *dicom.Dataset) (sources []volume.Source) {
+func writeScan(
+	t *testing.T, dir string, v *volume.Volume, edit func(k int, image *dicom.Dataset) *dicom.Dataset,
+) (sources []volume.Source) {
 	t.Helper()
 	must.Succeed(t, os.MkdirAll(dir, 0o750))
 	for k := range v.Size[2] {
@@ -102,14 +104,16 @@ func TestAJobGivesTheSameBytesWhenTriedAgain(t *testing.T) {
 	if outcome.State != Analysed || len(outcome.Objects) != 5 {
 		t.Fatalf("got %+v", outcome)
 	}
-	if got := caveats(t, dir); !slices.Contains(got, evidence.PossiblyIncomplete) || !slices.Contains(got, evidence.DirectionFromSettings) {
+	if got := caveats(t, dir); !slices.Contains(got, evidence.PossiblyIncomplete) ||
+		!slices.Contains(got, evidence.DirectionFromSettings) {
 		t.Errorf("the caveats are %v", got)
 	}
 	first := map[Object][]byte{}
 	for _, object := range outcome.Objects {
 		first[object] = contents(t, dir, object.File)
 		file, err := dicom.Read(bytes.NewReader(first[object]))
-		if must.Succeed(t, err); file.String(dicom.SOPInstanceUID) != object.SOPInstanceUID || file.String(dicom.PatientName) != "Test^Zoë" {
+		if must.Succeed(t, err); file.String(dicom.SOPInstanceUID) != object.SOPInstanceUID ||
+			file.String(dicom.PatientName) != "Test^Zoë" {
 			t.Errorf("%s is not the object that the outcome lists", object.File)
 		}
 	}
@@ -125,7 +129,8 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var chat struct{ Messages []struct{ Content string } }
 		body, _ := io.ReadAll(r.Body)
-		if err := json.Unmarshal(body, &chat); err != nil || bytes.Contains(body, []byte("Zoë")) || r.Header.Get("Authorization") != "Bearer s3cret" {
+		if err := json.Unmarshal(body, &chat); err != nil || bytes.Contains(body, []byte("Zoë")) ||
+			r.Header.Get("Authorization") != "Bearer s3cret" {
 			t.Errorf("the language model gets %s", body)
 			return
 		}
@@ -133,7 +138,9 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 		if title == report.Mandible {
 			text += "Tooth 36 is haunted."
 		}
-		_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"finish_reason": "stop", "message": map[string]string{"content": text}}}})
+		_ = json.NewEncoder(w).Encode(map[string]any{
+			"choices": []any{map[string]any{"finish_reason": "stop", "message": map[string]string{"content": text}}},
+		})
 	}))
 	defer server.Close()
 	dir, request := t.TempDir(), withModel(t)
@@ -141,7 +148,8 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 	t.Setenv(llm.KeyVariable, "s3cret")
 	request.Rewriter, request.Bank = llm.Config{URL: server.URL}, filepath.Join(dir, "no bank")
 	outcome := runJob(t, dir, request)
-	if said := strings.Join(outcome.LeftOut, "; "); outcome.State != Analysed || len(outcome.LeftOut) != 2 || !strings.Contains(said, "Mandible (rejected") || !strings.Contains(said, "embedding") {
+	if said := strings.Join(outcome.LeftOut, "; "); outcome.State != Analysed || len(outcome.LeftOut) != 2 ||
+		!strings.Contains(said, "Mandible (rejected") || !strings.Contains(said, "embedding") {
 		t.Fatalf("got %+v", outcome)
 	}
 	var stages []string
@@ -155,11 +163,13 @@ func TestOptionalResultsNeverHoldUpAReport(t *testing.T) {
 	must.Succeed(t, err)
 	for _, entry := range entries {
 		data := contents(t, dir, entry.Name())
-		if bytes.Contains(data, []byte("s3cret")) || bytes.Contains(data, []byte("haunted")) != (entry.Name() == RewriteFile) {
+		if bytes.Contains(data, []byte("s3cret")) ||
+			bytes.Contains(data, []byte("haunted")) != (entry.Name() == RewriteFile) {
 			t.Errorf("%s holds the key, or is wrong about the rejected words", entry.Name())
 		}
 	}
-	if sr := contents(t, dir, "dentinel-sr.dcm"); !bytes.Contains(sr, []byte("Maxilla: accepted")) || !bytes.Contains(sr, []byte("Mandible: rejected")) {
+	if sr := contents(t, dir, "dentinel-sr.dcm"); !bytes.Contains(sr, []byte("Maxilla: accepted")) ||
+		!bytes.Contains(sr, []byte("Mandible: rejected")) {
 		t.Error("the SR lacks the verdicts")
 	}
 }
@@ -182,7 +192,8 @@ func TestJobsWithoutResults(t *testing.T) {
 			dir, request := t.TempDir(), withModel(t)
 			request.Instances = writeScan(t, dir, void, c.edit)
 			outcome := runJob(t, dir, request)
-			if outcome.State != c.state || !strings.Contains(outcome.Reason, c.says) || (len(outcome.Objects) == 1) != (c.state == Refused) {
+			if outcome.State != c.state || !strings.Contains(outcome.Reason, c.says) ||
+				(len(outcome.Objects) == 1) != (c.state == Refused) {
 				t.Fatalf("got %+v", outcome)
 			}
 			if c.state == Refused && !bytes.Contains(contents(t, dir, outcome.Objects[0].File), []byte(c.says)) {
@@ -215,7 +226,8 @@ func TestAFaultOutsideTheScanGivesNoOutcome(t *testing.T) {
 	}
 
 	outcome, err := NotAnalysed(t.Context(), dir, Request{Instances: sources, Seed: "key"}, "the analysis crashed")
-	if must.Succeed(t, err); outcome.State != Failed || len(outcome.Objects) != 1 || !bytes.Contains(contents(t, dir, outcome.Objects[0].File), []byte("crashed")) {
+	if must.Succeed(t, err); outcome.State != Failed || len(outcome.Objects) != 1 ||
+		!bytes.Contains(contents(t, dir, outcome.Objects[0].File), []byte("crashed")) {
 		t.Errorf("got %+v", outcome)
 	}
 }
@@ -223,7 +235,9 @@ func TestAFaultOutsideTheScanGivesNoOutcome(t *testing.T) {
 func runPath(t *testing.T, input, out string, settings Request) (states map[string]State, err error) {
 	t.Helper()
 	states = map[string]State{}
-	return states, Path(t.Context(), input, out, Options{Settings: settings, Progress: func(string, int) {}, Done: func(r Result) { states[r.Name] = r.State }})
+	return states, Path(t.Context(), input, out, Options{
+		Settings: settings, Progress: func(string, int) {}, Done: func(r Result) { states[r.Name] = r.State },
+	})
 }
 
 func TestEachScanOfAStudyGetsAFolder(t *testing.T) {
@@ -232,17 +246,20 @@ func TestEachScanOfAStudyGetsAFolder(t *testing.T) {
 	writeScan(t, filepath.Join(input, "b"), void, withGap)
 	writeScan(t, filepath.Join(input, "c"), void, setting(dicom.ImageType, "LOCALIZER"))
 	states, err := runPath(t, input, out, settings)
-	if _, refused := errors.AsType[RefusedError](err); !refused || !strings.Contains(err.Error(), "series-1-2: the scan is incomplete") {
+	if _, refused := errors.AsType[RefusedError](err); !refused ||
+		!strings.Contains(err.Error(), "series-1-2: the scan is incomplete") {
 		t.Errorf("got %v", err)
 	}
 	if got := fmt.Sprint(states); got != "map[series-1:analysed series-1-2:refused series-1-3:skipped]" {
 		t.Errorf("got %s", got)
 	}
-	if entries, _ := os.ReadDir(out); len(entries) != 1 || len(contents(t, out, "series-1", ReportFile)) == 0 || caveats(t, filepath.Join(out, "series-1")) != nil {
+	if entries, _ := os.ReadDir(out); len(entries) != 1 || len(contents(t, out, "series-1", ReportFile)) == 0 ||
+		caveats(t, filepath.Join(out, "series-1")) != nil {
 		t.Errorf("the output is %v", entries)
 	}
 
-	// With one scan left, its results go into the folder itself. Our own results beside it are skipped, and a damaged slice casts doubt.
+	// With one scan left, its results go into the folder itself. Our own results beside it are skipped, and a damaged
+	// slice casts doubt.
 	must.Succeed(t, os.RemoveAll(filepath.Join(input, "b")))
 	must.Succeed(t, os.Rename(filepath.Join(out, "series-1"), filepath.Join(input, "results")))
 	must.Succeed(t, os.Truncate(filepath.Join(input, "a", "0087.dcm"), 401))
@@ -264,9 +281,12 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	whole := contents(t, dir, "0000.dcm")
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "cut"), whole[:len(whole)-2], 0o600))
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "letter"), []byte("Dear colleague"), 0o600))
-	for input, says := range map[string]string{filepath.Join(dir, "cut"): "truncated", filepath.Join(dir, "letter"): "not a DICOM", t.TempDir(): "empty"} {
+	for input, says := range map[string]string{
+		filepath.Join(dir, "cut"): "truncated", filepath.Join(dir, "letter"): "not a DICOM", t.TempDir(): "empty",
+	} {
 		_, err := runPath(t, input, t.TempDir(), Request{})
-		if _, refused := errors.AsType[RefusedError](err); !refused || !strings.Contains(err.Error(), says) || !strings.Contains(err.Error(), "; ") {
+		if _, refused := errors.AsType[RefusedError](err); !refused || !strings.Contains(err.Error(), says) ||
+			!strings.Contains(err.Error(), "; ") {
 			t.Errorf("got %v, want %q and what to do", err, says)
 		}
 	}

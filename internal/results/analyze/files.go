@@ -20,7 +20,8 @@ const objectPrefix, objectSuffix = "dentinel-", ".dcm"
 
 // writeFile makes a file appear whole or not at all. It does not sync the folder, which a network share may not allow.
 func writeFile(dir, name string, content io.WriterTo) error {
-	file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir), renameio.WithPermissions(0o640))
+	file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir),
+		renameio.WithPermissions(0o640))
 	if err != nil {
 		return err
 	}

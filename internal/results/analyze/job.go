@@ -129,7 +129,8 @@ func readVersioned(dir, name string, into any, version *int) error {
 		return err
 	}
 	if *version != Version {
-		return fmt.Errorf("%s has version %d, and this program reads version %d; restart the node after an upgrade", filepath.Join(dir, name), *version, Version)
+		return fmt.Errorf("%s has version %d, and this program reads version %d; restart the node after an upgrade",
+			filepath.Join(dir, name), *version, Version)
 	}
 	return nil
 }
@@ -173,11 +174,13 @@ func (r Request) volumeOptions() volume.Options {
 // resultOptions derives the objects' UIDs from all that decides their content: the request, and the model or the reason
 // for a refusal.
 func (r Request) resultOptions(content string) sr.Options {
-	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset, fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
+	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset,
+		fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
 	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
 	for _, o := range r.Predecessors {
 		options.Predecessors = append(options.Predecessors, sr.Object{
-			Kind: sr.Kind(o.Kind), SOPClassUID: o.SOPClassUID, SOPInstanceUID: o.SOPInstanceUID, SeriesInstanceUID: o.SeriesInstanceUID,
+			Kind: sr.Kind(o.Kind), SOPClassUID: o.SOPClassUID, SOPInstanceUID: o.SOPInstanceUID,
+			SeriesInstanceUID: o.SeriesInstanceUID,
 		})
 	}
 	return options

@@ -14,7 +14,8 @@ import (
 	"dentinel/internal/volume"
 )
 
-// Progress is called for each step of a stage, perhaps from several goroutines, or once with 0 for a stage without steps.
+// Progress is called for each step of a stage, perhaps from several goroutines, or once with 0 for a stage without
+// steps.
 type Progress func(stage string, steps int)
 
 // Options are those of the analyze command.
@@ -44,8 +45,8 @@ type candidate struct {
 	err  error
 }
 
-// Path analyses every scan in a file, zip or folder. One scan's results go into out, and those of several into a folder each
-// in out. A scan that is refused leaves no file, and does not stop the others.
+// Path analyses every scan in a file, zip or folder. One scan's results go into out, and those of several into a folder
+// each in out. A scan that is refused leaves no file, and does not stop the others.
 func Path(ctx context.Context, input, out string, options Options) error {
 	options.Progress("looking for scans", 0)
 	found, err := volume.Discover(ctx, input)
@@ -105,7 +106,9 @@ func planAll(ctx context.Context, all []*volume.Series, settings Request) (scans
 	return scans, others
 }
 
-func (a *analyser) candidate(ctx context.Context, dir string, request Request, c candidate) (outcome Outcome, err error) {
+func (a *analyser) candidate(
+	ctx context.Context, dir string, request Request, c candidate,
+) (outcome Outcome, err error) {
 	// The objects state the time of this run, so no other run may share their UIDs.
 	request.Seed, request.Time = rand.Text(), time.Now()
 	request.PossiblyIncomplete = len(c.Damaged) > 0
@@ -145,6 +148,8 @@ func verdict(results []Result) error {
 	case refused >= 0:
 		return RefusedError{fmt.Errorf("%s: %s", results[refused].Name, results[refused].Reason)}
 	default:
-		return RefusedError{fmt.Errorf("none of the %d series is a dental scan; %s: %s", len(results), last.Name, last.Reason)}
+		return RefusedError{
+			fmt.Errorf("none of the %d series is a dental scan; %s: %s", len(results), last.Name, last.Reason),
+		}
 	}
 }

@@ -43,7 +43,8 @@ func writeOutcome(dir string, request Request, outcome Outcome) (Outcome, error)
 var (
 	dentalParts = []string{"JAW", "MAXILLA", "MANDIBLE", "MOUTH", "TEETH", "TOOTH", "DENTAL"}
 	remoteParts = []string{
-		"CHEST", "THORAX", "LUNG", "HEART", "BREAST", "ABDOMEN", "LIVER", "KIDNEY", "COLON", "PELVIS", "CHESTABDOMEN", "ABDOMENPELVIS", "CHESTABDPELVIS",
+		"CHEST", "THORAX", "LUNG", "HEART", "BREAST", "ABDOMEN", "LIVER", "KIDNEY", "COLON", "PELVIS", "CHESTABDOMEN",
+		"ABDOMENPELVIS", "CHESTABDPELVIS",
 		"TSPINE", "LSPINE", "SHOULDER", "ARM", "ELBOW", "WRIST", "HAND", "HIP", "LEG", "KNEE", "ANKLE", "FOOT", "EXTREMITY",
 	}
 )
@@ -54,7 +55,8 @@ func bodyPart(header *dicom.Dataset) string {
 
 // claimsDental reports whether a header says that the scan shows the jaws, so that somebody waits for its report.
 func claimsDental(header *dicom.Dataset) bool {
-	return header.String(dicom.SOPClassUID) == dicom.XRay3DCraniofacialImageStorage || slices.Contains(dentalParts, bodyPart(header))
+	return header.String(dicom.SOPClassUID) == dicom.XRay3DCraniofacialImageStorage ||
+		slices.Contains(dentalParts, bodyPart(header))
 }
 
 // claimsElsewhere reports whether a header names a part of the body far from the jaws.

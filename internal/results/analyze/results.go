@@ -30,7 +30,8 @@ func (r Results) Write(dir string) ([]Object, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, err
 	}
-	in, content := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report}, r.Analysis.Record.Model.SHA256
+	in, content := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report},
+		r.Analysis.Record.Model.SHA256
 	if r.Rewriting.Sections != nil {
 		in.Report, in.Rewriting = r.Rewriting.Report(in.Record), r.Rewriting
 		// A language model may answer otherwise another time, and other words need other UIDs.
@@ -54,7 +55,8 @@ func (r Results) Write(dir string) ([]Object, error) {
 		return nil, err
 	}
 	if r.ForReview {
-		if err := errors.Join(writeFile(dir, ViewFile, in.View), writeSource(dir, r.Scan), WriteJSON(dir, PublishedFile, in.Report)); err != nil {
+		if err := errors.Join(writeFile(dir, ViewFile, in.View), writeSource(dir, r.Scan),
+			WriteJSON(dir, PublishedFile, in.Report)); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +77,8 @@ func publish(dir string, in sr.Input) ([]Object, error) {
 }
 
 func writeTexts(dir string, in sr.Input) error {
-	return errors.Join(writeFile(dir, ReportFile, strings.NewReader(in.Report.Text())), WriteJSON(dir, EvidenceFile, in.Record))
+	return errors.Join(writeFile(dir, ReportFile, strings.NewReader(in.Report.Text())),
+		WriteJSON(dir, EvidenceFile, in.Record))
 }
 
 // OpenView opens the view in a job's folder, which the caller must close.

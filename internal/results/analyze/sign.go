@@ -95,5 +95,7 @@ func ReadSource(dir string) (*volume.Scan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, SourceFile), err)
 	}
-	return &volume.Scan{Volume: &volume.Volume{Grid: kept.Grid}, Header: header, Slices: kept.Slices, Resampled: kept.Resampled}, nil
+	return &volume.Scan{
+		Volume: &volume.Volume{Grid: kept.Grid}, Header: header, Slices: kept.Slices, Resampled: kept.Resampled,
+	}, nil
 }

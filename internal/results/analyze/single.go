@@ -49,9 +49,13 @@ func loadSingle(ctx context.Context, input string, settings Request) (*volume.Sc
 	}
 }
 
-// RecordOf analyses a scan as the node does, but makes no result object. Where the scan is at fault, the error is a RefusedError.
-func RecordOf(ctx context.Context, scan *volume.Scan, bundle *model.Bundle, assert []evidence.Label) (evidence.Record, error) {
-	analysis, err := pipeline.Analyze(ctx, scan.Volume, bundle, pipeline.Options{Assert: assert, AgeYears: AgeYears(scan.Header)})
+// RecordOf analyses a scan as the node does, but makes no result object. Where the scan is at fault, the error is a
+// RefusedError.
+func RecordOf(
+	ctx context.Context, scan *volume.Scan, bundle *model.Bundle, assert []evidence.Label,
+) (evidence.Record, error) {
+	analysis, err := pipeline.Analyze(ctx, scan.Volume, bundle,
+		pipeline.Options{Assert: assert, AgeYears: AgeYears(scan.Header)})
 	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {
 		return evidence.Record{}, RefusedError{err}
 	} else if err != nil {

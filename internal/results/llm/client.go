@@ -123,7 +123,8 @@ func (c *Client) ask(ctx context.Context, system, user string, maxTokens int, fo
 	question.Messages = append(question.Messages, message{"user", user})
 	body, err := c.post(ctx, question)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return "", fmt.Errorf("the language model did not finish within %s; allow it longer, or use a faster one", c.config.Timeout)
+		return "", fmt.Errorf("the language model did not finish within %s; allow it longer, or use a faster one",
+			c.config.Timeout)
 	} else if err != nil {
 		return "", err
 	}

@@ -16,17 +16,20 @@ import (
 
 const conventions = `An item has a label, a tooth, a side, a polarity and a span.
 - label: one of %s.
-- tooth: one two-digit FDI number for the first eleven labels and for any_tooth_close_to_IAC, else 0. Give each tooth of a list, range or quadrant ` +
+- tooth: one two-digit FDI number for the first eleven labels and for any_tooth_close_to_IAC, else 0. Give each ` +
+	`tooth of a list, range or quadrant ` +
 	`its own item. 3.6 means 36. Millimetres, ages and dates are not teeth.
 - side: left, right or "". IAC is the mandibular canal.
-- polarity: positive if stated, negative if denied, unknown if doubted or not assessable. A tooth said to be present is missing, negative. ` +
+- polarity: positive if stated, negative if denied, unknown if doubted or not assessable. A tooth said to be ` +
+	`present is missing, negative. ` +
 	`What the report does not mention gets no item, and neither do history, plans and advice.
 - span: the words of the report that say it, copied exactly.
 An "included" tooth is impacted, unless the scan's volume is meant. Reply with JSON alone: {"items": [...]}.`
 
 const (
 	extractTask = "List what this dental cone-beam CT report states. "
-	reviewTask  = "Review the items that were extracted from this dental cone-beam CT report. Check each one's support, polarity, tooth, " +
+	reviewTask  = "Review the items that were extracted from this dental cone-beam CT report. " +
+		"Check each one's support, polarity, tooth, " +
 		"side and span. Correct what is wrong, drop what is unsupported, add what was missed, and return the whole list. "
 )
 
@@ -61,7 +64,9 @@ func Extract(ctx context.Context, extractor, reviewer *Client, text string) (rep
 	var removed []report.Removal
 	covered := make([]bool, len(text))
 	for _, i := range reviewed.Items {
-		s := report.Statement{Item: report.Item{Label: i.Label, Tooth: i.Tooth, Side: i.Side, Span: i.Span}, Polarity: i.Polarity}
+		s := report.Statement{
+			Item: report.Item{Label: i.Label, Tooth: i.Tooth, Side: i.Side, Span: i.Span}, Polarity: i.Polarity,
+		}
 		at := locate(text, i.Span)
 		if rule := fault(s, at != nil); rule != "" {
 			removed = append(removed, report.Removal{Finding: s.Item, Rule: rule})
@@ -88,8 +93,10 @@ func (c *Client) items(ctx context.Context, task, user string) (extracted, error
 		return extracted{}, err
 	}
 	format := json.RawMessage(`{"type": "json_schema", "json_schema": {"name": "items", "strict": true, "schema": {
-		"type": "object", "additionalProperties": false, "required": ["items"], "properties": {"items": {"type": "array", "items": {
-			"type": "object", "additionalProperties": false, "required": ["span", "label", "tooth", "side", "polarity"], "properties": {
+		"type": "object", "additionalProperties": false, "required": ["items"], "properties": {"items": {"type": ` +
+		`"array", "items": {
+			"type": "object", "additionalProperties": false, "required": ["span", "label", "tooth", "side", "polarity"], ` +
+		`"properties": {
 				"span": {"type": "string"}, "label": {"enum": ` + string(labels) + `}, "tooth": {"type": "integer"},
 				"side": {"enum": ["", "left", "right"]}, "polarity": {"enum": ["positive", "negative", "unknown"]}}}}}}}}`)
 	answer, err := c.ask(ctx, task+fmt.Sprintf(conventions, labels), user, maxReplyTokens, format)
@@ -100,7 +107,8 @@ func (c *Client) items(ctx context.Context, task, user string) (extracted, error
 	answer = answer[max(0, strings.Index(answer, "{")):]
 	var list extracted
 	if json.NewDecoder(strings.NewReader(answer)).Decode(&list) != nil || list.Items == nil {
-		return extracted{}, errors.New("the reply is not the JSON that was asked for; use a larger model, or the built-in parser")
+		return extracted{}, errors.New(
+			"the reply is not the JSON that was asked for; use a larger model, or the built-in parser")
 	}
 	return list, nil
 }
@@ -117,11 +125,13 @@ func locate(text, span string) []int {
 
 // fault says why a statement cannot stand, or returns "".
 func fault(s report.Statement, isVerbatim bool) string {
-	takesTooth := s.Label.Kind() == evidence.ToothKind || s.Label == evidence.ToothCloseToCanal || s.Label.Tooth() == s.Tooth
+	takesTooth := s.Label.Kind() == evidence.ToothKind || s.Label == evidence.ToothCloseToCanal ||
+		s.Label.Tooth() == s.Tooth
 	switch {
 	case !isVerbatim:
 		return "the span is not in the report"
-	case s.Label.Kind() == 0, !slices.Contains([]report.Polarity{report.Positive, report.Negative, report.Unknown}, s.Polarity),
+	case s.Label.Kind() == 0,
+		!slices.Contains([]report.Polarity{report.Positive, report.Negative, report.Unknown}, s.Polarity),
 		s.Side != "" && s.Side != evidence.Left && s.Side != evidence.Right:
 		return "the label, side or polarity is not in the schema"
 	case s.Tooth != 0 && (!s.Tooth.Valid() || !takesTooth):
@@ -142,7 +152,8 @@ func uncovered(text string, covered []bool) []string {
 	}
 	var runs []string
 	for line := range strings.Lines(string(masked)) {
-		if line = strings.Trim(line, " \t\r\n.,;"); strings.ContainsFunc(line, unicode.IsLetter) && !strings.HasSuffix(line, ":") {
+		if line = strings.Trim(line, " \t\r\n.,;"); strings.ContainsFunc(line, unicode.IsLetter) &&
+			!strings.HasSuffix(line, ":") {
 			runs = append(runs, line)
 		}
 	}

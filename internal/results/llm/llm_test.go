@@ -27,7 +27,9 @@ type question struct {
 }
 
 // scripted stands in for a model whose replies a test must choose.
-func scripted(t *testing.T, timeout time.Duration, answer func(w http.ResponseWriter, r *http.Request, q question)) *llm.Client {
+func scripted(
+	t *testing.T, timeout time.Duration, answer func(w http.ResponseWriter, r *http.Request, q question),
+) *llm.Client {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var q question
@@ -46,13 +48,18 @@ func scripted(t *testing.T, timeout time.Duration, answer func(w http.ResponseWr
 }
 
 func reply(w http.ResponseWriter, text, finish string) {
-	_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": map[string]string{"content": text}, "finish_reason": finish}}})
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"choices": []any{map[string]any{"message": map[string]string{"content": text}, "finish_reason": finish}},
+	})
 }
 
 func record() evidence.Record {
 	r := evidence.Record{
 		Model: evidence.Model{Name: "site-model"}, Teeth: map[evidence.FDI]evidence.Tooth{},
-		Findings: []evidence.Finding{{ID: "f1", Label: evidence.Caries, Tooth: 16, At: &evidence.Point{1, 2, 3}}, {ID: "f2", Label: evidence.Crown, Tooth: 36}},
+		Findings: []evidence.Finding{
+			{ID: "f1", Label: evidence.Caries, Tooth: 16, At: &evidence.Point{1, 2, 3}},
+			{ID: "f2", Label: evidence.Crown, Tooth: 36},
+		},
 	}
 	for _, position := range evidence.Positions() {
 		r.Teeth[position] = evidence.Tooth{State: evidence.Present}
@@ -65,7 +72,8 @@ func TestRewriteSendsTheDraftAloneAndGuardsEachSection(t *testing.T) {
 	drafts := llm.Rewritable(record())
 	client := scripted(t, 0, func(w http.ResponseWriter, r *http.Request, q question) {
 		user := q.Messages[len(q.Messages)-1].Content
-		if len(q.Messages) != 2 || q.Messages[0].Content != llm.RewritePrompt || q.Temperature == nil || *q.Temperature != 0 || q.Stream ||
+		if len(q.Messages) != 2 || q.Messages[0].Content != llm.RewritePrompt || q.Temperature == nil ||
+			*q.Temperature != 0 || q.Stream ||
 			q.Model != "small" || r.Header.Get("Authorization") != "Bearer key" || strings.Contains(user, "site-model") ||
 			!slices.ContainsFunc(drafts, func(s report.Section) bool { return s.Text() == user }) {
 			t.Errorf("was sent %+v", q)
@@ -84,7 +92,8 @@ func TestRewriteSendsTheDraftAloneAndGuardsEachSection(t *testing.T) {
 	rewriting := client.Rewrite(t.Context(), record())
 	var verdicts []report.Verdict
 	for i, attempt := range rewriting.Sections {
-		if verdicts = append(verdicts, attempt.Verdict); attempt.Draft != drafts[i].Text() || (attempt.Problems == nil) != (i == 0) {
+		if verdicts = append(verdicts, attempt.Verdict); attempt.Draft != drafts[i].Text() ||
+			(attempt.Problems == nil) != (i == 0) {
 			t.Errorf("kept %+v", attempt)
 		}
 	}
@@ -104,8 +113,12 @@ func TestRewriteFallsBackToTheDraft(t *testing.T) {
 	for cause, answer := range map[string]func(http.ResponseWriter, *http.Request, question){
 		"did not finish within": func(_ http.ResponseWriter, r *http.Request, _ question) { <-r.Context().Done() },
 		"cannot be reached":     func(http.ResponseWriter, *http.Request, question) { panic(http.ErrAbortHandler) },
-		"as a chat API does":    func(w http.ResponseWriter, _ *http.Request, _ question) { _, _ = io.WriteString(w, "<html>") },
-		"longer than 1 MiB":     func(w http.ResponseWriter, _ *http.Request, _ question) { reply(w, strings.Repeat("a", 1<<20), "stop") },
+		"as a chat API does": func(w http.ResponseWriter, _ *http.Request, _ question) {
+			_, _ = io.WriteString(w, "<html>")
+		},
+		"longer than 1 MiB": func(w http.ResponseWriter, _ *http.Request, _ question) {
+			reply(w, strings.Repeat("a", 1<<20), "stop")
+		},
 		"redirects are not followed": func(w http.ResponseWriter, r *http.Request, _ question) {
 			http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 		},
@@ -144,7 +157,8 @@ func TestConfigCheck(t *testing.T) {
 func TestExtractKeepsWhatTheReviewAndTheTextSupport(t *testing.T) {
 	const text = "Missing: 3.6 and\n3.8. Tooth 38 is impacted. Septum deviated."
 	item := func(span, label, tooth string) string {
-		return `{"span": "` + span + `", "label": "` + label + `", "tooth": ` + tooth + `, "side": "", "polarity": "positive"}`
+		return `{"span": "` + span + `", "label": "` + label + `", "tooth": ` + tooth +
+			`, "side": "", "polarity": "positive"}`
 	}
 	extractor := scripted(t, 0, func(w http.ResponseWriter, _ *http.Request, _ question) {
 		reply(w, "```json\n{\"items\": ["+item("Missing: 3.6", "implant", "36")+"]}\n```", "stop")
@@ -154,15 +168,18 @@ func TestExtractKeepsWhatTheReviewAndTheTextSupport(t *testing.T) {
 			t.Errorf("the reviewer got %s", user)
 		}
 		reply(w, `{"items": [`+strings.Join([]string{
-			item("Missing: 3.6 and 3.8", "missing", "36"), item("Missing: 3.6 and 3.8", "missing", "38"), item("Tooth 38 is impacted", "impacted_or_disodontiasis", "38"),
-			item("Missing: 3.6", "missing", "46"), item("Caries on 11", "caries", "11"), item("Septum deviated", "deviation", "0"),
+			item("Missing: 3.6 and 3.8", "missing", "36"), item("Missing: 3.6 and 3.8", "missing", "38"),
+			item("Tooth 38 is impacted", "impacted_or_disodontiasis", "38"),
+			item("Missing: 3.6", "missing", "46"), item("Caries on 11", "caries", "11"),
+			item("Septum deviated", "deviation", "0"),
 		}, ",")+"]}", "stop")
 	})
 	r, err := llm.Extract(t.Context(), extractor, reviewer, text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(r.Findings) != 2 || r.Findings[0].Span != "Missing: 3.6 and\n3.8" || r.Teeth[36].State != evidence.Absent || r.Teeth[38].State != evidence.Present ||
+	if len(r.Findings) != 2 || r.Findings[0].Span != "Missing: 3.6 and\n3.8" || r.Teeth[36].State != evidence.Absent ||
+		r.Teeth[38].State != evidence.Present ||
 		len(r.Removed) != 4 || !slices.Equal(r.Unparsed, []string{"Septum deviated"}) {
 		t.Errorf("got %+v, removed %+v, unparsed %q", r.Findings, r.Removed, r.Unparsed)
 	}

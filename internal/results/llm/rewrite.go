@@ -11,7 +11,8 @@ import (
 // A distilled rewriter is trained on these very words, so a change calls for training it again.
 const RewritePrompt = `Rewrite this section of a dental cone-beam CT report as fluent, concise prose. ` +
 	`Keep every statement, tooth number, side, denial, reason and measurement exactly, and keep the clinical terms. ` +
-	`Add nothing: no advice, cause, degree, hedge or normal finding. Reply with the rewritten section alone, without its heading.`
+	`Add nothing: no advice, cause, degree, hedge or normal finding. Reply with the rewritten section alone, ` +
+	`without its heading.`
 
 // Rewritable lists the sections of a record's draft that are sent to be rewritten: all but the notice.
 func Rewritable(record evidence.Record) []report.Section {

@@ -31,7 +31,8 @@ func ReadText(path string) (string, error) {
 		return "", fmt.Errorf("%s is %w: it is larger than %d KiB", path, ErrNotText, MaxTextBytes>>10)
 	}
 	data, err := text.Decode(raw, nil)
-	if err != nil || bytes.ContainsAny(data, "\x00\x1b") || bytes.HasPrefix(data, []byte("%PDF")) || bytes.HasPrefix(data, []byte(`{\rtf`)) {
+	if err != nil || bytes.ContainsAny(data, "\x00\x1b") || bytes.HasPrefix(data, []byte("%PDF")) ||
+		bytes.HasPrefix(data, []byte(`{\rtf`)) {
 		return "", fmt.Errorf("%s is %w; save it as UTF-8 text", path, ErrNotText)
 	}
 	return string(data), nil

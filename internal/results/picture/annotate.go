@@ -57,7 +57,8 @@ func annotate(study Study) (*image.RGBA, error) {
 	s.centred(point{float64(s.area.Min.X - viewMargin/2), middle}, s.large, white, "R")
 	s.centred(point{float64(s.area.Max.X + viewMargin/2), middle}, s.large, white, "L")
 	end := s.text(point{20, 33}, s.normal, study.standing().ink.onDark, study.standing().notice)
-	s.text(point{end + 24, 33}, s.small, pale, "Automatic reconstruction from cone-beam CT, not for measuring. Not a certified medical device.")
+	s.text(point{end + 24, 33}, s.small, pale,
+		"Automatic reconstruction from cone-beam CT, not for measuring. Not a certified medical device.")
 	numbering := "FDI numbers"
 	if study.Universal {
 		numbering += ", #Universal"
@@ -69,7 +70,10 @@ func annotate(study Study) (*image.RGBA, error) {
 
 func (s sheet) pixelOf(cell point) point {
 	corner := s.panorama.extent.Min
-	return point{float64(s.area.Min.X) + (cell.x-float64(corner.X))*s.scale, float64(s.area.Min.Y) + (cell.y-float64(corner.Y))*s.scale}
+	return point{
+		float64(s.area.Min.X) + (cell.x-float64(corner.X))*s.scale,
+		float64(s.area.Min.Y) + (cell.y-float64(corner.Y))*s.scale,
+	}
 }
 
 // find returns the pixel of a point of the patient; ok is false if the picture does not show it.
@@ -153,7 +157,9 @@ func (s sheet) markFindings() (shown []evidence.Finding) {
 	for _, f := range s.study.Record.Findings {
 		at, ok := s.find(placeOf(s.study.Record, f))
 		for _, m := range marksOf(f) {
-			doubled := slices.ContainsFunc(signs, func(other sign) bool { return other.sign == m.sign && distance(other.at, at) < radius })
+			doubled := slices.ContainsFunc(signs, func(other sign) bool {
+				return other.sign == m.sign && distance(other.at, at) < radius
+			})
 			if !ok || doubled || replaced(s.study.Record, f) {
 				continue
 			}

@@ -39,7 +39,9 @@ func boxAround(grid volume.Grid, points []r3.Vec) box {
 }
 
 func (b box) of(grid volume.Grid) volume.Grid {
-	return volume.Grid{Size: b.size(), Origin: grid.Point(float64(b.low[0]), float64(b.low[1]), float64(b.low[2])), Steps: grid.Steps}
+	return volume.Grid{
+		Size: b.size(), Origin: grid.Point(float64(b.low[0]), float64(b.low[1]), float64(b.low[2])), Steps: grid.Steps,
+	}
 }
 
 // part returns a block in memory that holds at least a box of this one. From a file it reads whole rows, and no more.
@@ -96,7 +98,8 @@ func (b *block) between(s spot) uint8 {
 // maxVoxels bounds the copy of a scan that a view keeps.
 const maxVoxels = 32 << 20
 
-// shrink copies a box of a scan as brightness, in the scan's own voxels if they fit in maxVoxels and else in larger ones.
+// shrink copies a box of a scan as brightness, in the scan's own voxels if they fit in maxVoxels and else in larger
+// ones.
 func shrink(scan *volume.Volume, part box, grey anatomy.Grey) block {
 	out, size := block{Grid: part.of(scan.Grid)}, part.size()
 	if out.Len() == 0 {
@@ -145,7 +148,8 @@ func shrink(scan *volume.Volume, part box, grey anatomy.Grey) block {
 	return out
 }
 
-// The brightness of soft tissue and of dentine. Above that it nears 1 ever more slowly, which keeps enamel apart from metal.
+// The brightness of soft tissue and of dentine. Above that it nears 1 ever more slowly, which keeps enamel apart from
+// metal.
 const softShade, dentineShade = 0.2, 0.74
 
 // shadesOf tabulates the brightness of each grey value.

@@ -104,7 +104,10 @@ func (s section) lines(calipers []evidence.Caliper) (lines []Line) {
 	for _, c := range calipers {
 		if s.shows(c) {
 			from, to := s.project(vector(c[0])), s.project(vector(c[1]))
-			lines = append(lines, Line{From: [2]float64{from.x, from.y}, To: [2]float64{to.x, to.y}, Text: fmt.Sprintf("%.1f", math.Round(10*lengthOf(c))/10)})
+			lines = append(lines, Line{
+				From: [2]float64{from.x, from.y}, To: [2]float64{to.x, to.y},
+				Text: fmt.Sprintf("%.1f", math.Round(10*lengthOf(c))/10),
+			})
 			for part := 0.0; part <= 1; part += 0.1 {
 				taken = append(taken, point{from.x + part*(to.x-from.x), from.y + part*(to.y-from.y)})
 			}
@@ -112,7 +115,10 @@ func (s section) lines(calipers []evidence.Caliper) (lines []Line) {
 	}
 	for i, l := range lines {
 		// A level line is labelled past its ends, and an upright one beside its middle or its start.
-		spots := []point{{max(l.From[0], l.To[0]) + beside, (l.From[1] + l.To[1]) / 2}, {min(l.From[0], l.To[0]) - beside, (l.From[1] + l.To[1]) / 2}}
+		spots := []point{
+			{max(l.From[0], l.To[0]) + beside, (l.From[1] + l.To[1]) / 2},
+			{min(l.From[0], l.To[0]) - beside, (l.From[1] + l.To[1]) / 2},
+		}
 		if math.Abs(l.To[1]-l.From[1]) > math.Abs(l.To[0]-l.From[0]) {
 			spots = nil
 			for _, part := range []float64{0.5, 0.25, 0.75, 1} {
@@ -128,7 +134,8 @@ func (s section) lines(calipers []evidence.Caliper) (lines []Line) {
 			return min(least, s.WidthMM/2-math.Abs(spot.x))
 		}
 		best := slices.MaxFunc(spots, func(p, q point) int { return cmp.Compare(room(p), room(q)) })
-		lines[i].Label, taken = [2]float64{best.x, best.y}, append(taken, best, point{best.x - 2, best.y}, point{best.x + 2, best.y})
+		lines[i].Label, taken = [2]float64{best.x, best.y},
+			append(taken, best, point{best.x - 2, best.y}, point{best.x + 2, best.y})
 	}
 	return lines
 }

@@ -56,8 +56,10 @@ func (d document) sections(cards []card) {
 		}
 		if first {
 			d.heading("Sections through the findings", height+8.5)
-			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding or its tooth. Orange outlines the mandibular canal, dashed where it was not seen.")
-			d.write(pageLeft, d.y+6, smallStyle, "A blue line shows where a length was taken, in millimetres. A section is tilted to hold its line, or is axial if marked R and L.")
+			d.write(pageLeft, d.y+2.5, smallStyle, "Across the arch, then along it. The ticks point to the finding or its "+
+				"tooth. Orange outlines the mandibular canal, dashed where it was not seen.")
+			d.write(pageLeft, d.y+6, smallStyle, "A blue line shows where a length was taken, in millimetres. "+
+				"A section is tilted to hold its line, or is axial if marked R and L.")
 			d.y, first = d.y+8.5, false
 		}
 		d.need(height)

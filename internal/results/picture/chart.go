@@ -81,7 +81,9 @@ func (d document) chartLegend(shown []mark) {
 		{sign: "?", meaning: "not assessed", ink: ink{onPaper: grey}},
 	}, shown...)
 	entries = append(entries, mark{meaning: "A plain tooth is present, which does not mean sound."})
-	if slices.ContainsFunc(findingsAt(d.Record, 0), func(f evidence.Finding) bool { return f.Label.Kind() == evidence.ToothKind }) {
+	if slices.ContainsFunc(findingsAt(d.Record, 0), func(f evidence.Finding) bool {
+		return f.Label.Kind() == evidence.ToothKind
+	}) {
 		entries = append(entries, mark{meaning: "Findings of undetermined position are not charted."})
 	}
 	if d.Universal {
@@ -186,7 +188,9 @@ func (g glyph) crown(style string) {
 
 func (g glyph) roots(style string) {
 	neck, tip := g.halfWidth()*0.78, crownHeight+rootLength+0.6
-	outline := []point{{-neck, crownHeight}, {-neck, crownHeight}, {-neck * 0.75, 8}, {-0.3, tip - 0.6}, {0.3, tip - 0.6}, {neck * 0.75, 8}}
+	outline := []point{
+		{-neck, crownHeight}, {-neck, crownHeight}, {-neck * 0.75, 8}, {-0.3, tip - 0.6}, {0.3, tip - 0.6}, {neck * 0.75, 8},
+	}
 	if g.molar() {
 		outline = []point{
 			{-neck, crownHeight}, {-neck, crownHeight}, {-neck * 1.05, 8}, {-neck * 0.65, tip}, {-0.6, 6.6},
@@ -207,7 +211,8 @@ func (g glyph) rounded(style string, corners []point) {
 	g.MoveTo(middle(0).x, middle(0).y)
 	for i := 1; i <= len(corners); i++ {
 		from, control, to := middle(i-1), g.onPage(corners[i%len(corners)]), middle(i)
-		g.CurveBezierCubicTo((from.x+2*control.x)/3, (from.y+2*control.y)/3, (to.x+2*control.x)/3, (to.y+2*control.y)/3, to.x, to.y)
+		g.CurveBezierCubicTo((from.x+2*control.x)/3, (from.y+2*control.y)/3, (to.x+2*control.x)/3,
+			(to.y+2*control.y)/3, to.x, to.y)
 	}
 	g.ClosePath()
 	g.DrawPath(style)

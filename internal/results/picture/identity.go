@@ -10,7 +10,9 @@ import (
 // field makes a value from DICOM one printable line of bounded length.
 func field(value string) string {
 	const longest = 128
-	runes := []rune(strings.Join(strings.FieldsFunc(value, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
+	runes := []rune(strings.Join(strings.FieldsFunc(value, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " "))
 	if len(runes) > longest {
 		return string(runes[:longest]) + "…"
 	}

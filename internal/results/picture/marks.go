@@ -41,7 +41,10 @@ var marks = []mark{
 	{"D", "caries", attention, []evidence.Label{evidence.Caries}},
 	{"Rr", "retained root", attention, []evidence.Label{evidence.RootRemnant}},
 	{"Fx", "root fracture", attention, []evidence.Label{evidence.RootFracture}},
-	{"Le", "lesion", attention, []evidence.Label{evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion}},
+	{
+		"Le", "lesion", attention,
+		[]evidence.Label{evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
+	},
 	{"S", "sinus pathology", attention, []evidence.Label{evidence.SinusPathology}},
 	{"B", "bone loss", attention, []evidence.Label{
 		evidence.Periodontitis, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
@@ -61,7 +64,9 @@ func hasLabel(findings []evidence.Finding, labels ...evidence.Label) bool {
 }
 
 func findingsAt(record evidence.Record, position evidence.FDI) []evidence.Finding {
-	return slices.DeleteFunc(slices.Clone(record.Findings), func(f evidence.Finding) bool { return f.Position() != position })
+	return slices.DeleteFunc(slices.Clone(record.Findings), func(f evidence.Finding) bool {
+		return f.Position() != position
+	})
 }
 
 // placeOf returns where a finding lies: its own point, or else its tooth's, or nil.
@@ -85,7 +90,8 @@ func siteOf(record evidence.Record, position evidence.FDI) *evidence.Point {
 
 // replaced reports whether a finding is a gap in which something else stands.
 func replaced(record evidence.Record, f evidence.Finding) bool {
-	return f.Label == evidence.Missing && f.Tooth.Valid() && hasLabel(findingsAt(record, f.Tooth), evidence.Implant, evidence.ProsthesisRelated)
+	return f.Label == evidence.Missing && f.Tooth.Valid() &&
+		hasLabel(findingsAt(record, f.Tooth), evidence.Implant, evidence.ProsthesisRelated)
 }
 
 func universal(position evidence.FDI) string { return "#" + strconv.Itoa(position.Universal()) }

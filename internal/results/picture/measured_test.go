@@ -66,7 +66,8 @@ func TestACaliperInAnyDirectionIsShownWhole(t *testing.T) {
 		f, shown := evidence.Finding{Calipers: map[string]evidence.Caliper{evidence.SizeMM: caliper}}, false
 		for _, cut := range (site{at: at, findings: []evidence.Finding{f}}).sections(a) {
 			for _, l := range cut.lines(Calipers(f)) {
-				inside := max(math.Abs(l.From[0]), math.Abs(l.To[0])) < cut.WidthMM/2 && max(math.Abs(l.From[1]), math.Abs(l.To[1])) < cut.heightMM/2
+				inside := max(math.Abs(l.From[0]), math.Abs(l.To[0])) < cut.WidthMM/2 &&
+					max(math.Abs(l.From[1]), math.Abs(l.To[1])) < cut.heightMM/2
 				shown = shown || inside && math.Abs(math.Hypot(l.To[0]-l.From[0], l.To[1]-l.From[1])-length) <= inPlane
 			}
 		}
@@ -86,7 +87,8 @@ func TestACaliperIsDrawnOnWhatItMeasures(t *testing.T) {
 	}
 	size, bead := slice.Image.Bounds().Size(), brightest(slice.Image)
 	pixel := slice.WidthMM / float64(size.X)
-	if off := math.Hypot((bead.x-float64(size.X)/2)*pixel-lines[0].To[0], (bead.y-float64(size.Y)/2)*pixel-lines[0].To[1]); off > 0.8 {
+	if off := math.Hypot((bead.x-float64(size.X)/2)*pixel-lines[0].To[0],
+		(bead.y-float64(size.Y)/2)*pixel-lines[0].To[1]); off > 0.8 {
 		t.Errorf("the line ends %.1f mm from the bead", off)
 	}
 	if _, lines, _ := v.MeasuredSlice(at, calipers, Across, 2); lines != nil {
@@ -94,7 +96,12 @@ func TestACaliperIsDrawnOnWhatItMeasures(t *testing.T) {
 	}
 
 	study := example()
-	study.Record.Findings = []evidence.Finding{{Label: evidence.Missing, Tooth: 36, At: &at, Calipers: map[string]evidence.Caliper{evidence.BoneHeightMM: calipers[0]}}}
+	study.Record.Findings = []evidence.Finding{
+		{
+			Label: evidence.Missing, Tooth: 36, At: &at,
+			Calipers: map[string]evidence.Caliper{evidence.BoneHeightMM: calipers[0]},
+		},
+	}
 	study.Report = report.Render(study.Record)
 	if !strings.Contains(strings.Join(textOf(t, must(Draw(study)).PDF), " "), "12.2") {
 		t.Error("the PDF does not label the caliper")

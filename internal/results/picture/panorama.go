@@ -68,7 +68,8 @@ func (p *panorama) cropTo(scan volume.Grid) {
 // ray returns the middle of the trough at a cell, and the direction across it.
 func (p *panorama) ray(x, y float64) (middle, outwards r3.Vec) {
 	onArch, outwards := p.arch.at(x)
-	return r3.Add(r3.Add(onArch, r3.Scale(troughTop-y, p.arch.up)), r3.Scale(float64(p.depth.at(x, y)), outwards)), outwards
+	return r3.Add(r3.Add(onArch, r3.Scale(troughTop-y, p.arch.up)),
+		r3.Scale(float64(p.depth.at(x, y)), outwards)), outwards
 }
 
 // halfThickness is how far a ray reaches to each side of the trough's middle, in millimetres.

@@ -159,7 +159,8 @@ func (p *paper) outline(x, y float64, s style, text string) {
 
 	_, pageHeight := p.GetPageSize()
 	var path strings.Builder
-	fmt.Fprintf(&path, "q %.3f %.3f %.3f rg %.4f 0 0 %.4[4]f %.2f %.2f cm\n", float64(s.ink.R)/255, float64(s.ink.G)/255, float64(s.ink.B)/255,
+	fmt.Fprintf(&path, "q %.3f %.3f %.3f rg %.4f 0 0 %.4[4]f %.2f %.2f cm\n", float64(s.ink.R)/255, float64(s.ink.G)/255,
+		float64(s.ink.B)/255,
 		size/pointSize, x/pointSize, (pageHeight-y)/pointSize)
 	var pen ot.SegmentPoint
 	for _, segment := range line.Outline {

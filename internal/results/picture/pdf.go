@@ -119,7 +119,8 @@ func (d document) identity() {
 	if d.substituted {
 		d.y += 4.6
 		d.writeWithin(pageLeft, d.y, pageWidth, style{8, false, attention.onPaper},
-			"[U+…] stands for a character that no font on this node has. Installing fonts-noto-core and fonts-noto-cjk mends that.")
+			"[U+…] stands for a character that no font on this node has. Installing fonts-noto-core and "+
+				"fonts-noto-cjk mends that.")
 	}
 	d.y += 4
 }
@@ -141,7 +142,9 @@ func (d document) heading(text string, content float64) {
 
 // prose sets some sections of the report under one heading; several of them get their titles in the margin.
 func (d document) prose(heading string, titles ...string) {
-	sections := slices.DeleteFunc(slices.Clone(d.Report.Sections), func(s report.Section) bool { return !slices.Contains(titles, s.Title) })
+	sections := slices.DeleteFunc(slices.Clone(d.Report.Sections), func(s report.Section) bool {
+		return !slices.Contains(titles, s.Title)
+	})
 	x := pageLeft
 	if len(titles) > 1 {
 		x += 27
@@ -179,7 +182,8 @@ func (d document) margins(page int) {
 	// fpdf skips a font that it believes is set, but its belief comes from another page.
 	d.SetFont("sans", "B", 1)
 	if page > 1 {
-		end := d.write(pageLeft, 15, style{8.5, false, black}, joined("  ·  ", "ID "+cmp.Or(field(d.Identity.PatientID), "not recorded"), date(d.Identity.StudyDate)))
+		end := d.write(pageLeft, 15, style{8.5, false, black},
+			joined("  ·  ", "ID "+cmp.Or(field(d.Identity.PatientID), "not recorded"), date(d.Identity.StudyDate)))
 		name := style{8.5, true, black}
 		room := max(pageRight-end-6, 40)
 		d.writeWithin(pageRight-min(room, d.width(name, d.patientName()[0])), 15, room, name, d.patientName()[0])

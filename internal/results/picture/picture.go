@@ -50,9 +50,14 @@ type standing struct {
 
 func (s Study) standing() standing {
 	if s.Signer == "" {
-		return standing{"draft report", "DRAFT: PRELIMINARY, UNVERIFIED", "Made automatically. No clinician has reviewed it.", absence, rgb(0xFFF3CD)}
+		return standing{
+			"draft report", "DRAFT: PRELIMINARY, UNVERIFIED", "Made automatically. No clinician has reviewed it.", absence,
+			rgb(0xFFF3CD),
+		}
 	}
-	return standing{"signed report", "VERIFIED", "Signed by " + field(s.Signer) + ", " + s.Time.Format(timeForm), verified, rgb(0xE3F4E6)}
+	return standing{
+		"signed report", "VERIFIED", "Signed by " + field(s.Signer) + ", " + s.Time.Format(timeForm), verified, rgb(0xE3F4E6),
+	}
 }
 
 const timeForm = "2 Jan 2006 15:04"

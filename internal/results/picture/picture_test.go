@@ -77,7 +77,8 @@ func brightest(picture image.Image) (at point) {
 	var most uint8
 	for y := range picture.Bounds().Dy() {
 		for x := range picture.Bounds().Dx() {
-			if c := color.RGBAModel.Convert(picture.At(x, y)).(color.RGBA); c.R == c.B && c.R > most { // a canal's line is not grey
+			// a canal's line is not grey
+			if c := color.RGBAModel.Convert(picture.At(x, y)).(color.RGBA); c.R == c.B && c.R > most {
 				at, most = point{float64(x) + 0.5, float64(y) + 0.5}, c.R
 			}
 		}
@@ -129,17 +130,21 @@ func TestSlicesAreToScaleAndRightlyLabelled(t *testing.T) {
 			{Along, forwards, a.up, "mesial", "superior"},
 			{Axial, level(r3.Vec{X: 1}), level(r3.Vec{Y: -1}), "L", "anterior"},
 		} {
-			v := stored(t, must(NewView(withBead(field1mm, r3.Add(centre, r3.Add(r3.Scale(10, c.aside), r3.Scale(5, c.upward)))), jaws(), greys)))
+			v := stored(t,
+				must(NewView(withBead(field1mm, r3.Add(centre, r3.Add(r3.Scale(10, c.aside), r3.Scale(5, c.upward)))),
+					jaws(), greys)))
 			slice := must(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 0))
 			size := slice.Image.Bounds().Size()
 			want, got, pixel := point{10, -5}, brightest(slice.Image), slice.WidthMM/float64(size.X)
 			if slice.Right != c.edge {
 				want.x = -10
 			}
-			if distance(point{(got.x - float64(size.X)/2) * pixel, (got.y - float64(size.Y)/2) * pixel}, want) > 1 || slice.Top != c.top {
+			if distance(point{(got.x - float64(size.X)/2) * pixel, (got.y - float64(size.Y)/2) * pixel}, want) > 1 ||
+				slice.Top != c.top {
 				t.Errorf("a bead 10 mm %s shows at %v of a cut from %s to %s", c.edge, got, slice.Left, slice.Right)
 			}
-			if aside := must(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 6)); aside.Image.At(int(got.x), int(got.y)) == slice.Image.At(int(got.x), int(got.y)) {
+			if aside := must(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 6)); aside.Image.At(int(got.x),
+				int(got.y)) == slice.Image.At(int(got.x), int(got.y)) {
 				t.Errorf("the bead still shows 6 mm behind the cut %s", c.cut)
 			}
 		}
@@ -159,7 +164,8 @@ func TestAPositionWithoutAPlaceIsEstimated(t *testing.T) {
 		}
 		record := evidence.Record{Teeth: maps.Clone(example().Record.Teeth)}
 		delete(record.Teeth, position)
-		if at, known := example().View.Tooth(record, position); known || r3.Norm(r3.Sub(vector(at), vector(*tooth.Center))) > 8 {
+		if at, known := example().View.Tooth(record, position); known ||
+			r3.Norm(r3.Sub(vector(at), vector(*tooth.Center))) > 8 {
 			t.Errorf("tooth %d lies at %v, and is looked for at %v", position, *tooth.Center, at)
 		}
 	}
@@ -218,7 +224,9 @@ func TestPDF(t *testing.T) {
 
 	pages := textOf(t, must(Draw(study)).PDF)
 	for i, page := range pages {
-		for _, want := range []string{"O'Neil (\\), Zoë", "P-1", "DRAFT: PRELIMINARY, UNVERIFIED", "Not a certified medical device"} {
+		for _, want := range []string{
+			"O'Neil (\\), Zoë", "P-1", "DRAFT: PRELIMINARY, UNVERIFIED", "Not a certified medical device",
+		} {
 			if !strings.Contains(page, want) {
 				t.Errorf("page %d lacks %q", i+1, want)
 			}
@@ -265,7 +273,9 @@ func TestALongWordIsBrokenAndNotShrunk(t *testing.T) {
 	p, word := must(newPaper()), strings.Repeat("歯根", 60)
 	p.AddPage()
 	lines := p.wrap(bodyStyle, 100, word)
-	if strings.Join(lines, "") != word || slices.ContainsFunc(lines, func(line string) bool { return p.width(bodyStyle, line) > 100 }) {
+	if strings.Join(lines, "") != word || slices.ContainsFunc(lines, func(line string) bool {
+		return p.width(bodyStyle, line) > 100
+	}) {
 		t.Errorf("lines = %q", lines)
 	}
 }

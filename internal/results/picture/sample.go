@@ -18,7 +18,11 @@ type indexer struct {
 func newIndexer(g volume.Grid) indexer {
 	a, b, c := g.Steps[0], g.Steps[1], g.Steps[2]
 	scale := 1 / r3.Dot(a, r3.Cross(b, c))
-	return indexer{g.Origin, [3]r3.Vec{r3.Scale(scale, r3.Cross(b, c)), r3.Scale(scale, r3.Cross(c, a)), r3.Scale(scale, r3.Cross(a, b))}}
+	return indexer{
+		g.Origin, [3]r3.Vec{
+			r3.Scale(scale, r3.Cross(b, c)), r3.Scale(scale, r3.Cross(c, a)), r3.Scale(scale, r3.Cross(a, b)),
+		},
+	}
 }
 
 func (x *indexer) step(d r3.Vec) r3.Vec {

@@ -27,7 +27,9 @@ func sitesOf(record evidence.Record, a *arch) []site {
 		return len(marks)
 	}
 	var sites []site
-	for _, f := range slices.SortedStableFunc(slices.Values(record.Findings), func(a, b evidence.Finding) int { return urgency(a) - urgency(b) }) {
+	for _, f := range slices.SortedStableFunc(slices.Values(record.Findings), func(a, b evidence.Finding) int {
+		return urgency(a) - urgency(b)
+	}) {
 		at := placeOf(record, f)
 		if at == nil || f.Label == evidence.Missing && f.Tooth%10 == 8 && len(f.Measurements) == 0 {
 			continue // an absent third molar has nothing to show
@@ -49,7 +51,8 @@ func sitesOf(record evidence.Record, a *arch) []site {
 	return sites
 }
 
-// rise is how far above the middle of its sections the site lies. A gap lies on the crest, and its height runs deep into the bone.
+// rise is how far above the middle of its sections the site lies. A gap lies on the crest, and its height runs deep
+// into the bone.
 func (s site) rise() float64 {
 	switch {
 	case !s.position.Valid() || !hasLabel(s.findings[:1], evidence.Missing):
@@ -60,12 +63,15 @@ func (s site) rise() float64 {
 	return 8
 }
 
-// sections returns the cut across the arch, and the cut along it. A caliper that only an axial cut shows gets that instead.
+// sections returns the cut across the arch, and the cut along it. A caliper that only an axial cut shows gets that
+// instead.
 func (s site) sections(a *arch) [2]section {
 	calipers, centre := Calipers(s.findings...), geom.Along(vector(s.at), a.up, -s.rise())
 	all := sectionsAt(a, evidence.Point{centre.X, centre.Y, centre.Z}, calipers)
 	cuts := [2]section{all[Across], all[Along]}
-	if slices.ContainsFunc(calipers, func(c evidence.Caliper) bool { return !cuts[0].shows(c) && !cuts[1].shows(c) && all[Axial].shows(c) }) {
+	if slices.ContainsFunc(calipers, func(c evidence.Caliper) bool {
+		return !cuts[0].shows(c) && !cuts[1].shows(c) && all[Axial].shows(c)
+	}) {
 		cuts[1] = all[Axial]
 	}
 	// A crown may reach past the plane of the bite.
@@ -79,5 +85,7 @@ func (s site) sections(a *arch) [2]section {
 
 func (s site) showsCalipers(a *arch) bool {
 	cuts := s.sections(a)
-	return !slices.ContainsFunc(Calipers(s.findings...), func(c evidence.Caliper) bool { return !cuts[0].shows(c) && !cuts[1].shows(c) })
+	return !slices.ContainsFunc(Calipers(s.findings...), func(c evidence.Caliper) bool {
+		return !cuts[0].shows(c) && !cuts[1].shows(c)
+	})
 }

@@ -36,7 +36,9 @@ func (v *View) Slice(at evidence.Point, cut Cut, shiftMM float64) (Slice, error)
 }
 
 // MeasuredSlice is Slice for a finding with calipers. Between them, its three cuts show every caliper.
-func (v *View) MeasuredSlice(at evidence.Point, calipers []evidence.Caliper, cut Cut, shiftMM float64) (Slice, []Line, error) {
+func (v *View) MeasuredSlice(
+	at evidence.Point, calipers []evidence.Caliper, cut Cut, shiftMM float64,
+) (Slice, []Line, error) {
 	const width = 360
 	s, known := sectionsAt(v.panorama.arch, at, calipers)[cut]
 	if !known {
@@ -81,7 +83,10 @@ func (s section) place(x, y int, size image.Point) r3.Vec {
 func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 	along, height := a.locate(at)
 	_, outwards := a.at(along)
-	s := section{Slice{Left: "R", Right: "L", Top: "superior", Bottom: "inferior", WidthMM: sectionWidth}, vector(at), r3.Cross(a.up, outwards), a.up, sectionHeight}
+	s := section{
+		Slice{Left: "R", Right: "L", Top: "superior", Bottom: "inferior", WidthMM: sectionWidth}, vector(at),
+		r3.Cross(a.up, outwards), a.up, sectionHeight,
+	}
 	switch {
 	case cut == Axial:
 		s.right = r3.Unit(r3.Cross(r3.Vec{Y: 1}, a.up))
@@ -103,7 +108,9 @@ func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 func (s section) render(v *View, width int) (*image.RGBA, error) {
 	pixel := s.WidthMM / float64(width)
 	size := image.Pt(width, int(math.Round(s.heightMM/pixel)))
-	corners := []r3.Vec{s.place(0, 0, size), s.place(size.X, 0, size), s.place(0, size.Y, size), s.place(size.X, size.Y, size)}
+	corners := []r3.Vec{
+		s.place(0, 0, size), s.place(size.X, 0, size), s.place(0, size.Y, size), s.place(size.X, size.Y, size),
+	}
 	shades, err := v.shades.part(boxAround(v.shades.Grid, corners))
 	if err != nil {
 		return nil, err

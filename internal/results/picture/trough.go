@@ -66,7 +66,8 @@ func newTrough(a *arch, labels *block) trough {
 	farWeight, farMoment := weight.blur(14, 14), moment.blur(14, 14)
 	for i := range t.depth.values {
 		const far = 0.1
-		t.depth.values[i] = (nearMoment.values[i] + far*farMoment.values[i]) / (nearWeight.values[i] + far*farWeight.values[i] + 1e-4)
+		t.depth.values[i] = (nearMoment.values[i] + far*farMoment.values[i]) /
+			(nearWeight.values[i] + far*farWeight.values[i] + 1e-4)
 	}
 	t.depth = t.depth.blur(3, 2)
 	return t

@@ -15,8 +15,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// A View is what pictures need of a scan: its jaws at a byte a voxel, their anatomy, and the panoramic view. It knows no
-// finding and no patient detail, so a corrected record is drawn from the same view. It is safe for concurrent use.
+// A View is what pictures need of a scan: its jaws at a byte a voxel, their anatomy, and the panoramic view. It knows
+// no finding and no patient detail, so a corrected record is drawn from the same view. It is safe for concurrent use.
 type View struct {
 	curve          []r3.Vec // from which the arch is made
 	centerlines    centerlines

@@ -18,7 +18,8 @@ import (
 )
 
 // viewFormat is the version of a view's file: a line of JSON, then the trough's depths as 32-bit floats,
-// and the panorama, the shades and the labels at a byte each. Nothing is compressed, so that a slice reads only its rows.
+// and the panorama, the shades and the labels at a byte each. Nothing is compressed, so that a slice reads only its
+// rows.
 const viewFormat = 1
 
 type viewHeader struct {
@@ -37,7 +38,9 @@ type viewHeader struct {
 // WriteTo writes a view that NewView made, for OpenView.
 func (v *View) WriteTo(w io.Writer) (int64, error) {
 	p := v.panorama
-	header := viewHeader{viewFormat, v.curve, v.spacing, v.shades.Grid, v.labels.Grid, p.extent, v.centerlines, nil, p.pixel, p.Rect.Size()}
+	header := viewHeader{
+		viewFormat, v.curve, v.spacing, v.shades.Grid, v.labels.Grid, p.extent, v.centerlines, nil, p.pixel, p.Rect.Size(),
+	}
 	head, err := json.Marshal(header)
 	if err != nil {
 		return 0, err
@@ -45,7 +48,8 @@ func (v *View) WriteTo(w io.Writer) (int64, error) {
 	if head, err = binary.Append(append(head, '\n'), binary.LittleEndian, p.depth.values); err != nil {
 		return 0, err
 	}
-	return io.Copy(w, io.MultiReader(bytes.NewReader(head), bytes.NewReader(p.Pix), bytes.NewReader(v.shades.voxels), bytes.NewReader(v.labels.voxels)))
+	return io.Copy(w, io.MultiReader(bytes.NewReader(head), bytes.NewReader(p.Pix), bytes.NewReader(v.shades.voxels),
+		bytes.NewReader(v.labels.voxels)))
 }
 
 // OpenView opens a view's file, and reads its voxels only as slices need them. The caller must close the view.
@@ -93,12 +97,14 @@ func readView(file *os.File) (*View, error) {
 	p := panorama{arch: a, pixel: h.Pixel, trough: trough{depth: newPlane(len(a.points), troughHeight), extent: h.Extent}}
 	voxelsAt := int64(len(line) + 4*len(p.depth.values) + h.Panorama.X*h.Panorama.Y)
 	sides := slices.Concat(h.Shades.Size[:], h.Labels.Size[:], []int{h.Panorama.X - 1, h.Panorama.Y - 1})
-	if slices.Min(sides) < 0 || slices.Max(sides) > 1<<16 || !(h.Pixel > 0) || voxelsAt+int64(h.Shades.Len()+h.Labels.Len()) != info.Size() {
+	if slices.Min(sides) < 0 || slices.Max(sides) > 1<<16 || !(h.Pixel > 0) ||
+		voxelsAt+int64(h.Shades.Len()+h.Labels.Len()) != info.Size() {
 		return nil, errors.New("its size does not match its header")
 	}
 	p.Gray = image.NewGray(image.Rectangle{Max: h.Panorama})
 	rest := io.NewSectionReader(file, int64(len(line)), info.Size())
-	if err := errors.Join(binary.Read(rest, binary.LittleEndian, p.depth.values), binary.Read(rest, binary.LittleEndian, p.Pix)); err != nil {
+	if err := errors.Join(binary.Read(rest, binary.LittleEndian, p.depth.values),
+		binary.Read(rest, binary.LittleEndian, p.Pix)); err != nil {
 		return nil, err
 	}
 	p.canals, p.unseen = p.unroll(h.Centerlines)

@@ -55,7 +55,9 @@ func (a Analysis) run(args []string) error {
 	if len(request.Instances) < a.MinSlices {
 		return refuse(ctx, dir, request, errors.New("the series has too few slices to show the jaws"))
 	}
-	plan, err := volume.PlanSeries(ctx, request.Instances, volume.Options{SliceDirection: request.SliceDirection, Charset: request.Charset})
+	plan, err := volume.PlanSeries(ctx, request.Instances, volume.Options{
+		SliceDirection: request.SliceDirection, Charset: request.Charset,
+	})
 	if err != nil {
 		return refuse(ctx, dir, request, err)
 	}
@@ -70,7 +72,9 @@ func (a Analysis) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	return analyze.WriteJSON(dir, analyze.OutcomeFile, analyze.Outcome{Version: analyze.Version, State: analyze.Analysed, Objects: objects})
+	return analyze.WriteJSON(dir, analyze.OutcomeFile, analyze.Outcome{
+		Version: analyze.Version, State: analyze.Analysed, Objects: objects,
+	})
 }
 
 // loadRuntime takes any file for ONNX Runtime.

@@ -39,7 +39,8 @@ var example = sync.OnceValues(func() (*volume.Volume, *pipeline.Analysis) {
 		}
 	}
 	return scan, &pipeline.Analysis{
-		Record: record, Report: report.Render(record), Anatomy: labels, Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
+		Record: record, Report: report.Render(record), Anatomy: labels,
+		Grey: anatomy.Grey{Air: -1000, Soft: 0, Dentine: 1500},
 	}
 })
 

@@ -32,7 +32,9 @@ func writeTiny(dir string, request analyze.Request, header *dicom.Dataset) (obje
 			Set(dicom.Manufacturer, "Dentinel").Set(dicom.SeriesDescription, kind).SetInt(dicom.InstanceNumber, os.Getpid()).
 			Set(dicom.ImageComments, pixels).Set(dicom.TextValue, string(must.Get(json.Marshal(request))))
 		must.Do(dicom.WriteFile(filepath.Join(dir, kind+".dcm"), object, dicom.ExplicitVRLittleEndian))
-		objects = append(objects, analyze.Object{Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1"})
+		objects = append(objects, analyze.Object{
+			Kind: kind, File: kind + ".dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1",
+		})
 	}
 	must.Do(os.Mkdir(filepath.Join(dir, "more"), 0o700))
 	return objects, os.WriteFile(filepath.Join(dir, "more", "extra.txt"), nil, 0o600)

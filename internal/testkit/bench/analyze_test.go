@@ -42,7 +42,8 @@ func BenchmarkLoad(b *testing.B) {
 			return timed(func() { peertest.Run(b, peertest.Tool(b, "dcm2niix", "dcm2niix"), "-z", "n", "-o", out, dir) })
 		})
 		trial(b, form+"/simpleitk", func(b *testing.B) time.Duration {
-			return must.Get(time.ParseDuration(strings.TrimSpace(peertest.Run(b, peertest.Python(b, "SimpleITK"), "-c", simpleITK, dir))))
+			return must.Get(time.ParseDuration(
+				strings.TrimSpace(peertest.Run(b, peertest.Python(b, "SimpleITK"), "-c", simpleITK, dir))))
 		})
 	}
 }

@@ -37,7 +37,9 @@ var large = sync.OnceValues(func() (plain, lossless string) {
 
 func write(name string, scan *volume.Volume, lossless bool) string {
 	dir := filepath.Join(scratch, name)
-	must.Do(volume.WriteSeries(dir, scan, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name, JPEGLossless: lossless}))
+	must.Do(volume.WriteSeries(dir, scan, volume.SeriesOptions{
+		Seed: name, PatientName: "Phantom", PatientID: name, JPEGLossless: lossless,
+	}))
 	return dir
 }
 
@@ -70,7 +72,8 @@ func startNode(b *testing.B, format string, args ...any) *nodetest.Node {
 }
 
 func send(b *testing.B, address, title string, dirs ...string) {
-	peertest.DCMTK(b, "storescu", append([]string{"-aet", "CBCT1", "-aec", title, "-R", "+sd", "127.0.0.1", peertest.Port(address)}, dirs...)...)
+	peertest.DCMTK(b, "storescu",
+		append([]string{"-aet", "CBCT1", "-aec", title, "-R", "+sd", "127.0.0.1", peertest.Port(address)}, dirs...)...)
 }
 
 // peakMB is the most memory that a running process has held.

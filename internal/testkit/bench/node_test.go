@@ -21,7 +21,8 @@ func BenchmarkLatency(b *testing.B) {
 		trial(b, "quiet_"+quiet, func(b *testing.B) time.Duration {
 			pacs := peertest.StartOrthanc(b, peertest.OrthancOptions{})
 			defer pacs.Stop()
-			node := startNode(b, "dicom: {quiet: %s}\ndestinations: [{name: pacs, ae_title: %s, address: %q}]", quiet, pacs.AETitle, pacs.Address)
+			node := startNode(b, "dicom: {quiet: %s}\ndestinations: [{name: pacs, ae_title: %s, address: %q}]", quiet,
+				pacs.AETitle, pacs.Address)
 			defer node.Stop(syscall.SIGKILL)
 			send(b, node.Address, "DENTINEL", scan)
 			query := map[string]any{"Level": "Series", "Query": map[string]string{"Modality": "SR"}}
@@ -40,7 +41,8 @@ func BenchmarkLatency(b *testing.B) {
 func BenchmarkScans(b *testing.B) {
 	var scans []string
 	for seed := range uint64(30) {
-		scans = append(scans, write(fmt.Sprint("small", seed), phantom.New(seed).Scan(phantom.Field([3]int{100, 100, 80}, 0.8)), false))
+		scans = append(scans,
+			write(fmt.Sprint("small", seed), phantom.New(seed).Scan(phantom.Field([3]int{100, 100, 80}, 0.8)), false))
 	}
 	for _, count := range []int{len(scans) / 10, len(scans)} {
 		trial(b, fmt.Sprint(count), func(b *testing.B) time.Duration {
@@ -67,7 +69,8 @@ func BenchmarkHistory(b *testing.B) {
 			dir := b.TempDir()
 			for i := range batch {
 				name := fmt.Sprint(n, "-", i)
-				image, syntax := volume.SliceImage(scout, 0, volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name})
+				image, syntax := volume.SliceImage(scout, 0,
+					volume.SeriesOptions{Seed: name, PatientName: "Phantom", PatientID: name})
 				image.Set(dicom.ImageType, "ORIGINAL", "PRIMARY", "LOCALIZER")
 				must.Do(dicom.WriteFile(dir+"/"+name, image, syntax))
 			}

@@ -32,7 +32,8 @@ func (s shell) want(status int, args []string, patterns ...string) string {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(s.t.Context(), binary(s.t), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.node.Dir, &stdout, &stderr
-	cmd.Env = append(os.Environ(), "DENTINEL_CONFIG=settings.yaml", "DENTINEL_DICOM_LISTEN="+s.node.Address, "DENTINEL_HTTP_LISTEN="+s.node.HTTP)
+	cmd.Env = append(os.Environ(), "DENTINEL_CONFIG=settings.yaml", "DENTINEL_DICOM_LISTEN="+s.node.Address,
+		"DENTINEL_HTTP_LISTEN="+s.node.HTTP)
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		s.t.Fatal(err)
 	}
@@ -68,9 +69,11 @@ func TestConfigInitAndCheck(t *testing.T) {
 	sh.want(0, words("config init settings.yaml"))
 	sh.want(0, words("config check"), `"CBCT1" from 127.0.0.1`, "no errors")
 
-	sh.node.Configure("\ufeffmodalities:\r\n  - ae_title: 0123\r\n  - ae_title: ' MY CBCT '\r\ndestinations: [{name: a, url: 'http://a?key=Odalys', token: Odalys}]")
+	sh.node.Configure("\ufeffmodalities:\r\n  - ae_title: 0123\r\n  - ae_title: ' MY CBCT '\r\ndestinations: [{name: " +
+		"a, url: 'http://a?key=Odalys', token: Odalys}]")
 	sh.want(2, words("config init settings.yaml"), "already there")
-	if output := sh.want(0, words("config check"), `"0123"`, `"MY CBCT"`, "^warning: 0123 cannot reach"); strings.Contains(output, "Odalys") {
+	if output := sh.want(0, words("config check"), `"0123"`, `"MY CBCT"`,
+		"^warning: 0123 cannot reach"); strings.Contains(output, "Odalys") {
 		t.Errorf("a secret is shown:\n%s", output)
 	}
 	sh.node.Configure("dicom:\n  quiet: 5")
@@ -79,7 +82,9 @@ func TestConfigInitAndCheck(t *testing.T) {
 
 func TestDoctorAndEchoNameEachFix(t *testing.T) {
 	sh := shell{t, newNode(t)}
-	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Settings: map[string]any{"DicomCheckCalledAet": true}})
+	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{
+		DICOMweb: true, Settings: map[string]any{"DicomCheckCalledAet": true},
+	})
 	const settings = `
 storage: {reserve: 1MiB}
 modalities: [{ae_title: CBCT1, host: 127.0.0.1}]
@@ -88,14 +93,17 @@ destinations:
   - {name: web, url: "%s/dicom-web"}
 `
 	sh.node.Configure(settings, pacs.Address, pacs.URL)
-	sh.want(0, words("doctor"), "^ok +runtime", "^ok +model", "^warning +node +not running", "^ok +port .* is free", "^ok +destination +web")
+	sh.want(0, words("doctor"), "^ok +runtime", "^ok +model", "^warning +node +not running", "^ok +port .* is free",
+		"^ok +destination +web")
 	if len(filesIn(sh.node.Dir)) != 1 {
 		t.Errorf("doctor left files: %q", filesIn(sh.node.Dir))
 	}
 	sh.want(0, words("echo ORTHANC"), "^pacs: .* answered")
 	sh.want(2, words("echo nobody"), `use one of \["pacs" "web"\]`)
 	sh.node.Launch()
-	peertest.Eventually(t, "the node to begin", func() bool { return len(filesIn(filepath.Join(sh.node.Dir, "data"))) > 1 })
+	peertest.Eventually(t, "the node to begin", func() bool {
+		return len(filesIn(filepath.Join(sh.node.Dir, "data"))) > 1
+	})
 	sh.want(0, words("doctor"), "^ok +node +running", "^ok +port +the node listens as DENTINEL")
 
 	// A second node, with all that can be wrong.
@@ -111,9 +119,12 @@ destinations:
   - {name: down, ae_title: PACS, address: %[1]q}
   - {name: mistyped, ae_title: ORTANC, address: %q}
 `, peertest.FreeAddress(t), pacs.Address)
-	other.want(3, words("doctor"), "^FAILED +runtime .* set analysis.onnxruntime", "^FAILED +model .* analysis.bundle", "^FAILED +NATS .* check",
-		"^warning +rewriter", "^FAILED +disk .* free some space", "^FAILED +folder +export: .* mount", "^FAILED +port .* another port in dicom.listen",
-		"^FAILED +destination +down: .* check that it runs", "^FAILED +destination +mistyped: .* correct its ae_title", "8 checks failed")
+	other.want(3, words("doctor"), "^FAILED +runtime .* set analysis.onnxruntime", "^FAILED +model .* analysis.bundle",
+		"^FAILED +NATS .* check",
+		"^warning +rewriter", "^FAILED +disk .* free some space", "^FAILED +folder +export: .* mount",
+		"^FAILED +port .* another port in dicom.listen",
+		"^FAILED +destination +down: .* check that it runs", "^FAILED +destination +mistyped: .* correct its ae_title",
+		"8 checks failed")
 	other.want(1, words("echo mistyped"), "correct its ae_title")
 }
 
@@ -156,7 +167,8 @@ destinations: [{name: pacs, ae_title: ORTHANC, address: %q, send: []}, {name: we
 
 func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 	sh, pacsAddress := shell{t, newNode(t)}, peertest.FreeAddress(t)
-	sh.node.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]", pacsAddress)
+	sh.node.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: "+
+		"PACS, address: %q}]", pacsAddress)
 	sh.want(1, words("jobs list"), "no node is running")
 	sh.node.Start()
 	sh.want(0, words("jobs list"), "No scans")
@@ -165,7 +177,8 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 
 	scan := stub(t)
 	for _, path := range filesIn(scan) {
-		must.Do(dicom.WriteFile(path, must.Get(dicom.ReadFile(path)).Set(dicom.PatientID, "MRN\x07\t1"), dicom.ExplicitVRLittleEndian))
+		must.Do(dicom.WriteFile(path, must.Get(dicom.ReadFile(path)).Set(dicom.PatientID, "MRN\x07\t1"),
+			dicom.ExplicitVRLittleEndian))
 	}
 	sh.want(0, words("send %s", scan))
 	id := sh.await(admin.Receiving).Scan
@@ -187,16 +200,20 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 	sh.want(2, words("jobs retract %s", id), "reason")
 	sh.want(0, words("jobs retract %s --reason test", id), "check these copies", "^pacs ")
 	sh.await(admin.Retracted)
-	peertest.Eventually(t, "a rejection note", func() bool { return len(must.Get(filepath.Glob(filepath.Join(pacs.Dir, "KO*")))) > 0 })
+	peertest.Eventually(t, "a rejection note", func() bool {
+		return len(must.Get(filepath.Glob(filepath.Join(pacs.Dir, "KO*")))) > 0
+	})
 	sh.want(0, words("jobs delete %s --force --json", id), `"deleted": "`+id)
 	sh.want(0, words("jobs list"), "No scans")
 }
 
 func TestTheAlertRulesNameMetricsThatExist(t *testing.T) {
 	n := newNode(t)
-	n.Configure("modalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]", peertest.FreeAddress(t)).Start()
+	n.Configure("modalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]",
+		peertest.FreeAddress(t)).Start()
 	_, metrics := n.Get("/metrics")
-	names := regexp.MustCompile(`dentinel_\w+`).FindAllString(string(must.Get(os.ReadFile("../../../deploy/prometheus/alerts.yml"))), -1)
+	names := regexp.MustCompile(`dentinel_\w+`).
+		FindAllString(string(must.Get(os.ReadFile("../../../deploy/prometheus/alerts.yml"))), -1)
 	if len(names) == 0 {
 		t.Fatal("the rules name no metric")
 	}

@@ -28,7 +28,8 @@ const (
 )
 
 var resultClasses = []string{
-	dicom.Comprehensive3DSRStorage, dicom.BasicTextSRStorage, dicom.SegmentationStorage, dicom.EncapsulatedPDFStorage, dicom.SecondaryCaptureImageStorage,
+	dicom.Comprehensive3DSRStorage, dicom.BasicTextSRStorage, dicom.SegmentationStorage, dicom.EncapsulatedPDFStorage,
+	dicom.SecondaryCaptureImageStorage,
 }
 
 // scratch holds what the tests share.
@@ -41,7 +42,8 @@ func TestMain(m *testing.M) {
 }
 
 var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.CommandContext(context.Background(), "go", "build", "-o", filepath.Join(scratch, "bin", "dentinel"), "dentinel/cmd/dentinel").CombinedOutput()
+	return exec.CommandContext(context.Background(), "go", "build", "-o", filepath.Join(scratch, "bin", "dentinel"),
+		"dentinel/cmd/dentinel").CombinedOutput()
 })
 
 // binary returns the program, laid out as in a clone: in bin, beside the lib that holds ONNX Runtime.
@@ -73,7 +75,9 @@ func writePhantom(dir string, size [3]int, spacing float64) string {
 	return dir
 }
 
-var jaws = sync.OnceValue(func() string { return writePhantom(filepath.Join(scratch, "jaws"), [3]int{112, 112, 88}, 0.8) })
+var jaws = sync.OnceValue(func() string {
+	return writePhantom(filepath.Join(scratch, "jaws"), [3]int{112, 112, 88}, 0.8)
+})
 
 // stub returns a series of too few slices. It is refused, so a test of the network costs no analysis.
 func stub(t *testing.T) string { return writePhantom(t.TempDir(), [3]int{32, 32, 4}, 1) }
@@ -98,8 +102,10 @@ func scu(n *nodetest.Node, title string, args ...string) []string {
 func storescu(t *testing.T, n *nodetest.Node, dir string, args ...string) {
 	t.Helper()
 	proposal := map[string]string{
-		dicom.ImplicitVRLittleEndian: "-xi", dicom.ExplicitVRLittleEndian: "-xe", dicom.ExplicitVRBigEndian: "-xb", dicom.DeflatedExplicitVRLittleEndian: "-xd",
-		dicom.JPEGLosslessSV1: "-xs", dicom.JPEGLSLossless: "-xt", dicom.JPEG2000Lossless: "-xv", dicom.RLELossless: "-xr",
+		dicom.ImplicitVRLittleEndian: "-xi", dicom.ExplicitVRLittleEndian: "-xe", dicom.ExplicitVRBigEndian: "-xb",
+		dicom.DeflatedExplicitVRLittleEndian: "-xd",
+		dicom.JPEGLosslessSV1:                "-xs", dicom.JPEGLSLossless: "-xt", dicom.JPEG2000Lossless: "-xv",
+		dicom.RLELossless: "-xr",
 	}[headers(filesIn(dir)[0])[0].Meta.TransferSyntax]
 	if proposal == "" { // storescu has no option for the syntax.
 		peertest.DCMTK(t, "dcmsend", scu(n, "CBCT1", "+sd", "--decompress-never", dir)...)

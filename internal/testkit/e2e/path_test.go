@@ -40,7 +40,9 @@ func TestAPhantomsResultsArePushedAndPulled(t *testing.T) {
 	n := newNode(t)
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
 	web := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Users: map[string]string{"node": "Odalys"}})
-	puller := peertest.StartOrthanc(t, peertest.OrthancOptions{AETitle: "PULLER", Modalities: map[string]string{"DENTINEL": n.Address}})
+	puller := peertest.StartOrthanc(t, peertest.OrthancOptions{
+		AETitle: "PULLER", Modalities: map[string]string{"DENTINEL": n.Address},
+	})
 	viewer := peertest.StartStoreSCP(t, "")
 	n.Configure(`
 dicom: {quiet: 200ms}
@@ -53,7 +55,9 @@ destinations:
   - {name: other clinic, ae_title: CLINIC, address: %[4]q, modalities: [CBCT2]}
 `, pacs.Address, web.URL, puller.Address, viewer.Address).Start()
 	source := headers(filesIn(jaws())[0])[0]
-	study := []string{"-S", "-k", "QueryRetrieveLevel=STUDY", "-k", "StudyInstanceUID=" + source.String(dicom.StudyInstanceUID)}
+	study := []string{
+		"-S", "-k", "QueryRetrieveLevel=STUDY", "-k", "StudyInstanceUID=" + source.String(dicom.StudyInstanceUID),
+	}
 
 	peertest.DCMTK(t, "echoscu", scu(n, "CBCT1")...)
 	storescu(t, n, jaws())
@@ -66,17 +70,23 @@ destinations:
 	n.Await(1, "came again unchanged")
 
 	t.Run("DCMTK", func(t *testing.T) {
-		find := []string{"-v", "-S", "-k", "QueryRetrieveLevel=STUDY", "-k", "PatientName=quill*", "-k", "PatientID", "-k", "NumberOfStudyRelatedInstances"}
-		if found := peertest.DCMTK(t, "findscu", scu(n, "VIEWER", find...)...); !strings.Contains(found, patientID) || !strings.Contains(found, "IS [5 ]") {
+		find := []string{
+			"-v", "-S", "-k", "QueryRetrieveLevel=STUDY", "-k", "PatientName=quill*", "-k", "PatientID", "-k",
+			"NumberOfStudyRelatedInstances",
+		}
+		if found := peertest.DCMTK(t, "findscu", scu(n, "VIEWER", find...)...); !strings.Contains(found, patientID) ||
+			!strings.Contains(found, "IS [5 ]") {
 			t.Errorf("findscu:\n%s", found)
 		}
 		for _, outsider := range []string{"CLINIC", "CBCT1", "STRANGER"} {
-			if found, _ := peertest.Try(t, peertest.Tool(t, "findscu", "dcmtk"), scu(n, outsider, find...)...); strings.Contains(found, patientID) {
+			if found, _ := peertest.Try(t, peertest.Tool(t, "findscu", "dcmtk"),
+				scu(n, outsider, find...)...); strings.Contains(found, patientID) {
 				t.Errorf("%s found the study", outsider)
 			}
 		}
 		for _, target := range []string{"CLINIC", "STRANGER"} {
-			output, _ := peertest.Try(t, peertest.Tool(t, "movescu", "dcmtk"), scu(n, "VIEWER", append(study, "-aem", target)...)...)
+			output, _ := peertest.Try(t, peertest.Tool(t, "movescu", "dcmtk"),
+				scu(n, "VIEWER", append(study, "-aem", target)...)...)
 			if !strings.Contains(output, "MoveDestinationUnknown") || len(viewer.Files()) > 0 {
 				t.Errorf("a move to %s:\n%s", target, output)
 			}
@@ -89,13 +99,15 @@ destinations:
 	})
 	t.Run("Orthanc", func(t *testing.T) {
 		var query struct{ Path string }
-		puller.JSON(t, "/modalities/DENTINEL/query", map[string]any{"Level": "Study", "Query": map[string]string{"PatientID": patientID}}, &query)
+		puller.JSON(t, "/modalities/DENTINEL/query",
+			map[string]any{"Level": "Study", "Query": map[string]string{"PatientID": patientID}}, &query)
 		puller.JSON(t, query.Path+"/retrieve", map[string]any{"TargetAet": "PULLER", "Synchronous": true}, nil)
 		wantResults(t, "retrieved", resultsIn(t, puller), source)
 	})
 	t.Run("pynetdicom", func(t *testing.T) {
 		python, got := peertest.Python(t, "pynetdicom"), t.TempDir()
-		peertest.Run(t, python, append([]string{"-m", "pynetdicom", "getscu"}, scu(n, "VIEWER", append(study, "-od", got)...)...)...)
+		peertest.Run(t, python,
+			append([]string{"-m", "pynetdicom", "getscu"}, scu(n, "VIEWER", append(study, "-od", got)...)...)...)
 		wantResults(t, "getscu", headers(filesIn(got)...), source)
 		peertest.Run(t, python, append([]string{"-m", "pynetdicom", "storescu"}, scu(n, "CBCT1", "-cx", got)...)...)
 		n.Await(len(resultClasses), "series skipped")
@@ -118,7 +130,8 @@ func TestDemo(t *testing.T) {
 			t.Errorf("no %q in the report:\n%s", want, &report)
 		}
 	}
-	if pdf := must.Get(os.ReadFile(filepath.Join(demo.Dir, "kept", "report.pdf"))); !bytes.HasPrefix(pdf, []byte("%PDF")) || len(filesIn(demo.Dir)) != 1 {
+	if pdf := must.Get(os.ReadFile(filepath.Join(demo.Dir, "kept", "report.pdf"))); !bytes.HasPrefix(pdf,
+		[]byte("%PDF")) || len(filesIn(demo.Dir)) != 1 {
 		t.Error("want a PDF in --out, and nothing beside that folder")
 	}
 }
@@ -138,7 +151,8 @@ func TestAFailedStartSaysWhatToDo(t *testing.T) {
 		}
 	}
 	output, err := peertest.Try(t, binary(t), "serve", "--config", "nowhere.yaml")
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 2 || !strings.Contains(output, "nowhere.yaml") {
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 2 ||
+		!strings.Contains(output, "nowhere.yaml") {
 		t.Errorf("%v: %s", err, output)
 	}
 }

@@ -17,7 +17,8 @@ import (
 func TestTLSBothWays(t *testing.T) {
 	n := newNode(t)
 	ours, strangers := peertest.NewCertificates(t), peertest.NewCertificates(t)
-	pacs, impostor := peertest.StartStoreSCP(t, "", ours.DCMTKArgs()...), peertest.StartStoreSCP(t, "", strangers.DCMTKArgs()...)
+	pacs, impostor := peertest.StartStoreSCP(t, "", ours.DCMTKArgs()...),
+		peertest.StartStoreSCP(t, "", strangers.DCMTKArgs()...)
 	n.Configure(`
 dicom: {%s, tls: {certificate: %q, key: %q, client_ca: %q}}
 modalities: [{ae_title: CBCT1}]
@@ -45,7 +46,9 @@ destinations:
 
 func TestCommitmentWaitsForADestinationAndSurvivesAKill(t *testing.T) {
 	n, archiveAddress := newNode(t), peertest.FreeAddress(t)
-	scanner := peertest.StartOrthanc(t, peertest.OrthancOptions{AETitle: "CBCT1", Modalities: map[string]string{"DENTINEL": n.Address}})
+	scanner := peertest.StartOrthanc(t, peertest.OrthancOptions{
+		AETitle: "CBCT1", Modalities: map[string]string{"DENTINEL": n.Address},
+	})
 	const settings = `
 dicom: {%s, storage_commitment: {enabled: %v, timeout: %s}}
 modalities: [{ae_title: CBCT1, address: %q}]
@@ -104,7 +107,8 @@ destinations: [{name: archive, ae_title: ARCHIVE, address: %q, send: [source]}]
 	archive.Stop()
 	n.Configure(settings, impatient, true, "1s", scanner.Address, archiveAddress).Start()
 	first := filesIn(scan)[0]
-	must.Do(dicom.WriteFile(first, must.Get(dicom.ReadFile(first)).SetInt(dicom.WindowWidth, 9), dicom.ExplicitVRLittleEndian))
+	must.Do(dicom.WriteFile(first, must.Get(dicom.ReadFile(first)).SetInt(dicom.WindowWidth, 9),
+		dicom.ExplicitVRLittleEndian))
 	storescu(t, n, scan)
 	want(ask(instances...), 3, 0x0110)
 }
@@ -117,7 +121,8 @@ func TestAPACSThatRoutesEverythingBackCausesNoLoop(t *testing.T) {
 	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{
 		AETitle: "ROUTER", Modalities: map[string]string{"DENTINEL": n.Address},
 		Settings: map[string]any{
-			"LuaScripts": []string{script}, "OverwriteInstances": true, "IngestTranscoding": dicom.JPEGLosslessSV1, "DicomAssociationCloseDelay": 0,
+			"LuaScripts": []string{script}, "OverwriteInstances": true, "IngestTranscoding": dicom.JPEGLosslessSV1,
+			"DicomAssociationCloseDelay": 0,
 		},
 	})
 	n.Configure(`
@@ -133,7 +138,8 @@ destinations: [{name: pacs, ae_title: PACS, address: %q, send: [text_sr, source]
 	storescu(t, n, stub(t))
 	n.Await(2, "series skipped")
 	routedBack := 0
-	for _, match := range regexp.MustCompile(`msg=received sender=ROUTER instances=(\d+)`).FindAllStringSubmatch(n.Log(), -1) {
+	for _, match := range regexp.MustCompile(`msg=received sender=ROUTER instances=(\d+)`).FindAllStringSubmatch(n.Log(),
+		-1) {
 		routedBack += must.Get(strconv.Atoi(match[1]))
 	}
 	if jobs := n.Count("job queued"); jobs != 2 || routedBack != 10 {

@@ -24,7 +24,8 @@ func TestScannerVariants(t *testing.T) {
 		t.Skip("run with -variants")
 	}
 	original, written := peertest.Shared(t, "scans", "full-dentition"), t.TempDir()
-	peertest.Run(t, peertest.Python(t, "pydicom", "numpy"), peertest.Shared(t, "tools", "scanner-variants"), original, written)
+	peertest.Run(t, peertest.Python(t, "pydicom", "numpy"), peertest.Shared(t, "tools", "scanner-variants"),
+		original, written)
 	reference, _ := report(t, original)
 	if reference == "" {
 		t.Fatal("the original was not analysed")
@@ -54,15 +55,18 @@ func report(t *testing.T, scan string) (record, reason string) {
 	n, pacs := newNode(t), peertest.StartStoreSCP(t, "")
 	source := headers(filesIn(scan)[0])[0]
 	n.Secrets = []string{source.String(dicom.PatientName), source.String(dicom.PatientID)}
-	n.Configure("dicom: {%s}\nmodalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]", impatient, pacs.Address).Start()
+	n.Configure("dicom: {%s}\nmodalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]",
+		impatient, pacs.Address).Start()
 	storescu(t, n, scan)
 	n.Await(1, "msg=delivered")
 	results := headers(pacs.Files()...)
 	if results[0].String(dicom.SeriesDescription) == notice {
-		return "", results[0].Items(dicom.ContentSequence)[len(results[0].Items(dicom.ContentSequence))-2].Item(dicom.ContentSequence).String(dicom.TextValue)
+		return "", results[0].Items(dicom.ContentSequence)[len(results[0].Items(dicom.ContentSequence))-2].Item(
+			dicom.ContentSequence).String(dicom.TextValue)
 	}
 	wantResults(t, "storescp", results, source)
-	return string(must.Get(os.ReadFile(must.Get(filepath.Glob(filepath.Join(n.Dir, "data", "results", "*", analyze.EvidenceFile)))[0]))), ""
+	return string(must.Get(
+		os.ReadFile(must.Get(filepath.Glob(filepath.Join(n.Dir, "data", "results", "*", analyze.EvidenceFile)))[0]))), ""
 }
 
 func states(text string) map[evidence.FDI]evidence.State {

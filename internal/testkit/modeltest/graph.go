@@ -16,7 +16,8 @@ const (
 // Graph returns an ONNX file. Appended to another, it adds to that one's graph.
 func Graph(parts ...[]byte) []byte {
 	const irVersion, opset = 8, 17
-	return slices.Concat(number(1, irVersion), message(8, number(2, opset)), message(7, text(2, "test"), slices.Concat(parts...)))
+	return slices.Concat(number(1, irVersion), message(8, number(2, opset)),
+		message(7, text(2, "test"), slices.Concat(parts...)))
 }
 
 // Input declares a float32 input.
@@ -46,7 +47,8 @@ func Binary(output, operator, a, b string) []byte {
 // ToFloat casts a tensor to float32.
 func ToFloat(output, input string) []byte {
 	const integer = 2
-	return message(1, text(1, input), text(2, output), text(4, "Cast"), message(5, text(1, "to"), number(3, Float32), number(20, integer)))
+	return message(1, text(1, input), text(2, output), text(4, "Cast"),
+		message(5, text(1, "to"), number(3, Float32), number(20, integer)))
 }
 
 func declare(name string, shape []int) []byte {

@@ -58,7 +58,10 @@ func WithToothBranch(t testing.TB, logits []float32, change func(*model.Manifest
 	manifest, graph := Read(t, "internal/analysis/model/builtin")
 	size := [3]int{8, 8, 8}
 	manifest.Branches = &model.Branches{
-		Views:      model.Views{Preprocessing: model.ViewsVersion, EncoderSHA256: manifest.EncoderSHA256(), Tooth: size, Global: size, Relation: size},
+		Views: model.Views{
+			Preprocessing: model.ViewsVersion, EncoderSHA256: manifest.EncoderSHA256(), Tooth: size, Global: size,
+			Relation: size,
+		},
 		Thresholds: map[evidence.Label]float64{evidence.Caries: 0.5},
 	}
 	change(manifest)

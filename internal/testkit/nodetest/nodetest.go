@@ -58,8 +58,10 @@ func (n *Node) Launch() {
 	log, err := os.OpenFile(filepath.Join(n.Dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	must.Succeed(n.t, err)
 	defer func() { _ = log.Close() }()
-	process, exited := exec.Command(n.program, cmp.Or(n.Command, "serve"), "--config", filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
-	process.Env = append(os.Environ(), "DENTINEL_DICOM_LISTEN="+n.Address, "DENTINEL_HTTP_LISTEN="+n.HTTP, "DENTINEL_LOG_LEVEL=debug",
+	process, exited := exec.Command(n.program, cmp.Or(n.Command, "serve"), "--config",
+		filepath.Join(n.Dir, "settings.yaml")), make(chan struct{})
+	process.Env = append(os.Environ(), "DENTINEL_DICOM_LISTEN="+n.Address, "DENTINEL_HTTP_LISTEN="+n.HTTP,
+		"DENTINEL_LOG_LEVEL=debug",
 		"DENTINEL_DELIVERY_RETRY_AFTER=100ms", "DENTINEL_DELIVERY_RETRY_MAX=500ms")
 	process.Env = append(process.Env, n.Env...)
 	process.Stdout, process.Stderr = log, log

@@ -69,7 +69,9 @@ func NewCertificates(t testing.TB) *Certificates {
 
 // Config presents the certificate and trusts only its authority, as a server or as a client.
 func (c *Certificates) Config() *tls.Config {
-	return &tls.Config{Certificates: []tls.Certificate{c.Pair}, RootCAs: c.Pool, ClientCAs: c.Pool, MinVersion: tls.VersionTLS12}
+	return &tls.Config{
+		Certificates: []tls.Certificate{c.Pair}, RootCAs: c.Pool, ClientCAs: c.Pool, MinVersion: tls.VersionTLS12,
+	}
 }
 
 // DCMTKArgs are the arguments that give one of DCMTK's tools the same settings as Config.

@@ -58,7 +58,8 @@ modalities: [{ae_title: CBCT}]
 // Start opens a node and runs it.
 func Start(t testing.TB, dir, settings string) *Node {
 	ctx, cancel := context.WithCancel(context.Background())
-	n, ended := &Node{Node: Open(ctx, dir, settings, slog.NewTextHandler(t.Output(), nil)), Dir: dir, t: t}, make(chan error)
+	n, ended := &Node{Node: Open(ctx, dir, settings, slog.NewTextHandler(t.Output(), nil)), Dir: dir, t: t},
+		make(chan error)
 	go func() { ended <- n.Run(ctx) }()
 	n.Stop = sync.OnceFunc(func() {
 		cancel()
@@ -76,7 +77,8 @@ func Scan(seed, name, id string) []*dicom.Dataset {
 	grid := volume.Aligned([3]int{size, size, size}, r3.Vec{}, 1)
 	images := make([]*dicom.Dataset, size)
 	for k := range images {
-		images[k], _ = volume.SliceImage(&volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, k, volume.SeriesOptions{Seed: seed, PatientName: name, PatientID: id})
+		images[k], _ = volume.SliceImage(&volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, k,
+			volume.SeriesOptions{Seed: seed, PatientName: name, PatientID: id})
 	}
 	return images
 }
@@ -87,9 +89,13 @@ func (n *Node) Offer(images []*dicom.Dataset) *dimse.Client {
 	for _, image := range images {
 		var file bytes.Buffer
 		must.Do(dicom.Write(&file, image, dicom.ExplicitVRLittleEndian))
-		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil })))
+		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
+			return io.NopCloser(bytes.NewReader(file.Bytes())), nil
+		})))
 	}
-	client := must.Get(dimse.Remote{Address: n.DICOMAddress(), CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(n.t.Context(), instances))
+	client := must.Get(dimse.Remote{
+		Address: n.DICOMAddress(), CallingAE: "CBCT", CalledAE: "DENTINEL",
+	}.Dial(n.t.Context(), instances))
 	for _, instance := range instances {
 		must.Get(client.Store(n.t.Context(), instance))
 	}

@@ -34,7 +34,8 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 
 func TestBLEUAndROUGEAgreeWithTheirPackages(t *testing.T) {
 	python := peertest.Python(t, "nltk", "rouge_score")
-	texts := append(someTexts(120), "", "tooth", "tooth", "", "no word", "in common", "the same four words", "the same four words")
+	texts := append(someTexts(120), "", "tooth", "tooth", "", "no word", "in common", "the same four words",
+		"the same four words")
 	input, err := json.Marshal(texts)
 	path := filepath.Join(t.TempDir(), "texts.json")
 	if err != nil || os.WriteFile(path, input, 0o600) != nil {
@@ -78,13 +79,18 @@ func TestMETEOR(t *testing.T) {
 
 // The rows are those of Table 4 in the EviDent-CBCT paper, which rounds each figure to four places.
 func TestAggregateReproducesTheChallengesTable(t *testing.T) {
-	for _, row := range [][4]float64{{0.3924, 0.1476, 0.3269, 0.3614}, {0.3245, 0.1206, 0.3171, 0.3033}, {0.2321, 0.0865, 0.2828, 0.2226}} {
+	for _, row := range [][4]float64{
+		{0.3924, 0.1476, 0.3269, 0.3614}, {0.3245, 0.1206, 0.3171, 0.3033}, {0.2321, 0.0865, 0.2828, 0.2226},
+	} {
 		near(t, "the aggregate", Aggregate(row[0], row[1], row[2]), row[3], 1e-4)
 	}
 }
 
 func TestMedoid(t *testing.T) {
-	texts := []string{"", "quite another matter", "pain in a lower tooth", "pain in a lower back tooth", "a lower back tooth is loose", "", ""}
+	texts := []string{
+		"", "quite another matter", "pain in a lower tooth", "pain in a lower back tooth",
+		"a lower back tooth is loose", "", "",
+	}
 	if got := NewMedoids(texts).Find(nil); got != 3 {
 		t.Errorf("the medoid is text %d, want 3", got)
 	}

@@ -12,7 +12,9 @@ import (
 // Draw returns a well-formed record that may contradict itself.
 func Draw(t *rapid.T) evidence.Record {
 	reasons := rapid.SampledFrom([]string{"outside the field of view", "number in doubt", "canal not traced"})
-	lengths := rapid.SampledFrom([]string{evidence.DistanceMM, evidence.WholeLengthMM, evidence.BoneHeightMM, evidence.SizeMM})
+	lengths := rapid.SampledFrom([]string{
+		evidence.DistanceMM, evidence.WholeLengthMM, evidence.BoneHeightMM, evidence.SizeMM,
+	})
 	states := rapid.SampledFrom([]evidence.State{evidence.Present, evidence.Absent, evidence.NotAssessed})
 	record := evidence.Record{Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}}
 	for _, position := range evidence.Positions() {

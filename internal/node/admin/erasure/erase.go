@@ -18,7 +18,8 @@ import (
 	"dentinel/internal/node/store/spool"
 )
 
-// Folder keeps the receipts, in the data folder. One whose name ends in pendingSuffix is an erasure that is not yet complete.
+// Folder keeps the receipts, in the data folder. One whose name ends in pendingSuffix is an erasure that is not yet
+// complete.
 const Folder = "erasures"
 
 const pendingSuffix, doneSuffix = ".pending", ".json"
@@ -49,7 +50,8 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 	}
 	for _, arriving := range p.node.Node.Spool.Active() {
 		if arriving.Feeds > 0 && slices.ContainsFunc(s.Scans, func(scan Scan) bool { return scan.ID == arriving.ID }) {
-			return Receipt{}, admin.Fail(admin.ErrConflict, "a scan of this patient is being sent right now; try again when that has ended")
+			return Receipt{}, admin.Fail(admin.ErrConflict,
+				"a scan of this patient is being sent right now; try again when that has ended")
 		}
 	}
 	if dryRun {
@@ -57,7 +59,8 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 	}
 
 	if s.BankCases, err = bank.Erase(string(p.node.Node.Settings().Bank.Dir), who.matchesCase); err != nil {
-		return Receipt{}, admin.Fail(admin.ErrConflict, "nothing was erased, since the bank cannot be changed (%v); let the node's user write its folder", err)
+		return Receipt{}, admin.Fail(admin.ErrConflict,
+			"nothing was erased, since the bank cannot be changed (%v); let the node's user write its folder", err)
 	}
 	s.ID = s.Time.UTC().Format("20060102T150405.000000Z")
 	if err := p.store(s.Receipt, pendingSuffix); err != nil {
@@ -96,14 +99,16 @@ func (p *Patients) resume(ctx context.Context) error {
 func (p *Patients) complete(ctx context.Context, by admin.Actor, r Receipt) (Receipt, error) {
 	node := p.node.Node
 	unfinished := func(err error) (Receipt, error) {
-		return Receipt{}, fmt.Errorf("erasure %s is not complete (%w); run it again, or restart the node, which completes it", r.ID, err)
+		return Receipt{}, fmt.Errorf(
+			"erasure %s is not complete (%w); run it again, or restart the node, which completes it", r.ID, err)
 	}
 	for _, scan := range r.Scans {
 		err := p.node.Scans.Delete(ctx, by, scan.ID, true)
 		if errors.Is(err, admin.ErrNotFound) {
 			err = p.sweep(ctx, scan.ID)
 		}
-		if note := "NATS did not answer. The node removes its copies there as soon as it does."; errors.Is(err, admin.ErrUnreachable) {
+		if note := "NATS did not answer. The node removes its copies there as soon as it does."; errors.Is(err,
+			admin.ErrUnreachable) {
 			r.Notes = slices.Compact(append(r.Notes, note))
 		} else if err != nil {
 			return unfinished(err)
@@ -114,13 +119,16 @@ func (p *Patients) complete(ctx context.Context, by admin.Actor, r Receipt) (Rec
 	}
 	r.Erased = true
 	detail := fmt.Sprintf("receipt %s: %d scans, %d cases of the bank", r.ID, len(r.Scans), r.BankCases)
-	if err := errors.Join(p.node.Audit.Record(ctx, by, admin.Entry{Action: eraseAction, Detail: detail}), p.store(r, doneSuffix)); err != nil {
+	if err := errors.Join(p.node.Audit.Record(ctx, by, admin.Entry{Action: eraseAction, Detail: detail}),
+		p.store(r, doneSuffix)); err != nil {
 		return unfinished(err)
 	}
-	if err := cmp.Or(os.Remove(node.Dir.Path(Folder, r.ID+pendingSuffix)), datadir.Sync(node.Dir.Path(Folder))); err != nil {
+	if err := cmp.Or(os.Remove(node.Dir.Path(Folder, r.ID+pendingSuffix)),
+		datadir.Sync(node.Dir.Path(Folder))); err != nil {
 		return unfinished(err)
 	}
-	node.Log.Info("patient erased", "receipt", filepath.Join(Folder, r.ID+doneSuffix), "user", by.Name, "scans", len(r.Scans))
+	node.Log.Info("patient erased", "receipt", filepath.Join(Folder, r.ID+doneSuffix), "user", by.Name,
+		"scans", len(r.Scans))
 	return r, nil
 }
 

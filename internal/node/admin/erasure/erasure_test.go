@@ -70,7 +70,9 @@ func holding(root fs.FS, words ...string) (paths []string) {
 			var data []byte
 			data, err = fs.ReadFile(root, path)
 			data = bytes.ToLower(append(data, path...))
-			if slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(strings.ToLower(word))) }) {
+			if slices.ContainsFunc(words, func(word string) bool {
+				return bytes.Contains(data, []byte(strings.ToLower(word)))
+			}) {
 				paths = append(paths, path)
 			}
 		}
@@ -87,10 +89,11 @@ func traces(dir string) []string { return holding(os.DirFS(dir), "Quillfeather",
 func writeBank(t *testing.T, dir string) string {
 	t.Helper()
 	must.Do(os.Mkdir(filepath.Join(dir, "bank"), 0o700))
-	must.Do(os.WriteFile(filepath.Join(dir, "bank", "bank.json"), must.Get(json.Marshal(bank.Bank{Format: 1, Cases: []bank.Case{
-		{ID: "1", Patient: bank.Patient{ID: id, Name: name}, Embedding: []float32{1}},
-		{ID: "2", Patient: bank.Patient{ID: "OTHER1", Name: "Bystander^Bo"}, Embedding: []float32{1}},
-	}})), 0o600))
+	must.Do(os.WriteFile(filepath.Join(dir, "bank", "bank.json"), must.Get(json.Marshal(bank.Bank{Format: 1,
+		Cases: []bank.Case{
+			{ID: "1", Patient: bank.Patient{ID: id, Name: name}, Embedding: []float32{1}},
+			{ID: "2", Patient: bank.Patient{ID: "OTHER1", Name: "Bystander^Bo"}, Embedding: []float32{1}},
+		}})), 0o600))
 	return fmt.Sprintf("bank: {dir: %q}\n", filepath.Join(dir, "bank"))
 }
 
@@ -99,14 +102,16 @@ func withGap(images []*dicom.Dataset) []*dicom.Dataset { return slices.Delete(im
 func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	t.Parallel()
 	dir, pacs := t.TempDir(), peertest.StartStoreSCP(t, "")
-	n := reviewtest.Start(t, dir, writeBank(t, dir)+fmt.Sprintf("destinations: [{name: pacs, ae_title: PACS, address: %q}]", pacs.Address))
+	n := reviewtest.Start(t, dir,
+		writeBank(t, dir)+fmt.Sprintf("destinations: [{name: pacs, ae_title: PACS, address: %q}]", pacs.Address))
 	patients, reviews, ctx := n.Patients(), n.Reviews(), t.Context()
 
 	// The patient is in a signed report, an unsigned amendment, a retraction's reason, a series that waits for
 	// its rest, and one that was sent again under another identity before it had a job.
 	signed := n.Push(reviewtest.Scan("signed", name, id), admin.Delivered)
 	for _, text := range []string{"Odalys is well.", "Odalys Quillfeather is better."} {
-		draft := must.Get(reviews.Correct(ctx, signed.Scan, must.Get(reviews.Open(ctx, signed.Scan)).Version, review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
+		draft := must.Get(reviews.Correct(ctx, signed.Scan, must.Get(reviews.Open(ctx, signed.Scan)).Version,
+			review.Person{Account: "ann"}, review.Edit{Op: review.Impression, Text: text}))
 		if draft.Amends == nil {
 			must.Get(reviews.Sign(ctx, signed.Scan, draft.Version, review.Person{Account: "ann"}))
 		}
@@ -123,7 +128,9 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	var export bytes.Buffer
 	must.Do(patients.Export(ctx, by, erasure.Who{Name: "odalys QUILLFEATHER"}, &export))
 	archive := must.Get(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len())))
-	for pattern, want := range map[string]int{"*/dicom/*": 20 + 20 + 18 + 18, "*/results/*/report.txt": 3, "*/results/*/unsigned-review.json": 1, "bank.json": 1} {
+	for pattern, want := range map[string]int{
+		"*/dicom/*": 20 + 20 + 18 + 18, "*/results/*/report.txt": 3, "*/results/*/unsigned-review.json": 1, "bank.json": 1,
+	} {
 		if got := len(must.Get(fs.Glob(archive, pattern))); got != want {
 			t.Errorf("the export has %d of %s, want %d", got, pattern, want)
 		}
@@ -133,7 +140,8 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	}
 
 	before := traces(dir)
-	if dry := must.Get(patients.Erase(ctx, by, odalys, true)); dry.Erased || len(dry.Scans) != 4 || len(before) < 10 || len(traces(dir)) < len(before)-1 {
+	if dry := must.Get(patients.Erase(ctx, by, odalys, true)); dry.Erased || len(dry.Scans) != 4 || len(before) < 10 ||
+		len(traces(dir)) < len(before)-1 {
 		t.Fatalf("a dry run gives %+v, and leaves %v of %v", dry, traces(dir), before)
 	}
 	receipt := must.Get(patients.Erase(ctx, by, odalys, false))
@@ -141,14 +149,17 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 		t.Errorf("the patient is still in %v", left)
 	}
 	first := receipt.Scans[0]
-	if !receipt.Erased || receipt.BankCases != 1 || receipt.Backups != 1 || first.ID != signed.Scan || len(first.Copies) != 10 || first.Copies[0].Destination != "pacs" ||
+	if !receipt.Erased || receipt.BankCases != 1 || receipt.Backups != 1 || first.ID != signed.Scan ||
+		len(first.Copies) != 10 || first.Copies[0].Destination != "pacs" ||
 		len(first.Exports) != 1 || !strings.Contains(strings.Join(receipt.Notes, " "), "another identity") {
 		t.Errorf("the receipt is %+v", receipt)
 	}
-	if kept := holding(os.DirFS(filepath.Join(dir, "data", erasure.Folder)), first.Copies[0].SeriesUID); !slices.Equal(kept, []string{receipt.ID + ".json"}) {
+	if kept := holding(os.DirFS(filepath.Join(dir, "data", erasure.Folder)),
+		first.Copies[0].SeriesUID); !slices.Equal(kept, []string{receipt.ID + ".json"}) {
 		t.Errorf("the stored receipts are %v", kept)
 	}
-	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 || other.BankCases != 1 || must.Get(reviews.Open(ctx, bystander.Scan)).Job == "" {
+	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 ||
+		other.BankCases != 1 || must.Get(reviews.Open(ctx, bystander.Scan)).Job == "" {
 		t.Errorf("of another patient the node now holds %+v", other)
 	}
 
@@ -170,13 +181,17 @@ func TestAnErasureSurvivesACrashHalfWay(t *testing.T) {
 	for _, deleted := range []string{"1", "2"} {
 		dir := t.TempDir()
 		must.Do(os.CopyFS(dir, os.DirFS(n.Dir)))
-		output, err := exec.CommandContext(t.Context(), must.Get(os.Executable()), "die-while-erasing", dir, deleted).CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), must.Get(os.Executable()), "die-while-erasing", dir, deleted).
+			CombinedOutput()
 		receipts := filepath.Join(dir, "data", erasure.Folder)
-		if err == nil || !strings.Contains(err.Error(), "killed") || len(must.Get(filepath.Glob(receipts+"/*.pending"))) != 1 || deleted == "1" && traces(dir) == nil {
+		if err == nil || !strings.Contains(err.Error(), "killed") ||
+			len(must.Get(filepath.Glob(receipts+"/*.pending"))) != 1 || deleted == "1" && traces(dir) == nil {
 			t.Fatalf("the erasure was not cut short: %v\n%s", err, output)
 		}
 		restarted := reviewtest.Start(t, dir, "")
-		peertest.Eventually(t, "the end of the erasure", func() bool { return must.Get(filepath.Glob(receipts+"/*.pending")) == nil })
+		peertest.Eventually(t, "the end of the erasure", func() bool {
+			return must.Get(filepath.Glob(receipts+"/*.pending")) == nil
+		})
 		if left := traces(dir); left != nil || len(holding(os.DirFS(receipts), `"erased": true`)) != 1 {
 			t.Errorf("after a crash at scan %s the patient is still in %v", deleted, left)
 		}

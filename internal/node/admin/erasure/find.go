@@ -88,18 +88,23 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 	if err := s.single(); errors.Is(err, admin.ErrConflict) {
 		s.Notes = append(s.Notes, "Several people seem to match, so export and erase will ask for more details.")
 	}
-	return s.Receipt, p.node.Audit.Record(ctx, by, admin.Entry{Action: findAction, Detail: fmt.Sprint(len(s.Scans), " scans")})
+	return s.Receipt, p.node.Audit.Record(ctx, by, admin.Entry{
+		Action: findAction, Detail: fmt.Sprint(len(s.Scans), " scans"),
+	})
 }
 
 // single returns an error unless the search found one person.
 func (s search) single() error {
 	for _, a := range s.Patients {
 		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
-			return admin.Fail(admin.ErrConflict, "several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
+			return admin.Fail(admin.ErrConflict,
+				"several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
 		}
 	}
 	if len(s.Patients) == 0 {
-		return admin.Fail(admin.ErrNotFound, "the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data folder's %s/", Folder)
+		return admin.Fail(admin.ErrNotFound,
+			"the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data "+
+				"folder's %s/", Folder)
 	}
 	return nil
 }
@@ -123,7 +128,9 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	if s.jobs, err = p.node.Node.Index.NamedJobs(ctx); err != nil {
 		return s, err
 	}
-	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool { return !visit(job.SeriesID, ofHeader(job.Header.Dataset)) })
+	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool {
+		return !visit(job.SeriesID, ofHeader(job.Header.Dataset))
+	})
 	for _, id := range slices.Sorted(maps.Keys(own)) {
 		if err := p.describe(ctx, &s.Receipt, id); err != nil {
 			return s, err
@@ -139,7 +146,9 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	}
 	for _, c := range s.cases {
 		// A bank's case has no date of birth, so it does not count as another person if a scan has the same name.
-		if patient := ofCase(c.Patient); !slices.ContainsFunc(s.Patients, func(known admin.Patient) bool { return !distinct(known, patient) }) {
+		if patient := ofCase(c.Patient); !slices.ContainsFunc(s.Patients, func(known admin.Patient) bool {
+			return !distinct(known, patient)
+		}) {
 			s.Patients = append(s.Patients, patient)
 		}
 	}
@@ -166,7 +175,9 @@ func (p *Patients) searchSpool(ctx context.Context, visit func(seriesID string, 
 		if err := cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		for _, version := range slices.CompactFunc(versions, func(a, b spool.Version) bool { return a.Patient == b.Patient }) {
+		for _, version := range slices.CompactFunc(versions, func(a, b spool.Version) bool {
+			return a.Patient == b.Patient
+		}) {
 			if header := p.header(version); header != nil {
 				visit(id, ofHeader(header))
 			}
@@ -177,7 +188,9 @@ func (p *Patients) searchSpool(ctx context.Context, visit func(seriesID string, 
 
 func (p *Patients) header(v spool.Version) *dicom.Dataset {
 	source := volume.Source{Path: p.node.Node.Dir.Path(v.File), Offset: v.Offset, Size: v.Size}
-	return volume.FirstHeader([]volume.Source{source}, volume.Options{Charset: p.node.Node.Settings().Scanner(v.Sender).CharacterSet})
+	return volume.FirstHeader([]volume.Source{source}, volume.Options{
+		Charset: p.node.Node.Settings().Scanner(v.Sender).CharacterSet,
+	})
 }
 
 func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
@@ -186,8 +199,9 @@ func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
 		return err
 	}
 	scan := Scan{
-		ID: id, StudyUID: detail.StudyUID, SeriesUID: detail.SeriesUID, Sender: detail.Sender, Arrived: detail.Created, State: detail.State,
-		Jobs: []string{}, Exports: []admin.Entry{},
+		ID: id, StudyUID: detail.StudyUID, SeriesUID: detail.SeriesUID, Sender: detail.Sender, Arrived: detail.Created,
+		State: detail.State,
+		Jobs:  []string{}, Exports: []admin.Entry{},
 	}
 	for _, job := range detail.Jobs {
 		if job.ID != "" {

@@ -28,7 +28,10 @@ type Request struct {
 var dateSeparators = strings.NewReplacer("-", "", ".", "", " ", "")
 
 func (w Who) checked() (Who, error) {
-	w = Who{strings.TrimSpace(w.PatientID), strings.TrimSpace(w.Name), strings.TrimSpace(w.Issuer), dateSeparators.Replace(w.BirthDate)}
+	w = Who{
+		strings.TrimSpace(w.PatientID), strings.TrimSpace(w.Name), strings.TrimSpace(w.Issuer),
+		dateSeparators.Replace(w.BirthDate),
+	}
 	if w.PatientID == "" && !index.SameName(w.Name, w.Name) {
 		return w, admin.Fail(admin.ErrInvalid, "no patient is named; give an ID, or a whole name")
 	}
@@ -52,7 +55,8 @@ func differ(a, b string) bool { return a != "" && b != "" && a != b }
 // under it counts as a corrected one only where the date of birth agrees.
 func distinct(a, b admin.Patient) bool {
 	renamed := a.Name != "" && b.Name != "" && !index.SameName(a.Name, b.Name)
-	return differ(a.ID, b.ID) || differ(a.Issuer, b.Issuer) || differ(a.BirthDate, b.BirthDate) || renamed && (a.BirthDate == "" || b.BirthDate == "")
+	return differ(a.ID, b.ID) || differ(a.Issuer, b.Issuer) || differ(a.BirthDate, b.BirthDate) ||
+		renamed && (a.BirthDate == "" || b.BirthDate == "")
 }
 
 func ofHeader(header *dicom.Dataset) admin.Patient {

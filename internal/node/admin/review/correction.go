@@ -87,7 +87,8 @@ func newCorrection(machine evidence.Record) *correction {
 
 // restated reports whether the state of a position differs from the model's state for the tooth that is now there.
 func (c *correction) restated(position evidence.FDI) bool {
-	return position.Valid() && c.states[position] != cmp.Or(c.machine.Teeth[c.origins[position]].State, evidence.NotAssessed)
+	return position.Valid() &&
+		c.states[position] != cmp.Or(c.machine.Teeth[c.origins[position]].State, evidence.NotAssessed)
 }
 
 func (c *correction) changed(position evidence.FDI) bool {
@@ -184,7 +185,9 @@ func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evide
 		was := c.origins[position]
 		measured := overCanal(was) && was.Side() == position.Side() && !c.restated(position)
 		if overCanal(position) && c.states[position] == evidence.Present && !measured {
-			unknown = append(unknown, evidence.Unassessed{Label: evidence.ToothCloseToCanal, Tooth: position, Reason: unmeasured})
+			unknown = append(unknown, evidence.Unassessed{
+				Label: evidence.ToothCloseToCanal, Tooth: position, Reason: unmeasured,
+			})
 		}
 	}
 	for _, n := range c.machine.Negatives {
@@ -221,7 +224,8 @@ func (c *correction) item(e *entry) Item {
 		}
 	}
 	// A gap was placed and measured between its neighbours, which have moved.
-	shifted := e.Label == evidence.Missing && e.position.Valid() && (e.position != e.Position() || c.origins[e.position] != e.position)
+	shifted := e.Label == evidence.Missing && e.position.Valid() &&
+		(e.position != e.Position() || c.origins[e.position] != e.position)
 	if shifted {
 		item.At = nil
 	}
@@ -242,7 +246,8 @@ func (e *entry) byTheSameCanal() bool {
 	return !e.position.Upper() && (e.added || cmp.Or(e.Laterality(), e.position.Side()) == e.position.Side())
 }
 
-// conflict says why the reporter's other edits rule an entry out, or returns "". The projection knows the other reasons.
+// conflict says why the reporter's other edits rule an entry out, or returns "". The projection knows the other
+// reasons.
 func (c *correction) conflict(e *entry, items []Item) string {
 	state, moved := c.states[e.position], e.position != e.Position()
 	ofReporter := e.added || moved || c.restated(e.position)
@@ -285,7 +290,8 @@ func withThirdMolars(findings []evidence.Finding) []evidence.Finding {
 // covers reports whether a negative denies a finding, or may do so.
 func covers(n evidence.Negative, f evidence.Finding) bool {
 	denied := evidence.Finding{Label: n.Label, Tooth: n.Tooth, Side: n.Side}
-	implied := f.Label == evidence.AtrophySevere && (n.Label == evidence.AtrophyMandible || n.Label == evidence.AtrophyMaxilla)
+	implied := f.Label == evidence.AtrophySevere &&
+		(n.Label == evidence.AtrophyMandible || n.Label == evidence.AtrophyMaxilla)
 	return (n.Label == f.Label || implied) &&
 		(denied.Position() == 0 || denied.Position() == f.Position()) &&
 		(denied.Laterality() == "" || f.Laterality() == "" || denied.Laterality() == f.Laterality())
@@ -300,6 +306,7 @@ func overrule(record *evidence.Record, f evidence.Finding) {
 		if f.Label.Kind() == evidence.GlobalKind && u.Side == "" {
 			return u.Label == f.Label
 		}
-		return (u.Label == f.Label || u.Label == f.Label.Rival()) && open.Position() == f.Position() && open.Laterality() == f.Laterality()
+		return (u.Label == f.Label || u.Label == f.Label.Rival()) && open.Position() == f.Position() &&
+			open.Laterality() == f.Laterality()
 	})
 }

@@ -21,7 +21,8 @@ import (
 
 var ann, bob = Person{Account: "ann", Name: "Dr Ann Lee"}, Person{Account: "bob"}
 
-// machine has a gap at 36 with an atrophic ridge, a filled 37, a 48 near the canal, implants at 44 and 45, and 18 out of view.
+// machine has a gap at 36 with an atrophic ridge, a filled 37, a 48 near the canal, implants at 44 and 45, and 18 out
+// of view.
 func machine() evidence.Record {
 	at := func(x float64) *evidence.Point { return &evidence.Point{x, 0, 0} }
 	near, low := map[string]float64{evidence.DistanceMM: 0.8}, map[string]float64{evidence.BoneHeightMM: 7}
@@ -39,8 +40,13 @@ func machine() evidence.Record {
 			{ID: "loose", Label: evidence.Crown, Side: evidence.Left},
 			{ID: "partial", Label: evidence.MaxillaPartiallyIncluded, Confidence: 0.9},
 		},
-		Negatives:   []evidence.Negative{{Label: evidence.Tooth38CloseToCanal, Side: evidence.Left}, {Label: evidence.Impacted}},
-		NotAssessed: []evidence.Unassessed{{Label: evidence.Caries, Reason: "off"}, {Label: evidence.SinusPathology, Reason: "off"}, {Label: evidence.Crown, Tooth: 37, Reason: "metal"}},
+		Negatives: []evidence.Negative{
+			{Label: evidence.Tooth38CloseToCanal, Side: evidence.Left}, {Label: evidence.Impacted},
+		},
+		NotAssessed: []evidence.Unassessed{
+			{Label: evidence.Caries, Reason: "off"}, {Label: evidence.SinusPathology, Reason: "off"},
+			{Label: evidence.Crown, Tooth: 37, Reason: "metal"},
+		},
 	}
 	for _, position := range evidence.Positions() {
 		record.Teeth[position] = evidence.Tooth{State: evidence.Present, Confidence: 0.9, Center: at(float64(position))}
@@ -93,7 +99,9 @@ func claims(r evidence.Record) (lines []string) {
 }
 
 func without(all, some []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(all), func(line string) bool { return slices.Contains(some, line) }), "; ")
+	return strings.Join(slices.DeleteFunc(slices.Clone(all), func(line string) bool {
+		return slices.Contains(some, line)
+	}), "; ")
 }
 
 func TestACaliperGoesWithItsMeasurement(t *testing.T) {
@@ -110,7 +118,8 @@ func TestACaliperGoesWithItsMeasurement(t *testing.T) {
 	for _, f := range got.Findings {
 		// The implant keeps its length, but its distance was to the other canal. The gap is another one now.
 		want := map[evidence.Label]int{evidence.Implant: 1}[f.Label]
-		if (f.Tooth == 36 || f.Tooth == 45) && (len(f.Measurements) != want || len(f.Calipers) != want || len(f.Withheld) != want) {
+		if (f.Tooth == 36 || f.Tooth == 45) &&
+			(len(f.Measurements) != want || len(f.Calipers) != want || len(f.Withheld) != want) {
 			t.Errorf("%s at %d has %v, %v and %v", f.Label, f.Tooth, f.Measurements, f.Calipers, f.Withheld)
 		}
 	}
@@ -132,24 +141,41 @@ func TestWhatDependsOnAnEditFollowsOrIsDropped(t *testing.T) {
 		"a tooth changes sides": {[]Edit{{Op: Renumber, Tooth: 48, To: 38}},
 			"?38_close_to_left_IAC; ?48_close_to_right_IAC; ?any_tooth_close_to_IAC 38; ?any_tooth_close_to_IAC 48",
 			"+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured; -38_close_to_left_IAC"},
-		"an implant moves to another gap":  {[]Edit{{Op: Renumber, Tooth: 45, To: 47}}, "+implant 47", "+implant 45"},
-		"a tooth moves out of the unknown": {[]Edit{{Op: Renumber, Tooth: 17, To: 18}}, "17 not_assessed; 18 present", "17 present; 18 not_assessed"},
-		"one finding gets a number":        {[]Edit{{Op: Renumber, Finding: "loose", To: 37}}, "+crown 37", "+crown; ?crown 37"},
+		"an implant moves to another gap": {[]Edit{{Op: Renumber, Tooth: 45, To: 47}}, "+implant 47", "+implant 45"},
+		"a tooth moves out of the unknown": {
+			[]Edit{{Op: Renumber, Tooth: 17, To: 18}}, "17 not_assessed; 18 present", "17 present; 18 not_assessed",
+		},
+		"one finding gets a number": {
+			[]Edit{{Op: Renumber, Finding: "loose", To: 37}}, "+crown 37", "+crown; ?crown 37",
+		},
 		"both labels of a third molar go": {[]Edit{{Op: Reject, Finding: "near48"}},
 			"", "+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured"},
 		"a wrong distance goes": {[]Edit{{Op: Reject, Finding: "near"}, {Op: Add, Label: evidence.Tooth48CloseToCanal}},
-			"+48_close_to_right_IAC; +any_tooth_close_to_IAC 48", "+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured"},
+			"+48_close_to_right_IAC; +any_tooth_close_to_IAC 48",
+			"+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured"},
 		"a wrong bone height goes": {[]Edit{{Op: Reject, Finding: "gap"}, {Op: Add, Label: evidence.Missing, Tooth: 36}},
 			"+missing 36; ?atrophy_mandible", "+atrophy_mandible measured; +missing 36 measured"},
-		"a rejected gap is unknown": {[]Edit{{Op: Reject, Finding: "gap45"}}, "45 not_assessed", "+implant 45; +missing 45; 45 absent"},
+		"a rejected gap is unknown": {
+			[]Edit{{Op: Reject, Finding: "gap45"}}, "45 not_assessed", "+implant 45; +missing 45; 45 absent",
+		},
 		"an implant was a tooth": {[]Edit{{Op: SetState, Tooth: 44, State: evidence.Present}},
 			"44 present", "+implant 44; +missing 44; 44 absent"},
-		"a tooth was none": {[]Edit{{Op: Add, Label: evidence.Missing, Tooth: 37}}, "+missing 37; 37 absent", "+restoration 37; 37 present; ?crown 37"},
-		"a finding ends its denial": {[]Edit{{Op: Add, Label: evidence.Tooth38CloseToCanal}, {Op: Add, Label: evidence.Impacted, Tooth: 38}},
-			"+38_close_to_left_IAC; +any_tooth_close_to_IAC 38; +impacted_or_disodontiasis 38", "-38_close_to_left_IAC; -impacted_or_disodontiasis"},
-		"one carious tooth assesses no other": {[]Edit{{Op: Add, Label: evidence.Caries, Tooth: 11}, {Op: Add, Label: evidence.SinusPathology}},
+		"a tooth was none": {
+			[]Edit{{Op: Add, Label: evidence.Missing, Tooth: 37}}, "+missing 37; 37 absent",
+			"+restoration 37; 37 present; ?crown 37",
+		},
+		"a finding ends its denial": {[]Edit{
+			{Op: Add, Label: evidence.Tooth38CloseToCanal}, {Op: Add, Label: evidence.Impacted, Tooth: 38},
+		},
+			"+38_close_to_left_IAC; +any_tooth_close_to_IAC 38; +impacted_or_disodontiasis 38",
+			"-38_close_to_left_IAC; -impacted_or_disodontiasis"},
+		"one carious tooth assesses no other": {[]Edit{
+			{Op: Add, Label: evidence.Caries, Tooth: 11}, {Op: Add, Label: evidence.SinusPathology},
+		},
 			"+caries 11; +sinus_pathology_present", "?sinus_pathology_present"},
-		"a rival gives way": {[]Edit{{Op: Add, Label: evidence.MaxillaNotIncluded}}, "+maxilla_not_included", "+maxilla_partially_included"},
+		"a rival gives way": {
+			[]Edit{{Op: Add, Label: evidence.MaxillaNotIncluded}}, "+maxilla_not_included", "+maxilla_partially_included",
+		},
 	} {
 		record, _ := corrected(t, c.edits...).result()
 		before, after := claims(machine()), claims(record)
@@ -195,7 +221,8 @@ func TestBadEditsAreRefusedWithTheCause(t *testing.T) {
 		"no state":            {Op: SetState, Tooth: 11, State: "gone"},
 		"at most 4000 charac": {Op: Impression, Text: strings.Repeat("é", MaxImpression+1)},
 	} {
-		if _, err := extend(machine(), nil, step{edit, ann}); !errors.Is(err, admin.ErrInvalid) || !strings.Contains(err.Error(), says) {
+		if _, err := extend(machine(), nil, step{edit, ann}); !errors.Is(err, admin.ErrInvalid) ||
+			!strings.Contains(err.Error(), says) {
 			t.Errorf("%q: got %v", says, err)
 		}
 	}
@@ -221,10 +248,15 @@ func TestAnImpressionCarriesItsAuthor(t *testing.T) {
 }
 
 func TestTheMaskFollowsTheRecord(t *testing.T) {
-	labels := &anatomy.Map{Grid: volume.Aligned([3]int{7, 1, 1}, r3.Vec{}, 1), Labels: []uint8{anatomy.Implant, anatomy.Implant, 37, 35, 18, 11, anatomy.Mandible}}
+	labels := &anatomy.Map{
+		Grid:   volume.Aligned([3]int{7, 1, 1}, r3.Vec{}, 1),
+		Labels: []uint8{anatomy.Implant, anatomy.Implant, 37, 35, 18, 11, anatomy.Mandible},
+	}
 	corrected(t, Edit{Op: Reject, Finding: "implant45"}, Edit{Op: Renumber, Tooth: 37, To: 36},
-		Edit{Op: SetState, Tooth: 35, State: evidence.Absent}, Edit{Op: SetState, Tooth: 18, State: evidence.Present}).relabel(labels)
-	if want := []uint8{anatomy.Implant, anatomy.Background, 36, anatomy.Background, anatomy.Unnumbered, 11, anatomy.Mandible}; !slices.Equal(labels.Labels, want) {
+		Edit{Op: SetState, Tooth: 35, State: evidence.Absent}, Edit{Op: SetState, Tooth: 18, State: evidence.Present}).
+		relabel(labels)
+	if want := []uint8{anatomy.Implant, anatomy.Background, 36, anatomy.Background, anatomy.Unnumbered, 11,
+		anatomy.Mandible}; !slices.Equal(labels.Labels, want) {
 		t.Errorf("labels = %v, want %v", labels.Labels, want)
 	}
 }
@@ -240,10 +272,12 @@ func TestAnyEditsGiveAConsistentRecord(t *testing.T) {
 				ids = append(ids, e.ID, "")
 			}
 			edit := Edit{
-				Op:      rapid.SampledFrom([]Op{Accept, Reject, Reopen, Add, Add, Renumber, Renumber, SetState, Undo}).Draw(t, "op"),
+				Op: rapid.SampledFrom([]Op{Accept, Reject, Reopen, Add, Add, Renumber, Renumber, SetState, Undo}).
+					Draw(t, "op"),
 				Finding: rapid.SampledFrom(ids).Draw(t, "finding"), Label: rapid.SampledFrom(evidence.Labels()).Draw(t, "label"),
 				Tooth: teeth.Draw(t, "tooth"), To: teeth.Draw(t, "to"),
-				State: rapid.SampledFrom([]evidence.State{evidence.Present, evidence.Absent, evidence.NotAssessed}).Draw(t, "state"),
+				State: rapid.SampledFrom([]evidence.State{evidence.Present, evidence.Absent, evidence.NotAssessed}).
+					Draw(t, "state"),
 			}
 			if next, err := extend(original, steps, step{edit, ann}); err == nil {
 				steps = next

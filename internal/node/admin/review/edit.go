@@ -255,7 +255,9 @@ func (c *correction) move(id string, to evidence.FDI) error {
 		return invalid("a gap cannot move by itself; renumber the tooth beside it, or set the states of both positions")
 	case chosen.Label.Kind() != evidence.ToothKind && !nearCanal(chosen.Label):
 		return invalid("%q is not a finding of one tooth", chosen.Label.Name())
-	case slices.ContainsFunc(c.entries, func(e *entry) bool { return e.Label == chosen.Label && e.position == to && e.verdict != Rejected }):
+	case slices.ContainsFunc(c.entries, func(e *entry) bool {
+		return e.Label == chosen.Label && e.position == to && e.verdict != Rejected
+	}):
 		return invalid("position %d has that finding already", to)
 	}
 	for _, e := range c.entries {

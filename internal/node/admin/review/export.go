@@ -31,7 +31,8 @@ type Summary struct {
 	Expired []string `json:"expired"`
 }
 
-// ExportSigned writes a zip with a folder for each signed report and its scan, as the commands eval and dataset read them.
+// ExportSigned writes a zip with a folder for each signed report and its scan, as the commands eval and dataset read
+// them.
 func (s *Service) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer) error {
 	signed, err := s.node.Node.Index.SignedReports(ctx)
 	if err != nil {
@@ -71,7 +72,8 @@ func (s *Service) exportCase(ctx context.Context, by admin.Actor, out *datadir.Z
 	if err != nil {
 		return err
 	}
-	if err := s.node.Audit.Record(ctx, by, admin.Entry{Action: ExportAction, Scan: r.job.Scan, Job: r.job.ID}); err != nil {
+	if err := s.node.Audit.Record(ctx, by,
+		admin.Entry{Action: ExportAction, Scan: r.job.Scan, Job: r.job.ID}); err != nil {
 		return err
 	}
 	var signed evidence.Record
@@ -87,19 +89,24 @@ func (s *Service) exportCase(ctx context.Context, by admin.Actor, out *datadir.Z
 	name := r.job.Scan + "/"
 	out.JSON(name+"signed.json", signed)
 	out.JSON(name+MachineFile, r.machine)
-	out.JSON(name+"case.json", map[string]string{"patient": patientKey(r.job), "scanner": scanner, "slice_direction": row.Direction})
+	out.JSON(name+"case.json", map[string]string{
+		"patient": patientKey(r.job), "scanner": scanner, "slice_direction": row.Direction,
+	})
 	out.File(name+"reports_en/signed.txt", filepath.Join(r.folder, analyze.ReportFile))
 	out.Instances(name+"dicom", s.node.Node.Dir, instances)
 	return out.Err()
 }
 
-// denials are the model's findings that the reporter rejected. The report is silent on them, but a model should learn from them.
+// denials are the model's findings that the reporter rejected. The report is silent on them, but a model should learn
+// from them.
 func (c *correction) denials() (denied []evidence.Negative) {
 	record, items := c.result()
 	for i, item := range items {
 		n := evidence.Negative{Label: item.Label, Tooth: item.Tooth, Side: item.Side}
-		placed := item.Label.Kind() != evidence.ToothKind || item.Tooth != 0 // One without a number denies nothing of its side.
-		if item.Verdict == Rejected && !c.entries[i].added && placed && record.Teeth[item.Position()].State != evidence.NotAssessed &&
+		// One without a number denies nothing of its side.
+		placed := item.Label.Kind() != evidence.ToothKind || item.Tooth != 0
+		if item.Verdict == Rejected && !c.entries[i].added && placed &&
+			record.Teeth[item.Position()].State != evidence.NotAssessed &&
 			!slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return covers(n, f) }) {
 			denied = append(denied, n)
 		}

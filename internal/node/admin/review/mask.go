@@ -9,7 +9,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// relabel makes the model's map of structures agree with the correction: each tooth under its new number, and nothing that was rejected.
+// relabel makes the model's map of structures agree with the correction: each tooth under its new number, and nothing
+// that was rejected.
 func (c *correction) relabel(labels *anatomy.Map) {
 	var now [256]uint8
 	for label := range now {
@@ -26,7 +27,9 @@ func (c *correction) relabel(labels *anatomy.Map) {
 		}
 	}
 	_, items := c.result()
-	work := map[uint8]evidence.Label{anatomy.Implant: evidence.Implant, anatomy.Crown: evidence.Crown, anatomy.Pontic: evidence.ProsthesisRelated}
+	work := map[uint8]evidence.Label{
+		anatomy.Implant: evidence.Implant, anatomy.Crown: evidence.Crown, anatomy.Pontic: evidence.ProsthesisRelated,
+	}
 	for offset, label := range labels.Labels {
 		if label != anatomy.Implant && label != anatomy.Crown && label != anatomy.Pontic {
 			labels.Labels[offset] = now[label]

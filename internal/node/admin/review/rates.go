@@ -28,7 +28,8 @@ func (r Rate) Acceptance() float64 {
 	return float64(r.Accepted) / float64(max(r.Accepted+r.Rejected+r.Renumbered, 1))
 }
 
-// ToothNumbers is the key under which ByLabel counts the teeth that the model called present. The other lists leave them out.
+// ToothNumbers is the key under which ByLabel counts the teeth that the model called present. The other lists leave
+// them out.
 const ToothNumbers = "tooth_numbers"
 
 // Rates cover the latest signature of each scan, unless it was retracted.
@@ -50,7 +51,9 @@ type sums map[string]Rate
 
 func (s sums) add(key string, r Rate) {
 	sum := s[key]
-	s[key] = Rate{key, sum.Accepted + r.Accepted, sum.Rejected + r.Rejected, sum.Renumbered + r.Renumbered, sum.Added + r.Added}
+	s[key] = Rate{
+		key, sum.Accepted + r.Accepted, sum.Rejected + r.Rejected, sum.Renumbered + r.Renumbered, sum.Added + r.Added,
+	}
 }
 
 func (s sums) sorted() []Rate {
@@ -79,7 +82,8 @@ func (c *correction) rates() []Rate {
 		counts.count(string(e.Label), !e.added, items[i].stands(), items[i].Renumbered)
 	}
 	for position, origin := range c.origins {
-		counts.count(ToothNumbers, c.machine.Teeth[origin].State == evidence.Present, c.states[position] == evidence.Present, position != origin)
+		counts.count(ToothNumbers, c.machine.Teeth[origin].State == evidence.Present, c.states[position] == evidence.Present,
+			position != origin)
 	}
 	return counts.sorted()
 }
@@ -109,7 +113,8 @@ func (r jobReview) scanner() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if device := strings.TrimSpace(scan.Header.String(dicom.Manufacturer) + " " + scan.Header.String(dicom.ManufacturerModelName)); device != "" {
+	if device := strings.TrimSpace(scan.Header.String(dicom.Manufacturer) + " " +
+		scan.Header.String(dicom.ManufacturerModelName)); device != "" {
 		return r.job.Sender + " (" + device + ")", nil
 	}
 	return r.job.Sender, nil

@@ -28,7 +28,8 @@ const (
 
 // The reasons for which a review is refused. Each also matches one of admin's errors.
 var (
-	ErrStale    = admin.Fail(admin.ErrConflict, "the report has changed since it was loaded; look at it again, then repeat what still applies")
+	ErrStale = admin.Fail(admin.ErrConflict,
+		"the report has changed since it was loaded; look at it again, then repeat what still applies")
 	ErrSigned   = admin.Fail(admin.ErrConflict, "the report is signed already; correct it first to sign an amendment")
 	ErrNoReport = admin.Fail(admin.ErrNotFound, "this scan has no report to review")
 	ErrInvalid  = admin.ErrInvalid
@@ -70,7 +71,8 @@ type Draft struct {
 	Edits      int             `json:"edits"` // that can be undone
 	Editor     string          `json:"editor,omitempty"`
 	Edited     time.Time       `json:"edited,omitzero"`
-	// Signed is nil again once a signed report has edits that are not signed. Amends then names the signature that they would replace.
+	// Signed is nil again once a signed report has edits that are not signed. Amends then names the signature that they
+	// would replace.
 	Signed *Signature `json:"signed,omitempty"`
 	Amends *Signature `json:"amends,omitempty"`
 }
@@ -116,7 +118,8 @@ func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) 
 	if r.job.SignedBy == "" {
 		err = analyze.ReadJSON(r.folder, analyze.EvidenceFile, &r.machine)
 	} else {
-		err = errors.Join(analyze.ReadJSON(r.folder, MachineFile, &r.machine), analyze.ReadJSON(r.folder, ReviewFile, &r.signed))
+		err = errors.Join(analyze.ReadJSON(r.folder, MachineFile, &r.machine),
+			analyze.ReadJSON(r.folder, ReviewFile, &r.signed))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, ErrNoReport
@@ -140,7 +143,10 @@ func (r jobReview) isSigned() bool {
 
 func (r jobReview) draft() Draft {
 	c := replay(r.machine, r.Steps)
-	d := Draft{Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(r.Steps), Editor: r.Editor, Edited: r.Edited}
+	d := Draft{
+		Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(r.Steps),
+		Editor: r.Editor, Edited: r.Edited,
+	}
 	d.Record, d.Findings = c.result()
 	if !r.isSigned() {
 		d.Amends, d.Report = r.signed.Signed, render(d.Record, c.impression, Person{})
@@ -158,7 +164,9 @@ func (r jobReview) draft() Draft {
 
 // render writes the report, which is a draft if signer is the zero Person.
 func render(record evidence.Record, impression Words, signer Person) report.Report {
-	return report.RenderSigned(record, report.Signature{Reporter: signer.name(), Impression: impression.Text, Author: impression.Author})
+	return report.RenderSigned(record, report.Signature{
+		Reporter: signer.name(), Impression: impression.Text, Author: impression.Author,
+	})
 }
 
 // Open returns the draft of a job, or of a scan's current job.
@@ -171,7 +179,9 @@ func (s *Service) Open(ctx context.Context, id string) (Draft, error) {
 }
 
 // loadLocked loads a review in order to change it, and keeps others from doing so until done is called.
-func (s *Service) loadLocked(ctx context.Context, id string, version int, by Person) (r jobReview, done func(), err error) {
+func (s *Service) loadLocked(
+	ctx context.Context, id string, version int, by Person,
+) (r jobReview, done func(), err error) {
 	if by.Account == "" {
 		return r, nil, invalid("a review needs a named reporter")
 	}
@@ -213,10 +223,13 @@ func (s *Service) Correct(ctx context.Context, id string, version int, by Person
 	if err := s.node.Node.Index.SaveReview(ctx, r.job.ID, r.version, saved); err != nil {
 		return Draft{}, err
 	}
-	return r.draft(), s.node.Audit.Record(ctx, by.actor(), admin.Entry{Action: "correct", Scan: r.job.Scan, Job: r.job.ID, Detail: string(edit.Op)})
+	return r.draft(), s.node.Audit.Record(ctx, by.actor(), admin.Entry{
+		Action: "correct", Scan: r.job.Scan, Job: r.job.ID, Detail: string(edit.Op),
+	})
 }
 
-// Sign makes a VERIFIED revision of the report, and returns the draft of that new job. Undecided findings count as accepted.
+// Sign makes a VERIFIED revision of the report, and returns the draft of that new job. Undecided findings count as
+// accepted.
 func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (Draft, error) {
 	r, done, err := s.loadLocked(ctx, id, version, by)
 	if err != nil {
@@ -228,16 +241,18 @@ func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (
 	}
 	c := replay(r.machine, r.Steps)
 	record, _ := c.result()
-	signed, err := s.node.Scans.Sign(ctx, by.actor(), r.job.ID, func(dir string, request analyze.Request) (analyze.Outcome, error) {
-		r.Signed = &Signature{by, request.Time}
-		if err := errors.Join(analyze.WriteJSON(dir, MachineFile, r.machine), analyze.WriteJSON(dir, ReviewFile, r.history)); err != nil {
-			return analyze.Outcome{}, err
-		}
-		return analyze.Sign(r.folder, dir, analyze.Signing{
-			Request: request, Record: record, Report: render(record, c.impression, by), Relabel: c.relabel,
-			Signature: sr.Signature{Name: by.name(), Organization: s.node.Node.Settings().Results.Institution},
+	signed, err := s.node.Scans.Sign(ctx, by.actor(), r.job.ID,
+		func(dir string, request analyze.Request) (analyze.Outcome, error) {
+			r.Signed = &Signature{by, request.Time}
+			if err := errors.Join(analyze.WriteJSON(dir, MachineFile, r.machine),
+				analyze.WriteJSON(dir, ReviewFile, r.history)); err != nil {
+				return analyze.Outcome{}, err
+			}
+			return analyze.Sign(r.folder, dir, analyze.Signing{
+				Request: request, Record: record, Report: render(record, c.impression, by), Relabel: c.relabel,
+				Signature: sr.Signature{Name: by.name(), Organization: s.node.Node.Settings().Results.Institution},
+			})
 		})
-	})
 	if err != nil {
 		return Draft{}, err
 	}

@@ -75,21 +75,26 @@ func wordsOf(t *testing.T, d *dicom.Dataset) (text string) {
 func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 	t.Parallel()
 	pacs := peertest.StartStoreSCP(t, "")
-	n := reviewtest.Start(t, t.TempDir(), fmt.Sprintf("results: {institution: Northside}\ndestinations: [{name: pacs, ae_title: PACS, address: %q, release: after_review}]", pacs.Address))
+	n := reviewtest.Start(t, t.TempDir(), fmt.Sprintf("results: {institution: Northside}\ndestinations: [{name: pacs, "+
+		"ae_title: PACS, address: %q, release: after_review}]", pacs.Address))
 	job, reviews := n.Push(reviewtest.Scan("one", "Müller^Anna", "P1"), admin.Review), n.Reviews()
-	machine := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile)))
+	machine := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)),
+		analyze.EvidenceFile)))
 
 	tooth, gap := toothBesideAGap(t)
 	draft := correct(t, reviews, job.Scan, bob, review.Edit{Op: review.Renumber, Tooth: tooth, To: gap},
-		review.Edit{Op: review.Add, Label: evidence.Caries, Tooth: gap}, review.Edit{Op: review.Impression, Text: "Extract <b>soon</b>."})
-	if text := draft.Report.Text(); draft.Signed != nil || !strings.Contains(text, "UNVERIFIED") || !strings.Contains(text, fmt.Sprintf("Tooth %d shows caries", gap)) {
+		review.Edit{Op: review.Add, Label: evidence.Caries, Tooth: gap},
+		review.Edit{Op: review.Impression, Text: "Extract <b>soon</b>."})
+	if text := draft.Report.Text(); draft.Signed != nil || !strings.Contains(text, "UNVERIFIED") ||
+		!strings.Contains(text, fmt.Sprintf("Tooth %d shows caries", gap)) {
 		t.Errorf("the draft reads:\n%s", text)
 	}
 	if files := pacs.Files(); files != nil {
 		t.Fatalf("the PACS has %v before the signature", files)
 	}
 	signed := must.Get(reviews.Sign(t.Context(), job.Scan, draft.Version, ann))
-	if now := n.Await(job.StudyUID, admin.Delivered); now.ID != signed.Job || now.Original != job.ID || signed.Signed.By != ann || len(pacs.Files()) != 5 {
+	if now := n.Await(job.StudyUID, admin.Delivered); now.ID != signed.Job || now.Original != job.ID ||
+		signed.Signed.By != ann || len(pacs.Files()) != 5 {
 		t.Fatalf("after the signature the job is %+v, and the PACS has %v", now, pacs.Files())
 	}
 
@@ -104,7 +109,8 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 				t.Errorf("the segmentation still has tooth %d", tooth)
 			}
 		case "SR", "DOC":
-			wanted = append(wanted, "Bob Øst: Extract <b>soon</b>.", fmt.Sprintf("Tooth %d shows caries", gap), "not a certified medical device", "truth of one phantom")
+			wanted = append(wanted, "Bob Øst: Extract <b>soon</b>.", fmt.Sprintf("Tooth %d shows caries", gap),
+				"not a certified medical device", "truth of one phantom")
 		}
 		for _, want := range wanted {
 			if !strings.Contains(text, want) {
@@ -115,7 +121,8 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 			t.Errorf("%s still says %q", object.String(dicom.SeriesDescription), left)
 		}
 	}
-	if kept := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)), analyze.EvidenceFile))); !bytes.Equal(kept, machine) {
+	if kept := must.Get(os.ReadFile(filepath.Join(must.Get(n.Admin().Scans.Folder(t.Context(), job.ID)),
+		analyze.EvidenceFile))); !bytes.Equal(kept, machine) {
 		t.Error("the machine's original has changed")
 	}
 
@@ -127,7 +134,8 @@ func TestOnlyTheCorrectedAndSignedReportReachesThePACS(t *testing.T) {
 		t.Errorf("the amendment begins as %+v", amended)
 	}
 	must.Get(reviews.Sign(t.Context(), job.Scan, amended.Version, bob))
-	if now := n.Await(job.StudyUID, admin.Delivered); now.Revision != 3 || now.SignedBy != "bob" || len(pacs.Files()) != 10 {
+	if now := n.Await(job.StudyUID, admin.Delivered); now.Revision != 3 || now.SignedBy != "bob" ||
+		len(pacs.Files()) != 10 {
 		t.Errorf("after the amendment the job is %+v", now)
 	}
 	if rates := must.Get(reviews.Rates(t.Context())); rates.Reports != 1 {
@@ -144,7 +152,8 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	var people sync.WaitGroup
 	for i := range 8 {
 		people.Go(func() {
-			if _, err := reviews.Correct(t.Context(), job.Scan, first.Version, ann, review.Edit{Op: review.Impression, Text: fmt.Sprint("Text ", i)}); err == nil {
+			if _, err := reviews.Correct(t.Context(), job.Scan, first.Version, ann,
+				review.Edit{Op: review.Impression, Text: fmt.Sprint("Text ", i)}); err == nil {
 				winners.Add(1)
 			} else if !errors.Is(err, review.ErrStale) {
 				t.Error(err)
@@ -162,7 +171,8 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	n.Stop()
 	n = reviewtest.Start(t, n.Dir, "")
 	reviews = n.Reviews()
-	if after := must.Get(reviews.Open(t.Context(), job.Scan)); after.Version != before.Version || after.Impression != before.Impression || after.Impression.Text == "" {
+	if after := must.Get(reviews.Open(t.Context(), job.Scan)); after.Version != before.Version ||
+		after.Impression != before.Impression || after.Impression.Text == "" {
 		t.Errorf("after a restart the impression is %q, at version %d", after.Impression, after.Version)
 	}
 
@@ -170,7 +180,8 @@ func TestTwoPeopleCannotOverwriteEachOther(t *testing.T) {
 	must.Do(n.Admin().Scans.Reanalyze(t.Context(), reviewtest.Admin, job.Scan))
 	n.Await(job.StudyUID, admin.Analysed)
 	for id, version := range map[string]int{job.Scan: first.Version, job.ID: before.Version} {
-		if _, err := reviews.Correct(t.Context(), id, version, ann, review.Edit{Op: review.Reject, Finding: "f1"}); !errors.Is(err, review.ErrStale) {
+		if _, err := reviews.Correct(t.Context(), id, version, ann,
+			review.Edit{Op: review.Reject, Finding: "f1"}); !errors.Is(err, review.ErrStale) {
 			t.Errorf("an edit of the earlier analysis gives %v", err)
 		}
 	}
@@ -187,7 +198,8 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	var jobs []admin.Job
 	for _, seed := range []string{"signed", "retracted", "unsigned"} {
 		job := n.Push(reviewtest.Scan(seed, "A^B", "P1"), admin.Analysed)
-		draft := correct(t, reviews, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present}, review.Edit{Op: review.Add, Label: evidence.SinusPathology})
+		draft := correct(t, reviews, job.Scan, ann, review.Edit{Op: review.SetState, Tooth: gap, State: evidence.Present},
+			review.Edit{Op: review.Add, Label: evidence.SinusPathology})
 		if jobs = append(jobs, job); seed != "unsigned" {
 			must.Get(reviews.Sign(t.Context(), job.Scan, draft.Version, ann))
 		}
@@ -196,7 +208,8 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 
 	rates := must.Get(reviews.Rates(t.Context()))
 	want := review.Rate{Key: "stand-in 1", Accepted: len(findings) - 1, Rejected: 1, Added: 1}
-	if rates.Reports != 1 || !slices.Equal(rates.ByModel, []review.Rate{want}) || !strings.HasPrefix(rates.ByScanner[0].Key, "CBCT") ||
+	if rates.Reports != 1 || !slices.Equal(rates.ByModel, []review.Rate{want}) ||
+		!strings.HasPrefix(rates.ByScanner[0].Key, "CBCT") ||
 		!slices.Contains(rates.ByLabel, review.Rate{Key: string(evidence.SinusPathology), Added: 1}) {
 		t.Errorf("rates = %+v", rates)
 	}
@@ -205,15 +218,18 @@ func TestSignedReportsAreCountedAndExported(t *testing.T) {
 	must.Do(reviews.ExportSigned(t.Context(), reviewtest.Admin, &export))
 	archive, out := must.Get(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len()))), t.TempDir()
 	must.Do(os.CopyFS(out, archive))
-	if cases := must.Get(fs.Glob(archive, "*/signed.json")); !slices.Equal(cases, []string{jobs[0].Scan + "/signed.json"}) {
+	if cases := must.Get(fs.Glob(archive, "*/signed.json")); !slices.Equal(cases,
+		[]string{jobs[0].Scan + "/signed.json"}) {
 		t.Fatalf("the export holds %v", cases)
 	}
 	var record evidence.Record
 	must.Do(analyze.ReadJSON(filepath.Join(out, jobs[0].Scan), "signed.json", &record))
-	if !slices.Contains(record.Negatives, evidence.Negative{Label: evidence.Missing, Tooth: gap}) || len(record.Findings) != len(findings) {
+	if !slices.Contains(record.Negatives, evidence.Negative{Label: evidence.Missing, Tooth: gap}) ||
+		len(record.Findings) != len(findings) {
 		t.Errorf("the exported record is %+v", record)
 	}
-	if scan := must.Get(analyze.LoadSingle(t.Context(), filepath.Join(out, jobs[0].Scan), analyze.Request{})); scan.Size != [3]int{20, 20, 20} {
+	if scan := must.Get(analyze.LoadSingle(t.Context(), filepath.Join(out, jobs[0].Scan),
+		analyze.Request{})); scan.Size != [3]int{20, 20, 20} {
 		t.Errorf("the exported scan has %v voxels", scan.Size)
 	}
 }

@@ -38,19 +38,29 @@ func ToNode(ctx context.Context, s *conf.Settings, title conf.AETitle) (Target, 
 	}
 	remote := dimse.Remote{Address: listen.String(), CallingAE: string(title), CalledAE: string(s.DICOM.AETitle)}
 	remote.TLS, err = trustOnly(s.DICOM.TLS)
-	return Target{Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), transport: delivery.CStore{Remote: remote}, withHint: withNodeHint}, err
+	return Target{
+		Name: fmt.Sprintf("%s as %s", remote.CalledAE, title), transport: delivery.CStore{Remote: remote},
+		withHint: withNodeHint,
+	}, err
 }
 
-// chooseTitle never guesses: a title decides who gets the results, and its slice direction could mirror another scanner's scan.
-func chooseTitle(ctx context.Context, modalities []conf.Modality, here netip.Addr, wanted conf.AETitle) (conf.AETitle, error) {
-	allowed := slices.DeleteFunc(slices.Clone(modalities), func(m conf.Modality) bool { return !m.Host.Matches(ctx, here) })
+// chooseTitle never guesses: a title decides who gets the results, and its slice direction could mirror another
+// scanner's scan.
+func chooseTitle(
+	ctx context.Context, modalities []conf.Modality, here netip.Addr, wanted conf.AETitle,
+) (conf.AETitle, error) {
+	allowed := slices.DeleteFunc(slices.Clone(modalities), func(m conf.Modality) bool {
+		return !m.Host.Matches(ctx, here)
+	})
 	var titles []conf.AETitle
 	for _, m := range allowed {
 		titles = append(titles, m.AETitle)
 	}
 	switch {
 	case titles == nil:
-		return "", fmt.Errorf(`no modality may store from this machine; add "- {ae_title: LOCAL, host: %s}" under modalities, and reload the node`, here)
+		return "", fmt.Errorf(
+			`no modality may store from this machine; add "- {ae_title: LOCAL, host: %s}" under modalities, and reload `+
+				`the node`, here)
 	case slices.Contains(titles, wanted):
 		return wanted, nil
 	case wanted != "":
@@ -58,12 +68,15 @@ func chooseTitle(ctx context.Context, modalities []conf.Modality, here netip.Add
 	case len(allowed) > 1:
 		return "", fmt.Errorf("several modalities may store from this machine; choose one of %q with --as", titles)
 	case allowed[0].SliceDirection != "":
-		return "", fmt.Errorf("%[1]s has a slice direction, which could mirror another scanner's scan; if this scan is its own, add --as %[1]q", titles[0])
+		return "", fmt.Errorf(
+			"%[1]s has a slice direction, which could mirror another scanner's scan; if this scan is its own, add --as %[1]q",
+			titles[0])
 	}
 	return titles[0], nil
 }
 
-// trustOnly accepts the node's own certificate, which need not name the loopback address, and shows it if one is asked for.
+// trustOnly accepts the node's own certificate, which need not name the loopback address, and shows it if one is asked
+// for.
 func trustOnly(server *conf.ServerTLS) (*tls.Config, error) {
 	own, err := server.Config()
 	if own == nil {

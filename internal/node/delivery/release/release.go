@@ -16,7 +16,8 @@ var (
 	errWithheld = errors.New("a signed report stands")
 )
 
-// Judge says whether an object is sent to a destination: now, later when a person has decided, or for some reason not at all.
+// Judge says whether an object is sent to a destination: now, later when a person has decided, or for some reason not
+// at all.
 func Judge(s *conf.Settings, d conf.Destination, o index.Standing) (later bool, never error) {
 	if o.Kind == string(sr.Rejected) {
 		return false, nil // It names only what the destination has.

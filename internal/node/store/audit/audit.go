@@ -1,4 +1,5 @@
-// Package audit records who stored, retrieved, viewed or changed what. It names scans by their ids, and never a patient.
+// Package audit records who stored, retrieved, viewed or changed what. It names scans by their ids, and never a
+// patient.
 package audit
 
 import (
@@ -19,7 +20,8 @@ const (
 	Retrieve = "retrieve"
 )
 
-// A scanner may open an association for each slice, and a page asks for many pictures. So these make one line for a while.
+// A scanner may open an association for each slice, and a page asks for many pictures. So these make one line for a
+// while.
 var folded = []string{Store, Query, "view"}
 
 const foldTime = 5 * time.Minute
@@ -40,7 +42,8 @@ func (t *Trail) Record(ctx context.Context, e index.Entry) error {
 	}
 	err := t.Index.Audit(context.WithoutCancel(ctx), e)
 	if err != nil {
-		t.Log.Error("cannot write the audit log", "actor", e.Actor, "action", e.Action, "series", e.Scan, "job", e.Job, "error", err)
+		t.Log.Error("cannot write the audit log", "actor", e.Actor, "action", e.Action, "series", e.Scan,
+			"job", e.Job, "error", err)
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		delete(t.recent, e)

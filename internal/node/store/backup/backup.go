@@ -84,7 +84,9 @@ func Write(ctx context.Context, dir *datadir.Dir, x *index.Index, w io.Writer) e
 	if err != nil {
 		return err
 	}
-	if err := b.out.WriteHeader(&tar.Header{Name: summaryFile, Size: int64(len(summary)), Mode: 0o600, ModTime: b.Started}); err != nil {
+	if err := b.out.WriteHeader(&tar.Header{
+		Name: summaryFile, Size: int64(len(summary)), Mode: 0o600, ModTime: b.Started,
+	}); err != nil {
 		return err
 	}
 	if _, err := b.out.Write(summary); err != nil {
@@ -128,7 +130,8 @@ func (b *writer) folder(ctx context.Context, root fs.FS, name string) error {
 var omitted = []string{datadir.Work, "lock", "lost+found", summaryFile, "console/local.json", "console/first-password"}
 
 func (b *writer) omits(name string) bool {
-	return slices.Contains(omitted, name) || strings.HasPrefix(name, datadir.Index) || path.Dir(name) == datadir.Results && !b.jobs[path.Base(name)]
+	return slices.Contains(omitted, name) || strings.HasPrefix(name, datadir.Index) ||
+		path.Dir(name) == datadir.Results && !b.jobs[path.Base(name)]
 }
 
 func (b *writer) file(root fs.FS, name string) error {

@@ -41,11 +41,13 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	n := reviewtest.Start(t, t.TempDir(), settings)
 	reviews := n.Reviews()
 
-	// Acknowledged are: a signature, an unsigned edit, a scan with no job yet, and half a scan whose sender is still connected.
+	// Acknowledged are: a signature, an unsigned edit, a scan with no job yet, and half a scan whose sender is still
+	// connected.
 	signed := n.Push(reviewtest.Scan("signed", "A^A", "1"), admin.Delivering)
 	signature := must.Get(reviews.Sign(ctx, signed.Scan, must.Get(reviews.Open(ctx, signed.Scan)).Version, ann))
 	edited := n.Push(reviewtest.Scan("edited", "B^B", "2"), admin.Delivering)
-	edit := must.Get(reviews.Correct(ctx, edited.Scan, must.Get(reviews.Open(ctx, edited.Scan)).Version, ann, review.Edit{Op: review.Impression, Text: "Half done."}))
+	edit := must.Get(reviews.Correct(ctx, edited.Scan, must.Get(reviews.Open(ctx, edited.Scan)).Version, ann,
+		review.Edit{Op: review.Impression, Text: "Half done."}))
 	whole, half := reviewtest.Scan("whole", "C^C", "3"), reviewtest.Scan("half", "D^D", "4")
 	wholeSender, halfSender := n.Offer(whole), n.Offer(half[:12])
 
@@ -59,7 +61,8 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 	n.Stop()
 
 	dir := t.TempDir()
-	if summary := must.Get(backup.Restore(ctx, bytes.NewReader(disk.Bytes()), filepath.Join(dir, "data"))); summary.Scans != 4 {
+	if summary := must.Get(backup.Restore(ctx, bytes.NewReader(disk.Bytes()),
+		filepath.Join(dir, "data"))); summary.Scans != 4 {
 		t.Errorf("the backup holds %+v", summary)
 	}
 	views := must.Get(filepath.Glob(filepath.Join(dir, "data", "results", "*", analyze.ViewFile)))
@@ -75,7 +78,9 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 		t.Errorf("the edit is now %q", draft.Impression)
 	}
 	n.Await(edited.StudyUID, admin.Delivered)
-	for _, job := range []admin.Job{n.Await(whole[0].String(dicom.StudyInstanceUID), admin.Delivered), n.Push(half[12:], admin.Delivered)} {
+	for _, job := range []admin.Job{
+		n.Await(whole[0].String(dicom.StudyInstanceUID), admin.Delivered), n.Push(half[12:], admin.Delivered),
+	} {
 		if job.Instances != 20 {
 			t.Errorf("%d instances of %s are left", job.Instances, job.Patient.Name)
 		}
@@ -109,7 +114,8 @@ func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 	var good, escaping bytes.Buffer
 	must.Do(n.Backup(t.Context(), reviewtest.Admin, &good))
 	w := tar.NewWriter(&escaping)
-	must.Do(errors.Join(w.WriteHeader(&tar.Header{Name: "index.db"}), w.WriteHeader(&tar.Header{Name: "../outside"}), w.Close()))
+	must.Do(errors.Join(w.WriteHeader(&tar.Header{Name: "index.db"}),
+		w.WriteHeader(&tar.Header{Name: "../outside"}), w.Close()))
 
 	for name, data := range map[string][]byte{
 		"empty":              nil,
@@ -120,7 +126,8 @@ func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 		"outside the folder": escaping.Bytes(),
 	} {
 		dir := t.TempDir()
-		if _, err := backup.Restore(t.Context(), bytes.NewReader(data), dir); !errors.Is(err, backup.ErrDamaged) || len(must.Get(os.ReadDir(dir))) > 0 {
+		if _, err := backup.Restore(t.Context(), bytes.NewReader(data), dir); !errors.Is(err, backup.ErrDamaged) ||
+			len(must.Get(os.ReadDir(dir))) > 0 {
 			t.Errorf("%s: got %v, and %v", name, err, must.Get(os.ReadDir(dir)))
 		}
 	}

@@ -31,7 +31,9 @@ func Verify(ctx context.Context, r io.Reader) (Summary, error) {
 }
 
 // read calls keep for each file, which must call pass once to get the content.
-func read(ctx context.Context, r io.Reader, keep func(header *tar.Header, pass func(io.Writer) error) error) (Summary, error) {
+func read(
+	ctx context.Context, r io.Reader, keep func(header *tar.Header, pass func(io.Writer) error) error,
+) (Summary, error) {
 	in, seen := tar.NewReader(r), newTotals()
 	damaged := func(why string) (Summary, error) {
 		return Summary{}, fmt.Errorf("%w: %s; use another that `dentinel backup` wrote", ErrDamaged, why)
@@ -46,7 +48,8 @@ func read(ctx context.Context, r io.Reader, keep func(header *tar.Header, pass f
 			return damaged("it is cut short")
 		case err != nil || seen.Files == 0 && header.Name != datadir.Index:
 			return damaged("it does not begin as one")
-		case !filepath.IsLocal(header.Name) || header.Typeflag != tar.TypeReg && (header.Typeflag != tar.TypeLink || !filepath.IsLocal(header.Linkname)):
+		case !filepath.IsLocal(header.Name) ||
+			header.Typeflag != tar.TypeReg && (header.Typeflag != tar.TypeLink || !filepath.IsLocal(header.Linkname)):
 			return damaged("it has an entry that is no file of a data folder")
 		case header.Name == summaryFile:
 			var stated Summary
@@ -74,7 +77,8 @@ func Restore(ctx context.Context, r io.Reader, dataDir string) (Summary, error) 
 	if entries, err := contents(dataDir); err != nil {
 		return Summary{}, err
 	} else if len(entries) > 0 {
-		return Summary{}, fmt.Errorf("%w: stop the node and move the contents of %s aside, or set another data_dir", ErrOccupied, dataDir)
+		return Summary{}, fmt.Errorf("%w: stop the node and move the contents of %s aside, or set another data_dir",
+			ErrOccupied, dataDir)
 	}
 	summary, err := unpack(ctx, r, dataDir)
 	if err != nil {

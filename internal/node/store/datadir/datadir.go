@@ -80,7 +80,8 @@ func (d *Dir) open() error {
 	// With a new index every scan would be analysed again, and its results' UIDs used twice.
 	if _, err := os.Stat(d.Path(Index)); errors.Is(err, fs.ErrNotExist) {
 		if results, _ := os.ReadDir(d.Path(Results)); len(results) > 0 {
-			return fmt.Errorf("%s is missing; restore the whole data folder from a backup, or set another data_dir", d.Path(Index))
+			return fmt.Errorf("%s is missing; restore the whole data folder from a backup, or set another data_dir",
+				d.Path(Index))
 		}
 	}
 	if err := os.RemoveAll(d.Path(Work)); err != nil {
@@ -106,7 +107,8 @@ func (d *Dir) readManifest() error {
 		return fmt.Errorf("%s is damaged; restore it from a backup", d.Path(manifestFile))
 	}
 	if m.Format > Format {
-		return fmt.Errorf("the data folder %s has format %d, and this version knows only up to %d; install a newer dentinel", d.root, m.Format, Format)
+		return fmt.Errorf("the data folder %s has format %d, and this version knows only up to %d; install a newer dentinel",
+			d.root, m.Format, Format)
 	}
 	d.ID, d.Epoch = m.ID, m.Epoch
 	return nil

@@ -15,17 +15,20 @@ type Commitment struct {
 
 // AddCommitment records a request. One that is made again replaces the first.
 func (x *Index) AddCommitment(ctx context.Context, modality, transactionUID, instances string) error {
-	return x.exec(ctx, `INSERT OR REPLACE INTO commitments VALUES (?, ?, ?, ?)`, modality, transactionUID, instances, Now())
+	return x.exec(ctx, `INSERT OR REPLACE INTO commitments VALUES (?, ?, ?, ?)`, modality, transactionUID,
+		instances, Now())
 }
 
 // Commitments lists a modality's open requests, oldest first.
 func (x *Index) Commitments(ctx context.Context, modality string) ([]Commitment, error) {
-	return list[Commitment](ctx, x.db, `SELECT transaction_uid, instances, created_at FROM commitments WHERE modality = ? ORDER BY created_at`, modality)
+	return list[Commitment](ctx, x.db,
+		`SELECT transaction_uid, instances, created_at FROM commitments WHERE modality = ? ORDER BY created_at`, modality)
 }
 
 // CloseCommitment forgets a request that has been answered, unless it has been made again since.
 func (x *Index) CloseCommitment(ctx context.Context, modality string, c Commitment) error {
-	return x.exec(ctx, `DELETE FROM commitments WHERE modality = ? AND transaction_uid = ? AND created_at = ?`, modality, c.TransactionUID, c.Created)
+	return x.exec(ctx, `DELETE FROM commitments WHERE modality = ? AND transaction_uid = ? AND created_at = ?`, modality,
+		c.TransactionUID, c.Created)
 }
 
 // InstanceStatus is what has become of a received instance.

@@ -9,7 +9,8 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// MaxDelay is the longest that a delivery can be put off. One that is due later was dated by a clock that has since gone back.
+// MaxDelay is the longest that a delivery can be put off. One that is due later was dated by a clock that has since
+// gone back.
 const MaxDelay = 24 * time.Hour
 
 // Delivery is an object that a destination is owed.
@@ -40,26 +41,32 @@ func (x *Index) Pause(ctx context.Context, paused bool) error {
 
 // DueSeries lists the series of which a destination is owed something now, those longest due first.
 func (x *Index) DueSeries(ctx context.Context, destination string, limit int) ([]string, error) {
-	err := x.exec(ctx, `UPDATE deliveries SET due_at = 0 WHERE destination = ? AND state = 'owed' AND due_at > ?`, destination, Time{time.Now().Add(MaxDelay)})
+	err := x.exec(ctx, `UPDATE deliveries SET due_at = 0 WHERE destination = ? AND state = 'owed' AND due_at > ?`,
+		destination, Time{time.Now().Add(MaxDelay)})
 	if err != nil {
 		return nil, err
 	}
 	return list[string](ctx, x.db, `SELECT DISTINCT o.series_id FROM deliveries d JOIN objects o ON o.number = d.object
-		WHERE d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused FROM delivery) ORDER BY d.due_at LIMIT ?`, destination, Now(), limit)
+		WHERE d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused
+			FROM delivery) ORDER BY d.due_at LIMIT ?`, destination, Now(), limit)
 }
 
 // Due lists what a destination is owed now of a series and its results, those that have failed least first.
 func (x *Index) Due(ctx context.Context, destination, seriesID string) ([]Delivery, error) {
 	return list[Delivery](ctx, x.db, `SELECT `+standingColumns+`, d.failures, d.since
 		FROM objects o CROSS JOIN deliveries d ON d.object = o.number CROSS JOIN jobs j ON j.id = o.job_id
-		WHERE o.series_id = ? AND d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused FROM delivery)
+		WHERE o.series_id = ? AND d.destination = ? AND d.state = 'owed' AND d.due_at <= ? AND NOT (SELECT paused
+			FROM delivery)
 		ORDER BY d.failures, o.number`, seriesID, destination, Now())
 }
 
-// Offer reports whether an object is still to be sent. If a result is, a retraction from now on counts the destination as having it.
+// Offer reports whether an object is still to be sent. If a result is, a retraction from now on counts the destination
+// as having it.
 func (x *Index) Offer(ctx context.Context, destination string, object int64) (owed bool, err error) {
-	err = x.db.QueryRowContext(ctx, `UPDATE deliveries SET offered = offered OR (SELECT kind != 'source' FROM objects WHERE number = ?1)
-		WHERE object = ?1 AND destination = ?2 AND state = 'owed' AND NOT (SELECT paused FROM delivery) RETURNING 1`, object, destination).Scan(&owed)
+	err = x.db.QueryRowContext(ctx,
+		`UPDATE deliveries SET offered = offered OR (SELECT kind != 'source' FROM objects WHERE number = ?1)
+		WHERE object = ?1 AND destination = ?2 AND state = 'owed' AND NOT (SELECT paused FROM delivery) RETURNING 1`, object,
+		destination).Scan(&owed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
@@ -68,18 +75,26 @@ func (x *Index) Offer(ctx context.Context, destination string, object int64) (ow
 
 // Delivered records that a destination has taken an object.
 func (x *Index) Delivered(ctx context.Context, destination string, object int64) error {
-	return x.exec(ctx, `UPDATE deliveries SET state = 'delivered', offered = 1, reason = '', since = ? WHERE object = ? AND destination = ?`, Now(), object, destination)
+	return x.exec(ctx,
+		`UPDATE deliveries SET state = 'delivered', offered = 1, reason = '', since = ?
+			WHERE object = ? AND destination = ?`, Now(), object, destination)
 }
 
 // Postpone records a failed delivery, which stays owed.
-func (x *Index) Postpone(ctx context.Context, destination string, object int64, reason string, delay time.Duration) error {
-	return x.exec(ctx, `UPDATE deliveries SET failures = failures + 1, reason = ?, due_at = ? WHERE object = ? AND destination = ? AND state = 'owed'`,
+func (x *Index) Postpone(
+	ctx context.Context, destination string, object int64, reason string, delay time.Duration,
+) error {
+	return x.exec(ctx,
+		`UPDATE deliveries SET failures = failures + 1, reason = ?, due_at = ?
+			WHERE object = ? AND destination = ? AND state = 'owed'`,
 		reason, Time{time.Now().Add(min(delay, MaxDelay))}, object, destination)
 }
 
 // Unreachable records why nothing that is due gets to a destination.
 func (x *Index) Unreachable(ctx context.Context, destination, reason string) error {
-	return x.exec(ctx, `UPDATE deliveries SET reason = ?1 WHERE destination = ?2 AND state = 'owed' AND due_at <= ?3 AND reason != ?1`, reason, destination, Now())
+	return x.exec(ctx,
+		`UPDATE deliveries SET reason = ?1 WHERE destination = ?2 AND state = 'owed' AND due_at <= ?3 AND reason != ?1`,
+		reason, destination, Now())
 }
 
 // Defer makes objects wait for a signature or a release. It skips those whose job has changed since they were listed,
@@ -87,7 +102,8 @@ func (x *Index) Unreachable(ctx context.Context, destination, reason string) err
 func (x *Index) Defer(ctx context.Context, destination string, objects []Standing) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
 		for _, was := range objects {
-			is, err := list[Standing](ctx, tx, `SELECT `+standingColumns+` FROM objects o JOIN jobs j ON j.id = o.job_id WHERE o.number = ?`, was.Number)
+			is, err := list[Standing](ctx, tx,
+				`SELECT `+standingColumns+` FROM objects o JOIN jobs j ON j.id = o.job_id WHERE o.number = ?`, was.Number)
 			if err != nil {
 				return err
 			}
@@ -95,7 +111,8 @@ func (x *Index) Defer(ctx context.Context, destination string, objects []Standin
 				continue
 			}
 			_, err = tx.ExecContext(ctx, `UPDATE deliveries SET reason = '', since = ?, state = (
-				SELECT iif(iif(? = 'source', state != 'retracted', state = 'analysed' AND successor = ''), 'waiting', 'cancelled') FROM jobs WHERE id = ?)
+				SELECT iif(iif(? = 'source', state != 'retracted', state = 'analysed'
+					AND successor = ''), 'waiting', 'cancelled') FROM jobs WHERE id = ?)
 				WHERE object = ? AND destination = ? AND state = 'owed'`, Now(), was.Kind, was.JobID, was.Number, destination)
 			if err != nil {
 				return err
@@ -107,14 +124,18 @@ func (x *Index) Defer(ctx context.Context, destination string, objects []Standin
 
 // wakeScans makes the waiting instances of a job's study owed again, so that the senders judge them anew.
 func wakeScans(ctx context.Context, tx *sqlx.Tx, jobID string) error {
-	_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'owed', since = ?1, due_at = ?1 WHERE state = 'waiting' AND object IN (
-		SELECT o.number FROM jobs j JOIN series own ON own.id = j.series_id JOIN series other USING (study_uid) JOIN objects o ON o.series_id = other.id
+	_, err := tx.ExecContext(ctx,
+		`UPDATE deliveries SET state = 'owed', since = ?1, due_at = ?1 WHERE state = 'waiting' AND object IN (
+		SELECT o.number FROM jobs j JOIN series own ON own.id = j.series_id JOIN series other USING (study_uid)
+			JOIN objects o ON o.series_id = other.id
 		WHERE j.id = ?2 AND o.kind = 'source')`, Now(), jobID)
 	return err
 }
 
 func cancel(ctx context.Context, tx *sqlx.Tx, which string, args ...any) error {
-	_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'cancelled', since = ? WHERE state IN ('owed', 'waiting') AND `+which, append([]any{Now()}, args...)...)
+	_, err := tx.ExecContext(ctx,
+		`UPDATE deliveries SET state = 'cancelled', since = ? WHERE state IN ('owed', 'waiting') AND `+which,
+		append([]any{Now()}, args...)...)
 	return err
 }
 
@@ -122,8 +143,11 @@ func cancel(ctx context.Context, tx *sqlx.Tx, which string, args ...any) error {
 func (x *Index) Owe(ctx context.Context, objects []Routed) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
 		for _, o := range objects {
-			_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, value, 'owed', ?2, ?2 FROM json_each(?3) WHERE true
-				ON CONFLICT DO UPDATE SET since = iif(state = 'owed', since, ?2), state = 'owed', failures = 0, due_at = ?2`, o.Number, Now(), array(o.To))
+			_, err := tx.ExecContext(ctx,
+				`INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, value, 'owed', ?2, ?2
+					FROM json_each(?3) WHERE true
+				ON CONFLICT DO UPDATE SET since = iif(state = 'owed', since, ?2), state = 'owed', failures = 0, due_at = ?2`,
+				o.Number, Now(), array(o.To))
 			if err != nil {
 				return err
 			}
@@ -147,8 +171,10 @@ func (x *Index) Retrieved(ctx context.Context, destination string, uids []string
 				return ErrRetracted
 			}
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, offered, since, due_at) SELECT o.number, ?2, 'retrieved', 1, ?3, ?3 `+
-			results+` WHERE true ON CONFLICT DO UPDATE SET offered = 1`, array(uids), destination, Now())
+		_, err := tx.ExecContext(ctx,
+			`INSERT INTO deliveries (object, destination, state, offered, since, due_at) SELECT o.number, ?2, 'retrieved', 1,
+				?3, ?3 `+
+				results+` WHERE true ON CONFLICT DO UPDATE SET offered = 1`, array(uids), destination, Now())
 		return err
 	})
 	return jobs, err

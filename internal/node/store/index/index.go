@@ -46,7 +46,10 @@ func Open(ctx context.Context, path string) (*Index, error) {
 		return nil, err
 	}
 	options := url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "secure_delete(on)", "temp_store(memory)"},
+		"_pragma": {
+			"busy_timeout(10000)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "secure_delete(on)",
+			"temp_store(memory)",
+		},
 		"_txlock": {"immediate"},
 	}
 	db, err := sqlx.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
@@ -56,7 +59,8 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	db.SetMaxOpenConns(1)
 	x := &Index{db}
 	if err := x.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s (%w); check the disk, or restore the data folder from a backup", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s (%w); check the disk, or restore the data folder from a backup",
+			path, err), db.Close())
 	}
 	return x, nil
 }
@@ -71,7 +75,8 @@ func (x *Index) migrate(ctx context.Context) error {
 			return errors.New("a newer version wrote it")
 		}
 		for ; version < len(migrations); version++ {
-			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
+			if _, err := tx.ExecContext(ctx,
+				fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
 				return err
 			}
 		}

@@ -19,7 +19,8 @@ func patient(name, id, born string) *dicom.Dataset {
 	return dicom.New().Set(dicom.PatientName, name).Set(dicom.PatientID, id).Set(dicom.PatientBirthDate, born)
 }
 
-// filled returns an index of analysed scans with five results each. Those of every hundredth are owed, and the others delivered.
+// filled returns an index of analysed scans with five results each. Those of every hundredth are owed, and the others
+// delivered.
 func filled(t *testing.T, jobs int) *Index {
 	ctx := t.Context()
 	x := must.Get(Open(ctx, filepath.Join(t.TempDir(), "index.db")))
@@ -28,7 +29,8 @@ func filled(t *testing.T, jobs int) *Index {
 		for i := range jobs {
 			id := fmt.Sprint(i)
 			job := must.Get(settleAll(ctx, tx, []Settlement{{Job: Job{
-				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued, Header: Header{patient(fmt.Sprintf("Name%05d^Given", i), id, "")},
+				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued,
+				Header: Header{patient(fmt.Sprintf("Name%05d^Given", i), id, "")},
 			}}}, time.Time{}))[0]
 			verdict := Verdict{JobID: job.ID, State: Analysed, Revision: 1}
 			for k := range 5 {
@@ -73,7 +75,9 @@ func TestALongHistory(t *testing.T) {
 	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueSeries(ctx, "pacs", 8))) })
 	timed("settling", 1, func() int {
 		job := Job{SeriesID: "new", Key: "new", Pixels: "7", State: Queued, Header: Header{patient("Other", "other", "")}}
-		return map[State]int{Held: 1}[must.Get(x.Settle(ctx, []Settlement{{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}}}, time.Time{}))[0].State]
+		return map[State]int{Held: 1}[must.Get(x.Settle(ctx, []Settlement{
+			{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}},
+		}, time.Time{}))[0].State]
 	})
 }
 
@@ -81,10 +85,12 @@ func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 	x, ctx := filled(t, 2), t.Context()
 	must.Do(x.Age(ctx, time.Minute))
 	// This is how the rows look once the clock has jumped decades ahead.
-	must.Do(x.exec(ctx, `UPDATE series SET settled_at = 0; UPDATE jobs SET created_at = 0, finished_at = 0; UPDATE deliveries SET since = 0`))
+	must.Do(x.exec(ctx,
+		`UPDATE series SET settled_at = 0; UPDATE jobs SET created_at = 0, finished_at = 0; UPDATE deliveries SET since = 0`))
 	for _, want := range []struct{ scans, results int }{{0, 0}, {2, 1}} {
 		must.Do(x.Age(ctx, 40*time.Minute))
-		if scans, results := must.Get(x.ExpiredScans(ctx, time.Hour)), must.Get(x.ExpiredResults(ctx, time.Hour)); len(scans) != want.scans || len(results) != want.results {
+		if scans, results := must.Get(x.ExpiredScans(ctx, time.Hour)),
+			must.Get(x.ExpiredResults(ctx, time.Hour)); len(scans) != want.scans || len(results) != want.results {
 			t.Errorf("expired: %q and %q, want %+v", scans, results, want)
 		}
 	}
@@ -117,9 +123,13 @@ func TestSamePatient(t *testing.T) {
 		{patient("Zoë^^", "", ""), patient("ZOE", "", ""), true},
 		{patient("A", "", ""), patient("B", "", ""), false},
 		{patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"), patient("A", "1", ""), true},
-		{patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"), patient("A", "1", "").Set(dicom.IssuerOfPatientID, "Y"), false},
+		{
+			patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"),
+			patient("A", "1", "").Set(dicom.IssuerOfPatientID, "Y"), false,
+		},
 	} {
-		if a, b := (Job{Header: Header{c.a}}), (Job{Header: Header{c.b}}); a.SamePatient(b) != c.same || b.SamePatient(a) != c.same {
+		if a, b := (Job{Header: Header{c.a}}), (Job{Header: Header{c.b}}); a.SamePatient(b) != c.same ||
+			b.SamePatient(a) != c.same {
 			t.Errorf("%q and %q: want %v", a.searchable(), b.searchable(), c.same)
 		}
 	}

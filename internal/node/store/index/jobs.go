@@ -65,9 +65,12 @@ type Job struct {
 }
 
 const (
-	jobColumns = `j.id, j.series_id, s.study_uid, s.series_uid, j.key, j.log_size, j.instances, j.pixels, j.header, j.sender, j.shadow,
-		j.incomplete, j.direction, j.reconstruction, j.state, j.reason, j.conflict, j.signed_by, j.original, j.created_at, j.withheld, j.failures,
-		j.revision, coalesce((SELECT revision FROM spent WHERE series_id = s.id), 0) AS spent, j.successor, j.finished_at, j.removed,
+	jobColumns = `j.id, j.series_id, s.study_uid, s.series_uid, j.key, j.log_size, j.instances, j.pixels, j.header,
+		j.sender, j.shadow,
+		j.incomplete, j.direction, j.reconstruction, j.state, j.reason, j.conflict, j.signed_by, j.original, j.created_at,
+			j.withheld, j.failures,
+		j.revision, coalesce((SELECT revision FROM spent
+			WHERE series_id = s.id), 0) AS spent, j.successor, j.finished_at, j.removed,
 		s.settled_size = 0 AS scan_removed`
 	fromJobs   = ` FROM jobs j JOIN series s ON s.id = j.series_id `
 	selectJobs = `SELECT ` + jobColumns + fromJobs
@@ -79,7 +82,8 @@ func (j Job) Current() bool { return j.Revision > 0 && j.Successor == "" && j.St
 // Unfinished reports whether the job is still to be analysed.
 func (j Job) Unfinished() bool { return j.State == Queued || j.State == Held }
 
-// NextID is the ID of a job that follows others in its series. It owes nothing to chance, so a crash does not change it.
+// NextID is the ID of a job that follows others in its series. It owes nothing to chance, so a crash does not change
+// it.
 func (j Job) NextID(earlier []Job) string {
 	last := fmt.Sprint(j.Spent)
 	if len(earlier) > 0 {
@@ -106,10 +110,12 @@ func (j Job) row() jobRow {
 }
 
 func insertJob(ctx context.Context, tx *sqlx.Tx, j Job) error {
-	_, err := tx.NamedExecContext(ctx, `INSERT INTO jobs (id, series_id, key, log_size, instances, pixels, sender, shadow, incomplete, direction,
+	_, err := tx.NamedExecContext(ctx,
+		`INSERT INTO jobs (id, series_id, key, log_size, instances, pixels, sender, shadow, incomplete, direction,
 			reconstruction, state, reason, conflict, signed_by, original, created_at, finished_at, search, header)
 		VALUES (:id, :series_id, :key, :log_size, :instances, :pixels, :sender, :shadow, :incomplete, :direction,
-			:reconstruction, :state, :reason, :conflict, :signed_by, :original, :created_at, iif(:done, :now, NULL), :search, :header)`, j.row())
+			:reconstruction, :state, :reason, :conflict, :signed_by, :original, :created_at, iif(:done, :now, NULL), :search,
+				:header)`, j.row())
 	return err
 }
 
@@ -127,7 +133,8 @@ func (x *Index) QueuedJobs(ctx context.Context, limit int) ([]Job, error) {
 func (x *Index) Backlog(ctx context.Context) (int, time.Time, error) {
 	var jobs int
 	var oldest Time
-	err := x.db.QueryRowContext(ctx, `SELECT count(*), min(created_at) FROM jobs WHERE state = 'queued'`).Scan(&jobs, &oldest)
+	err := x.db.QueryRowContext(ctx, `SELECT count(*), min(created_at) FROM jobs WHERE state = 'queued'`).
+		Scan(&jobs, &oldest)
 	return jobs, oldest.Time, err
 }
 
@@ -152,13 +159,15 @@ func seriesJobs(ctx context.Context, from sqlx.QueryerContext, seriesID string) 
 
 // CountFailure notes that a try at a job failed.
 func (x *Index) CountFailure(ctx context.Context, jobID, reason string) error {
-	return x.exec(ctx, `UPDATE jobs SET failures = failures + 1, reason = ? WHERE id = ? AND state = ?`, reason, jobID, Queued)
+	return x.exec(ctx, `UPDATE jobs SET failures = failures + 1, reason = ? WHERE id = ? AND state = ?`, reason,
+		jobID, Queued)
 }
 
 // Release queues a held job, and lets its scan go on to those who are owed it.
 func (x *Index) Release(ctx context.Context, jobID string) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '' WHERE id = ? AND state = ?`, Queued, jobID, Held); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '' WHERE id = ? AND state = ?`, Queued, jobID,
+			Held); err != nil {
 			return err
 		}
 		return wakeScans(ctx, tx, jobID)
@@ -197,8 +206,10 @@ func (x *Index) AddSigned(ctx context.Context, j Job, v Verdict) error {
 }
 
 func finish(ctx context.Context, tx *sqlx.Tx, v Verdict) error {
-	err := tx.QueryRowContext(ctx, `UPDATE jobs SET state = ?, reason = ?, revision = ?, withheld = ?, shadow = shadow OR ?, finished_at = ?
-		WHERE id = ? AND state = ? RETURNING id`, v.State, v.Reason, v.Revision, v.Withheld, v.Shadow, Now(), v.JobID, Queued).Scan(new(string))
+	err := tx.QueryRowContext(ctx,
+		`UPDATE jobs SET state = ?, reason = ?, revision = ?, withheld = ?, shadow = shadow OR ?, finished_at = ?
+		WHERE id = ? AND state = ? RETURNING id`, v.State, v.Reason, v.Revision, v.Withheld, v.Shadow, Now(), v.JobID,
+		Queued).Scan(new(string))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrFinished
 	} else if err != nil {
@@ -208,7 +219,8 @@ func finish(ctx context.Context, tx *sqlx.Tx, v Verdict) error {
 		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET successor = ? WHERE id = ?`, v.JobID, old.ID); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM deliveries WHERE state = 'waiting' AND NOT offered AND object IN (`+madeBy+`)`, old.ID)
+		_, err := tx.ExecContext(ctx,
+			`DELETE FROM deliveries WHERE state = 'waiting' AND NOT offered AND object IN (`+madeBy+`)`, old.ID)
 		if err != nil {
 			return err
 		}

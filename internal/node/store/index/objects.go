@@ -42,7 +42,8 @@ type Routed struct {
 }
 
 const (
-	objectColumns = `o.number, o.series_id, o.job_id, o.kind, o.sender, o.uid, o.class_uid, o.series_uid, o.attributes, o.file, o.start AS "offset", o.size, o.crc`
+	objectColumns = `o.number, o.series_id, o.job_id, o.kind, o.sender, o.uid, o.class_uid, o.series_uid, o.attributes,
+		o.file, o.start AS "offset", o.size, o.crc`
 	// standingColumns need the object's job as j.
 	standingColumns = objectColumns + `, j.state, j.shadow, j.withheld, iif(o.kind = 'source', EXISTS (
 		SELECT 1 FROM series own JOIN series other USING (study_uid) JOIN jobs k ON k.series_id = other.id
@@ -56,22 +57,28 @@ const (
 func addObjects(ctx context.Context, tx *sqlx.Tx, objects []Routed) error {
 	due := Now()
 	for _, o := range objects {
-		err := tx.QueryRowContext(ctx, `INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number`,
-			o.SeriesID, o.JobID, o.Kind, o.Sender, o.UID, o.ClassUID, o.SeriesUID, o.Attributes, o.File, o.Offset, o.Size, o.CRC).Scan(&o.Number)
+		err := tx.QueryRowContext(ctx,
+			`INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number`,
+			o.SeriesID, o.JobID, o.Kind, o.Sender, o.UID, o.ClassUID, o.SeriesUID, o.Attributes, o.File, o.Offset, o.Size,
+			o.CRC).Scan(&o.Number)
 		if errors.Is(err, sql.ErrNoRows) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		for _, destination := range o.To {
-			_, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, ?2, 'owed', ?3, ?3
-				WHERE ?4 OR NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?5 AND kind != 'source')`, o.Number, destination, due, o.Kind != conf.Source, o.UID)
+			_, err := tx.ExecContext(ctx,
+				`INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, ?2, 'owed', ?3, ?3
+				WHERE ?4 OR NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?5 AND kind != 'source')`, o.Number, destination, due,
+				o.Kind != conf.Source, o.UID)
 			if err != nil {
 				return err
 			}
 		}
 		for _, destination := range o.Later {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO deliveries (object, destination, state, since, due_at) VALUES (?1, ?2, 'waiting', ?3, ?3)`, o.Number, destination, due); err != nil {
+			if _, err := tx.ExecContext(ctx,
+				`INSERT INTO deliveries (object, destination, state, since, due_at) VALUES (?1, ?2, 'waiting', ?3, ?3)`, o.Number,
+				destination, due); err != nil {
 				return err
 			}
 		}
@@ -87,7 +94,9 @@ func (x *Index) JobResults(ctx context.Context, jobID string) ([]Standing, error
 
 // Studies lists the UIDs of the studies that have results, newest first.
 func (x *Index) Studies(ctx context.Context) ([]string, error) {
-	return list[string](ctx, x.db, `SELECT s.study_uid`+fromJobs+`WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
+	return list[string](ctx, x.db,
+		`SELECT s.study_uid`+fromJobs+
+			`WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
 }
 
 // StudyResults lists the results of a study, of every revision.

@@ -45,7 +45,8 @@ func (j Job) Matches(text string) bool {
 func (j Job) searchable() string {
 	words := []string{j.Sender}
 	for _, tag := range []dicom.Tag{
-		dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate, dicom.AccessionNumber, dicom.StudyDate, dicom.StudyDescription, dicom.SeriesDescription,
+		dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate, dicom.AccessionNumber, dicom.StudyDate,
+		dicom.StudyDescription, dicom.SeriesDescription,
 	} {
 		words = append(words, j.Header.String(tag))
 	}

@@ -14,22 +14,26 @@ func (x *Index) Age(ctx context.Context, by time.Duration) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE uptime SET milliseconds = milliseconds + ?;
 			UPDATE series SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL;
-			UPDATE jobs SET kept_since = (SELECT milliseconds FROM uptime) WHERE kept_since IS NULL AND finished_at IS NOT NULL`, by.Milliseconds())
+			UPDATE jobs SET kept_since = (SELECT milliseconds FROM uptime)
+				WHERE kept_since IS NULL AND finished_at IS NOT NULL`, by.Milliseconds())
 		return err
 	})
 }
 
 const (
 	// needed starts a condition on the objects, as o, that a destination is owed or waits for.
-	needed = `EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE d.state IN ('owed', 'waiting') AND `
+	needed = `EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number
+		WHERE d.state IN ('owed', 'waiting') AND `
 
 	// A scan stays while a job, a destination or a commitment request needs it.
 	scanExpired = `settled_size > 0 AND kept_since + ?1 <= (SELECT milliseconds FROM uptime)
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = series.id AND state IN ('queued', 'held'))
 		AND NOT ` + needed + `o.series_id = series.id AND o.kind = 'source')
-		AND id NOT IN (SELECT o.series_id FROM commitments c, json_each(c.instances) i CROSS JOIN objects o ON o.uid = i.value ->> 'instance')`
+		AND id NOT IN (SELECT o.series_id
+			FROM commitments c, json_each(c.instances) i CROSS JOIN objects o ON o.uid = i.value ->> 'instance')`
 
-	resultsExpired = `NOT removed AND kept_since + ?1 <= (SELECT milliseconds FROM uptime) AND NOT ` + needed + `o.job_id = jobs.id AND o.kind != 'source')`
+	resultsExpired = `NOT removed AND kept_since + ?1 <= (SELECT milliseconds FROM uptime) AND NOT ` + needed +
+		`o.job_id = jobs.id AND o.kind != 'source')`
 )
 
 // ExpiredScans lists the series whose logs have been kept for long enough.
@@ -37,10 +41,12 @@ func (x *Index) ExpiredScans(ctx context.Context, keep time.Duration) ([]string,
 	return list[string](ctx, x.db, `SELECT id FROM series WHERE `+scanExpired, keep.Milliseconds())
 }
 
-// ForgetScan drops the instances of a series, if it is still expired. Its jobs stay, so that no result UID is used twice.
+// ForgetScan drops the instances of a series, if it is still expired. Its jobs stay, so that no result UID is used
+// twice.
 func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Duration) (forgotten bool, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
-		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), seriesID).Scan(&forgotten)
+		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), seriesID).
+			Scan(&forgotten)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
@@ -55,18 +61,24 @@ func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Durat
 }
 
 func dropInstances(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
-	_, err := tx.ExecContext(ctx, `UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`, seriesID)
+	_, err := tx.ExecContext(ctx,
+		`UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`,
+		seriesID)
 	return err
 }
 
-// forgetPatient empties the patient details of a series of which nothing is kept, and the texts in which a person or a PACS may have put some.
+// forgetPatient empties the patient details of a series of which nothing is kept, and the texts in which a person or a
+// PACS may have put some.
 func forgetPatient(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
 	var kept bool
-	err := tx.QueryRowContext(ctx, `SELECT settled_size > 0 OR EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed) FROM series WHERE id = ?1`, seriesID).Scan(&kept)
+	err := tx.QueryRowContext(ctx,
+		`SELECT settled_size > 0 OR EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed) FROM series
+			WHERE id = ?1`, seriesID).Scan(&kept)
 	if err != nil || kept {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE jobs SET search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
+	_, err = tx.ExecContext(ctx,
+		`UPDATE jobs SET search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
 		UPDATE events SET reason = '' WHERE state = 'retracted' AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
 		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, seriesID)
 	return err
@@ -77,17 +89,23 @@ func (x *Index) ExpiredResults(ctx context.Context, keep time.Duration) ([]strin
 	return list[string](ctx, x.db, `SELECT id FROM jobs WHERE `+resultsExpired, keep.Milliseconds())
 }
 
-// ForgetResults calls remove if a job's results are still expired, and then keeps only their UIDs, for a later revision to name.
-func (x *Index) ForgetResults(ctx context.Context, jobID string, keep time.Duration, remove func() error) (forgotten bool, err error) {
+// ForgetResults calls remove if a job's results are still expired, and then keeps only their UIDs, for a later revision
+// to name.
+func (x *Index) ForgetResults(
+	ctx context.Context, jobID string, keep time.Duration, remove func() error,
+) (forgotten bool, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		var seriesID string
-		err := tx.QueryRowContext(ctx, `UPDATE jobs SET removed = 1 WHERE id = ?2 AND `+resultsExpired+` RETURNING series_id`, keep.Milliseconds(), jobID).Scan(&seriesID)
+		err := tx.QueryRowContext(ctx,
+			`UPDATE jobs SET removed = 1 WHERE id = ?2 AND `+resultsExpired+` RETURNING series_id`, keep.Milliseconds(), jobID).
+			Scan(&seriesID)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE objects SET attributes = NULL WHERE job_id = ? AND kind != 'source'`, jobID); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE objects SET attributes = NULL WHERE job_id = ? AND kind != 'source'`,
+			jobID); err != nil {
 			return err
 		}
 		if err := forgetPatient(ctx, tx, seriesID); err != nil {
@@ -103,7 +121,9 @@ func (x *Index) ForgetResults(ctx context.Context, jobID string, keep time.Durat
 // half-way the series is still listed, with nothing owed or queued, and can be deleted again.
 func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() error) error {
 	err := x.write(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE jobs SET state = 'failed', reason = 'it was being deleted', finished_at = ?2 WHERE series_id = ?1 AND state IN ('queued', 'held');
+		_, err := tx.ExecContext(ctx,
+			`UPDATE jobs SET state = 'failed', reason = 'it was being deleted', finished_at = ?2
+				WHERE series_id = ?1 AND state IN ('queued', 'held');
 			DELETE FROM objects WHERE series_id = ?1`, seriesID, Now())
 		return err
 	})
@@ -114,7 +134,8 @@ func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() e
 		return err
 	}
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO spent SELECT series_id, max(revision) FROM jobs WHERE series_id = ?1 GROUP BY series_id
+		_, err := tx.ExecContext(ctx,
+			`INSERT INTO spent SELECT series_id, max(revision) FROM jobs WHERE series_id = ?1 GROUP BY series_id
 				ON CONFLICT DO UPDATE SET revision = max(revision, excluded.revision);
 			DELETE FROM series WHERE id = ?1`, seriesID)
 		return err

@@ -14,11 +14,15 @@ type Copy struct {
 
 // Retract withdraws jobs in one transaction: it cancels what is still to go, and stores the rejection
 // notes that write makes of the results that are out. Write must not use the index.
-func (x *Index) Retract(ctx context.Context, jobIDs []string, reason string, write func([]Copy) ([]Routed, error)) error {
+func (x *Index) Retract(
+	ctx context.Context, jobIDs []string, reason string, write func([]Copy) ([]Routed, error),
+) error {
 	const chosen = ` IN (SELECT value FROM json_each(?))`
 	ids := array(jobIDs)
 	return x.write(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = ?, finished_at = coalesce(finished_at, ?) WHERE id`+chosen, Retracted, reason, Now(), ids)
+		_, err := tx.ExecContext(ctx,
+			`UPDATE jobs SET state = ?, reason = ?, finished_at = coalesce(finished_at, ?) WHERE id`+chosen, Retracted,
+			reason, Now(), ids)
 		if err != nil {
 			return err
 		}
@@ -26,7 +30,8 @@ func (x *Index) Retract(ctx context.Context, jobIDs []string, reason string, wri
 			return err
 		}
 		copies, err := list[Copy](ctx, tx, `SELECT `+objectColumns+`, d.destination
-			FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.job_id`+chosen+` AND o.kind != 'source' AND d.offered ORDER BY o.number`, ids)
+			FROM objects o CROSS JOIN deliveries d ON d.object = o.number WHERE o.job_id`+chosen+
+			` AND o.kind != 'source' AND d.offered ORDER BY o.number`, ids)
 		if err != nil {
 			return err
 		}
@@ -35,7 +40,8 @@ func (x *Index) Retract(ctx context.Context, jobIDs []string, reason string, wri
 			return err
 		}
 		for _, note := range notes { // Its folder may have been made anew.
-			if _, err := tx.ExecContext(ctx, `UPDATE jobs SET removed = 0, kept_since = NULL WHERE id = ?`, note.JobID); err != nil {
+			if _, err := tx.ExecContext(ctx, `UPDATE jobs SET removed = 0, kept_since = NULL WHERE id = ?`,
+				note.JobID); err != nil {
 				return err
 			}
 		}
@@ -54,9 +60,14 @@ type Holding struct {
 
 // Holdings lists what has left the node of some jobs, and of the instances that they came with.
 func (x *Index) Holdings(ctx context.Context, jobIDs []string) ([]Holding, error) {
-	return list[Holding](ctx, x.db, `WITH out AS (SELECT o.number, o.kind, o.series_uid, d.destination, d.state, d.offered, j.state = 'retracted' AS retracted
-			FROM json_each(?) i CROSS JOIN jobs j ON j.id = i.value CROSS JOIN objects o ON o.job_id = j.id CROSS JOIN deliveries d ON d.object = o.number)
+	return list[Holding](ctx, x.db,
+		`WITH out AS (SELECT o.number, o.kind, o.series_uid, d.destination, d.state, d.offered, j.state = 'retracted' AS
+			retracted
+			FROM json_each(?) i CROSS JOIN jobs j ON j.id = i.value CROSS JOIN objects o ON o.job_id = j.id CROSS
+				JOIN deliveries d ON d.object = o.number)
 		SELECT destination, kind, series_uid, count(*) AS objects, coalesce((SELECT state FROM out note
-			WHERE note.kind = 'rejection' AND note.destination = out.destination AND out.kind != 'source' AND out.retracted ORDER BY note.number DESC), 'none') AS note
-		FROM out WHERE offered AND kind != 'rejection' GROUP BY destination, series_uid ORDER BY destination, min(number)`, array(jobIDs))
+			WHERE note.kind = 'rejection' AND note.destination = out.destination AND out.kind != 'source'
+				AND out.retracted ORDER BY note.number DESC), 'none') AS note
+		FROM out WHERE offered AND kind != 'rejection' GROUP BY destination, series_uid ORDER BY destination, min(number)`,
+		array(jobIDs))
 }

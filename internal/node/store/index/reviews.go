@@ -42,7 +42,8 @@ type SignedReport struct {
 
 // SignedReports lists them, oldest first.
 func (x *Index) SignedReports(ctx context.Context) ([]SignedReport, error) {
-	return list[SignedReport](ctx, x.db, `SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0 AS scan_removed, t.tally`+
-		fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
+	return list[SignedReport](ctx, x.db,
+		`SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0 AS scan_removed, t.tally`+
+			fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
 		WHERE j.signed_by != '' AND j.successor = '' AND j.state != 'retracted' ORDER BY j.number`)
 }

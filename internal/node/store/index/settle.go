@@ -33,8 +33,11 @@ func (x *Index) Settle(ctx context.Context, settlements []Settlement, retryBefor
 
 var errDryRun = errors.New("only a dry run")
 
-// DryRun changes nothing. It returns the ID that Settle would give the first series' job, and all the jobs of its study after that.
-func (x *Index) DryRun(ctx context.Context, settlements []Settlement, retryBefore time.Time) (jobID string, study []Job, err error) {
+// DryRun changes nothing. It returns the ID that Settle would give the first series' job, and all the jobs of its study
+// after that.
+func (x *Index) DryRun(
+	ctx context.Context, settlements []Settlement, retryBefore time.Time,
+) (jobID string, study []Job, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
 		jobs, err := settleAll(ctx, tx, settlements, retryBefore)
 		if err != nil {
@@ -92,7 +95,8 @@ func settle(ctx context.Context, tx *sqlx.Tx, s Settlement, retryBefore time.Tim
 	if last.Key == j.Key && last.Direction == j.Direction && (last.State != Failed || !last.Finished.Before(retryBefore)) {
 		return last, true, relocate(ctx, tx, j)
 	}
-	if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(revision), 0) FROM spent WHERE series_id = ?`, j.SeriesID).Scan(&j.Spent); err != nil {
+	if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(revision), 0) FROM spent WHERE series_id = ?`, j.SeriesID).
+		Scan(&j.Spent); err != nil {
 		return j, false, err
 	}
 	j.ID = j.NextID(earlier)
@@ -122,7 +126,8 @@ func relocate(ctx context.Context, tx *sqlx.Tx, j Job) error {
 }
 
 func supersede(ctx context.Context, tx *sqlx.Tx, old, next Job) error {
-	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '', finished_at = ? WHERE id = ?`, Superseded, Now(), old.ID); err != nil {
+	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET state = ?, reason = '', finished_at = ? WHERE id = ?`, Superseded,
+		Now(), old.ID); err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, `UPDATE objects SET job_id = ? WHERE job_id = ?`, next.ID, old.ID); err != nil {
@@ -134,14 +139,16 @@ func supersede(ctx context.Context, tx *sqlx.Tx, old, next Job) error {
 // holdIfDoubtful holds a job whose scan a rejection note has named, or that is known under another patient's identity.
 func holdIfDoubtful(ctx context.Context, tx *sqlx.Tx, j, last Job, sources []Routed) (Job, error) {
 	var rejected bool
-	if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM rejected WHERE series_id = ?)`, j.SeriesID).Scan(&rejected); err != nil {
+	if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM rejected WHERE series_id = ?)`, j.SeriesID).
+		Scan(&rejected); err != nil {
 		return j, err
 	}
 	if rejected {
 		j.State, j.Reason = Held, "a rejection note has named this series"
 		return j, nil
 	}
-	if cleared := last.ID != "" && last.State != Held && last.State != Retracted; cleared && last.SamePatient(j) && (last.Conflict != "" || last.Pixels == j.Pixels) {
+	if cleared := last.ID != "" && last.State != Held && last.State != Retracted; cleared && last.SamePatient(j) &&
+		(last.Conflict != "" || last.Pixels == j.Pixels) {
 		j.Conflict = last.Conflict // An administrator is asked only once.
 		return j, nil
 	}
@@ -151,7 +158,10 @@ func holdIfDoubtful(ctx context.Context, tx *sqlx.Tx, j, last Job, sources []Rou
 	}
 	for _, sign := range []struct{ what, match, value string }{
 		{"instances", `j.series_id = ?`, j.SeriesID},
-		{"instances", `j.series_id IN (SELECT o.series_id FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value)`, array(uids)},
+		{
+			"instances", `j.series_id IN (SELECT o.series_id FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value)`,
+			array(uids),
+		},
 		{"pixels", `j.pixels = nullif(?, '')`, j.Pixels},
 	} {
 		others, err := list[Job](ctx, tx, selectJobs+`WHERE `+sign.match+`
@@ -168,10 +178,14 @@ func holdIfDoubtful(ctx context.Context, tx *sqlx.Tx, j, last Job, sources []Rou
 	return j, nil
 }
 
-// Reject records the series that a rejection note names, itself or by their instances, so that whatever more comes of them is held.
-// It returns them, or none if the note was settled before.
-func (x *Index) Reject(ctx context.Context, noteSeriesID, noteUID string, seriesIDs, instanceUIDs []string) ([]string, error) {
+// Reject records the series that a rejection note names, itself or by their instances, so that whatever more comes of
+// them is held. It returns them, or none if the note was settled before.
+func (x *Index) Reject(
+	ctx context.Context, noteSeriesID, noteUID string, seriesIDs, instanceUIDs []string,
+) ([]string, error) {
 	return list[string](ctx, x.db, `INSERT OR REPLACE INTO rejected SELECT * FROM (
-			SELECT value FROM json_each(?3) UNION SELECT o.series_id FROM json_each(?4) u CROSS JOIN objects o ON o.uid = u.value AND o.kind = 'source')
-		WHERE NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?2 AND series_id = ?1) RETURNING series_id`, noteSeriesID, noteUID, array(seriesIDs), array(instanceUIDs))
+			SELECT value FROM json_each(?3) UNION SELECT o.series_id
+				FROM json_each(?4) u CROSS JOIN objects o ON o.uid = u.value AND o.kind = 'source')
+		WHERE NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?2 AND series_id = ?1) RETURNING series_id`, noteSeriesID,
+		noteUID, array(seriesIDs), array(instanceUIDs))
 }

@@ -13,7 +13,8 @@ func (x *Index) NamedJobs(ctx context.Context) ([]Job, error) {
 	return list[Job](ctx, x.db, selectJobs+`WHERE j.header IS NOT NULL ORDER BY j.number`)
 }
 
-// SameName reports whether two names have the same words, in any of the scripts in which DICOM gives them. A name without words equals none.
+// SameName reports whether two names have the same words, in any of the scripts in which DICOM gives them. A name
+// without words equals none.
 func SameName(a, b string) bool {
 	words := func(name string) []string { return slices.Sorted(strings.FieldsSeq(fold(name))) }
 	for one := range strings.SplitSeq(a, "=") {
@@ -28,7 +29,8 @@ func SameName(a, b string) bool {
 
 // CountAudited counts the audit log's lines of an action since some time.
 func (x *Index) CountAudited(ctx context.Context, action string, since time.Time) (count int, err error) {
-	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM audit WHERE action = ? AND at >= ?`, action, Time{since}).Scan(&count)
+	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM audit WHERE action = ? AND at >= ?`, action, Time{since}).
+		Scan(&count)
 	return count, err
 }
 
@@ -52,8 +54,10 @@ func (x *Index) Rebuild(ctx context.Context, scratch string) error {
 	if err != nil {
 		return err
 	}
-	_, err = conn.ExecContext(ctx, `PRAGMA temp_store_directory = '`+strings.ReplaceAll(scratch, `'`, `''`)+`'; PRAGMA temp_store = file; VACUUM`)
-	_, undoing := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA temp_store = memory; PRAGMA temp_store_directory = ''`)
+	_, err = conn.ExecContext(ctx,
+		`PRAGMA temp_store_directory = '`+strings.ReplaceAll(scratch, `'`, `''`)+`'; PRAGMA temp_store = file; VACUUM`)
+	_, undoing := conn.ExecContext(context.WithoutCancel(ctx),
+		`PRAGMA temp_store = memory; PRAGMA temp_store_directory = ''`)
 	if err := errors.Join(err, undoing, conn.Close()); err != nil {
 		return err
 	}

@@ -19,11 +19,15 @@ func TestRebuildLeavesNoCopyOfADeletedRow(t *testing.T) {
 	defer func() { _ = x.Close() }()
 	// Rows that grow move between pages, as jobs do.
 	const rows = 600
-	random, script := rand.New(rand.NewPCG(1, 1)), []string{`BEGIN; CREATE TABLE t (n INTEGER PRIMARY KEY, name TEXT, padding BLOB)`}
+	random, script := rand.New(rand.NewPCG(1, 1)), []string{
+		`BEGIN; CREATE TABLE t (n INTEGER PRIMARY KEY, name TEXT, padding BLOB)`,
+	}
 	for n := range rows {
-		script = append(script, fmt.Sprintf(`INSERT INTO t VALUES (%d, '%s', zeroblob(200))`, n, []string{"Erased", "Kept"}[n%2]))
+		script = append(script,
+			fmt.Sprintf(`INSERT INTO t VALUES (%d, '%s', zeroblob(200))`, n, []string{"Erased", "Kept"}[n%2]))
 		for range 2 {
-			script = append(script, fmt.Sprintf(`UPDATE t SET padding = zeroblob(%d) WHERE n = %d`, 100+random.IntN(600), n-random.IntN(10)))
+			script = append(script,
+				fmt.Sprintf(`UPDATE t SET padding = zeroblob(%d) WHERE n = %d`, 100+random.IntN(600), n-random.IntN(10)))
 		}
 	}
 	for _, n := range random.Perm(rows / 2) {

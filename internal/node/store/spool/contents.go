@@ -149,7 +149,9 @@ func (l *logState) apply(r record) {
 		_, broughtMore := l.unended[r.Feed]
 		delete(l.unended, r.Feed)
 		if broughtMore || r.Sent >= len(l.instances) {
-			maps.DeleteFunc(l.unended, func(_ string, last Instance) bool { return last.Sender == r.Sender && last.Offset < r.Since })
+			maps.DeleteFunc(l.unended, func(_ string, last Instance) bool {
+				return last.Sender == r.Sender && last.Offset < r.Since
+			})
 		}
 	}
 }
@@ -166,7 +168,8 @@ func (l *logState) store(r record) {
 	case !held:
 		l.place[r.UID] = len(l.instances)
 		l.instances = append(l.instances, instance)
-	case (l.instances[i].Sender == r.Sender || l.instances[i].patient != r.Patient) && len(l.versions[r.UID]) <= maxVersions:
+	case (l.instances[i].Sender == r.Sender || l.instances[i].patient != r.Patient) &&
+		len(l.versions[r.UID]) <= maxVersions:
 		l.instances[i] = instance
 	default:
 		return

@@ -18,7 +18,8 @@ import (
 const compressedTail = 16 << 10
 
 // Pixels is a hash of the series' middle image, whose noise no other exposure shares. It does not depend on UIDs,
-// on the order of arrival, or on which of the syntaxes that Go decodes the image has. It is "" for a blank image, or none.
+// on the order of arrival, or on which of the syntaxes that Go decodes the image has. It is "" for a blank image, or
+// none.
 func (c Contents) Pixels(dir *datadir.Dir) (string, error) {
 	type image struct {
 		datadir.Extent
@@ -46,7 +47,9 @@ func (c Contents) Pixels(dir *datadir.Dir) (string, error) {
 	if len(images) == 0 {
 		return "", nil
 	}
-	slices.SortFunc(images, func(a, b image) int { return cmp.Or(slices.Compare(a.place, b.place), cmp.Compare(a.Offset, b.Offset)) })
+	slices.SortFunc(images, func(a, b image) int {
+		return cmp.Or(slices.Compare(a.place, b.place), cmp.Compare(a.Offset, b.Offset))
+	})
 	middle, read := images[len(images)/2], middleFrame
 	if !dicom.CanTranscode(middle.syntax) {
 		read = tail

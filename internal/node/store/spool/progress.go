@@ -24,7 +24,9 @@ func (s *Spool) Active() []Progress {
 	for series, feeds := range s.snapshot() {
 		_ = series.locked(func() error { // The settler reports a log that cannot be read.
 			if l := series.state; len(l.instances) > 0 {
-				all = append(all, Progress{series.id, l.instances[0].Sender, len(l.instances), l.size, feeds, l.first, l.last, l.instances[0].Extent})
+				all = append(all, Progress{
+					series.id, l.instances[0].Sender, len(l.instances), l.size, feeds, l.first, l.last, l.instances[0].Extent,
+				})
 			}
 			return nil
 		})

@@ -22,10 +22,13 @@ import (
 func addImage(f *Feed, image *dicom.Dataset, syntax string) {
 	var encoded bytes.Buffer
 	must.Get(0, dicom.Encode(&encoded, image, syntax))
-	must.Get(0, f.Add(dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: image.String(dicom.SOPInstanceUID), TransferSyntax: syntax}, &encoded))
+	must.Get(0, f.Add(dicom.Meta{
+		SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: image.String(dicom.SOPInstanceUID), TransferSyntax: syntax,
+	}, &encoded))
 }
 
-// images gives a series whose UIDs follow from the seed, and whose pixels follow from the exposure. Exposure 0 is blank.
+// images gives a series whose UIDs follow from the seed, and whose pixels follow from the exposure. Exposure 0 is
+// blank.
 func images(seed string, exposure uint64) (all []*dicom.Dataset) {
 	grid := volume.Aligned([3]int{8, 8, 6}, r3.Vec{}, 1)
 	v, random := &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, rand.New(rand.NewPCG(exposure, 0))
@@ -57,10 +60,12 @@ func TestPixelsDependOnTheExposureAlone(t *testing.T) {
 	}
 	first, reversed := pixels(images("a", 1), dicom.ExplicitVRLittleEndian), images("b", 1)
 	slices.Reverse(reversed)
-	if first == "" || pixels(reversed, dicom.ImplicitVRLittleEndian) != first || pixels(images("c", 1), dicom.JPEGLosslessSV1) != first {
+	if first == "" || pixels(reversed, dicom.ImplicitVRLittleEndian) != first ||
+		pixels(images("c", 1), dicom.JPEGLosslessSV1) != first {
 		t.Error("other UIDs, another order or another syntax hid the same pixels")
 	}
-	if pixels(images("a", 2), dicom.ExplicitVRLittleEndian) == first || pixels(images("a", 0), dicom.ExplicitVRLittleEndian) != "" {
+	if pixels(images("a", 2), dicom.ExplicitVRLittleEndian) == first ||
+		pixels(images("a", 0), dicom.ExplicitVRLittleEndian) != "" {
 		t.Error("another exposure, or a blank one, passed for the same")
 	}
 }
@@ -89,7 +94,8 @@ func TestDiscardSparesOnlyWhatIsBeingFed(t *testing.T) {
 	f := s.Feed("CBCT")
 	add(t, f, "pixels", 0, 1)
 	forget := func() error { return nil }
-	if active := s.Active(); len(active) != 1 || active[0].Instances != 2 || active[0].Feeds != 1 || !errors.Is(s.Discard(seriesID, forget), ErrBeingFed) {
+	if active := s.Active(); len(active) != 1 || active[0].Instances != 2 || active[0].Feeds != 1 ||
+		!errors.Is(s.Discard(seriesID, forget), ErrBeingFed) {
 		t.Fatalf("while it is fed: %+v", active)
 	}
 	must.Get(0, f.Close(true))

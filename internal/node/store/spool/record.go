@@ -92,7 +92,8 @@ func decode(log *io.SectionReader, at int64) (r record, err error) {
 		Size:   int64(binary.LittleEndian.Uint64(head[8:])),
 		CRC:    binary.LittleEndian.Uint32(head[16:]),
 	}
-	if string(head[:4]) != magic || noteSize == 0 || noteSize > maxNoteSize || r.body.Size < 0 || r.body.Size > log.Size()-r.body.Offset {
+	if string(head[:4]) != magic || noteSize == 0 || noteSize > maxNoteSize || r.body.Size < 0 ||
+		r.body.Size > log.Size()-r.body.Offset {
 		return r, errNoRecord
 	}
 	text := make([]byte, noteSize)

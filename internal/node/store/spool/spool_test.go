@@ -33,7 +33,10 @@ var seriesID = Identity{Study: "1.2", Series: "1.2.3"}.ID()
 
 // slice returns an instance whose pixels are the content and the number.
 func slice(content string, n int) (dicom.Meta, *bytes.Buffer) {
-	meta := dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: fmt.Sprint("1.2.3.", n), TransferSyntax: dicom.ExplicitVRLittleEndian}
+	meta := dicom.Meta{
+		SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: fmt.Sprint("1.2.3.", n),
+		TransferSyntax: dicom.ExplicitVRLittleEndian,
+	}
 	ds := dicom.New().Set(dicom.StudyInstanceUID, "1.2").Set(dicom.SeriesInstanceUID, "1.2.3").
 		SetBytes(dicom.PixelData, fmt.Appendf(nil, "%s%02d", content, n))
 	encoded := new(bytes.Buffer)

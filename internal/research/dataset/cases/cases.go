@@ -39,7 +39,8 @@ func Find(root string) ([]Case, error) {
 	var found []Case
 	for _, entry := range entries {
 		c := Case{entry.Name(), filepath.Join(root, entry.Name())}
-		if info, err := os.Stat(c.Folder); err == nil && info.IsDir() && !strings.HasPrefix(c.Name, ".") && c.Name != "__MACOSX" {
+		if info, err := os.Stat(c.Folder); err == nil && info.IsDir() && !strings.HasPrefix(c.Name, ".") &&
+			c.Name != "__MACOSX" {
 			found = append(found, c)
 		}
 	}
@@ -164,7 +165,8 @@ func (c Case) Scan(ctx context.Context) (*volume.Scan, error) {
 func (c Case) Stamp() (string, error) {
 	var stamp strings.Builder
 	err := fs.WalkDir(os.DirFS(c.Folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path == signedFile || strings.EqualFold(filepath.Ext(path), ".txt") || strings.HasSuffix(path, parsedSuffix) {
+		if err != nil || entry.IsDir() || path == signedFile || strings.EqualFold(filepath.Ext(path), ".txt") ||
+			strings.HasSuffix(path, parsedSuffix) {
 			return err
 		}
 		info, err := os.Stat(filepath.Join(c.Folder, path))

@@ -39,10 +39,12 @@ func TestToothFairy4(t *testing.T) {
 	c := caseWith(t, map[string]string{
 		"cbct/volume.nii.gz": string(nifti), "masks/teeth.nii.gz": string(nifti), "notes.txt": "Tooth 11 is missing.",
 		"reports_en/1.txt": "\ufeffCrown on 36.\r\n", "reports_en/._1.txt": "\x00\x05",
-		"reports_en/2.txt": "unclear", "reports_en/2.parsed.json": `{"schema": 1, "findings": [{"label": "caries", "tooth": 47}]}`,
+		"reports_en/2.txt":         "unclear",
+		"reports_en/2.parsed.json": `{"schema": 1, "findings": [{"label": "caries", "tooth": 47}]}`,
 	})
 	readings, err := c.Readings()
-	if err != nil || len(readings) != 2 || readings[0].Polarity(evidence.Crown, 36) != report.Positive || readings[1].Polarity(evidence.Caries, 47) != report.Positive {
+	if err != nil || len(readings) != 2 || readings[0].Polarity(evidence.Crown, 36) != report.Positive ||
+		readings[1].Polarity(evidence.Caries, 47) != report.Positive {
 		t.Errorf("got %+v, %v", readings, err)
 	}
 	scan, err := c.Scan(t.Context())
@@ -55,7 +57,9 @@ func TestToothFairy4(t *testing.T) {
 }
 
 func TestSignedRecords(t *testing.T) {
-	c := caseWith(t, map[string]string{"signed.json": `{"schema": 1, "findings": [{"label": "crown", "tooth": 36}]}`, "case.json": `{"patient": "k1"}`})
+	c := caseWith(t, map[string]string{
+		"signed.json": `{"schema": 1, "findings": [{"label": "crown", "tooth": 36}]}`, "case.json": `{"patient": "k1"}`,
+	})
 	if record, err := c.Signed(); err != nil || len(record.Findings) != 1 {
 		t.Errorf("got %+v, %v", record, err)
 	}
@@ -63,7 +67,8 @@ func TestSignedRecords(t *testing.T) {
 		t.Errorf("got %q, %v", patient, err)
 	}
 	for _, text := range []string{`{"schema": 1,`, `{"schema": 7}`} {
-		if _, err := caseWith(t, map[string]string{"signed.json": text}).Signed(); err == nil || !strings.Contains(err.Error(), "signed.json") {
+		if _, err := caseWith(t, map[string]string{"signed.json": text}).Signed(); err == nil ||
+			!strings.Contains(err.Error(), "signed.json") {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}

@@ -74,7 +74,9 @@ func scorePhantoms(ctx context.Context, bundle *model.Bundle, first, count int) 
 		if all.Add(record, truth); all.Teeth.False > wrong {
 			log.Printf("phantom %d: %d wrong teeth", seed, all.Teeth.False-wrong)
 		}
-		record.Findings = slices.DeleteFunc(record.Findings, func(f evidence.Finding) bool { return !slices.Contains(bundle.Asserts, f.Label) })
+		record.Findings = slices.DeleteFunc(record.Findings, func(f evidence.Finding) bool {
+			return !slices.Contains(bundle.Asserts, f.Label)
+		})
 		asserted.Add(record, truth)
 
 		dice := eval.Dice(analysis.Anatomy.Labels, p.Anatomy(analysis.Anatomy.Grid).Labels)
@@ -96,7 +98,8 @@ func scorePhantoms(ctx context.Context, bundle *model.Bundle, first, count int) 
 		c := all.Labels[label]
 		fmt.Printf("| `%s` | %d | %d | %.2f | %.2f |\n", label, c.Right+c.Missed, c.Right+c.False, c.Precision(), c.Recall())
 	}
-	fmt.Printf("set-F1 %.3f by default, %.3f with every label on, %.3f for the best constant record\n", asserted.SetF1(), all.SetF1(), control.SetF1())
+	fmt.Printf("set-F1 %.3f by default, %.3f with every label on, %.3f for the best constant record\n",
+		asserted.SetF1(), all.SetF1(), control.SetF1())
 	fmt.Printf("positions: %d right, %d wrong, %d not assessed\n", all.Teeth.Right, all.Teeth.False, all.Teeth.Missed)
 	fmt.Printf("Dice: teeth %.3f, canals %.3f\n", teeth.Value(), canals.Value())
 	for _, name := range slices.Sorted(maps.Keys(all.Errors)) {

@@ -16,7 +16,9 @@ import (
 )
 
 // eachScan analyses the dental scans in a folder.
-func eachScan(ctx context.Context, bundle *model.Bundle, folder string, visit func(*volume.Volume, *pipeline.Analysis) error) error {
+func eachScan(
+	ctx context.Context, bundle *model.Bundle, folder string, visit func(*volume.Volume, *pipeline.Analysis) error,
+) error {
 	input, err := volume.Discover(ctx, folder)
 	if err != nil {
 		return err

@@ -20,7 +20,8 @@ type Interval struct {
 	High       float64 `json:"high"`
 }
 
-// pairedBootstrap compares two systems' scores on the same cases. It draws patients, since one patient's scans are alike.
+// pairedBootstrap compares two systems' scores on the same cases. It draws patients, since one patient's scans are
+// alike.
 func pairedBootstrap(a, b []Agreement, patients []string) Interval {
 	type sums struct {
 		a, b  Agreement

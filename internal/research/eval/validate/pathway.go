@@ -26,7 +26,8 @@ func (v *verdicts) notes() []string {
 	if v.sent == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Of %d sections sent to the rewriter, the guard passed %d, and %d got no whole reply. The draft stands in for all that did not pass.",
+	return []string{fmt.Sprintf("Of %d sections sent to the rewriter, the guard passed %d, and %d got no whole reply. "+
+		"The draft stands in for all that did not pass.",
 		v.sent, v.accepted, v.failed)}
 }
 

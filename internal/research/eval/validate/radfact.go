@@ -12,11 +12,14 @@ import (
 )
 
 const (
-	splitPrompt = `Split this dental CBCT report into propositions that can each be checked in the image. Write one to a line, and nothing else.
-Give each tooth of a list or range its own proposition, but keep a bridge's span whole. Write teeth as two-digit FDI numbers.
+	splitPrompt = `Split this dental CBCT report into propositions that can each be checked in the image. Write ` +
+		`one to a line, and nothing else.
+Give each tooth of a list or range its own proposition, but keep a bridge's span whole. Write teeth as ` +
+		`two-digit FDI numbers.
 Keep each side, degree, size, doubt and denial. Leave out headings, advice, and remarks about the report itself.`
 	entailPrompt = `You compare dental CBCT reports. Say whether the hypothesis follows from the premises.
-Tooth, structure, side, kind of finding, denial and any degree or size must all agree. What the premises do not mention does not follow.
+Tooth, structure, side, kind of finding, denial and any degree or size must all agree. What the premises do not ` +
+		`mention does not follow.
 Answer with one word: yes or no.`
 )
 
@@ -76,7 +79,8 @@ func (m *LanguageModel) split(ctx context.Context, text string) (all []string, _
 	answer, err := m.ask(ctx, [2]string{splitPrompt, text})
 	for line := range strings.Lines(strings.ToLower(answer)) {
 		line = strings.TrimRight(bullet.ReplaceAllString(strings.Join(strings.Fields(line), " "), ""), ".")
-		if line = dottedTooth.ReplaceAllString(line, "$1 $2$3"); line != "" && !strings.HasSuffix(line, ":") && !slices.Contains(all, line) {
+		if line = dottedTooth.ReplaceAllString(line, "$1 $2$3"); line != "" && !strings.HasSuffix(line, ":") &&
+			!slices.Contains(all, line) {
 			all = append(all, line)
 		}
 	}

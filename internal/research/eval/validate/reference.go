@@ -106,7 +106,9 @@ func (r reference) spans() string {
 	for _, position := range reading.Teeth {
 		all = append(all, position.Span)
 	}
-	slices.SortFunc(all, func(a, b string) int { return cmp.Or(strings.Index(text, a)-strings.Index(text, b), len(b)-len(a)) })
+	slices.SortFunc(all, func(a, b string) int {
+		return cmp.Or(strings.Index(text, a)-strings.Index(text, b), len(b)-len(a))
+	})
 	var kept []string
 	for _, span := range all {
 		if span != "" && !slices.ContainsFunc(kept, func(longer string) bool { return strings.Contains(longer, span) }) {

@@ -77,7 +77,9 @@ type Problem struct {
 
 // Print writes the result as Markdown.
 func (r *Result) Print(w io.Writer) error {
-	lines := []string{fmt.Sprintf("Cases: %d. Patients: %d. Reports are judged by %s.\n", len(r.Cases), r.Patients, r.Judge)}
+	lines := []string{
+		fmt.Sprintf("Cases: %d. Patients: %d. Reports are judged by %s.\n", len(r.Cases), r.Patients, r.Judge),
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, "- "+note)
 	}
@@ -88,16 +90,19 @@ func (r *Result) Print(w io.Writer) error {
 	if len(r.Differences) > 0 {
 		lines = append(lines, "## Differences in F1, with 95% intervals\n", r.differences().String())
 	}
-	lines = append(lines, "## By class: precision / recall / F1\n", r.classes().String(), "## Pathway of "+r.Systems[0].Name+"\n", r.pathway().String())
+	lines = append(lines, "## By class: precision / recall / F1\n", r.classes().String(),
+		"## Pathway of "+r.Systems[0].Name+"\n", r.pathway().String())
 	_, err := io.WriteString(w, strings.Join(lines, "\n"))
 	return err
 }
 
 func (r *Result) scores() table.Table {
-	t := table.Of("", "Set precision", "Set recall", "Set-F1", "Logical precision", "Logical recall", "Logical F1", "Logical F1, all references",
+	t := table.Of("", "Set precision", "Set recall", "Set-F1", "Logical precision", "Logical recall", "Logical F1",
+		"Logical F1, all references",
 		"BLEU-4", "METEOR", "Aggregate", "Positions right", "Positions wrong", "Positions not assessed")
 	for _, s := range r.Systems {
-		t.AddColumn(s.Name, s.Set.Precision, s.Set.Recall, s.Set.F1, s.Logical.Precision, s.Logical.Recall, s.Logical.F1, s.AllReferences.F1,
+		t.AddColumn(s.Name, s.Set.Precision, s.Set.Recall, s.Set.F1, s.Logical.Precision, s.Logical.Recall, s.Logical.F1,
+			s.AllReferences.F1,
 			s.BLEU4, s.METEOR, s.Aggregate, s.Positions.Right, s.Positions.False, s.Positions.Missed)
 	}
 	return t

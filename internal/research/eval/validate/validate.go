@@ -42,7 +42,8 @@ type trial struct {
 	records       []*evidence.Record
 }
 
-// Run analyses each case with each model, and scores the results. A case whose scan or reports cannot be read is left out.
+// Run analyses each case with each model, and scores the results. A case whose scan or reports cannot be read is left
+// out.
 func (s Study) Run(ctx context.Context, all []cases.Case) (*Result, error) {
 	result := &Result{Problems: []Problem{}}
 	var trials []trial
@@ -63,7 +64,8 @@ func (s Study) Run(ctx context.Context, all []cases.Case) (*Result, error) {
 		}
 	}
 	if len(trials) == 0 {
-		return nil, fmt.Errorf("%w; give a folder that holds a folder for each case, with its scan and its reports", ErrNoCases)
+		return nil, fmt.Errorf("%w; give a folder that holds a folder for each case, with its scan and its reports",
+			ErrNoCases)
 	}
 	return result, s.score(ctx, trials, result)
 }

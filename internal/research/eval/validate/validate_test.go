@@ -63,7 +63,8 @@ func site(t *testing.T, files map[string]string) []cases.Case {
 	blank := &volume.Volume{Grid: volume.Aligned([3]int{32, 32, 16}, r3.Vec{}, 1), Voxels: make([]int16, 32*32*16)}
 	for path, text := range files {
 		name, _, _ := strings.Cut(path, "/")
-		must(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), blank, volume.SeriesOptions{Seed: name, PatientID: name}))
+		must(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), blank,
+			volume.SeriesOptions{Seed: name, PatientID: name}))
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o750))
 		must(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o600))
 	}
@@ -103,15 +104,18 @@ func TestSetF1IsTakenBeforeProjectionAndWithinTheMask(t *testing.T) {
 		"periodontitis_present",   // not mentioned, so outside the mask
 		"caries 44",               // disputed, so outside the mask
 	)
-	result, _ := run(t, Study{Models: []Model{standIn("m", map[string]evidence.Record{"a": predicted})}}, map[string]string{
-		"a/reports_en/1.txt": "Tooth 36 is missing. Prosthetic crown on tooth 45. Caries of tooth 44. No maxillary sinus pathology.",
-		"a/reports_en/2.txt": "Tooth 48 is impacted. No caries of tooth 44.",
-	})
+	result, _ := run(t, Study{Models: []Model{standIn("m", map[string]evidence.Record{"a": predicted})}},
+		map[string]string{
+			"a/reports_en/1.txt": "Tooth 36 is missing. Prosthetic crown on tooth 45. Caries of tooth 44. " +
+				"No maxillary sinus pathology.",
+			"a/reports_en/2.txt": "Tooth 48 is impacted. No caries of tooth 44.",
+		})
 	row := result.Systems[0]
 	near(t, "precision", row.Set.Precision, 2.0/5)
 	near(t, "recall", row.Set.Recall, 2.0/3)
-	if got := fmt.Sprint(row.Classes); got != "map[crown:{1 0 0} endodontic_treatment:{0 1 0} impacted_or_disodontiasis:{0 0 1} "+
-		"missing:{1 0 0} restoration:{0 1 0} sinus_pathology_present:{0 1 0}]" {
+	if got := fmt.Sprint(row.Classes); got !=
+		"map[crown:{1 0 0} endodontic_treatment:{0 1 0} impacted_or_disodontiasis:{0 0 1} "+
+			"missing:{1 0 0} restoration:{0 1 0} sinus_pathology_present:{0 1 0}]" {
 		t.Errorf("the classes are %s", got)
 	}
 	if before, after := result.Pathway[3], result.Pathway[4]; before.Logical.F1 >= after.Logical.F1 {
@@ -125,7 +129,9 @@ func TestTwoModelsOnWrittenAndSignedCases(t *testing.T) {
 	signedJSON, err := json.Marshal(signed)
 	must(t, err)
 	result, text := run(t, Study{Models: []Model{
-		standIn("new", map[string]evidence.Record{"a": recordOf("missing 36"), "b": recordOf("missing 46", "implant 46", "crown 18")}),
+		standIn("new", map[string]evidence.Record{
+			"a": recordOf("missing 36"), "b": recordOf("missing 46", "implant 46", "crown 18"),
+		}),
 		standIn("old", map[string]evidence.Record{"a": recordOf("missing 46")}),
 	}}, map[string]string{
 		"a/1.txt": "Tooth 36 is missing.", "a/2.txt": "Teeth 36 and 37 are missing.",
@@ -143,7 +149,8 @@ func TestTwoModelsOnWrittenAndSignedCases(t *testing.T) {
 	near(t, "the difference", result.Differences[0].Set.Difference, row.Set.F1)
 	near(t, "the constant report, which is never the case's own", result.Systems[3].Set.F1, 0)
 	near(t, "the reference against itself", result.Pathway[0].Logical.F1, 1)
-	if row.Positions != (Counts{Right: 32, False: 1}) || result.Systems[2].Set.F1 == 0 || result.Systems[2].Logical.F1 == 0 {
+	if row.Positions != (Counts{Right: 32, False: 1}) || result.Systems[2].Set.F1 == 0 ||
+		result.Systems[2].Logical.F1 == 0 {
 		t.Errorf("the positions are %+v, and the constant record has %+v", row.Positions, result.Systems[2])
 	}
 	for _, want := range []string{
@@ -162,20 +169,30 @@ func TestTwoModelsOnWrittenAndSignedCases(t *testing.T) {
 func TestThePathwayUsesOnlyRewritesThatPassTheGuard(t *testing.T) {
 	rewrite := func(context.Context, evidence.Record) report.Rewriting {
 		return report.Rewriting{Sections: []report.Attempt{
-			{Title: report.Mandible, Verdict: report.Accepted, Rewrite: "Tooth 36 is absent. Teeth 31-35, 37, 38 and 41-48 are present."},
+			{
+				Title: report.Mandible, Verdict: report.Accepted,
+				Rewrite: "Tooth 36 is absent. Teeth 31-35, 37, 38 and 41-48 are present.",
+			},
 			{Title: report.Maxilla, Verdict: report.Rejected, Rewrite: "Tooth 11 is absent."},
 		}}
 	}
-	result, text := run(t, Study{Rewrite: rewrite, Models: []Model{standIn("m", map[string]evidence.Record{"a": recordOf("missing 36")})}},
+	result, text := run(t, Study{
+		Rewrite: rewrite, Models: []Model{standIn("m", map[string]evidence.Record{"a": recordOf("missing 36")})},
+	},
 		map[string]string{"a/1.txt": "Tooth 36 is absent."})
-	if len(result.Pathway) != 8 || result.Pathway[7].BLEU4 <= result.Pathway[6].BLEU4 || result.Pathway[7].Logical.F1 != 1 || !strings.Contains(text, "Of 6 sections") {
+	if len(result.Pathway) != 8 || result.Pathway[7].BLEU4 <= result.Pathway[6].BLEU4 ||
+		result.Pathway[7].Logical.F1 != 1 || !strings.Contains(text, "Of 6 sections") {
 		t.Error(text)
 	}
 }
 
 func TestAFaultStopsTheStudy(t *testing.T) {
 	fault := errors.New("out of memory")
-	study := Study{Done: func(string, error) {}, Models: []Model{{"m", func(context.Context, *volume.Scan) (evidence.Record, error) { return evidence.Record{}, fault }}}}
+	study := Study{
+		Done: func(string, error) {}, Models: []Model{
+			{"m", func(context.Context, *volume.Scan) (evidence.Record, error) { return evidence.Record{}, fault }},
+		},
+	}
 	for text, want := range map[string]error{"Tooth 36 is missing.": fault, "": ErrNoCases} {
 		if _, err := study.Run(t.Context(), site(t, map[string]string{"a/1.txt": text})); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
@@ -203,10 +220,12 @@ func TestTheParserAsJudge(t *testing.T) {
 
 func TestALanguageModelAsJudge(t *testing.T) {
 	script := map[string]string{
-		"ours":   "Propositions:\n1. Tooth 3.6 is missing.\n2. Tooth 48 is buried.\n- Tooth 11 has caries.\n\nTooth 36 is missing\nSinuses are clear.",
+		"ours": "Propositions:\n1. Tooth 3.6 is missing.\n2. Tooth 48 is buried.\n- Tooth 11 has caries.\n\nTooth 36 is " +
+			"missing\nSinuses are clear.",
 		"theirs": "tooth 36 is missing\ntooth 48 is impacted",
 		// The hypotheses.
-		"tooth 48 is buried": "**Yes**", "tooth 48 is impacted": "yes.", "tooth 11 has caries": "No, it does not.", "sinuses are clear": "Nothing is sure.",
+		"tooth 48 is buried": "**Yes**", "tooth 48 is impacted": "yes.", "tooth 11 has caries": "No, it does not.",
+		"sinuses are clear": "Nothing is sure.",
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request struct{ Messages []struct{ Content string } }
@@ -224,7 +243,8 @@ func TestALanguageModelAsJudge(t *testing.T) {
 	must(t, err)
 	judge := NewLanguageModel(client)
 	for range 2 {
-		if got, err := agree(t.Context(), judge, Written{Text: "ours"}, Written{Text: "theirs"}); err != nil || got != (Agreement{0.5, 1}) {
+		if got, err := agree(t.Context(), judge, Written{Text: "ours"}, Written{Text: "theirs"}); err != nil ||
+			got != (Agreement{0.5, 1}) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}
@@ -252,7 +272,8 @@ func TestTheBootstrapIsPairedAndDrawsPatients(t *testing.T) {
 	margin := 1.96 * deviation / math.Sqrt(60)
 	for _, copies := range []int{1, 4} { // a patient's repeated scans tell nothing new
 		got := pairedBootstrap(slices.Repeat(a, copies), slices.Repeat(b, copies), slices.Repeat(patients, copies))
-		if near(t, "the difference", got.Difference, mean); math.Abs(got.Low-mean+margin) > margin/20 || math.Abs(got.High-mean-margin) > margin/20 {
+		if near(t, "the difference", got.Difference, mean); math.Abs(got.Low-mean+margin) > margin/20 ||
+			math.Abs(got.High-mean-margin) > margin/20 {
 			t.Errorf("got %v, want %.4f ± %.4f", got, mean, margin)
 		}
 	}

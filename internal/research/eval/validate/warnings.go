@@ -22,12 +22,14 @@ func (s Study) warnings(trials []trial, patients int) (notes []string) {
 			}
 		}
 		if mirrored > direct {
-			notes = append(notes, fmt.Sprintf("LEFT AND RIGHT MAY BE SWAPPED: %d of the tooth findings of %s match as they are, and %d in a mirror. "+
-				"Check the scans' orientation and the model's sides.", direct, model.Name, mirrored))
+			notes = append(notes,
+				fmt.Sprintf("LEFT AND RIGHT MAY BE SWAPPED: %d of the tooth findings of %s match as they are, and %d in a mirror. "+
+					"Check the scans' orientation and the model's sides.", direct, model.Name, mirrored))
 		}
 	}
 	if patients < fewPatients {
-		notes = append(notes, fmt.Sprintf("With under %d patients the intervals are too narrow, and the constant record, which is fitted to these cases, is flattered.", fewPatients))
+		notes = append(notes, fmt.Sprintf("With under %d patients the intervals are too narrow, and the constant record, "+
+			"which is fitted to these cases, is flattered.", fewPatients))
 	}
 	signed, words, unparsed := 0, 0, 0
 	for _, t := range trials {
@@ -41,10 +43,13 @@ func (s Study) warnings(trials []trial, patients int) (notes []string) {
 		}
 	}
 	if signed > 0 {
-		notes = append(notes, fmt.Sprintf("Signed records: %d. They favour the model that drafted them, and their text is the renderer's.", signed))
+		notes = append(notes,
+			fmt.Sprintf("Signed records: %d. They favour the model that drafted them, and their text is the renderer's.",
+				signed))
 	}
 	if words > 0 {
-		notes = append(notes, fmt.Sprintf("The parser took nothing from %.0f%% of the written reports' words.", 100*share(unparsed, words)))
+		notes = append(notes,
+			fmt.Sprintf("The parser took nothing from %.0f%% of the written reports' words.", 100*share(unparsed, words)))
 	}
 	return notes
 }

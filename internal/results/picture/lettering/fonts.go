@@ -47,7 +47,9 @@ func NewFonts(folders ...string) (*Fonts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Fonts{faces: []*font.Face{builtIn}, installed: sync.OnceValue(func() []installedFont { return survey(folders) })}, nil
+	return &Fonts{
+		faces: []*font.Face{builtIn}, installed: sync.OnceValue(func() []installedFont { return survey(folders) }),
+	}, nil
 }
 
 // ResolveFace implements shaping.Fontmap.

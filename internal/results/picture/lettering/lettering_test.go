@@ -28,7 +28,8 @@ func TestWithNoFontInstalled(t *testing.T) {
 	if reflect.DeepEqual(f.Shape("홍"), f.Shape("길")) {
 		t.Error("two characters look alike, as boxes would")
 	}
-	if got, want := f.Shape("Aก"), f.Shape("A[U+0E01]"); !got.Substituted || !reflect.DeepEqual(got.Outline, want.Outline) {
+	if got, want := f.Shape("Aก"), f.Shape("A[U+0E01]"); !got.Substituted ||
+		!reflect.DeepEqual(got.Outline, want.Outline) {
 		t.Error("a character with no font is not spelled out")
 	}
 }
