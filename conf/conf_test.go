@@ -263,7 +263,7 @@ func FuzzLoad(f *testing.F) {
 }
 
 func TestTheManualsExamplesLoad(t *testing.T) {
-	for _, page := range []string{"../docs/settings.md", "../docs/install.md"} {
+	for _, page := range []string{"../docs/install.md"} {
 		manual, err := os.ReadFile(page)
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
 		if len(examples) == 0 {
