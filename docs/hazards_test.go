@@ -27,7 +27,7 @@ func TestHazardsNameRealTests(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := os.ReadFile("hazards.md")
+	page, err := os.ReadFile("intended-use.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,6 +49,6 @@ func TestHazardsNameRealTests(t *testing.T) {
 		}
 	}
 	if hazards == 0 {
-		t.Error("hazards.md lists no hazard")
+		t.Error("intended-use.md lists no hazard")
 	}
 }
