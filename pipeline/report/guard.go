@@ -4,17 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"dentinel/pipeline/evidence"
 )
-
-// Mismatch is the error of a text that does not say just what a record does.
-type Mismatch struct {
-	Problems []string
-}
-
-func (m *Mismatch) Error() string { return strings.Join(m.Problems, "; ") }
 
 // Check returns a *Mismatch unless a report makes exactly the claims of the record's draft: its
 // findings, denials and measurements, what was not assessed and why, the caveats and the notice.

@@ -97,11 +97,6 @@ func isLesion(t term) bool {
 	}, t.sense)
 }
 
-var courses = map[evidence.Label]map[evidence.Side]evidence.Label{
-	lingual: {evidence.Left: evidence.LeftCanalLingual, evidence.Right: evidence.RightCanalLingual},
-	buccal:  {evidence.Left: evidence.LeftCanalBuccal, evidence.Right: evidence.RightCanalBuccal},
-}
-
 // course reads "lingual" or "buccal" where it is said of the canal's way through the jaw.
 func (c *clause) course(i, k int) {
 	f := c.fragments[i]
@@ -120,19 +115,6 @@ func (c *clause) course(i, k int) {
 	for _, side := range sidesOf(cmp.Or(side, both)) {
 		c.say(i, f.stand[k], Item{Label: courses[f.at(k).sense][side]})
 	}
-}
-
-// owners lists the labels to which each measurement belongs.
-var owners = map[evidence.Label][]evidence.Label{
-	evidence.LengthMM:      {evidence.Implant},
-	evidence.WholeLengthMM: {evidence.Implant},
-	evidence.DiameterMM:    {evidence.Implant},
-	evidence.BoneHeightMM:  {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
-	evidence.BoneWidthMM:   {evidence.Missing},
-	evidence.AngleDeg:      {evidence.Impacted},
-	evidence.SpanMM:        {evidence.ProsthesisRelated},
-	evidence.DistanceMM:    {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
-	evidence.SizeMM:        {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
 }
 
 // measure gives a fragment's figures to the finding that they follow.

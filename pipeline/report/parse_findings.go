@@ -41,13 +41,6 @@ func (c *clause) finding(i, k int) {
 	}
 }
 
-func sidesOf(side evidence.Label) []evidence.Side {
-	if side == both {
-		return []evidence.Side{evidence.Right, evidence.Left}
-	}
-	return []evidence.Side{evidence.Side(side)}
-}
-
 func (c *clause) sayOnSides(i int, s stand, label, side evidence.Label) {
 	for _, side := range sidesOf(side) {
 		c.say(i, s, Item{Label: label, Side: side})

@@ -109,23 +109,8 @@ func (n notation) next(ts tokens, before termList) (term, int) {
 	return term{}, 1
 }
 
-func jawNamed(ts tokens) evidence.Label {
-	for _, t := range ts {
-		if among(t.text, "upper maxillary") {
-			return Maxilla
-		} else if among(t.text, "lower mandibular") {
-			return Mandible
-		}
-	}
-	return ""
-}
-
-const (
-	millimetres = "mm millimetre millimetres millimeter millimeters"
-	degrees     = "° º degree degrees deg"
-	otherUnits  = "cm % kv kvp ma mas mgy hu ncm ml cc s sec seconds year years y yo yrs month months week weeks days µm um microns slices " +
-		"january february march april may june july august september october november december"
-)
+const otherUnits = "cm % kv kvp ma mas mgy hu ncm ml cc s sec seconds year years y yo yrs month months week weeks days µm um microns slices " +
+	"january february march april may june july august september october november december"
 
 // readFigure reads numbers that are no teeth: "4.1 x 12 mm", "11-13 mm", "45 years", a date.
 func readFigure(ts tokens, before termList) (term, int) {
@@ -212,8 +197,6 @@ func readQuadrants(ts tokens) ([]evidence.FDI, int) {
 	}
 	return nil, 0
 }
-
-func (t term) isNumbered() bool { return t.role == teeth && t.name == toothName{} && t.sense == "" }
 
 // joinLists makes one term of each list or range of teeth, and of "left and right".
 func joinLists(text string, ts termList) termList {
@@ -316,18 +299,4 @@ func resolve(ts termList, jaw, side evidence.Label) {
 			t.role = region
 		}
 	}
-}
-
-// jawIn returns the jaws that some terms name.
-func jawIn(ts termList) evidence.Label {
-	var jaw evidence.Label
-	for _, t := range ts {
-		switch {
-		case t.is(jawWord) || t.sense == Mandible:
-			jaw = joined(jaw, t.sense)
-		case t.sense == evidence.MaxillaNotIncluded:
-			jaw = joined(jaw, Maxilla)
-		}
-	}
-	return jaw
 }

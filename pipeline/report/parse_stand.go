@@ -6,6 +6,12 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
+// The reasons for which a report leaves something open.
+const (
+	doubted      = "in doubt in the report"
+	unassessable = "not assessable, says the report"
+)
+
 // A stand is how a term is meant: denied, hedged, left open for a reason, or not stated at all.
 type stand struct {
 	denied, hedged, ignored bool
@@ -104,18 +110,6 @@ func (c *clause) disambiguate() {
 
 func (c *clause) aboutSinus() bool {
 	return c.section.means(evidence.SinusesNotIncluded) || c.previous.last(structure).sense == evidence.SinusesNotIncluded
-}
-
-// neighbours returns the terms around one, up to the commas and conjunctions.
-func neighbours(ts termList, k int) termList {
-	start, end := k, k
-	for start > 0 && !ts[start-1].is(comma, and, or, with) {
-		start--
-	}
-	for end < len(ts) && !ts[end].is(comma, and, or, with) {
-		end++
-	}
-	return ts[start:end]
 }
 
 // takeStands finds how far each denial, doubt and piece of advice reaches.

@@ -186,20 +186,6 @@ func (c *clause) sayOfTeeth(i int, s stand, label evidence.Label, places termLis
 	}
 }
 
-func sideOf(tooth evidence.FDI) evidence.Label { return evidence.Label(tooth.Side()) }
-
-// commonOf returns the side or the jaw that some teeth share, or "".
-func commonOf(positions []evidence.FDI, of func(evidence.FDI) evidence.Label) evidence.Label {
-	var common evidence.Label
-	for _, p := range positions {
-		common = joined(common, of(p))
-	}
-	if common == both {
-		return ""
-	}
-	return common
-}
-
 // states reads a fragment that says of some teeth only that they are there, not there or out of view.
 func (c *clause) states(i int) {
 	f := c.fragments[i]

@@ -25,10 +25,8 @@ const (
 
 // More stand-ins for labels.
 const (
-	absence      = "absence"
 	bareCrown    = "crown, perhaps natural"
 	pontic       = "pontic"
-	implantCrown = "implant with its prosthesis"
 	apicalLesion = "apical lesion"
 	apical       = "apical"
 	boneLesion   = "bone lesion"
@@ -38,10 +36,7 @@ const (
 	distal       = "distal"
 	between      = "between"
 	aside        = "aside" // the heading of a section that holds no findings
-	distant      = "distant"
 )
-
-const articles = "the a an"
 
 var parserLexicon = sync.OnceValue(func() *lexicon { return newLexicon(articles, parserEntries) })
 

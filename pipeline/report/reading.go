@@ -65,9 +65,6 @@ const (
 // The reasons that the parser gives.
 const (
 	notMentioned = "not mentioned"
-	outOfView    = "outside the field of view"
-	doubted      = "in doubt in the report"
-	unassessable = "not assessable, says the report"
 	contradicted = "the report both states and denies it"
 	disputed     = "the reports disagree"
 )

@@ -173,13 +173,3 @@ func plain(texts ...string) []Sentence {
 	}
 	return said
 }
-
-func filter[S ~[]T, T any](items S, keep func(T) bool) S {
-	var kept S
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}

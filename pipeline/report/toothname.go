@@ -33,13 +33,6 @@ func along(from, to evidence.FDI) []evidence.FDI {
 	return run
 }
 
-func jawOf(tooth evidence.FDI) evidence.Label {
-	if tooth.Upper() {
-		return Maxilla
-	}
-	return Mandible
-}
-
 // A toothName is teeth in words, such as "the lower left first molar". What it does not say is empty.
 type toothName struct {
 	jaw, side evidence.Label
@@ -54,16 +47,6 @@ func (n toothName) positions() []evidence.FDI {
 		return fits(n.jaw, jawOf(p)) && fits(n.side, evidence.Label(p.Side())) &&
 			(n.places == "" || strings.Contains(n.places, strconv.Itoa(int(p%10))))
 	})
-}
-
-func fits(said, actual evidence.Label) bool { return said == "" || said == both || said == actual }
-
-// joined is the sense of two sides or two jaws together.
-func joined(a, b evidence.Label) evidence.Label {
-	if a == "" || a == b {
-		return b
-	}
-	return both
 }
 
 var (

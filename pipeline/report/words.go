@@ -1,9 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,9 +28,6 @@ func numbers(teeth []evidence.FDI) string {
 	return list(parts, "and")
 }
 
-// sorted returns items in order, once each.
-func sorted[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
-
 func namedTeeth(teeth []evidence.FDI) string {
 	if len(teeth) == 0 {
 		return ""
@@ -55,22 +50,12 @@ func list(items []string, conjunction string) string {
 	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }
 
-var numberNames = strings.Fields("zero one two three four five six seven eight nine ten " +
-	"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
-
 // number spells a count out, lest it be read as a tooth.
 func number(n int) string {
 	if n < len(numberNames) {
 		return numberNames[n]
 	}
 	return "a total of " + strconv.Itoa(n)
-}
-
-func pick(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func capital(text string) string {
@@ -80,7 +65,5 @@ func capital(text string) string {
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func spaced(name string) string { return oneLine(strings.ReplaceAll(name, "_", " ")) }
