@@ -1,6 +1,10 @@
 package report
 
-import "strings"
+import (
+	"strings"
+
+	"dentinel/pipeline/evidence"
+)
 
 // Mismatch is the error of a text that does not say just what a record does.
 type Mismatch struct {
@@ -8,3 +12,50 @@ type Mismatch struct {
 }
 
 func (m *Mismatch) Error() string { return strings.Join(m.Problems, "; ") }
+
+// Check returns a *Mismatch unless a report makes exactly the claims of the record's draft: its
+// findings, denials and measurements, what was not assessed and why, the caveats and the notice.
+// Under a section's heading stand that section's claims; the others may come in any order.
+func Check(record evidence.Record, text string) error {
+	if problems := style.check(draftOf(record), text); problems != nil {
+		return &Mismatch{problems}
+	}
+	return nil
+}
+
+// CheckSection is Check for one section, with or without its heading. It returns the text's
+// sentences, each with the findings that it states.
+func CheckSection(record evidence.Record, title, text string) (Section, error) {
+	checked, problems := style.checkSection(draftOf(record), title, text)
+	if problems != nil {
+		return Section{}, &Mismatch{problems}
+	}
+	section := Section{Title: title}
+	for _, s := range checked {
+		section.Sentences = append(section.Sentences, Sentence{Text: s.Text, Findings: s.Findings, Teeth: s.Teeth})
+	}
+	return section, nil
+}
+
+// style describes the renderer to the guard, which cannot import it.
+var style = Style{
+	Title:       draftTitle,
+	Headings:    []string{Scan, Maxilla, Mandible, General, Impression, Limitations, Notice},
+	Impression:  Impression,
+	SectionOf:   sectionOf,
+	Topic:       func(label evidence.Label) string { return termsOf(label).topic },
+	IsCountable: func(label evidence.Label) bool { return termsOf(label).many != "" },
+}
+
+func draftOf(record evidence.Record) Draft {
+	rendered := Render(record)
+	draft := Draft{Record: record, Text: rendered.Text()}
+	for _, section := range rendered.Sections {
+		drafted := draftSection{Title: section.Title}
+		for _, s := range section.Sentences {
+			drafted.Sentences = append(drafted.Sentences, draftSentence{Text: s.Text, Findings: s.Findings, Teeth: s.Teeth})
+		}
+		draft.Sections = append(draft.Sections, drafted)
+	}
+	return draft
+}

@@ -8,17 +8,48 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// Check returns a *Mismatch unless a report makes exactly the claims of the record's draft: its
-// findings, denials and measurements, what was not assessed and why, the caveats and the notice.
-// Under a section's heading stand that section's claims; the others may come in any order.
-func Check(record evidence.Record, text string) error {
-	g := newGuard(record)
+// A Style is what the guard needs to know of how the renderer writes drafts.
+type Style struct {
+	Title      string   // the first line of a draft
+	Headings   []string // the titles of the sections, in their order
+	Impression string   // the title of the section that repeats the findings
+	// SectionOf returns the title of the section that states a finding.
+	SectionOf func(evidence.Finding) string
+	// Topic names a label in a message.
+	Topic func(evidence.Label) string
+	// IsCountable reports whether a draft says how many findings have a label.
+	IsCountable func(evidence.Label) bool
+}
+
+// A Draft is a record with its rendered report.
+type Draft struct {
+	Record   evidence.Record
+	Text     string
+	Sections []draftSection
+}
+
+// A draftSection is a titled run of sentences.
+type draftSection struct {
+	Title     string
+	Sentences []draftSentence
+}
+
+// A draftSentence has the IDs of the findings that it states, and the positions that it names.
+type draftSentence struct {
+	Text     string
+	Findings []string
+	Teeth    []evidence.FDI
+}
+
+// check lists the ways in which the claims of a whole report differ from those of a draft.
+func (style *Style) check(draft Draft, text string) (problems []string) {
+	g := newGuard(style, draft)
 	parts := map[string][]passage{}
-	for _, p := range partsOf(text) {
+	for _, p := range style.partsOf(text) {
 		parts[p.title] = append(parts[p.title], p.passages...)
 	}
 	var unheaded []string
-	for _, title := range titles {
+	for _, title := range style.Headings {
 		if passages, ok := parts[title]; ok {
 			g.compare(text, title, passages, title)
 		} else {
@@ -29,48 +60,45 @@ func Check(record evidence.Record, text string) error {
 	return g.verdict()
 }
 
-// CheckSection is Check for one section, with or without its heading. It returns the text's
-// sentences, each with the findings that it states.
-func CheckSection(record evidence.Record, title, text string) (Section, error) {
-	g := newGuard(record)
-	if !slices.ContainsFunc(g.draft.Sections, func(s Section) bool { return s.Title == title }) {
+// checkSection is like Check for one section. If it finds no problem, it returns the text's sentences.
+func (style *Style) checkSection(draft Draft, title, text string) (sentences []draftSentence, problems []string) {
+	g := newGuard(style, draft)
+	if !slices.ContainsFunc(draft.Sections, func(s draftSection) bool { return s.Title == title }) {
 		g.fault("", "the draft has no section %q", title)
-		return Section{}, g.verdict()
+		return nil, g.verdict()
 	}
 	var passages []passage
-	for _, p := range partsOf(text) {
+	for _, p := range style.partsOf(text) {
 		if passages = append(passages, p.passages...); p.title != "" && p.title != title {
 			g.fault(title, "holds the heading %q", p.title)
 		}
 	}
 	statements, assertions := g.compare(text, title, passages, title)
-	if err := g.verdict(); err != nil {
-		return Section{}, err
+	if problems := g.verdict(); problems != nil {
+		return nil, problems
 	}
-	section := Section{Title: title}
 	for i, s := range statements {
-		sentence := Sentence{Text: s.text}
+		sentence := draftSentence{Text: s.text}
 		for _, a := range filter(assertions, func(a *assertion) bool { return a.sentence == i }) {
 			sentence.Teeth = sorted(append(sentence.Teeth, a.teeth...))
 			sentence.Findings = sorted(append(sentence.Findings, g.findingsOf(title, a)...))
 		}
-		section.Sentences = append(section.Sentences, sentence)
+		sentences = append(sentences, sentence)
 	}
-	return section, nil
+	return sentences, nil
 }
 
 // A guard compares texts with one record's draft, which it reads as it reads them.
 type guard struct {
-	record   evidence.Record
-	draft    Report
+	style    *Style
+	draft    Draft
 	reasons  *lexicon
 	verbatim map[string]bool // the draft's sentences that are free text, such as the model's validation
 	problems []string
 }
 
-func newGuard(record evidence.Record) *guard {
-	draft := Render(record)
-	return &guard{record: record, draft: draft, reasons: reasonsIn(draft.Text()), verbatim: map[string]bool{}}
+func newGuard(style *Style, draft Draft) *guard {
+	return &guard{style: style, draft: draft, reasons: reasonsIn(draft.Text), verbatim: map[string]bool{}}
 }
 
 func (g *guard) fault(title, format string, values ...any) {
@@ -80,28 +108,26 @@ func (g *guard) fault(title, format string, values ...any) {
 	}
 }
 
-func (g *guard) verdict() error {
+func (g *guard) verdict() []string {
 	const most = 20
-	if len(g.problems) == 0 {
-		return nil
-	} else if len(g.problems) > most {
+	if len(g.problems) > most {
 		g.problems = append(g.problems[:most], fmt.Sprintf("and %d more", len(g.problems)-most))
 	}
-	return &Mismatch{g.problems}
+	return g.problems
 }
 
 // drafted reads a sentence of the draft.
-func (g *guard) drafted(title string, sentence Sentence) []*assertion {
+func (g *guard) drafted(title string, sentence draftSentence) []*assertion {
 	text := sentence.Text
 	statements := statementsOf(text, passages(text), g.reasons, g.verbatim)
-	assertions, err := read(text, title, statements)
+	assertions, err := g.style.read(text, title, statements)
 	if err == nil && !slices.ContainsFunc(statements, func(s statement) bool { return s.err != nil }) {
 		return assertions
 	}
 	for _, p := range passages(text) {
 		g.verbatim[wording(text, p.span)] = true
 	}
-	assertions, _ = read(text, title, statementsOf(text, passages(text), g.reasons, g.verbatim))
+	assertions, _ = g.style.read(text, title, statementsOf(text, passages(text), g.reasons, g.verbatim))
 	return assertions
 }
 
@@ -116,14 +142,14 @@ func (g *guard) compare(text, title string, passages []passage, sections ...stri
 			assertions := g.drafted(section.Title, sentence)
 			tallyFacts(allowed, assertions)
 			// Without a heading of its own, the impression need not repeat the findings.
-			if title != "" || section.Title != Impression || sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label.Kind() == 0 {
+			if title != "" || section.Title != g.style.Impression || sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label.Kind() == 0 {
 				tallyFacts(required, assertions)
 			}
 		}
 	}
 
 	statements := statementsOf(text, passages, g.reasons, g.verbatim)
-	assertions, err := read(text, title, statements)
+	assertions, err := g.style.read(text, title, statements)
 	for _, s := range statements {
 		if s.err != nil {
 			g.fault(title, "%v, in %q", s.err, shortened(s.text))
@@ -137,7 +163,7 @@ func (g *guard) compare(text, title string, passages []passage, sections ...stri
 		return nil, nil
 	}
 	for _, a := range assertions {
-		if a.label == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(Maxilla) && g.isAtrophic(Mandible) {
+		if a.label == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(upperJaw) && g.isAtrophic(lowerJaw) {
 			g.fault(title, "says in which jaw the atrophy is severe, which the record does not")
 		}
 	}
@@ -166,15 +192,15 @@ func shortened(sentence string) string {
 }
 
 func (g *guard) isAtrophic(jaw string) bool {
-	return slices.ContainsFunc(g.record.Findings, func(f evidence.Finding) bool {
-		return f.Label == evidence.AtrophyMaxilla && jaw == Maxilla || f.Label == evidence.AtrophyMandible && jaw == Mandible
+	return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
+		return f.Label == evidence.AtrophyMaxilla && jaw == upperJaw || f.Label == evidence.AtrophyMandible && jaw == lowerJaw
 	})
 }
 
 // findingsOf lists the findings that the draft cites for what an assertion says.
 func (g *guard) findingsOf(title string, a *assertion) []string {
 	var cited []string
-	for _, section := range filter(g.draft.Sections, func(s Section) bool { return s.Title == title }) {
+	for _, section := range filter(g.draft.Sections, func(s draftSection) bool { return s.Title == title }) {
 		for _, sentence := range section.Sentences {
 			if sentence.Findings == nil {
 				continue
@@ -186,7 +212,7 @@ func (g *guard) findingsOf(title string, a *assertion) []string {
 		}
 	}
 	return filter(cited, func(id string) bool {
-		return slices.ContainsFunc(g.record.Findings, func(f evidence.Finding) bool {
+		return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
 			return f.ID == id && (f.Position() == 0 || slices.Contains(a.teeth, f.Position()))
 		})
 	})

@@ -190,7 +190,7 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 		(!end.has(negation) || end.index(negation) > end.names()) && !end.termList[:end.names()].has(copula, affirmation) {
 		right = end
 	}
-	if right != nil && isLesion(p.first(noun)) && isLesion(right.first(noun)) && right.index(sideWord) > right.index(noun) && p.measures == nil {
+	if right != nil && p.first(noun).isLesion() && right.first(noun).isLesion() && right.index(sideWord) > right.index(noun) && p.measures == nil {
 		p.borrowed = append(p.borrowed, right.all(sideWord)...)
 	}
 	if right != nil {
@@ -219,7 +219,7 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	p.leans = true
 	for _, r := range lacking {
 		switch {
-		case r == teeth && p.has(nearness) && isLesion(lent.first(noun)) && !left.placeFirst() && !left.leans:
+		case r == teeth && p.has(nearness) && lent.first(noun).isLesion() && !left.placeFirst() && !left.leans:
 			p.borrowed = append(p.borrowed, term{role: noun, sense: lesion})
 			if !p.has(sideWord) {
 				p.borrowed = append(p.borrowed, lent.all(sideWord)...)

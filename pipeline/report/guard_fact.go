@@ -12,7 +12,7 @@ import (
 
 // A fact is the smallest claim. Two texts say the same if they hold the same facts.
 type fact struct {
-	polarity  Polarity
+	polarity  polarityKind
 	label     evidence.Label
 	tooth     evidence.FDI
 	side      evidence.Side
@@ -40,7 +40,7 @@ func (a *assertion) facts() []fact {
 			for _, f.measured = range measured {
 				all = append(all, f)
 			}
-		case a.side == "" && a.label.Kind() != 0 && (a.polarity != Positive || isPaired):
+		case a.side == "" && a.label.Kind() != 0 && (a.polarity != polarityPositive || isPaired):
 			// What is denied or left open everywhere is so on each side.
 			f.measured = strings.Join(sorted(measured), ", ")
 			for _, f.side = range sidesOf(both) {
@@ -85,9 +85,9 @@ func (f fact) subject() string {
 func (f fact) String() string {
 	text := f.subject()
 	switch {
-	case f.polarity == Unknown:
+	case f.polarity == polarityUnknown:
 		text += " as not assessed"
-	case f.polarity == Negative:
+	case f.polarity == polarityNegative:
 		text = "no " + text
 	case f.label == present:
 		text += " as present"

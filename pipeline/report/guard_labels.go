@@ -36,7 +36,7 @@ func (r *strictReader) labels(p *phrase, a assertion) ([]*assertion, error) {
 	// "Impacted tooth 48" is so whatever else is said or denied of it.
 	if at := p.index(teeth); p.at(at-1).is(adjective) && (len(named) > 1 || ts.has(nearness)) && p.at(at-1).sense != absence {
 		attribute := a
-		attribute.polarity, attribute.label = Positive, p.at(at-1).sense
+		attribute.polarity, attribute.label = polarityPositive, p.at(at-1).sense
 		if attribute.label == edentulous {
 			attribute.label = evidence.Missing
 		}
@@ -63,7 +63,7 @@ func (r *strictReader) labels(p *phrase, a assertion) ([]*assertion, error) {
 func (r *strictReader) relate(p *phrase, a *assertion, named termList) (termList, error) {
 	ts := p.whole()
 	missing := term{role: adjective, sense: evidence.Missing}
-	isPositive := a.polarity == Positive
+	isPositive := a.polarity == polarityPositive
 	if ts.has(replacing) {
 		// "The crown was replaced by an implant" is another matter.
 		link, at := ts.first(replacing), ts.index(replacing)
@@ -78,12 +78,12 @@ func (r *strictReader) relate(p *phrase, a *assertion, named termList) (termList
 	}
 	switch {
 	case len(named) == 0 && ts.first(toothWord).name.plural && !isPositive && a.teeth == nil && (p.hasVerb() || p.lead.is(with)):
-		a.polarity = Positive
+		a.polarity = polarityPositive
 		return termList{{role: adjective, sense: edentulous}}, nil
 	case len(named) == 0 && (ts.first(teeth).located || !isPositive && !ts.means(present)):
 		return nil, errors.New("cannot tell what is said to be there")
 	case len(named) == 0 && !isPositive:
-		a.polarity = Positive
+		a.polarity = polarityPositive
 		return termList{missing}, nil
 	case len(named) == 0:
 		return termList{{role: adjective, sense: present}}, nil
@@ -113,7 +113,7 @@ func (r *strictReader) relate(p *phrase, a *assertion, named termList) (termList
 func (r *strictReader) nearness(p *phrase, a *assertion, named termList) (termList, error) {
 	ts := p.whole()
 	switch {
-	case !ts.has(canal) || len(named) > 1 || len(named) == 1 && !isLesion(named[0]):
+	case !ts.has(canal) || len(named) > 1 || len(named) == 1 && !named[0].isLesion():
 		return nil, errSeveral
 	case len(named) == 0 && a.teeth == nil && !ts.has(toothWord):
 		return nil, errAttachment
@@ -127,7 +127,7 @@ func (r *strictReader) nearness(p *phrase, a *assertion, named termList) (termLi
 	near := term{role: adjective, sense: evidence.LesionCloseToCanal}
 	if named[0].sense == lesion {
 		return termList{near}, nil
-	} else if a.polarity != Positive {
+	} else if a.polarity != polarityPositive {
 		return nil, errDenial
 	}
 	return termList{named[0], near}, nil
@@ -138,7 +138,7 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	ts := p.whole()
 	label, jaw := t.sense, cmp.Or(a.jaw, r.jaw)
 	a.isNoun = t.is(noun)
-	if ts.has(tally) && ts.first(tally).values[0] != 1 && a.teeth == nil && termsOf(label).many == "" && label != present {
+	if ts.has(tally) && ts.first(tally).values[0] != 1 && a.teeth == nil && !r.style.IsCountable(label) && label != present {
 		return nil, errors.New("counts what the record does not")
 	}
 	switch label {
@@ -147,14 +147,14 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	case pathology:
 		label = evidence.SinusPathology
 	case ridge:
-		if a.teeth == nil && a.polarity == Positive && r.hasFigures && !ts.has(sideWord, tally) {
+		if a.teeth == nil && a.polarity == polarityPositive && r.hasFigures && !ts.has(sideWord, tally) {
 			return nil, nil
 		}
-		if label, a.presumed = evidence.Missing, true; a.teeth == nil || a.polarity != Positive {
+		if label, a.presumed = evidence.Missing, true; a.teeth == nil || a.polarity != polarityPositive {
 			return nil, errAttachment
 		}
 	case edentulous:
-		if label = evidence.Missing; a.polarity != Positive || a.teeth == nil && (jaw == "" || a.side != "") {
+		if label = evidence.Missing; a.polarity != polarityPositive || a.teeth == nil && (jaw == "" || a.side != "") {
 			return nil, errAttachment
 		} else if a.teeth == nil || ts.at(ts.index(adjective)+1).is(jawWord, structure) {
 			a.teeth, a.jaw = toothName{jaw: jaw}.positions(), ""
@@ -162,7 +162,7 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	case lesion:
 		if label = evidence.LesionRelated; a.teeth == nil {
 			// "The lesion measures 8 mm" only goes on about the last one.
-			if p.measures == nil || len(r.last) == 0 || !isLesion(term{role: noun, sense: r.last[0].label}) && r.last[0].label != evidence.LesionCloseToCanal || ts.has(sideWord, negation, tally) {
+			if p.measures == nil || len(r.last) == 0 || !(term{role: noun, sense: r.last[0].label}).isLesion() && r.last[0].label != evidence.LesionCloseToCanal || ts.has(sideWord, negation, tally) {
 				return nil, errors.New("cannot tell what kind of lesion is meant")
 			}
 			return nil, nil
@@ -170,12 +170,12 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	case atrophy:
 		return atrophyOf(a, jaw)
 	case evidence.AtrophySevere:
-		if a.jaw != "" && a.polarity == Positive {
+		if a.jaw != "" && a.polarity == polarityPositive {
 			said, err := atrophyOf(a, a.jaw)
 			return append(said, onEachSide(a, label)...), err
 		}
 	}
-	if label == resolution && (a.polarity != Positive || p.measures == nil) {
+	if label == resolution && (a.polarity != polarityPositive || p.measures == nil) {
 		return nil, errFigures
 	}
 
@@ -187,17 +187,17 @@ func (r *strictReader) label(p *phrase, a assertion, t term) ([]*assertion, erro
 	switch {
 	case a.teeth != nil && ts.has(undetermined), ts.has(undetermined) && !isOfTooth:
 		return nil, errAttachment
-	case a.teeth != nil || isOfTooth && a.polarity == Positive && !ts.has(undetermined):
+	case a.teeth != nil || isOfTooth && a.polarity == polarityPositive && !ts.has(undetermined):
 		if stated != 0 && stated != len(a.teeth) {
 			r.totals = append(r.totals, &assertion{label: label, count: stated, jaw: a.jaw, side: a.side})
 		}
 		if a.teeth == nil && (stated == 0 || p.measures != nil) {
-			return nil, fmt.Errorf("does not say where: %s", termsOf(label).topic)
+			return nil, fmt.Errorf("does not say where: %s", r.style.Topic(label))
 		} else if a.teeth == nil {
 			return nil, nil
 		}
-	case a.polarity != Positive:
-	case termsOf(label).many != "":
+	case a.polarity != polarityPositive:
+	case r.style.IsCountable(label):
 		isPlural := t.name.plural || ts.first(toothWord).name.plural
 		if a.count = cmp.Or(stated, 1); a.side == both && stated == 2 {
 			a.count = 1
@@ -213,10 +213,10 @@ func atrophyOf(a assertion, jaw evidence.Label) ([]*assertion, error) {
 		return nil, errors.New("does not say which jaw is atrophic")
 	}
 	var said []*assertion
-	if a.jaw = Maxilla; fits(jaw, a.jaw) {
+	if a.jaw = upperJaw; fits(jaw, a.jaw) {
 		said = onEachSide(a, evidence.AtrophyMaxilla)
 	}
-	if a.jaw = Mandible; fits(jaw, a.jaw) {
+	if a.jaw = lowerJaw; fits(jaw, a.jaw) {
 		said = append(said, onEachSide(a, evidence.AtrophyMandible)...)
 	}
 	return said, nil
@@ -248,11 +248,11 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 			return err
 		}
 		for _, host := range hosts {
-			if host.polarity != Positive || len(m.values) > 1 && len(m.values) != len(host.teeth) {
+			if host.polarity != polarityPositive || len(m.values) > 1 && len(m.values) != len(host.teeth) {
 				return errFigures
 			}
 			if m.jaw != "" && slices.ContainsFunc(host.places(), func(tooth evidence.FDI) bool {
-				return cmp.Or(host.jaw, home(host.label, tooth)) != m.jaw
+				return cmp.Or(host.jaw, r.home(host.label, tooth)) != m.jaw
 			}) {
 				return errors.New("a height is taken to a structure of the other jaw")
 			}

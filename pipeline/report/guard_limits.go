@@ -14,7 +14,7 @@ import (
 var itemRoles = []role{noun, adjective, teeth, structure, canal, nearness, running, course, topic, quantity}
 
 // isLimitation reports whether some terms say what is not known.
-func (ts termList) isLimitation() bool {
+func isLimitation(ts termList) bool {
 	return ts.has(unassessed, assessed, notExcluded, reason) || ts.has(outside) && ts.has(teeth, noun)
 }
 
@@ -109,7 +109,7 @@ func reasonOf(ts termList, isMarked bool) (string, bool) {
 			return "", false
 		case t.sense == "nor" && !slices.Contains(shape, 'N') && slices.Contains(shape, 'R'):
 			letter = 'L'
-		case t.is(likewise) && (!ts.at(i+1).is(copula) && t.sense == "" || !slices.Contains(shape, 'R') || !ts[i:].has(itemRoles...)), t.is(affirmation) && ts.at(ts.skip(i)).is(reason):
+		case t.is(likewise) && (!ts.at(i+1).is(copula) && t.sense == "" || !slices.Contains(shape, 'R') || !ts[i:].has(itemRoles...)), t.is(affirmation) && ts.at(ts.skip(i, copula)).is(reason):
 			continue
 		case t.is(copula) && ts.at(i+1).is(itemRoles...) && !ts[:i].has(negation, likewise, or, unassessed, reason, outside, notExcluded):
 			// "The scan shows caries, and crowns were not assessed."
@@ -133,13 +133,6 @@ func reasonOf(ts termList, isMarked bool) (string, bool) {
 		return string(why), isMarked || why == unreliable || !ts.has(noun, adjective, nearness, course) || why == outOfView && ts.has(copula)
 	}
 	return "", false
-}
-
-// skip returns the index of the next term that is no verb.
-func (ts termList) skip(i int) int {
-	for i++; ts.at(i).is(copula); i++ {
-	}
-	return i
 }
 
 // items leaves open each item of one limitation.
@@ -188,7 +181,7 @@ func (r *strictReader) items(group termList, why string) error {
 		if err != nil {
 			return err
 		}
-		a.polarity, a.qualifier = Unknown, why
+		a.polarity, a.qualifier = polarityUnknown, why
 		said, err := r.item(p, a)
 		if err != nil {
 			return err

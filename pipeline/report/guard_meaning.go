@@ -11,7 +11,7 @@ import (
 
 // An assertion is what a phrase says of one label.
 type assertion struct {
-	polarity  Polarity
+	polarity  polarityKind
 	label     evidence.Label
 	teeth     []evidence.FDI // in the order written
 	side      evidence.Side
@@ -27,6 +27,7 @@ type assertion struct {
 
 // A strictReader gives one section's sentences their meaning, or fails.
 type strictReader struct {
+	style      *Style
 	text       string
 	lastReason string
 	jaw        evidence.Label // the section's, if it has one
@@ -145,7 +146,7 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 	switch {
 	case ts.has(stock) && !p.lead.is(exception):
 		for _, t := range ts.all(stock) {
-			said = append(said, &assertion{polarity: Positive, label: t.sense})
+			said = append(said, &assertion{polarity: polarityPositive, label: t.sense})
 		}
 		err = r.uses(p, stock)
 	case p.lead.is(exception):
@@ -186,11 +187,11 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 // setting reads a phrase's place and polarity.
 func (r *strictReader) setting(p *phrase) (assertion, error) {
 	ts := p.whole()
-	a := assertion{polarity: Positive, teeth: ts.first(teeth).teeth, others: ts.means(others), sentence: r.sentence}
+	a := assertion{polarity: polarityPositive, teeth: ts.first(teeth).teeth, others: ts.means(others), sentence: r.sentence}
 	a.jaw, a.qualifier = cmp.Or(jawIn(ts), r.frontedJaw), string(ts.first(limited).sense)
 	side := cmp.Or(ts.first(sideWord).sense, r.frontedSide)
 	if ts.has(negation) {
-		a.polarity = Negative
+		a.polarity = polarityNegative
 	}
 	differs := func(r role) bool {
 		return slices.ContainsFunc(ts.all(r), func(t term) bool {
@@ -205,7 +206,7 @@ func (r *strictReader) setting(p *phrase) (assertion, error) {
 	case p.has(teeth) && slices.ContainsFunc(p.termList[p.index(teeth):], func(t term) bool { return t.is(pronoun) && t.sense == one }) && !p.has(predicates...) && p.measures == nil,
 		p.means(former, latter) && !p.leans:
 		return a, errAttachment
-	case (side == either || a.jaw == either || ts.first(jawWord).sense == either) && a.polarity == Positive:
+	case (side == either || a.jaw == either || ts.first(jawWord).sense == either) && a.polarity == polarityPositive:
 		return a, errors.New(`"or" leaves open which is meant`)
 	case len(a.teeth) == 1 && p.placeFirst() && p.first(copula).sense == many && p.hasPredicate() && !p.has(noun) && !p.lead.is(and, andThen, or):
 		return a, errAttachment
@@ -243,7 +244,7 @@ func onEachSide(a assertion, label evidence.Label) []*assertion {
 // exception reads the end of "all teeth are present except 38".
 func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
 	opposite := map[evidence.Label]evidence.Label{present: evidence.Missing, evidence.Missing: present}
-	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != Positive || opposite[r.last[0].label] == "" || a.teeth == nil {
+	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != polarityPositive || opposite[r.last[0].label] == "" || a.teeth == nil {
 		return nil, errAttachment
 	}
 	rule := r.last[0]
@@ -262,7 +263,7 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	}
 	amounts := filter(ts.all(extent, outside), func(t term) bool { return t.sense != included })
 	amount := cmp.Or(amounts.at(0).sense, included)
-	isDenied := a.polarity == Negative
+	isDenied := a.polarity == polarityNegative
 	switch {
 	case len(amounts) > 1 && (!ts.means(excluded, outOfView) || !amounts.only(outside) && len(amounts.all(extent)) > 1 || ts.means(partly, onlyPartly, atLeastPartly, whole, uncut)),
 		isDenied && amount != included, ts.means(excluded, outOfView) && ts.means(included), !ts.has(structure):
@@ -270,14 +271,14 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	case isDenied || amount == outOfView:
 		amount = excluded
 	}
-	a.jaw, a.polarity = "", Negative
+	a.jaw, a.polarity = "", polarityNegative
 	label := ts.first(structure).sense
 	if label == evidence.MaxillaNotIncluded {
 		switch amount {
 		case included, whole:
 			return append(onEachSide(a, label), onEachSide(a, evidence.MaxillaPartiallyIncluded)...), nil
 		case partly, onlyPartly:
-			a.polarity = Positive
+			a.polarity = polarityPositive
 			fallthrough
 		case uncut:
 			return onEachSide(a, evidence.MaxillaPartiallyIncluded), nil
@@ -285,7 +286,7 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	}
 	switch amount {
 	case excluded:
-		a.polarity = Positive
+		a.polarity = polarityPositive
 	case included, whole, onlyPartly, uncut:
 		return nil, errors.New("says how much of a structure is included, which the record does not")
 	}

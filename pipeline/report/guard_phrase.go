@@ -60,7 +60,7 @@ func phrasesOf(ts termList) ([]*phrase, error) {
 	all := []*phrase{{lead: term{role: stop}}}
 	for i, t := range ts {
 		current := all[len(all)-1]
-		isNew := t.sense == "has" && current.has(noun, adjective) && ts.at(ts.next(i)).is(noun, negation) && !current.has(negation)
+		isNew := t.sense == "has" && current.has(noun, adjective) && ts.at(nextWord(ts, i)).is(noun, negation) && !current.has(negation)
 		switch {
 		case isNew:
 			all = append(all, &phrase{lead: term{role: with}, termList: termList{t}})
@@ -187,7 +187,7 @@ func joinsItsHost(before, p *phrase) bool {
 var errFigures = errors.New("cannot tell what a figure measures")
 
 // heightJaws gives the jaw in which each kind of bone height is taken.
-var heightJaws = map[evidence.Label]evidence.Label{toCanal: Mandible, toSinusFloor: Maxilla}
+var heightJaws = map[evidence.Label]evidence.Label{toCanal: lowerJaw, toSinusFloor: upperJaw}
 
 // pairFigures takes the measurements out of a phrase.
 func (p *phrase) pairFigures() error {

@@ -17,22 +17,21 @@ type part struct {
 }
 
 var (
-	titles      = []string{Scan, Maxilla, Mandible, General, Impression, Limitations, Notice}
 	headingLine = regexp.MustCompile(`^[#* ]*([A-Za-z]+(?: [Ff]indings| FINDINGS)?)\** *(?::\**\s*|$)`)
 	givenReason = regexp.MustCompile(`(?m)^Not assessed \((.+)\): `)
 )
 
 // partsOf divides a text at its headings, and leaves the draft's title out.
-func partsOf(text string) []part {
+func (style *Style) partsOf(text string) []part {
 	parts := []part{{}}
 	for i, p := range passages(text) {
-		if i == 0 && wording(text, p.span) == wording(draftTitle, span{0, len(draftTitle)}) {
+		if i == 0 && wording(text, p.span) == wording(style.Title, span{0, len(style.Title)}) {
 			continue
 		}
 		if match := headingLine.FindStringSubmatch(p.in(text)); match != nil && p.opensLine {
-			n := slices.IndexFunc(titles, func(title string) bool { return strings.EqualFold(title, match[1]) })
+			n := slices.IndexFunc(style.Headings, func(title string) bool { return strings.EqualFold(title, match[1]) })
 			if n >= 0 {
-				parts, p.start = append(parts, part{title: titles[n]}), p.start+len(match[0])
+				parts, p.start = append(parts, part{title: style.Headings[n]}), p.start+len(match[0])
 			} else if strings.EqualFold(match[1], "findings") {
 				parts, p.start = append(parts, part{}), p.start+len(match[0])
 			}
@@ -95,8 +94,8 @@ func statementsOf(text string, passages []passage, reasons *lexicon, verbatim ma
 		last := &all[len(all)-1]
 		opensList := last.terms.at(len(last.terms) - 1).is(colon)
 		inList = opensList || inList && p.bulleted
-		isAfterthought := s.terms.isLimitation() && !s.terms.has(itemRoles...) && !s.terms.has(jawWord) && !s.terms.at(len(s.terms)-1).is(colon) ||
-			last.terms.isLimitation() && (!last.terms.has(itemRoles...) && !last.terms.has(toothWord) || s.terms.at(0).is(likewise) && !s.terms.isLimitation())
+		isAfterthought := isLimitation(s.terms) && !s.terms.has(itemRoles...) && !s.terms.has(jawWord) && !s.terms.at(len(s.terms)-1).is(colon) ||
+			isLimitation(last.terms) && (!last.terms.has(itemRoles...) && !last.terms.has(toothWord) || s.terms.at(0).is(likewise) && !isLimitation(s.terms))
 		if !inList && !isAfterthought {
 			all = append(all, s)
 			continue
@@ -111,18 +110,15 @@ func statementsOf(text string, passages []passage, reasons *lexicon, verbatim ma
 }
 
 // read gives the statements of one part their meaning. Each that has none gets an error.
-func read(text, title string, statements []statement) ([]*assertion, error) {
-	r := strictReader{text: text}
-	if title == Maxilla || title == Mandible {
-		r.jaw = evidence.Label(title)
-	}
+func (style *Style) read(text, title string, statements []statement) ([]*assertion, error) {
+	r := strictReader{style: style, text: text, jaw: jawTitled(title)}
 	for i := range statements {
 		s, known := &statements[i], len(r.assertions)
 		if r.sentence = i; s.err == nil {
 			s.err = r.statement(s.terms)
 		}
 		for _, a := range r.assertions[known:] {
-			s.err = cmp.Or(s.err, a.checkJaw())
+			s.err = cmp.Or(s.err, r.checkJaw(a))
 		}
 		if s.err != nil {
 			r.assertions, r.earlier, r.last = r.assertions[:known], nil, nil
@@ -136,14 +132,14 @@ func (r *strictReader) statement(ts termList) error {
 	if len(ts) > mostTokens {
 		return fmt.Errorf("more than %d words make one statement", mostTokens)
 	}
-	if !ts.isLimitation() {
+	if !isLimitation(ts) {
 		return r.findings(ts)
 	}
 	var clauses []termList
 	for _, clause := range ts.split(stop) {
 		n := len(clauses) - 1
-		isListed := n >= 0 && clauses[n].has(colon) && clauses[n].isLimitation() && !clause.has(copula, affirmation, negation)
-		if n >= 0 && (isListed || clause[0].is(likewise) && !clause.isLimitation() || !clause.has(itemRoles...) && !clause.has(stock) || !clauses[n].has(itemRoles...) && !clauses[n].has(stock)) {
+		isListed := n >= 0 && clauses[n].has(colon) && isLimitation(clauses[n]) && !clause.has(copula, affirmation, negation)
+		if n >= 0 && (isListed || clause[0].is(likewise) && !isLimitation(clause) || !clause.has(itemRoles...) && !clause.has(stock) || !clauses[n].has(itemRoles...) && !clauses[n].has(stock)) {
 			clauses[n] = slices.Concat(clauses[n], termList{{role: stop}}, clause)
 		} else {
 			clauses = append(clauses, clause)
@@ -151,7 +147,7 @@ func (r *strictReader) statement(ts termList) error {
 	}
 	for _, clause := range clauses {
 		readClause := r.findings
-		if clause.isLimitation() {
+		if isLimitation(clause) {
 			readClause = r.limitations
 		}
 		if err := readClause(clause); err != nil {
@@ -162,13 +158,13 @@ func (r *strictReader) statement(ts termList) error {
 }
 
 // home is the section in which the draft would say something of a label at a tooth.
-func home(label evidence.Label, tooth evidence.FDI) evidence.Label {
-	return evidence.Label(sectionOf(evidence.Finding{Label: label, Tooth: tooth}))
+func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) evidence.Label {
+	return evidence.Label(r.style.SectionOf(evidence.Finding{Label: label, Tooth: tooth}))
 }
 
-func (a *assertion) checkJaw() error {
+func (r *strictReader) checkJaw(a *assertion) error {
 	for _, tooth := range a.places() {
-		if a.jaw != "" && a.jaw != home(a.label, tooth) && (a.label != evidence.AtrophySevere || a.polarity != Positive) {
+		if a.jaw != "" && a.jaw != r.home(a.label, tooth) && (a.label != evidence.AtrophySevere || a.polarity != polarityPositive) {
 			return fmt.Errorf("the record does not put %s in the %s", fact{label: a.label, tooth: tooth}.subject(), pick(a.jaw == both, "two jaws", strings.ToLower(string(a.jaw))))
 		}
 	}
@@ -194,7 +190,7 @@ func (r *strictReader) finish() error {
 		}
 		a.teeth = slices.DeleteFunc(slices.Clone(a.teeth), func(tooth evidence.FDI) bool {
 			return slices.ContainsFunc(r.assertions, func(b *assertion) bool {
-				return !b.others && !b.presumed && b.polarity != Negative && (b.label == present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
+				return !b.others && !b.presumed && b.polarity != polarityNegative && (b.label == present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
 			})
 		})
 	}
@@ -202,7 +198,7 @@ func (r *strictReader) finish() error {
 		var numbered []evidence.FDI
 		unnumbered := 0
 		for _, a := range r.assertions {
-			if a.label == total.label && a.polarity == Positive && !a.presumed {
+			if a.label == total.label && a.polarity == polarityPositive && !a.presumed {
 				unnumbered += a.count
 				numbered = append(numbered, filter(a.teeth, func(p evidence.FDI) bool {
 					return fits(total.jaw, jawOf(p)) && fits(evidence.Label(total.side), sideOf(p))

@@ -240,9 +240,9 @@ func joinTerms(text string, ts termList) termList {
 				i = next - 1
 			}
 			continue
-		case t.is(toward) && strings.EqualFold(t.in(text), "from") && !last.is(figure) && len(ts.at(ts.next(i)).teeth) > 1:
+		case t.is(toward) && strings.EqualFold(t.in(text), "from") && !last.is(figure) && len(ts.at(nextWord(ts, i)).teeth) > 1:
 			t.role = preposition
-		case t.is(extent) && strings.HasPrefix(t.in(text), "include") && ts.at(ts.next(i)).is(teeth) && last.is(jawWord, toothWord):
+		case t.is(extent) && strings.HasPrefix(t.in(text), "include") && ts.at(nextWord(ts, i)).is(teeth) && last.is(jawWord, toothWord):
 			t.role, t.sense = copula, "has"
 		case t.is(negation) && t.sense == "neither" && ts.at(i+1).is(canal):
 			ts[i+1].name.plural = true
@@ -255,3 +255,6 @@ func joinTerms(text string, ts termList) termList {
 	}
 	return all
 }
+
+// nextWord returns the index of the first term after i that carries meaning.
+func nextWord(ts termList, i int) int { return ts.skip(i, filler, colon, toothWord, preposition) }

@@ -10,11 +10,11 @@ import (
 // The roles that only the guard knows. A word that fits several uses has the role of the narrowest,
 // and a phrase that has no use for a role fails on it.
 const (
-	stock        role = sharedRoles + 100 + iota // a fixed statement, such as a caveat
-	copula                                       // "is", "has"
-	tally                                        // "two"
-	undetermined                                 // "position undetermined"
-	limited                                      // "where assessed"
+	stock        role = sharedRoles + iota // a fixed statement, such as a caveat
+	copula                                 // "is", "has"
+	tally                                  // "two"
+	undetermined                           // "position undetermined"
+	limited                                // "where assessed"
 	respectively
 	likewise  // "as is"
 	measuring // a word that only leads up to a measurement
@@ -116,8 +116,8 @@ var guardEntries = []entry{
 	{structure, evidence.MaxillaNotIncluded, `maxilla|upper jaw`},
 	{structure, evidence.SinusesNotIncluded, `[maxillary] (sinus|sinuses)`},
 	{structure, evidence.CondylesNotIncluded, `[mandibular] condyle[s]`},
-	{jawWord, Maxilla, `maxillary|upper|(upper|maxillary) arch`},
-	{jawWord, Mandible, `mandible|mandibular|lower|lower jaw|(lower|mandibular) arch`},
+	{jawWord, upperJaw, `maxillary|upper|(upper|maxillary) arch`},
+	{jawWord, lowerJaw, `mandible|mandibular|lower|lower jaw|(lower|mandibular) arch`},
 	{jawWord, both, `both (jaws|arches)`},
 	{sideWord, "left", `left [side|sided|hand side]`},
 	{sideWord, "right", `right [side|sided|hand side]`},
@@ -166,7 +166,7 @@ var guardEntries = []entry{
 	{replacing, "", `replac(e|es|ing)`},
 	{undetermined, "", `[its|their|whose] [exact|tooth] (position[s]|location[s]) [of which] [remain[s]] (undetermined|unknown|not determined|CANNOT be determined)|
 		(undetermined|unknown) [tooth] (position[s]|location[s])`},
-	{limited, whereAssessed, `(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|(in|among|at) assessed (teeth|positions)`},
+	{limited, "where assessed", `(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|(in|among|at) assessed (teeth|positions)`},
 	{likewise, "", `as|so`},
 	{likewise, "same", `same (applies to|true of|goes for|holds for)`},
 	{pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},

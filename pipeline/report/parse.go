@@ -8,21 +8,46 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// Parse reads what a written report states. It passes over words that it does not know, so unlike
-// Check it may misread; text from which it takes nothing is listed as unparsed.
-func Parse(text string) Reading {
-	if isOurs(text) {
-		return parseDraft(text)
-	}
+// A parsedStatement is one thing that a report says.
+type parsedStatement struct {
+	parsedItem
+	Polarity polarityKind
+}
+
+// A parsedItem converts to report.Item, which describes its fields.
+type parsedItem struct {
+	Label        evidence.Label
+	Tooth        evidence.FDI
+	Side         evidence.Side
+	Among        []evidence.FDI
+	Measurements map[string]float64
+	Degree       string
+	Hedged       bool
+	Reason       string
+	Span         string
+}
+
+// parseText returns the statements of a report, and the text from which it took nothing.
+func parseText(text string) (statements []parsedStatement, unparsed []string) {
 	p := parser{text: text, notation: notationOf(text)}
 	for _, passage := range passages(text) {
 		p.passage(passage)
 	}
-	return Assemble(p.statements, p.unparsed)
+	return p.statements, p.unparsed
 }
 
-// Names reports whether some words can mean a tooth: by its number, a range, a quadrant or a name.
-func Names(text string, tooth evidence.FDI) bool {
+// parseSentences reads some sentences of a section in one of Dentinel's own reports. If the section
+// is skipped, as the notice is, they are left unparsed until a heading among them starts another.
+func parseSentences(text string, sentences []span, title string, skipped bool) (statements []parsedStatement, unparsed []string) {
+	p := parser{text: text, skipping: skipped, jaw: jawTitled(title)}
+	for _, sentence := range sentences {
+		p.passage(passage{span: sentence})
+	}
+	return p.statements, p.unparsed
+}
+
+// namesTooth reports whether some words can mean a tooth: by its number, a range, a quadrant or a name.
+func namesTooth(text string, tooth evidence.FDI) bool {
 	ts := joinLists(text, notationOf(text).scan(tokenize(text, span{0, len(text)})))
 	resolve(ts, "", "")
 	return slices.ContainsFunc(ts, func(t term) bool {
@@ -34,7 +59,7 @@ func Names(text string, tooth evidence.FDI) bool {
 type parser struct {
 	text       string
 	notation   notation
-	statements []Statement
+	statements []parsedStatement
 	unparsed   []string
 
 	section  termList // the last heading
@@ -245,11 +270,11 @@ func (p *parser) spells(ts termList, words string) bool {
 	return slices.ContainsFunc(ts, func(t term) bool { return among(strings.ToLower(t.in(p.text)), words) })
 }
 
-func (c *clause) say(i int, s stand, item Item) {
+func (c *clause) say(i int, s stand, item parsedItem) {
 	item.Span, item.Hedged, item.Reason = c.span, s.hedged, s.reason
 	f := c.fragments[i]
 	f.used, f.said = true, append(f.said, len(c.statements))
-	c.statements = append(c.statements, Statement{item, s.polarity()})
+	c.statements = append(c.statements, parsedStatement{item, s.polarity()})
 }
 
 // leftovers lists each run of fragments from which nothing was taken.

@@ -42,7 +42,7 @@ func (c *clause) nearness(i, k int) {
 	switch {
 	case canalFollows && before.has(teeth, noun, region):
 		// In "a lesion at 36, close to the canal" it is the lesion that is close.
-		if other = before.first(teeth, noun, region); isLesion(f.termList[:k].last(noun)) || i > 0 && isLesion(c.fragments[i-1].last(noun)) && !f.has(teeth) && !f.has(verb) {
+		if other = before.first(teeth, noun, region); f.termList[:k].last(noun).isLesion() || i > 0 && c.fragments[i-1].last(noun).isLesion() && !f.has(teeth) && !f.has(verb) {
 			other = term{role: noun, sense: lesion}
 		}
 		if places = c.placesOf(i, k); f.termList[:k].has(teeth) {
@@ -68,7 +68,7 @@ func (c *clause) nearness(i, k int) {
 
 	side := c.sideAt(i, k)
 	switch {
-	case isLesion(other):
+	case other.isLesion():
 		if side == "" && places != nil {
 			side = commonOf(places[0].teeth, sideOf)
 		}
@@ -78,23 +78,17 @@ func (c *clause) nearness(i, k int) {
 		for _, place := range places.all(teeth) {
 			for _, tooth := range c.positionsOf(place, evidence.ToothCloseToCanal) {
 				if !tooth.Upper() && (place.isNumbered() || fits(side, sideOf(tooth))) {
-					c.say(i, s, Item{Label: evidence.ToothCloseToCanal, Tooth: tooth})
+					c.say(i, s, parsedItem{Label: evidence.ToothCloseToCanal, Tooth: tooth})
 				}
 			}
 		}
 	case places.has(region) && places[0].name.places == "8" && side != "":
-		for _, tooth := range (toothName{jaw: Mandible, side: side, places: "8"}).positions() {
-			c.say(i, s, Item{Label: evidence.ToothCloseToCanal, Tooth: tooth})
+		for _, tooth := range (toothName{jaw: lowerJaw, side: side, places: "8"}).positions() {
+			c.say(i, s, parsedItem{Label: evidence.ToothCloseToCanal, Tooth: tooth})
 		}
 	case places != nil || f.has(toothWord) || c.spells(after, "roots apices"):
 		c.sayOnSides(i, s, evidence.ToothCloseToCanal, side)
 	}
-}
-
-func isLesion(t term) bool {
-	return t.is(noun) && slices.Contains([]evidence.Label{
-		lesion, boneLesion, apicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
-	}, t.sense)
 }
 
 // course reads "lingual" or "buccal" where it is said of the canal's way through the jaw.
@@ -113,7 +107,7 @@ func (c *clause) course(i, k int) {
 		side = commonOf(subject.teeth, sideOf)
 	}
 	for _, side := range sidesOf(cmp.Or(side, both)) {
-		c.say(i, f.stand[k], Item{Label: courses[f.at(k).sense][side]})
+		c.say(i, f.stand[k], parsedItem{Label: courses[f.at(k).sense][side]})
 	}
 }
 
@@ -134,7 +128,7 @@ func (c *clause) measure(i int) {
 		for _, at := range c.fragments[n].said {
 			s := &c.statements[at]
 			for name, value := range f.measurements(k, s.Label) {
-				if s.Polarity == Positive && slices.Contains(owners[name], s.Label) && (s.Tooth == 0 || !f.has(teeth) || n == i) {
+				if s.Polarity == polarityPositive && slices.Contains(owners[name], s.Label) && (s.Tooth == 0 || !f.has(teeth) || n == i) {
 					if s.Measurements == nil {
 						s.Measurements = map[string]float64{}
 					}
@@ -148,7 +142,7 @@ func (c *clause) measure(i int) {
 // isDistance reports whether the figure at k lies between the canal and something else.
 func (c *clause) isDistance(i, k int) bool {
 	f := c.fragments[i]
-	return f.at(f.next(k)).is(canal, sideWord) && f.termList[k:].has(canal) ||
+	return f.at(nextMeaningful(f.termList, k)).is(canal, sideWord) && f.termList[k:].has(canal) ||
 		c.aboutCanal(i, k) && f.termList[k:].has(teeth) && c.spells(f.termList[k:k+2], "from")
 }
 
@@ -156,7 +150,7 @@ func (c *clause) isDistance(i, k int) bool {
 func (f *fragment) measurements(k int, label evidence.Label) map[evidence.Label]float64 {
 	t := f.at(k)
 	name := cmp.Or(t.sense, f.termList[:k].last(quantity, figure).sense)
-	if next := f.at(f.next(k)); next.is(quantity) && (name == "" || name == evidence.SizeMM || !f.termList[k+1:].has(figure)) {
+	if next := f.at(nextMeaningful(f.termList, k)); next.is(quantity) && (name == "" || name == evidence.SizeMM || !f.termList[k+1:].has(figure)) {
 		name = next.sense
 	} else if next.is(canal) || next.is(sideWord) && f.has(canal) || name == "" && f.has(nearness, canal) {
 		name = evidence.DistanceMM

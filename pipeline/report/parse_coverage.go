@@ -73,9 +73,9 @@ func (c *clause) impliedMaxilla(f *fragment, amount evidence.Label) evidence.Lab
 	})
 	switch {
 	case !isSole || f.means(evidence.SinusesNotIncluded, evidence.CondylesNotIncluded):
-	case f.means(Mandible) && len(c.terms.all(structure)) == 1:
+	case f.means(lowerJaw) && len(c.terms.all(structure)) == 1:
 		return excluded
-	case cmp.Or(jawIn(f.termList), c.jaw) == Maxilla:
+	case cmp.Or(jawIn(f.termList), c.jaw) == upperJaw:
 		return partly
 	}
 	return ""
@@ -88,17 +88,17 @@ func (c *clause) sayCoverage(i int, label, amount evidence.Label) {
 		side = ""
 	}
 	switch {
-	case label == Mandible:
+	case label == lowerJaw:
 		f.used = true
 	case label == evidence.MaxillaNotIncluded && amount == partly:
-		c.say(i, stand{}, Item{Label: evidence.MaxillaPartiallyIncluded})
+		c.say(i, stand{}, parsedItem{Label: evidence.MaxillaPartiallyIncluded})
 	case label == evidence.MaxillaNotIncluded && amount == included:
-		c.say(i, stand{denied: true}, Item{Label: label})
+		c.say(i, stand{denied: true}, parsedItem{Label: label})
 		if !strings.Contains(c.span, "at least") {
-			c.say(i, stand{denied: true}, Item{Label: evidence.MaxillaPartiallyIncluded})
+			c.say(i, stand{denied: true}, parsedItem{Label: evidence.MaxillaPartiallyIncluded})
 		}
 	case label != "":
-		c.say(i, stand{denied: amount != excluded}, Item{Label: label, Side: side})
+		c.say(i, stand{denied: amount != excluded}, parsedItem{Label: label, Side: side})
 	}
 }
 

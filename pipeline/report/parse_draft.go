@@ -1,11 +1,33 @@
 package report
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"dentinel/pipeline/evidence"
 )
+
+// Parse reads what a written report states. It passes over words that it does not know, so unlike
+// Check it may misread; text from which it takes nothing is listed as unparsed.
+func Parse(text string) Reading {
+	if isOurs(text) {
+		return parseDraft(text)
+	}
+	parsed, unparsed := parseText(text)
+	return Assemble(statementsFrom(parsed), unparsed)
+}
+
+// Names reports whether some words can mean a tooth: by its number, a range, a quadrant or a name.
+func Names(text string, tooth evidence.FDI) bool { return namesTooth(text, tooth) }
+
+func statementsFrom(parsed []parsedStatement) []Statement {
+	statements := make([]Statement, len(parsed))
+	for i, s := range parsed {
+		statements[i] = Statement{Item(s.parsedItem), Polarity(s.Polarity)}
+	}
+	return statements
+}
 
 // isOurs reports whether a text starts as a rendered report does.
 func isOurs(text string) bool {
@@ -16,37 +38,22 @@ func isOurs(text string) bool {
 // parseDraft reads one of our own reports with the guard's grammar, which loses nothing. What a
 // person has written into it, beyond that grammar, is read as any other report is.
 func parseDraft(text string) Reading {
-	reading, reasons := newReading(), reasonsIn(text)
-	var shared []measure
-	var foreign []Statement
-	for n, part := range partsOf(text) {
-		statements := statementsOf(text, part.passages, reasons, nil)
-		assertions, _ := read(text, part.title, statements)
-		for _, a := range assertions {
-			if a.label == resolution {
-				shared = a.measures
-			}
-			reading.take(a, statements[a.sentence].in(text), part.title == Impression)
+	reading, contents := newReading(), style.contents(text)
+	reading.Caveats = contents.Caveats
+	var foreign []parsedStatement
+	for _, part := range contents.Parts {
+		for _, c := range part.Claims {
+			reading.take(c, part.Title == Impression)
 		}
-		p := parser{text: text, skipping: part.title == Notice}
-		if part.title == Maxilla || part.title == Mandible {
-			p.jaw = evidence.Label(part.title)
-		}
-		for i, s := range statements {
-			if s.err != nil && (n > 0 || i > 0) {
-				p.passage(passage{span: s.span})
-			}
-		}
-		foreign, reading.Unparsed = append(foreign, p.statements...), append(reading.Unparsed, p.unparsed...)
+		parsed, unparsed := parseSentences(text, part.Unread, part.Title, part.Title == Notice)
+		foreign, reading.Unparsed = append(foreign, parsed...), append(reading.Unparsed, unparsed...)
 	}
 	for _, f := range reading.Findings {
-		for _, m := range shared {
-			if f.Measurements != nil {
-				f.Measurements[string(m.name)] = m.values[0]
-			}
+		if f.Measurements != nil {
+			maps.Copy(f.Measurements, contents.Shared)
 		}
 	}
-	for _, s := range foreign {
+	for _, s := range statementsFrom(foreign) {
 		for _, item := range spelledOut(s) {
 			reading.add(s.Polarity, item)
 		}
@@ -59,47 +66,29 @@ func parseDraft(text string) Reading {
 	return reading
 }
 
-var caveatSenses = map[evidence.Label]evidence.Caveat{
-	"that the scan may be incomplete":           evidence.PossiblyIncomplete,
-	"that the direction came from the settings": evidence.DirectionFromSettings,
-}
-
-// take adds an assertion to a reading. The impression only repeats what it can.
-func (r *Reading) take(a *assertion, span string, repeats bool) {
-	if caveat, ok := caveatSenses[a.label]; ok {
-		r.Caveats = sorted(append(r.Caveats, caveat))
+// take adds a claim to a reading. In the impression, a claim repeats a finding that is already listed.
+func (r *Reading) take(c Claim, inImpression bool) {
+	polarity := Polarity(c.Polarity)
+	switch {
+	case c.Label == "" && polarity == Unknown:
+		r.Teeth[c.Tooth] = Position{evidence.NotAssessed, c.Reason, c.Sentence}
+		return
+	case c.Label == "":
+		r.Teeth[c.Tooth] = Position{State: evidence.Present, Span: c.Sentence}
+		return
+	case c.Label == evidence.Missing && polarity == Positive && c.Tooth != 0 && r.Teeth[c.Tooth].Span == "":
+		r.Teeth[c.Tooth] = Position{State: evidence.Absent, Span: c.Sentence}
 	}
-	for i, tooth := range a.places() {
+	stated := Item{Label: c.Label, Tooth: c.Tooth, Side: c.Side, Reason: c.Reason, Span: c.Sentence}
+	for _, item := range spelledOut(Statement{stated, polarity}) {
+		item.Measurements = maps.Clone(c.Measurements)
+		items := r.items(polarity)
+		known := slices.IndexFunc(*items, item.samePlace)
 		switch {
-		case a.label == present && a.polarity == Unknown:
-			r.Teeth[tooth] = Position{evidence.NotAssessed, a.qualifier, span}
-		case a.label == present:
-			r.Teeth[tooth] = Position{State: evidence.Present, Span: span}
-		case a.label == evidence.Missing && a.polarity == Positive && tooth != 0 && r.Teeth[tooth].Span == "":
-			r.Teeth[tooth] = Position{State: evidence.Absent, Span: span}
-		}
-		if a.label.Kind() == 0 {
-			continue
-		}
-		stated := Statement{Item{Label: a.label, Tooth: tooth, Side: a.side, Span: span}, a.polarity}
-		if a.polarity == Unknown {
-			stated.Reason = a.qualifier
-		}
-		for _, item := range spelledOut(stated) {
-			for name, value := range a.valuesAt(i) {
-				if item.Measurements == nil {
-					item.Measurements = map[string]float64{}
-				}
-				item.Measurements[name] = value
-			}
-			items := r.items(a.polarity)
-			known := slices.IndexFunc(*items, item.samePlace)
-			switch {
-			case known >= 0 && a.polarity == Positive && (repeats || (tooth != 0 && (a.presumed && (*items)[known].Measurements == nil || item.Measurements == nil))):
-				r.add(a.polarity, item)
-			default:
-				*items = append(*items, slices.Repeat([]Item{item}, max(a.count, 1))...)
-			}
+		case known >= 0 && polarity == Positive && (inImpression || (c.Tooth != 0 && (c.Presumed && (*items)[known].Measurements == nil || item.Measurements == nil))):
+			r.add(polarity, item)
+		default:
+			*items = append(*items, slices.Repeat([]Item{item}, max(c.Count, 1))...)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (c *clause) finding(i, k int) {
 		}
 	case pontic:
 		c.toothFinding(i, k, evidence.ProsthesisRelated)
-		if f.has(teeth) && f.stand[k].polarity() == Positive {
+		if f.has(teeth) && f.stand[k].polarity() == polarityPositive {
 			c.toothFinding(i, k, evidence.Missing)
 		}
 	case apicalLesion:
@@ -35,7 +35,7 @@ func (c *clause) finding(i, k int) {
 	case evidence.SinusPathology:
 		c.sayOnSides(i, f.stand[k], sense, c.sideAt(i, k))
 	case evidence.Periodontitis, evidence.PoorQuality:
-		c.say(i, f.stand[k], Item{Label: sense})
+		c.say(i, f.stand[k], parsedItem{Label: sense})
 	default:
 		c.toothFinding(i, k, sense)
 	}
@@ -43,7 +43,7 @@ func (c *clause) finding(i, k int) {
 
 func (c *clause) sayOnSides(i int, s stand, label, side evidence.Label) {
 	for _, side := range sidesOf(side) {
-		c.say(i, s, Item{Label: label, Side: side})
+		c.say(i, s, parsedItem{Label: label, Side: side})
 	}
 }
 
@@ -102,8 +102,8 @@ func (c *clause) lesion(i, k int) {
 		}
 		c.sayOnSides(i, s, sense, side)
 	case s.denied && !c.terms.means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion) && (sense == boneLesion || !f.has(unknown)):
-		c.say(i, s, Item{Label: evidence.OsteolyticLesion})
-		c.say(i, s, Item{Label: evidence.OsteoscleroticLesion})
+		c.say(i, s, parsedItem{Label: evidence.OsteolyticLesion})
+		c.say(i, s, parsedItem{Label: evidence.OsteoscleroticLesion})
 	}
 }
 
@@ -134,11 +134,11 @@ func (c *clause) atrophy(i, k int) {
 		}
 	}
 	if grade == "severe" {
-		c.say(i, s, Item{Label: evidence.AtrophySevere})
+		c.say(i, s, parsedItem{Label: evidence.AtrophySevere})
 	}
-	for _, a := range []struct{ jaw, label evidence.Label }{{Maxilla, evidence.AtrophyMaxilla}, {Mandible, evidence.AtrophyMandible}} {
-		if (jaw != "" || s.denied) && fits(jaw, a.jaw) && (grade != "severe" || s.polarity() == Positive) {
-			c.say(i, s, Item{Label: a.label, Degree: string(grade)})
+	for _, a := range []struct{ jaw, label evidence.Label }{{upperJaw, evidence.AtrophyMaxilla}, {lowerJaw, evidence.AtrophyMandible}} {
+		if (jaw != "" || s.denied) && fits(jaw, a.jaw) && (grade != "severe" || s.polarity() == polarityPositive) {
+			c.say(i, s, parsedItem{Label: a.label, Degree: string(grade)})
 		}
 	}
 }

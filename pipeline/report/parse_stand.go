@@ -18,21 +18,19 @@ type stand struct {
 	reason                  string
 }
 
-func (s stand) polarity() Polarity {
+func (s stand) polarity() polarityKind {
 	switch {
 	case s.reason != "":
-		return Unknown
+		return polarityUnknown
 	case s.denied:
-		return Negative
+		return polarityNegative
 	}
-	return Positive
+	return polarityPositive
 }
 
-// next returns the index of the first term after k that carries meaning.
-func (ts termList) next(k int) int {
-	for k++; k < len(ts) && ts[k].is(filler, verb, likelihood, degree, colon, toothWord, preposition); k++ {
-	}
-	return k
+// nextMeaningful returns the index of the first term after k that carries meaning.
+func nextMeaningful(ts termList, k int) int {
+	return ts.skip(k, filler, verb, likelihood, degree, colon, toothWord, preposition)
 }
 
 // disambiguate settles the words whose meaning depends on their company.
@@ -42,7 +40,7 @@ func (c *clause) disambiguate() {
 	for k := range ts {
 		t, near := &ts[k], neighbours(ts, k)
 		word := strings.ToLower(t.in(c.text))
-		following := ts.at(ts.next(k))
+		following := ts.at(nextMeaningful(ts, k))
 		switch t.sense {
 		case absence:
 			switch {
@@ -140,7 +138,7 @@ func (c *clause) reaches(i int, carried stand) bool {
 	switch {
 	case f.lead == or:
 		return true
-	case f.lead == exception, f.has(negation), f.at(f.next(-1)).is(teeth, pronoun) && f.has(noun, adjective):
+	case f.lead == exception, f.has(negation), f.at(nextMeaningful(f.termList, -1)).is(teeth, pronoun) && f.has(noun, adjective):
 		return false
 	case carried.ignored:
 		return f.lead != comma || !f.has(verb, affirmation)
@@ -176,7 +174,7 @@ func (f *fragment) takeStand(current stand) stand {
 			backward = backward && rest.only(filler, affirmation, verb) && !f.termList[:k].means(evidence.Missing)
 			mark(func(s *stand) { s.denied = true })
 		case denial:
-			following := f.at(f.next(k))
+			following := f.at(nextMeaningful(f.termList, k))
 			backward = backward && following.is(affirmation)
 			if following.is(affirmation, noun, adjective, nearness, course, extent, normality, pronoun) || rest.has(nearness, course) {
 				mark(func(s *stand) { s.denied = true })
@@ -197,7 +195,7 @@ func (f *fragment) takeStand(current stand) stand {
 			}
 		case preposition, landmark:
 			// In "no caries under the crown" the crown is there.
-			if f.at(k-1).is(noun, otherFinding, unknown) && k > 0 && f.at(f.next(k)).is(noun, adjective) && f.at(k-1).sense != evidence.Missing {
+			if f.at(k-1).is(noun, otherFinding, unknown) && k > 0 && f.at(nextMeaningful(f.termList, k)).is(noun, adjective) && f.at(k-1).sense != evidence.Missing {
 				current = stand{ignored: current.ignored}
 			}
 		}

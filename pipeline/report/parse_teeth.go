@@ -106,14 +106,14 @@ func (f *fragment) ownTeeth(k int) (int, bool) {
 		}
 	}
 	switch {
-	case after >= 0 && (before < 0 || !f.teethFirst() || f.at(k).is(adjective) && f.next(k) == after && !f.at(after).located && f.termList[before:k].has(nearness)):
+	case after >= 0 && (before < 0 || !f.teethFirst() || f.at(k).is(adjective) && nextMeaningful(f.termList, k) == after && !f.at(after).located && f.termList[before:k].has(nearness)):
 		return after, true
 	case before >= 0:
 		return before, true
 	}
 	// A lesion "between 34 and 35" belongs to neither, but a bridge does.
 	n := f.index(teeth)
-	return n, n >= 0 && (f.at(k).sense == evidence.ProsthesisRelated && f.means(between) || f.at(k).is(adjective) && f.next(k) == n)
+	return n, n >= 0 && (f.at(k).sense == evidence.ProsthesisRelated && f.means(between) || f.at(k).is(adjective) && nextMeaningful(f.termList, k) == n)
 }
 
 // bare collects the teeth of the fragments that continue a list, after fragment i or before it.
@@ -167,18 +167,18 @@ func (c *clause) sayOfTeeth(i int, s stand, label evidence.Label, places termLis
 	}
 	for _, place := range places {
 		if place.is(region) {
-			c.say(i, s, Item{Label: label, Side: evidence.Side(commonOf(place.teeth, sideOf)), Among: place.teeth})
+			c.say(i, s, parsedItem{Label: label, Side: evidence.Side(commonOf(place.teeth, sideOf)), Among: place.teeth})
 			continue
 		}
 		for _, tooth := range c.positionsOf(place, reading) {
 			if !slices.Contains(excepted, tooth) {
-				c.say(i, s, Item{Label: label, Tooth: tooth})
+				c.say(i, s, parsedItem{Label: label, Tooth: tooth})
 			}
 		}
 	}
 	if excepted != nil && (label == evidence.Missing || s.denied) && !c.fragments[n].has(noun, adjective) {
 		for _, tooth := range excepted {
-			c.say(n, stand{denied: !s.denied}, Item{Label: label, Tooth: tooth})
+			c.say(n, stand{denied: !s.denied}, parsedItem{Label: label, Tooth: tooth})
 		}
 	}
 	for _, f := range c.fragments {
@@ -222,12 +222,12 @@ func (c *clause) toothFinding(i, k int, labels ...evidence.Label) {
 			continue
 		}
 		name := toothName{jaw: cmp.Or(jawIn(f.termList), c.jaw), side: f.first(sideWord).sense}
-		item := Item{Label: label, Side: evidence.Side(commonOf(name.positions(), sideOf))}
+		item := parsedItem{Label: label, Side: evidence.Side(commonOf(name.positions(), sideOf))}
 		if name.jaw != "" && name.jaw != both && (s.denied || f.has(jawWord, structure)) {
 			item.Among = name.positions()
 		}
 		// "The lesion" or "the extraction" with no tooth only refers to something.
-		if s.polarity() != Positive || label != evidence.Missing || f.has(toothWord) {
+		if s.polarity() != polarityPositive || label != evidence.Missing || f.has(toothWord) {
 			c.say(i, s, item)
 			c.sayOfTeeth(i, s, label, nil) // for its exceptions
 		}

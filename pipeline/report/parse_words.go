@@ -25,17 +25,15 @@ const (
 
 // More stand-ins for labels.
 const (
-	bareCrown    = "crown, perhaps natural"
-	pontic       = "pontic"
-	apicalLesion = "apical lesion"
-	apical       = "apical"
-	boneLesion   = "bone lesion"
-	boneLoss     = "bone loss"
-	fracture     = "fracture"
-	thickening   = "thickening"
-	distal       = "distal"
-	between      = "between"
-	aside        = "aside" // the heading of a section that holds no findings
+	bareCrown  = "crown, perhaps natural"
+	pontic     = "pontic"
+	apical     = "apical"
+	boneLoss   = "bone loss"
+	fracture   = "fracture"
+	thickening = "thickening"
+	distal     = "distal"
+	between    = "between"
+	aside      = "aside" // the heading of a section that holds no findings
 )
 
 var parserLexicon = sync.OnceValue(func() *lexicon { return newLexicon(articles, parserEntries) })
@@ -105,9 +103,9 @@ var parserEntries = []entry{
 	{structure, evidence.MaxillaNotIncluded, `[upper|superior] maxilla[e]|upper (jaw[s]|arch|maxillary [bone[s]]|dental arch)|maxillary (bone[s]|arch)`},
 	{structure, evidence.SinusesNotIncluded, `[maxillary|paranasal] (sinus|sinuses|antrum|antra)|antral|schneiderian`},
 	{structure, evidence.CondylesNotIncluded, `[mandibular] (condyle[s]|condylar)|tmj[s]|temporomandibular joint[s]`},
-	{structure, Mandible, `mandible|hemimandible|lower (jaw|arch|dental arch)|mandibular (bone|arch|body)`},
-	{jawWord, Maxilla, `maxillary|upper|superiorly`},
-	{jawWord, Mandible, `mandibular|lower|inferiorly`},
+	{structure, lowerJaw, `mandible|hemimandible|lower (jaw|arch|dental arch)|mandibular (bone|arch|body)`},
+	{jawWord, upperJaw, `maxillary|upper|superiorly`},
+	{jawWord, lowerJaw, `mandibular|lower|inferiorly`},
 	{jawWord, both, `both (jaws|arches|dental arches)|jaws|bimaxillary|maxillomandibular`},
 	{sideWord, "left", `left|lt`},
 	{sideWord, "right", `right|rt`},

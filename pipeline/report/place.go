@@ -2,11 +2,17 @@ package report
 
 import "dentinel/pipeline/evidence"
 
+// The jaws have the titles of their sections.
+const (
+	upperJaw = "Maxilla"
+	lowerJaw = "Mandible"
+)
+
 func jawOf(tooth evidence.FDI) evidence.Label {
 	if tooth.Upper() {
-		return Maxilla
+		return upperJaw
 	}
-	return Mandible
+	return lowerJaw
 }
 
 func fits(said, actual evidence.Label) bool { return said == "" || said == both || said == actual }
@@ -45,10 +51,10 @@ func jawIn(ts termList) evidence.Label {
 	var jaw evidence.Label
 	for _, t := range ts {
 		switch {
-		case t.is(jawWord) || t.sense == Mandible:
+		case t.is(jawWord) || t.sense == lowerJaw:
 			jaw = joined(jaw, t.sense)
 		case t.sense == evidence.MaxillaNotIncluded:
-			jaw = joined(jaw, Maxilla)
+			jaw = joined(jaw, upperJaw)
 		}
 	}
 	return jaw
@@ -57,10 +63,18 @@ func jawIn(ts termList) evidence.Label {
 func jawNamed(ts tokens) evidence.Label {
 	for _, t := range ts {
 		if among(t.text, "upper maxillary") {
-			return Maxilla
+			return upperJaw
 		} else if among(t.text, "lower mandibular") {
-			return Mandible
+			return lowerJaw
 		}
+	}
+	return ""
+}
+
+// jawTitled returns the jaw that a section is about, or "".
+func jawTitled(title string) evidence.Label {
+	if title == upperJaw || title == lowerJaw {
+		return evidence.Label(title)
 	}
 	return ""
 }

@@ -57,9 +57,9 @@ type Polarity string
 // The polarities. Unknown is what a report doubts or could not see, or what two reports dispute.
 const (
 	Unmentioned Polarity = "unmentioned"
-	Positive    Polarity = "positive"
-	Negative    Polarity = "negative"
-	Unknown     Polarity = "unknown"
+	Positive    Polarity = Polarity(polarityPositive)
+	Negative    Polarity = Polarity(polarityNegative)
+	Unknown     Polarity = Polarity(polarityUnknown)
 )
 
 // The reasons that the parser gives.

@@ -50,6 +50,8 @@ const (
 const (
 	present      = "present"
 	edentulous   = "edentulous"
+	apicalLesion = "apical lesion"
+	boneLesion   = "bone lesion"
 	ridge        = "ridge"
 	atrophy      = "atrophy"
 	lesion       = "lesion"
@@ -80,3 +82,13 @@ var owners = map[evidence.Label][]evidence.Label{
 
 // outOfView is the reason for leaving open what the scan does not hold.
 const outOfView = "outside the field of view"
+
+// A polarityKind says whether a text states something, denies it or leaves it open.
+type polarityKind string
+
+// The polarities.
+const (
+	polarityPositive polarityKind = "positive"
+	polarityNegative polarityKind = "negative"
+	polarityUnknown  polarityKind = "unknown"
+)

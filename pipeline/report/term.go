@@ -90,3 +90,17 @@ func neighbours(ts termList, k int) termList {
 	}
 	return ts[start:end]
 }
+
+// skip returns the index of the first term after i that has none of some roles.
+func (ts termList) skip(i int, roles ...role) int {
+	for i++; i < len(ts) && ts[i].is(roles...); i++ {
+	}
+	return i
+}
+
+// isLesion reports whether a term names a lesion of any kind.
+func (t term) isLesion() bool {
+	return t.is(noun) && slices.Contains([]evidence.Label{
+		lesion, boneLesion, apicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
+	}, t.sense)
+}

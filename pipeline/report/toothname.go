@@ -86,9 +86,9 @@ func readToothName(ts tokens) (toothName, int) {
 		case among(word, "1 2 3") && among(ts.at(i+1), "st nd rd"):
 			order, i = append(order, int(word[0]-'1')), i+1
 		case among(word, "upper maxillary superior"):
-			name.jaw = joined(name.jaw, Maxilla)
+			name.jaw = joined(name.jaw, upperJaw)
 		case among(word, "lower mandibular inferior"):
-			name.jaw = joined(name.jaw, Mandible)
+			name.jaw = joined(name.jaw, lowerJaw)
 		case among(word, "left right"):
 			name.side = joined(name.side, evidence.Label(word))
 		case word == "all" && ts.at(i+1) == "four" && among(ts.at(i+2), "third wisdom canines first second"):

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"maps"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A Contents is what the guard's grammar reads in one of Dentinel's own reports.
+type Contents struct {
+	Parts   []Part
+	Caveats []evidence.Caveat
+	// Shared holds the resolution, if the report gives one for all its measurements.
+	Shared map[string]float64
+}
+
+// A Part is what stands under one heading.
+type Part struct {
+	Title  string
+	Claims []Claim
+	// Unread lists the sentences that the grammar does not cover.
+	Unread []span
+}
+
+// A Claim is what a sentence says of one label at one place, or of one tooth's presence.
+type Claim struct {
+	Polarity     polarityKind
+	Label        evidence.Label // empty if the claim is of the tooth's presence
+	Tooth        evidence.FDI
+	Side         evidence.Side
+	Count        int // of findings with no tooth
+	Measurements map[string]float64
+	Reason       string // why it was not assessed
+	// Presumed marks a finding that is only referred to, as the gap is in "the ridge at 36 is 5 mm high".
+	Presumed bool
+	Sentence string
+}
+
+// contents reads one of Dentinel's own reports, whose first sentence is its title.
+func (style *Style) contents(text string) Contents {
+	var contents Contents
+	reasons := reasonsIn(text)
+	for n, p := range style.partsOf(text) {
+		part := Part{Title: p.title}
+		statements := statementsOf(text, p.passages, reasons, nil)
+		// A wrong count in a person's own words must not lose the part's findings.
+		assertions, _ := style.read(text, p.title, statements)
+		for _, a := range assertions {
+			switch caveat, isCaveat := caveatSenses[a.label]; {
+			case isCaveat:
+				contents.Caveats = sorted(append(contents.Caveats, caveat))
+			case a.label == resolution:
+				contents.Shared = maps.Collect(a.valuesAt(0))
+			case a.label == present || a.label.Kind() != 0:
+				part.Claims = append(part.Claims, a.claims(statements[a.sentence].in(text))...)
+			}
+		}
+		for i, s := range statements {
+			if isTitle := n == 0 && i == 0; s.err != nil && !isTitle {
+				part.Unread = append(part.Unread, s.span)
+			}
+		}
+		contents.Parts = append(contents.Parts, part)
+	}
+	return contents
+}
+
+func (a *assertion) claims(sentence string) []Claim {
+	var all []Claim
+	for i, tooth := range a.places() {
+		c := Claim{Polarity: a.polarity, Tooth: tooth, Side: a.side, Count: a.count, Presumed: a.presumed, Sentence: sentence}
+		if a.label != present {
+			c.Label = a.label
+		}
+		if a.polarity == polarityUnknown {
+			c.Reason = a.qualifier
+		}
+		if len(a.measures) > 0 {
+			c.Measurements = maps.Collect(a.valuesAt(i))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+var caveatSenses = map[evidence.Label]evidence.Caveat{
+	"that the scan may be incomplete":           evidence.PossiblyIncomplete,
+	"that the direction came from the settings": evidence.DirectionFromSettings,
+}
