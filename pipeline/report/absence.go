@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // denials states the negatives that belong in a section.
@@ -27,9 +28,9 @@ func denials(record evidence.Record, title string) []Sentence {
 	for _, f := range mergeApart(denied) {
 		switch topic := termsOf(f.label).topic; {
 		case f.denial() != "":
-			said = append(said, Sentence{Text: capital(f.denial()) + pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth})
+			said = append(said, Sentence{Text: capital(f.denial()) + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth})
 		case f.place() != "" || isPartlyOpen(record, f):
-			text := "No evidence of " + topic + f.place() + pick(isPartlyOpen(record, f), whereAssessed, "") + "."
+			text := "No evidence of " + topic + f.place() + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + "."
 			said = append(said, Sentence{Text: text, Teeth: f.teeth})
 		default:
 			everywhere = append(everywhere, topic)
@@ -54,9 +55,9 @@ func isPartlyOpen(record evidence.Record, denial claim) bool {
 // mergeApart merges those that name a tooth apart from those that do not. Unlike a finding, a
 // negative about every tooth says more than one about a named tooth.
 func mergeApart(subjects []evidence.Finding) []claim {
-	claims := merge(filter(subjects, func(f evidence.Finding) bool { return f.Position().Valid() }))
+	claims := merge(lex.Filter(subjects, func(f evidence.Finding) bool { return f.Position().Valid() }))
 	for _, side := range []evidence.Side{evidence.Right, evidence.Left, ""} {
-		claims = append(claims, merge(filter(subjects, func(f evidence.Finding) bool {
+		claims = append(claims, merge(lex.Filter(subjects, func(f evidence.Finding) bool {
 			return !f.Position().Valid() && f.Laterality() == side
 		}))...)
 	}
@@ -70,7 +71,7 @@ func deniedByRival(record evidence.Record, label evidence.Label) bool {
 // without takes the labels out of subjects, if each is there with no place beyond its own.
 func without(subjects []evidence.Finding, labels ...evidence.Label) ([]evidence.Finding, bool) {
 	for _, label := range labels {
-		rest := filter(subjects, func(f evidence.Finding) bool {
+		rest := lex.Filter(subjects, func(f evidence.Finding) bool {
 			return f.Label != label || f.Position() != label.Tooth() || f.Laterality() != label.Side()
 		})
 		if len(rest) == len(subjects) {
@@ -87,24 +88,24 @@ func limitations(record evidence.Record) []Sentence {
 	teeth := map[string][]evidence.FDI{}
 	for _, position := range evidence.Positions() {
 		if tooth := record.Teeth[position]; tooth.State != evidence.Present && tooth.State != evidence.Absent {
-			reason := cmp.Or(oneLine(tooth.Reason), noReason)
+			reason := cmp.Or(lex.OneLine(tooth.Reason), noReason)
 			teeth[reason] = append(teeth[reason], position)
 		}
 	}
 	subjects := map[string][]evidence.Finding{}
 	for _, u := range record.NotAssessed {
-		reason := cmp.Or(oneLine(u.Reason), noReason)
+		reason := cmp.Or(lex.OneLine(u.Reason), noReason)
 		subjects[reason] = append(subjects[reason], evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})
 	}
 	for _, f := range record.Findings {
 		for name, reason := range f.Withheld {
-			reason = cmp.Or(oneLine(reason), noReason)
+			reason = cmp.Or(lex.OneLine(reason), noReason)
 			subjects[reason] = append(subjects[reason], evidence.Finding{Label: evidence.Label(name), Tooth: f.Position(), Side: f.Laterality()})
 		}
 	}
 
 	reasons := slices.Sorted(maps.Keys(teeth))
-	reasons = append(reasons, filter(slices.Sorted(maps.Keys(subjects)), func(r string) bool { return teeth[r] == nil })...)
+	reasons = append(reasons, lex.Filter(slices.Sorted(maps.Keys(subjects)), func(r string) bool { return teeth[r] == nil })...)
 	var said []Sentence
 	for _, reason := range reasons {
 		items := append(namedArches(teeth[reason]), topics(subjects[reason])...)
@@ -112,7 +113,7 @@ func limitations(record evidence.Record) []Sentence {
 		for _, f := range subjects[reason] {
 			named = append(named, claimOf(f).teeth...)
 		}
-		said = append(said, Sentence{Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: sorted(named)})
+		said = append(said, Sentence{Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: lex.Sorted(named)})
 	}
 	return append(said, plain("Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.")...)
 }
@@ -121,7 +122,7 @@ func limitations(record evidence.Record) []Sentence {
 func namedArches(teeth []evidence.FDI) []string {
 	var items []string
 	for _, a := range []arch{upper, lower} {
-		rest := filter(teeth, func(p evidence.FDI) bool { return !slices.Contains(a.positions, p) })
+		rest := lex.Filter(teeth, func(p evidence.FDI) bool { return !slices.Contains(a.positions, p) })
 		if len(teeth)-len(rest) == len(a.positions) {
 			items, teeth = append(items, "all "+a.teeth), rest
 		}
@@ -141,8 +142,8 @@ func topics(subjects []evidence.Finding) []string {
 	}
 	for _, label := range labelsOf(subjects) {
 		topic := termsOf(label).topic
-		for _, c := range mergeApart(filter(subjects, func(f evidence.Finding) bool { return f.Label == label })) {
-			item := topic + pick(label.Side() == "", c.place(), "")
+		for _, c := range mergeApart(lex.Filter(subjects, func(f evidence.Finding) bool { return f.Label == label })) {
+			item := topic + lex.Pick(label.Side() == "", c.place(), "")
 			if i := slices.Index(items, topic+" on the right"); i >= 0 && item == topic+" on the left" {
 				items[i] = topic + " on both sides"
 			} else {

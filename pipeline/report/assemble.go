@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
+	"dentinel/pipeline/report/internal/parse"
 )
 
 // Statement is one thing that a report says, before it is weighed against the rest.
@@ -99,7 +101,7 @@ func (r *Reading) position(tooth evidence.FDI) Position {
 		}
 	}
 	if item, ok := r.find(Positive, 0, evidence.MaxillaNotIncluded); ok && tooth.Upper() {
-		return Position{evidence.NotAssessed, outOfView, item.Span}
+		return Position{evidence.NotAssessed, lex.OutOfView, item.Span}
 	}
 	return Position{State: evidence.NotAssessed, Reason: notMentioned}
 }
@@ -115,7 +117,7 @@ func (r *Reading) settleConflicts() {
 			slices.ContainsFunc(found, func(f Item) bool { return f.Label == i.Label && i.covers(f) && !f.covers(i) })
 	})
 	r.NotAssessed = slices.DeleteFunc(r.NotAssessed, func(i Item) bool {
-		return (i.Tooth != 0 || i.Reason == doubted) && isFound(i)
+		return (i.Tooth != 0 || i.Reason == parse.Doubted) && isFound(i)
 	})
 	r.Negatives = slices.DeleteFunc(r.Negatives, func(i Item) bool {
 		if !isFound(i) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/guard"
 )
 
 // Mismatch is the error of a text that does not say just what a record does.
@@ -17,7 +18,7 @@ func (m *Mismatch) Error() string { return strings.Join(m.Problems, "; ") }
 // findings, denials and measurements, what was not assessed and why, the caveats and the notice.
 // Under a section's heading stand that section's claims; the others may come in any order.
 func Check(record evidence.Record, text string) error {
-	if problems := style.check(draftOf(record), text); problems != nil {
+	if problems := style.Check(draftOf(record), text); problems != nil {
 		return &Mismatch{problems}
 	}
 	return nil
@@ -26,7 +27,7 @@ func Check(record evidence.Record, text string) error {
 // CheckSection is Check for one section, with or without its heading. It returns the text's
 // sentences, each with the findings that it states.
 func CheckSection(record evidence.Record, title, text string) (Section, error) {
-	checked, problems := style.checkSection(draftOf(record), title, text)
+	checked, problems := style.CheckSection(draftOf(record), title, text)
 	if problems != nil {
 		return Section{}, &Mismatch{problems}
 	}
@@ -38,7 +39,7 @@ func CheckSection(record evidence.Record, title, text string) (Section, error) {
 }
 
 // style describes the renderer to the guard, which cannot import it.
-var style = Style{
+var style = guard.Style{
 	Title:       draftTitle,
 	Headings:    []string{Scan, Maxilla, Mandible, General, Impression, Limitations, Notice},
 	Impression:  Impression,
@@ -47,13 +48,13 @@ var style = Style{
 	IsCountable: func(label evidence.Label) bool { return termsOf(label).many != "" },
 }
 
-func draftOf(record evidence.Record) Draft {
+func draftOf(record evidence.Record) guard.Draft {
 	rendered := Render(record)
-	draft := Draft{Record: record, Text: rendered.Text()}
+	draft := guard.Draft{Record: record, Text: rendered.Text()}
 	for _, section := range rendered.Sections {
-		drafted := draftSection{Title: section.Title}
+		drafted := guard.Section{Title: section.Title}
 		for _, s := range section.Sentences {
-			drafted.Sentences = append(drafted.Sentences, draftSentence{Text: s.Text, Findings: s.Findings, Teeth: s.Teeth})
+			drafted.Sentences = append(drafted.Sentences, guard.Sentence{Text: s.Text, Findings: s.Findings, Teeth: s.Teeth})
 		}
 		draft.Sections = append(draft.Sections, drafted)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // A claim is what one sentence says: a label, at some teeth or on a side, with one set of measurements.
@@ -92,7 +93,7 @@ func (c claim) sentence() Sentence {
 	if c.measured != "" {
 		text += " (" + c.measured + ")"
 	}
-	return Sentence{Text: capital(text) + ".", Findings: c.findings, Teeth: sorted(c.teeth)}
+	return Sentence{Text: capital(text) + ".", Findings: c.findings, Teeth: lex.Sorted(c.teeth)}
 }
 
 func (c claim) statement() string {
@@ -105,7 +106,7 @@ func (c claim) statement() string {
 	case evidence.SinusesNotIncluded, evidence.CondylesNotIncluded:
 		return c.paired() + " not included in the scan"
 	case evidence.ToothCloseToCanal:
-		return cmp.Or(namedTeeth(c.teeth), "a tooth") + pick(several, " lie", " lies") + " close to " + c.canal()
+		return cmp.Or(namedTeeth(c.teeth), "a tooth") + lex.Pick(several, " lie", " lies") + " close to " + c.canal()
 	case evidence.LesionCloseToCanal:
 		return "a lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
 	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
@@ -114,14 +115,14 @@ func (c claim) statement() string {
 
 	if c.teeth != nil {
 		if words.is != "" {
-			return namedTeeth(c.teeth) + " " + pick(several, words.are, words.is)
+			return namedTeeth(c.teeth) + " " + lex.Pick(several, words.are, words.is)
 		}
-		return pick(several && words.many != "", words.many, words.one) + c.place()
+		return lex.Pick(several && words.many != "", words.many, words.one) + c.place()
 	}
 	several = c.count > 1 && words.many != ""
-	text := pick(several, number(c.count)+" "+words.many, words.one) + c.place()
+	text := lex.Pick(several, number(c.count)+" "+words.many, words.one) + c.place()
 	if c.label.Kind() == evidence.ToothKind {
-		text += pick(several, ", positions undetermined", ", position undetermined")
+		text += lex.Pick(several, ", positions undetermined", ", position undetermined")
 	}
 	return text
 }
@@ -139,7 +140,7 @@ func (c claim) denial() string {
 		if c.teeth == nil {
 			return "no tooth lies close to " + c.canal()
 		}
-		return namedTeeth(c.teeth) + pick(len(c.teeth) > 1, " do", " does") + " not lie close to " + c.canal()
+		return namedTeeth(c.teeth) + lex.Pick(len(c.teeth) > 1, " do", " does") + " not lie close to " + c.canal()
 	case evidence.LesionCloseToCanal:
 		return "no lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
 	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
@@ -155,7 +156,7 @@ func (c claim) place() string {
 	return inPositions(c.teeth)
 }
 
-func (c claim) canal() string { return oneLine("the " + string(c.side) + " mandibular canal") }
+func (c claim) canal() string { return lex.OneLine("the " + string(c.side) + " mandibular canal") }
 
 // paired names one or both of a pair of structures, with its verb.
 func (c claim) paired() string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 type arch struct {
@@ -21,21 +22,21 @@ var (
 func isGap(f evidence.Finding) bool { return f.Label == evidence.Missing && f.Tooth.Valid() }
 
 func gapsAt(record evidence.Record, positions ...evidence.FDI) []evidence.Finding {
-	return filter(record.Findings, func(f evidence.Finding) bool { return isGap(f) && slices.Contains(positions, f.Tooth) })
+	return lex.Filter(record.Findings, func(f evidence.Finding) bool { return isGap(f) && slices.Contains(positions, f.Tooth) })
 }
 
 // dentition says which teeth of an arch are present and missing, and what was measured at the gaps.
 func dentition(record evidence.Record, a arch) []Sentence {
 	var said []Sentence
-	present := filter(a.positions, func(p evidence.FDI) bool {
+	present := lex.Filter(a.positions, func(p evidence.FDI) bool {
 		return record.Teeth[p].State == evidence.Present && len(gapsAt(record, p)) == 0
 	})
 	switch len(present) {
 	case 0:
 	case len(a.positions):
-		said = []Sentence{{Text: "All 16 " + a.teeth + " are present.", Teeth: sorted(present)}}
+		said = []Sentence{{Text: "All 16 " + a.teeth + " are present.", Teeth: lex.Sorted(present)}}
 	default:
-		said = []Sentence{{Text: capital(namedTeeth(present)) + pick(len(present) > 1, " are", " is") + " present.", Teeth: sorted(present)}}
+		said = []Sentence{{Text: capital(namedTeeth(present)) + lex.Pick(len(present) > 1, " are", " is") + " present.", Teeth: lex.Sorted(present)}}
 	}
 	said = append(said, missing(record, a)...)
 	for _, gap := range merge(gapsAt(record, a.positions...)) {
@@ -52,11 +53,11 @@ func missing(record evidence.Record, arches ...arch) []Sentence {
 	var teeth []evidence.FDI
 	for _, a := range arches {
 		absent := func(p evidence.FDI) bool { return record.Teeth[p].State == evidence.Absent }
-		if len(filter(a.positions, absent)) == len(a.positions) {
-			said = append(said, Sentence{Text: "The " + a.jaw + " is edentulous.", Findings: ids(gapsAt(record, a.positions...)), Teeth: sorted(a.positions)})
+		if len(lex.Filter(a.positions, absent)) == len(a.positions) {
+			said = append(said, Sentence{Text: "The " + a.jaw + " is edentulous.", Findings: ids(gapsAt(record, a.positions...)), Teeth: lex.Sorted(a.positions)})
 			continue
 		}
-		teeth = append(teeth, filter(a.positions, func(p evidence.FDI) bool { return absent(p) || len(gapsAt(record, p)) > 0 })...)
+		teeth = append(teeth, lex.Filter(a.positions, func(p evidence.FDI) bool { return absent(p) || len(gapsAt(record, p)) > 0 })...)
 	}
 	if teeth != nil {
 		said = append(said, claim{label: evidence.Missing, teeth: teeth, findings: ids(gapsAt(record, teeth...))}.sentence())

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 var measurementOrder = []string{
@@ -18,7 +19,7 @@ var measurementOrder = []string{
 // measurements lists a finding's values as "length in bone 10.0 mm, diameter 4.1 mm".
 func measurements(f evidence.Finding) string {
 	values := f.Measurements
-	others := filter(slices.Sorted(maps.Keys(values)), func(name string) bool {
+	others := lex.Filter(slices.Sorted(maps.Keys(values)), func(name string) bool {
 		return !slices.Contains(measurementOrder, name) && name != evidence.ResolutionMM
 	})
 	var parts []string
@@ -63,14 +64,14 @@ func amount(name string, value float64) string {
 
 // unmeasured says why some of a finding's measurements are not given, a sentence for each reason.
 func unmeasured(f evidence.Finding) (text string) {
-	for _, reason := range sorted(slices.Collect(maps.Values(f.Withheld))) {
+	for _, reason := range lex.Sorted(slices.Collect(maps.Values(f.Withheld))) {
 		var names []string
 		for _, name := range slices.Sorted(maps.Keys(f.Withheld)) {
 			if f.Withheld[name] == reason {
 				names = append(names, Quantity(f, name))
 			}
 		}
-		text += " No " + list(names, "or") + " is given (" + oneLine(reason) + ")."
+		text += " No " + list(names, "or") + " is given (" + lex.OneLine(reason) + ")."
 	}
 	return text
 }

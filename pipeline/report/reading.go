@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // Reading is what a written report states. Its JSON has the form of an evidence record.
@@ -57,9 +58,9 @@ type Polarity string
 // The polarities. Unknown is what a report doubts or could not see, or what two reports dispute.
 const (
 	Unmentioned Polarity = "unmentioned"
-	Positive    Polarity = Polarity(polarityPositive)
-	Negative    Polarity = Polarity(polarityNegative)
-	Unknown     Polarity = Polarity(polarityUnknown)
+	Positive    Polarity = Polarity(lex.Positive)
+	Negative    Polarity = Polarity(lex.Negative)
+	Unknown     Polarity = Polarity(lex.Unknown)
 )
 
 // The reasons that the parser gives.
@@ -226,7 +227,7 @@ func Merge(readings ...Reading) Reading {
 		}
 		merged.Removed = append(merged.Removed, r.Removed...)
 		merged.Unparsed = append(merged.Unparsed, r.Unparsed...)
-		merged.Caveats = sorted(append(merged.Caveats, r.Caveats...))
+		merged.Caveats = lex.Sorted(append(merged.Caveats, r.Caveats...))
 	}
 	return merged
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // Report is a draft, unless it is Signed. Sections with nothing to say are left out.
@@ -66,7 +67,7 @@ const draftTitle = "Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)"
 
 // Title is the report's heading, which says whether it is signed.
 func (r Report) Title() string {
-	return pick(r.Signed, "Dental cone-beam CT: signed report (VERIFIED)", draftTitle)
+	return lex.Pick(r.Signed, "Dental cone-beam CT: signed report (VERIFIED)", draftTitle)
 }
 
 // Text returns the report as plain text, a sentence to a line.
@@ -91,7 +92,7 @@ func (s Section) Text() string {
 
 // observations states the findings and then the negatives that belong in a section.
 func observations(record evidence.Record, title string) []Sentence {
-	findings := filter(record.Findings, func(f evidence.Finding) bool {
+	findings := lex.Filter(record.Findings, func(f evidence.Finding) bool {
 		return sectionOf(f) == title && !isGap(f)
 	})
 	return append(sentences(merge(findings)), denials(record, title)...)
@@ -127,7 +128,7 @@ func impression(record evidence.Record) []Sentence {
 		if label == evidence.Missing {
 			said = append(said, missing(record, upper, lower)...)
 		}
-		findings := filter(record.Findings, func(f evidence.Finding) bool { return spokenLabel(f.Label) == label && !isGap(f) })
+		findings := lex.Filter(record.Findings, func(f evidence.Finding) bool { return spokenLabel(f.Label) == label && !isGap(f) })
 		for i := range findings {
 			findings[i].Measurements = nil
 		}
@@ -144,7 +145,7 @@ func impression(record evidence.Record) []Sentence {
 
 func caveats(record evidence.Record) []Sentence {
 	var said []Sentence
-	for _, caveat := range sorted(record.Caveats) {
+	for _, caveat := range lex.Sorted(record.Caveats) {
 		text := "Caution: " + spaced(string(caveat)) + "."
 		switch caveat {
 		case evidence.PossiblyIncomplete:
@@ -161,8 +162,8 @@ func notice(model evidence.Model) []Sentence {
 	return plain(
 		"PRELIMINARY, UNVERIFIED: this is an automatic draft that no clinician has reviewed.",
 		"Dentinel is not a certified medical device.",
-		"Model: "+cmp.Or(oneLine(model.Name+" "+model.Version), "not recorded")+".",
-		cmp.Or(oneLine(model.Validation), "No validation is recorded for this model."),
+		"Model: "+cmp.Or(lex.OneLine(model.Name+" "+model.Version), "not recorded")+".",
+		cmp.Or(lex.OneLine(model.Validation), "No validation is recorded for this model."),
 	)
 }
 

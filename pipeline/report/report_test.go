@@ -17,7 +17,15 @@ import (
 )
 
 func TestImportsTheRecordAlone(t *testing.T) {
-	allowed := map[string][]string{".": {"dentinel/pipeline/evidence"}, "../evidence": nil}
+	const record, internal = "dentinel/pipeline/evidence", "dentinel/pipeline/report/internal/"
+	// Each package that is allowed has a row too, and neither grammar may import the other.
+	allowed := map[string][]string{
+		".":              {record, internal + "lex", internal + "parse", internal + "guard"},
+		"internal/parse": {record, internal + "lex"},
+		"internal/guard": {record, internal + "lex"},
+		"internal/lex":   {record},
+		"../evidence":    nil,
+	}
 	pure := []string{"cmp", "errors", "fmt", "maps", "math", "regexp", "slices", "strconv", "strings", "sync", "unicode", "unicode/utf8"}
 	for dir, ours := range allowed {
 		pkg, err := build.ImportDir(dir, 0)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // Signature is a person's part in a report.
@@ -22,12 +23,12 @@ type Signature struct {
 // source is the reporter are told in their place, and listed in the notice under the reporter's name.
 func RenderSigned(record evidence.Record, signature Signature) Report {
 	r := Render(record)
-	reporter := oneLine(signature.Reporter)
+	reporter := lex.OneLine(signature.Reporter)
 	r.Signed = reporter != ""
 	for i := range r.Sections {
 		switch said := &r.Sections[i].Sentences; r.Sections[i].Title {
 		case Impression:
-			own := ownWords(signature.Impression, cmp.Or(oneLine(signature.Author), reporter, "the reporter"))
+			own := ownWords(signature.Impression, cmp.Or(lex.OneLine(signature.Author), reporter, "the reporter"))
 			if own != nil {
 				*said = slices.DeleteFunc(*said, func(s Sentence) bool { return s.Text == nothingToHighlight })
 				if (*said)[0].Teeth != nil || (*said)[0].Findings != nil {
@@ -49,7 +50,7 @@ func RenderSigned(record evidence.Record, signature Signature) Report {
 func ownWords(text, author string) []Sentence {
 	var said []Sentence
 	for line := range strings.Lines(text) {
-		if line = oneLine(line); line != "" {
+		if line = lex.OneLine(line); line != "" {
 			said = append(said, Sentence{Text: "Written by " + author + ": " + line, Author: author})
 		}
 	}
@@ -57,7 +58,7 @@ func ownWords(text, author string) []Sentence {
 }
 
 func corrections(record evidence.Record, reporter string) []Sentence {
-	said := sentences(merge(filter(record.Findings, func(f evidence.Finding) bool { return f.Source == evidence.Reporter })))
+	said := sentences(merge(lex.Filter(record.Findings, func(f evidence.Finding) bool { return f.Source == evidence.Reporter })))
 	for i := range said {
 		said[i].Text = "Added or corrected by " + reporter + ": " + said[i].Text
 	}

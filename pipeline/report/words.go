@@ -8,11 +8,12 @@ import (
 	"unicode/utf8"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // numbers lists teeth as "11-14, 16 and 21". A range has three teeth or more, and stays in its quadrant.
 func numbers(teeth []evidence.FDI) string {
-	teeth = sorted(teeth)
+	teeth = lex.Sorted(teeth)
 	var parts []string
 	for len(teeth) > 0 {
 		run := 1
@@ -32,14 +33,14 @@ func namedTeeth(teeth []evidence.FDI) string {
 	if len(teeth) == 0 {
 		return ""
 	}
-	return pick(len(teeth) > 1, "teeth ", "tooth ") + numbers(teeth)
+	return lex.Pick(len(teeth) > 1, "teeth ", "tooth ") + numbers(teeth)
 }
 
 func inPositions(teeth []evidence.FDI) string {
 	if len(teeth) == 0 {
 		return ""
 	}
-	return pick(len(teeth) > 1, " in positions ", " in position ") + numbers(teeth)
+	return lex.Pick(len(teeth) > 1, " in positions ", " in position ") + numbers(teeth)
 }
 
 func list(items []string, conjunction string) string {
@@ -52,8 +53,8 @@ func list(items []string, conjunction string) string {
 
 // number spells a count out, lest it be read as a tooth.
 func number(n int) string {
-	if n < len(numberNames) {
-		return numberNames[n]
+	if n < len(lex.NumberNames) {
+		return lex.NumberNames[n]
 	}
 	return "a total of " + strconv.Itoa(n)
 }
@@ -66,4 +67,4 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-func spaced(name string) string { return oneLine(strings.ReplaceAll(name, "_", " ")) }
+func spaced(name string) string { return lex.OneLine(strings.ReplaceAll(name, "_", " ")) }

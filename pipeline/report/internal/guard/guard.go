@@ -1,4 +1,6 @@
-package report
+// Package guard checks that a text makes exactly the claims of a draft. Its grammar is strict: it
+// refuses a word that it does not know, and a sentence that could be read in two ways.
+package guard
 
 import (
 	"cmp"
@@ -6,6 +8,7 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // A Style is what the guard needs to know of how the renderer writes drafts.
@@ -25,26 +28,26 @@ type Style struct {
 type Draft struct {
 	Record   evidence.Record
 	Text     string
-	Sections []draftSection
+	Sections []Section
 }
 
-// A draftSection is a titled run of sentences.
-type draftSection struct {
+// A Section is a titled run of sentences.
+type Section struct {
 	Title     string
-	Sentences []draftSentence
+	Sentences []Sentence
 }
 
-// A draftSentence has the IDs of the findings that it states, and the positions that it names.
-type draftSentence struct {
+// A Sentence has the IDs of the findings that it states, and the positions that it names.
+type Sentence struct {
 	Text     string
 	Findings []string
 	Teeth    []evidence.FDI
 }
 
-// check lists the ways in which the claims of a whole report differ from those of a draft.
-func (style *Style) check(draft Draft, text string) (problems []string) {
+// Check lists the ways in which the claims of a whole report differ from those of a draft.
+func (style *Style) Check(draft Draft, text string) (problems []string) {
 	g := newGuard(style, draft)
-	parts := map[string][]passage{}
+	parts := map[string][]lex.Passage{}
 	for _, p := range style.partsOf(text) {
 		parts[p.title] = append(parts[p.title], p.passages...)
 	}
@@ -60,14 +63,14 @@ func (style *Style) check(draft Draft, text string) (problems []string) {
 	return g.verdict()
 }
 
-// checkSection is like Check for one section. If it finds no problem, it returns the text's sentences.
-func (style *Style) checkSection(draft Draft, title, text string) (sentences []draftSentence, problems []string) {
+// CheckSection is like Check for one section. If it finds no problem, it returns the text's sentences.
+func (style *Style) CheckSection(draft Draft, title, text string) (sentences []Sentence, problems []string) {
 	g := newGuard(style, draft)
-	if !slices.ContainsFunc(draft.Sections, func(s draftSection) bool { return s.Title == title }) {
+	if !slices.ContainsFunc(draft.Sections, func(s Section) bool { return s.Title == title }) {
 		g.fault("", "the draft has no section %q", title)
 		return nil, g.verdict()
 	}
-	var passages []passage
+	var passages []lex.Passage
 	for _, p := range style.partsOf(text) {
 		if passages = append(passages, p.passages...); p.title != "" && p.title != title {
 			g.fault(title, "holds the heading %q", p.title)
@@ -78,10 +81,10 @@ func (style *Style) checkSection(draft Draft, title, text string) (sentences []d
 		return nil, problems
 	}
 	for i, s := range statements {
-		sentence := draftSentence{Text: s.text}
-		for _, a := range filter(assertions, func(a *assertion) bool { return a.sentence == i }) {
-			sentence.Teeth = sorted(append(sentence.Teeth, a.teeth...))
-			sentence.Findings = sorted(append(sentence.Findings, g.findingsOf(title, a)...))
+		sentence := Sentence{Text: s.text}
+		for _, a := range lex.Filter(assertions, func(a *assertion) bool { return a.sentence == i }) {
+			sentence.Teeth = lex.Sorted(append(sentence.Teeth, a.teeth...))
+			sentence.Findings = lex.Sorted(append(sentence.Findings, g.findingsOf(title, a)...))
 		}
 		sentences = append(sentences, sentence)
 	}
@@ -92,7 +95,7 @@ func (style *Style) checkSection(draft Draft, title, text string) (sentences []d
 type guard struct {
 	style    *Style
 	draft    Draft
-	reasons  *lexicon
+	reasons  *lex.Lexicon
 	verbatim map[string]bool // the draft's sentences that are free text, such as the model's validation
 	problems []string
 }
@@ -102,7 +105,7 @@ func newGuard(style *Style, draft Draft) *guard {
 }
 
 func (g *guard) fault(title, format string, values ...any) {
-	problem := pick(title != "", title+": ", "") + fmt.Sprintf(format, values...)
+	problem := lex.Pick(title != "", title+": ", "") + fmt.Sprintf(format, values...)
 	if !slices.Contains(g.problems, problem) {
 		g.problems = append(g.problems, problem)
 	}
@@ -117,22 +120,22 @@ func (g *guard) verdict() []string {
 }
 
 // drafted reads a sentence of the draft.
-func (g *guard) drafted(title string, sentence draftSentence) []*assertion {
+func (g *guard) drafted(title string, sentence Sentence) []*assertion {
 	text := sentence.Text
-	statements := statementsOf(text, passages(text), g.reasons, g.verbatim)
+	statements := statementsOf(text, lex.Passages(text), g.reasons, g.verbatim)
 	assertions, err := g.style.read(text, title, statements)
 	if err == nil && !slices.ContainsFunc(statements, func(s statement) bool { return s.err != nil }) {
 		return assertions
 	}
-	for _, p := range passages(text) {
-		g.verbatim[wording(text, p.span)] = true
+	for _, p := range lex.Passages(text) {
+		g.verbatim[wording(text, p.Span)] = true
 	}
-	assertions, _ = g.style.read(text, title, statementsOf(text, passages(text), g.reasons, g.verbatim))
+	assertions, _ = g.style.read(text, title, statementsOf(text, lex.Passages(text), g.reasons, g.verbatim))
 	return assertions
 }
 
 // compare checks some passages against the draft's sections.
-func (g *guard) compare(text, title string, passages []passage, sections ...string) ([]statement, []*assertion) {
+func (g *guard) compare(text, title string, passages []lex.Passage, sections ...string) ([]statement, []*assertion) {
 	allowed, required := map[fact]int{}, map[fact]int{}
 	for _, section := range g.draft.Sections {
 		if !slices.Contains(sections, section.Title) {
@@ -163,14 +166,14 @@ func (g *guard) compare(text, title string, passages []passage, sections ...stri
 		return nil, nil
 	}
 	for _, a := range assertions {
-		if a.label == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(upperJaw) && g.isAtrophic(lowerJaw) {
+		if a.label == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(lex.Maxilla) && g.isAtrophic(lex.Mandible) {
 			g.fault(title, "says in which jaw the atrophy is severe, which the record does not")
 		}
 	}
 	stated := tallyFacts(nil, assertions)
 	for _, f := range sortedFacts(stated) {
 		if allowed[f] == 0 {
-			g.fault(title, "states %v, which the record does not%s", f, pick(title != "", " here", ""))
+			g.fault(title, "states %v, which the record does not%s", f, lex.Pick(title != "", " here", ""))
 		} else if f.count > 0 && stated[f] > allowed[f] {
 			g.fault(title, "states %v once more than the record", f)
 		}
@@ -193,14 +196,14 @@ func shortened(sentence string) string {
 
 func (g *guard) isAtrophic(jaw string) bool {
 	return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
-		return f.Label == evidence.AtrophyMaxilla && jaw == upperJaw || f.Label == evidence.AtrophyMandible && jaw == lowerJaw
+		return f.Label == evidence.AtrophyMaxilla && jaw == lex.Maxilla || f.Label == evidence.AtrophyMandible && jaw == lex.Mandible
 	})
 }
 
 // findingsOf lists the findings that the draft cites for what an assertion says.
 func (g *guard) findingsOf(title string, a *assertion) []string {
 	var cited []string
-	for _, section := range filter(g.draft.Sections, func(s draftSection) bool { return s.Title == title }) {
+	for _, section := range lex.Filter(g.draft.Sections, func(s Section) bool { return s.Title == title }) {
 		for _, sentence := range section.Sentences {
 			if sentence.Findings == nil {
 				continue
@@ -211,7 +214,7 @@ func (g *guard) findingsOf(title string, a *assertion) []string {
 			}
 		}
 	}
-	return filter(cited, func(id string) bool {
+	return lex.Filter(cited, func(id string) bool {
 		return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
 			return f.ID == id && (f.Position() == 0 || slices.Contains(a.teeth, f.Position()))
 		})

@@ -1,4 +1,6 @@
-package report
+// Package lex turns text into sentences, tokens and terms, for the parser and the guard. Each of
+// them brings its own lexicon and grammar.
+package lex
 
 import (
 	"regexp"
@@ -8,36 +10,36 @@ import (
 	"unicode/utf8"
 )
 
-// A span is a run of a text's bytes.
-type span struct{ start, end int }
+// A Span is a run of a text's bytes.
+type Span struct{ Start, End int }
 
-func (s span) in(text string) string { return text[s.start:s.end] }
+func (s Span) In(text string) string { return text[s.Start:s.End] }
 
-// A token is a word in lower case, a number, or one other character.
-type token struct {
-	span
-	text   string
-	counts bool // a number that says how many
+// A Token is a word in lower case, a number, or one other character.
+type Token struct {
+	Span
+	Text   string
+	Counts bool // a number that says how many
 }
 
-func (t token) isNumber() bool { return t.text != "" && isDigit(rune(t.text[0])) }
+func (t Token) IsNumber() bool { return t.Text != "" && isDigit(rune(t.Text[0])) }
 
-type tokens []token
+type Tokens []Token
 
-// mostTokens limits a sentence, since the work of reading one grows faster than its length.
-const mostTokens = 400
+// MostTokens limits a sentence, since the work of reading one grows faster than its length.
+const MostTokens = 400
 
-// at returns the text of a token, or "" beyond either end.
-func (ts tokens) at(i int) string {
+// At returns the text of a token, or "" beyond either end.
+func (ts Tokens) At(i int) string {
 	if i < 0 || i >= len(ts) {
 		return ""
 	}
-	return ts[i].text
+	return ts[i].Text
 }
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
-func among(word, words string) bool {
+func Among(word, words string) bool {
 	for candidate := range strings.FieldsSeq(words) {
 		if candidate == word {
 			return true
@@ -63,10 +65,10 @@ func plainly(r rune) rune {
 
 var numeral = regexp.MustCompile(`^(?:(\d+,\d) ?[mc]m|(\d+(?:\.\d+)*))`)
 
-func tokenize(text string, within span) tokens {
-	var all tokens
-	text = text[:within.end]
-	for i := within.start; i < len(text); {
+func Tokenize(text string, within Span) Tokens {
+	var all Tokens
+	text = text[:within.End]
+	for i := within.Start; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		end := i + size
 		switch {
@@ -83,7 +85,7 @@ func tokenize(text string, within span) tokens {
 		if isDigit(r) {
 			word = strings.ReplaceAll(word, ",", ".")
 		}
-		all = append(all, token{span: span{i, end}, text: word})
+		all = append(all, Token{Span: Span{i, end}, Text: word})
 		i = end
 	}
 	return all
@@ -96,6 +98,6 @@ func joinsWords(before, after string) bool {
 	return (unicode.IsLetter(last) || isDigit(last)) && unicode.IsLetter(next)
 }
 
-func (ts tokens) without(words string) tokens {
-	return slices.DeleteFunc(slices.Clone(ts), func(t token) bool { return among(t.text, words) })
+func (ts Tokens) Without(words string) Tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return Among(t.Text, words) })
 }

@@ -1,4 +1,4 @@
-package report
+package guard
 
 import (
 	"cmp"
@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // A fact is the smallest claim. Two texts say the same if they hold the same facts.
 type fact struct {
-	polarity  polarityKind
+	polarity  lex.Polarity
 	label     evidence.Label
 	tooth     evidence.FDI
 	side      evidence.Side
@@ -40,14 +41,14 @@ func (a *assertion) facts() []fact {
 			for _, f.measured = range measured {
 				all = append(all, f)
 			}
-		case a.side == "" && a.label.Kind() != 0 && (a.polarity != polarityPositive || isPaired):
+		case a.side == "" && a.label.Kind() != 0 && (a.polarity != lex.Positive || isPaired):
 			// What is denied or left open everywhere is so on each side.
-			f.measured = strings.Join(sorted(measured), ", ")
-			for _, f.side = range sidesOf(both) {
+			f.measured = strings.Join(lex.Sorted(measured), ", ")
+			for _, f.side = range lex.SidesOf(lex.Both) {
 				all = append(all, f)
 			}
 		default:
-			f.measured = strings.Join(sorted(measured), ", ")
+			f.measured = strings.Join(lex.Sorted(measured), ", ")
 			all = append(all, f)
 		}
 	}
@@ -68,9 +69,9 @@ func (a *assertion) valuesAt(i int) func(yield func(string, float64) bool) {
 func (f fact) subject() string {
 	name := string(f.label)
 	switch {
-	case f.label == present && f.tooth != 0:
+	case f.label == lex.Present && f.tooth != 0:
 		return fmt.Sprint("tooth ", f.tooth)
-	case f.label == present:
+	case f.label == lex.Present:
 		name = "the teeth present"
 	}
 	if f.count > 1 {
@@ -79,17 +80,17 @@ func (f fact) subject() string {
 	if f.tooth != 0 {
 		return fmt.Sprint(name, " at ", f.tooth)
 	}
-	return name + pick(f.side != "" && f.label.Side() == "", " on the "+string(f.side), "")
+	return name + lex.Pick(f.side != "" && f.label.Side() == "", " on the "+string(f.side), "")
 }
 
 func (f fact) String() string {
 	text := f.subject()
 	switch {
-	case f.polarity == polarityUnknown:
+	case f.polarity == lex.Unknown:
 		text += " as not assessed"
-	case f.polarity == polarityNegative:
+	case f.polarity == lex.Negative:
 		text = "no " + text
-	case f.label == present:
+	case f.label == lex.Present:
 		text += " as present"
 	}
 	if details := strings.TrimSpace(f.qualifier + " " + f.measured); details != "" {

@@ -1,9 +1,10 @@
-package report
+package guard
 
 import (
 	"maps"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // A Contents is what the guard's grammar reads in one of Dentinel's own reports.
@@ -19,12 +20,12 @@ type Part struct {
 	Title  string
 	Claims []Claim
 	// Unread lists the sentences that the grammar does not cover.
-	Unread []span
+	Unread []lex.Span
 }
 
 // A Claim is what a sentence says of one label at one place, or of one tooth's presence.
 type Claim struct {
-	Polarity     polarityKind
+	Polarity     lex.Polarity
 	Label        evidence.Label // empty if the claim is of the tooth's presence
 	Tooth        evidence.FDI
 	Side         evidence.Side
@@ -36,8 +37,8 @@ type Claim struct {
 	Sentence string
 }
 
-// contents reads one of Dentinel's own reports, whose first sentence is its title.
-func (style *Style) contents(text string) Contents {
+// Contents reads one of Dentinel's own reports, whose first sentence is its title.
+func (style *Style) Contents(text string) Contents {
 	var contents Contents
 	reasons := reasonsIn(text)
 	for n, p := range style.partsOf(text) {
@@ -48,16 +49,16 @@ func (style *Style) contents(text string) Contents {
 		for _, a := range assertions {
 			switch caveat, isCaveat := caveatSenses[a.label]; {
 			case isCaveat:
-				contents.Caveats = sorted(append(contents.Caveats, caveat))
+				contents.Caveats = lex.Sorted(append(contents.Caveats, caveat))
 			case a.label == resolution:
 				contents.Shared = maps.Collect(a.valuesAt(0))
-			case a.label == present || a.label.Kind() != 0:
-				part.Claims = append(part.Claims, a.claims(statements[a.sentence].in(text))...)
+			case a.label == lex.Present || a.label.Kind() != 0:
+				part.Claims = append(part.Claims, a.claims(statements[a.sentence].In(text))...)
 			}
 		}
 		for i, s := range statements {
 			if isTitle := n == 0 && i == 0; s.err != nil && !isTitle {
-				part.Unread = append(part.Unread, s.span)
+				part.Unread = append(part.Unread, s.Span)
 			}
 		}
 		contents.Parts = append(contents.Parts, part)
@@ -69,10 +70,10 @@ func (a *assertion) claims(sentence string) []Claim {
 	var all []Claim
 	for i, tooth := range a.places() {
 		c := Claim{Polarity: a.polarity, Tooth: tooth, Side: a.side, Count: a.count, Presumed: a.presumed, Sentence: sentence}
-		if a.label != present {
+		if a.label != lex.Present {
 			c.Label = a.label
 		}
-		if a.polarity == polarityUnknown {
+		if a.polarity == lex.Unknown {
 			c.Reason = a.qualifier
 		}
 		if len(a.measures) > 0 {

@@ -1,20 +1,21 @@
-package report
+package guard
 
 import (
 	"strings"
 	"sync"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // The roles that only the guard knows. A word that fits several uses has the role of the narrowest,
 // and a phrase that has no use for a role fails on it.
 const (
-	stock        role = sharedRoles + iota // a fixed statement, such as a caveat
-	copula                                 // "is", "has"
-	tally                                  // "two"
-	undetermined                           // "position undetermined"
-	limited                                // "where assessed"
+	stock        lex.Role = lex.SharedRoles + iota // a fixed statement, such as a caveat
+	copula                                         // "is", "has"
+	tally                                          // "two"
+	undetermined                                   // "position undetermined"
+	limited                                        // "where assessed"
 	respectively
 	likewise  // "as is"
 	measuring // a word that only leads up to a measurement
@@ -53,7 +54,7 @@ const (
 // idle words are taken out before phrases are looked up.
 const (
 	copulas   = "is are was were has have been being does do did"
-	idleWords = articles + " " + copulas + " also *"
+	idleWords = lex.Articles + " " + copulas + " also *"
 )
 
 // Pieces of the patterns below.
@@ -65,100 +66,100 @@ var guardPieces = strings.NewReplacer(
 	"SEEN", "(seen|visible|in view|available|present)",
 )
 
-var guardLexicon = sync.OnceValue(func() *lexicon {
-	entries := append([]entry{}, guardEntries...)
+var guardLexicon = sync.OnceValue(func() *lex.Lexicon {
+	entries := append([]lex.Entry{}, guardEntries...)
 	for i := range entries {
-		entries[i].phrases = guardPieces.Replace(entries[i].phrases)
+		entries[i].Phrases = guardPieces.Replace(entries[i].Phrases)
 	}
-	return newLexicon(idleWords, entries)
+	return lex.NewLexicon(idleWords, entries)
 })
 
 // guardEntries is all the language that a checked text may use. It holds no hedge, degree or advice.
-var guardEntries = []entry{
-	{adjective, evidence.Missing, `missing [from]`},
-	{adjective, absence, `absent [from]|absence of|lacks`},
-	{adjective, edentulous, `[completely|fully|entirely|totally] (edentulous|toothless)|[complete|total] edentulism`},
-	{noun, ridge, `[edentulous] [alveolar|residual] ridge[s]|edentulous (site[s]|space[s]|area[s]|gap[s])|gap[s]`},
-	{noun, evidence.Implant, `[dental] implant[s]`},
-	{noun, evidence.Crown, `[prosthetic] crown[s]`},
-	{adjective, evidence.Crown, `crowned|crown bearing`},
-	{noun, implantCrown, `implant (supported|borne|retained) [prosthetic] crown[s]`},
-	{unknown, "", `(crown|implant|bridge) (tooth|teeth)`}, // an order
-	{noun, evidence.Restoration, `[coronal] (restoration[s]|filling[s])`},
-	{adjective, evidence.Restoration, `[coronally] restored|restored coronally`},
-	{noun, evidence.EndodonticTreatment, `(endodontic|root canal) (treatment[s]|therapy|filling[s])|root filling[s]`},
-	{adjective, evidence.EndodonticTreatment, `endodontically treated|treated endodontically|root [canal] (filled|treated)`},
-	{noun, evidence.ProsthesisRelated, `bridge[s] [or (other|another) (prosthetic work|prosthesis|prostheses)]|bridgework [or other prosthetic work]|[other] prosthetic work|
+var guardEntries = []lex.Entry{
+	{lex.Adjective, evidence.Missing, `missing [from]`},
+	{lex.Adjective, lex.Absence, `absent [from]|absence of|lacks`},
+	{lex.Adjective, lex.Edentulous, `[completely|fully|entirely|totally] (edentulous|toothless)|[complete|total] edentulism`},
+	{lex.Noun, lex.Ridge, `[edentulous] [alveolar|residual] ridge[s]|edentulous (site[s]|space[s]|area[s]|gap[s])|gap[s]`},
+	{lex.Noun, evidence.Implant, `[dental] implant[s]`},
+	{lex.Noun, evidence.Crown, `[prosthetic] crown[s]`},
+	{lex.Adjective, evidence.Crown, `crowned|crown bearing`},
+	{lex.Noun, lex.ImplantCrown, `implant (supported|borne|retained) [prosthetic] crown[s]`},
+	{lex.UnknownWord, "", `(crown|implant|bridge) (tooth|teeth)`}, // an order
+	{lex.Noun, evidence.Restoration, `[coronal] (restoration[s]|filling[s])`},
+	{lex.Adjective, evidence.Restoration, `[coronally] restored|restored coronally`},
+	{lex.Noun, evidence.EndodonticTreatment, `(endodontic|root canal) (treatment[s]|therapy|filling[s])|root filling[s]`},
+	{lex.Adjective, evidence.EndodonticTreatment, `endodontically treated|treated endodontically|root [canal] (filled|treated)`},
+	{lex.Noun, evidence.ProsthesisRelated, `bridge[s] [or (other|another) (prosthetic work|prosthesis|prostheses)]|bridgework [or other prosthetic work]|[other] prosthetic work|
 		prosthetic work (, such as|such as) bridge`},
-	{adjective, evidence.Impacted, `[either] impacted [(or|/) malerupted]|malerupted or impacted`},
-	{noun, evidence.Impacted, `[tooth] impaction[s] [(or|/) maleruption]`},
-	{noun, evidence.Caries, `[dental] caries|carious lesion[s]|[tooth|dental] decay`},
-	{adjective, evidence.Caries, `carious|decayed`},
-	{noun, evidence.RootRemnant, `(retained|residual) root[s]|[retained] root remnant[s]`},
-	{noun, evidence.RootFracture, `root fracture[s]|fractured root[s]|fracture[s] of [its] root[s]`},
-	{noun, evidence.LesionRelated, `tooth (associated|related) [lesion[s]]|associated lesion[s]|lesion[s] associated with teeth`},
-	{noun, lesion, `lesion[s]`},
-	{noun, evidence.OsteolyticLesion, `(osteolytic|lytic) [bone] [lesion[s]]`},
-	{noun, evidence.OsteoscleroticLesion, `(osteosclerotic|sclerotic) [bone] [lesion[s]]`},
-	{noun, evidence.Periodontitis, `periodontitis|periodontal disease`},
-	{noun, atrophy, `[alveolar] [bone|ridge] atrophy|atrophy of alveolar (bone|ridge|process)`},
-	{adjective, atrophy, `atrophic|atrophied|alveolar (bone|ridge|process) (atrophic|atrophied)`},
-	{noun, evidence.AtrophyMaxilla, `atrophy of (maxillary|upper) alveolar (bone|ridge|process)|(maxillary|upper) alveolar (bone|ridge|process) shows atrophy`},
-	{noun, evidence.AtrophyMandible, `atrophy of (mandibular|lower) alveolar (bone|ridge|process)|(mandibular|lower) alveolar (bone|ridge|process) shows atrophy`},
-	{noun, evidence.AtrophySevere, `severe [alveolar] [bone|ridge] atrophy [of alveolar (bone|ridge|process)]|[alveolar] atrophy severe|[alveolar (bone|ridge|process)] severely (atrophic|atrophied)`},
-	{adjective, evidence.AtrophySevere, `severe`},
-	{noun, evidence.SinusPathology, `[maxillary] sinus (pathology|disease)`},
-	{noun, pathology, `pathology|disease|pathological (change[s]|finding[s])`},
-	{noun, evidence.PoorQuality, `[image] art(e|i)fact[s] [or (poor [image] quality|image degradation)]|poor image quality [or art(e|i)fact[s]]|image degradation|image quality (poor|degraded) [or [there] art(e|i)facts]|(degraded|reduced) image quality|art(e|i)facts present or image quality poor|
+	{lex.Adjective, evidence.Impacted, `[either] impacted [(or|/) malerupted]|malerupted or impacted`},
+	{lex.Noun, evidence.Impacted, `[tooth] impaction[s] [(or|/) maleruption]`},
+	{lex.Noun, evidence.Caries, `[dental] caries|carious lesion[s]|[tooth|dental] decay`},
+	{lex.Adjective, evidence.Caries, `carious|decayed`},
+	{lex.Noun, evidence.RootRemnant, `(retained|residual) root[s]|[retained] root remnant[s]`},
+	{lex.Noun, evidence.RootFracture, `root fracture[s]|fractured root[s]|fracture[s] of [its] root[s]`},
+	{lex.Noun, evidence.LesionRelated, `tooth (associated|related) [lesion[s]]|associated lesion[s]|lesion[s] associated with teeth`},
+	{lex.Noun, lex.Lesion, `lesion[s]`},
+	{lex.Noun, evidence.OsteolyticLesion, `(osteolytic|lytic) [bone] [lesion[s]]`},
+	{lex.Noun, evidence.OsteoscleroticLesion, `(osteosclerotic|sclerotic) [bone] [lesion[s]]`},
+	{lex.Noun, evidence.Periodontitis, `periodontitis|periodontal disease`},
+	{lex.Noun, lex.Atrophy, `[alveolar] [bone|ridge] atrophy|atrophy of alveolar (bone|ridge|process)`},
+	{lex.Adjective, lex.Atrophy, `atrophic|atrophied|alveolar (bone|ridge|process) (atrophic|atrophied)`},
+	{lex.Noun, evidence.AtrophyMaxilla, `atrophy of (maxillary|upper) alveolar (bone|ridge|process)|(maxillary|upper) alveolar (bone|ridge|process) shows atrophy`},
+	{lex.Noun, evidence.AtrophyMandible, `atrophy of (mandibular|lower) alveolar (bone|ridge|process)|(mandibular|lower) alveolar (bone|ridge|process) shows atrophy`},
+	{lex.Noun, evidence.AtrophySevere, `severe [alveolar] [bone|ridge] atrophy [of alveolar (bone|ridge|process)]|[alveolar] atrophy severe|[alveolar (bone|ridge|process)] severely (atrophic|atrophied)`},
+	{lex.Adjective, evidence.AtrophySevere, `severe`},
+	{lex.Noun, evidence.SinusPathology, `[maxillary] sinus (pathology|disease)`},
+	{lex.Noun, pathology, `pathology|disease|pathological (change[s]|finding[s])`},
+	{lex.Noun, evidence.PoorQuality, `[image] art(e|i)fact[s] [or (poor [image] quality|image degradation)]|poor image quality [or art(e|i)fact[s]]|image degradation|image quality (poor|degraded) [or [there] art(e|i)facts]|(degraded|reduced) image quality|art(e|i)facts present or image quality poor|
 		(image[s]|image quality|scan) (degraded|affected) by art(e|i)facts [or poor [image] quality]|(degraded|affected) by art(e|i)facts or poor [image] quality`},
-	{noun, resolution, `[all|every|each] [of] [reported] measurement[s] [made|taken|obtained|performed|acquired|carried out|used|use[s]|based on]|(for|used for) all measurements`},
+	{lex.Noun, resolution, `[all|every|each] [of] [reported] measurement[s] [made|taken|obtained|performed|acquired|carried out|used|use[s]|based on]|(for|used for) all measurements`},
 
-	{structure, evidence.MaxillaNotIncluded, `maxilla|upper jaw`},
-	{structure, evidence.SinusesNotIncluded, `[maxillary] (sinus|sinuses)`},
-	{structure, evidence.CondylesNotIncluded, `[mandibular] condyle[s]`},
-	{jawWord, upperJaw, `maxillary|upper|(upper|maxillary) arch`},
-	{jawWord, lowerJaw, `mandible|mandibular|lower|lower jaw|(lower|mandibular) arch`},
-	{jawWord, both, `both (jaws|arches)`},
-	{sideWord, "left", `left [side|sided|hand side]`},
-	{sideWord, "right", `right [side|sided|hand side]`},
-	{sideWord, both, `bilateral[ly]|(both|each) side[s]`},
-	{sideWord, either, `either [side]`},
-	{extent, included, `included|include[s]|including|covered|cover[s]|coverage (includes|of)|captured|capture[s]|encompass[es|ed]|imaged|takes in|in view|(within|inside) FIELD|in [scan's] (field of view|fov)`},
-	{extent, excluded, `excluded [from]|exclude[s]|excluding|omit[s|ted]|left out [of]|leaves out`},
-	{extent, whole, `fully|completely|entirely|in full|whole [of]|entire|in its entirety`},
-	{extent, partly, `partly|partial[ly]|in part|(part[s]|portion[s]) of`},
-	{extent, onlyPartly, `only (partly|partial[ly]|in part|(part|portion) of)|incompletely|not (fully|completely|entirely)|cut [off] by edge of FIELD`},
-	{extent, atLeastPartly, `at least (partly|partial[ly]|in part|(part[s]|portion[s]|some) of)|(partly|in part) at least|(wholly|fully|in whole) or (partly|partially|in part)`},
-	{extent, uncut, `not (cut [off]|truncated) (by|at) (edge of FIELD|scan['s] edge)`},
-	{outside, outOfView, `[lie[s]|lay|lying|fall[s]|fell|falling|located] (outside [of]|beyond|out of) (FIELD|view)`},
+	{lex.Structure, evidence.MaxillaNotIncluded, `maxilla|upper jaw`},
+	{lex.Structure, evidence.SinusesNotIncluded, `[maxillary] (sinus|sinuses)`},
+	{lex.Structure, evidence.CondylesNotIncluded, `[mandibular] condyle[s]`},
+	{lex.JawWord, lex.Maxilla, `maxillary|upper|(upper|maxillary) arch`},
+	{lex.JawWord, lex.Mandible, `mandible|mandibular|lower|lower jaw|(lower|mandibular) arch`},
+	{lex.JawWord, lex.Both, `both (jaws|arches)`},
+	{lex.SideWord, "left", `left [side|sided|hand side]`},
+	{lex.SideWord, "right", `right [side|sided|hand side]`},
+	{lex.SideWord, lex.Both, `bilateral[ly]|(both|each) side[s]`},
+	{lex.SideWord, either, `either [side]`},
+	{lex.Extent, lex.Included, `included|include[s]|including|covered|cover[s]|coverage (includes|of)|captured|capture[s]|encompass[es|ed]|imaged|takes in|in view|(within|inside) FIELD|in [scan's] (field of view|fov)`},
+	{lex.Extent, lex.Excluded, `excluded [from]|exclude[s]|excluding|omit[s|ted]|left out [of]|leaves out`},
+	{lex.Extent, lex.Whole, `fully|completely|entirely|in full|whole [of]|entire|in its entirety`},
+	{lex.Extent, lex.Partly, `partly|partial[ly]|in part|(part[s]|portion[s]) of`},
+	{lex.Extent, onlyPartly, `only (partly|partial[ly]|in part|(part|portion) of)|incompletely|not (fully|completely|entirely)|cut [off] by edge of FIELD`},
+	{lex.Extent, atLeastPartly, `at least (partly|partial[ly]|in part|(part[s]|portion[s]|some) of)|(partly|in part) at least|(wholly|fully|in whole) or (partly|partially|in part)`},
+	{lex.Extent, uncut, `not (cut [off]|truncated) (by|at) (edge of FIELD|scan['s] edge)`},
+	{outside, lex.OutOfView, `[lie[s]|lay|lying|fall[s]|fell|falling|located] (outside [of]|beyond|out of) (FIELD|view)`},
 
-	{canal, "", `[mandibular|inferior alveolar [nerve]] canal[s]`},
-	{nearness, "", `close|closely related|adjacent|near|[close] proximity|close relation[ship] [with]|closeness|nearness`},
-	{nearness, distant, `clear of`},
+	{lex.Canal, "", `[mandibular|inferior alveolar [nerve]] canal[s]`},
+	{lex.Nearness, "", `close|closely related|adjacent|near|[close] proximity|close relation[ship] [with]|closeness|nearness`},
+	{lex.Nearness, lex.Distant, `clear of`},
 	{toward, "", `to|[away] from`},
-	{course, lingual, `lingual[ly]`},
-	{course, buccal, `buccal[ly]`},
+	{lex.Course, lex.Lingual, `lingual[ly]`},
+	{lex.Course, lex.Buccal, `buccal[ly]`},
 	{running, "", `course[s]|path[s]|predominantly|mainly|mostly|largely|primarily|chiefly|for most part|run[s]|running|follow[s]|take[s]|travel[s]`},
 
-	{quantity, evidence.LengthMM, `length[s] [in bone]|long [in bone]|in bone|intraosseous length[s]`},
-	{quantity, evidence.WholeLengthMM, `(whole|total|overall|full) length[s]|long (overall|in all)`},
-	{quantity, evidence.DiameterMM, `diameter[s]`},
-	{quantity, evidence.BoneHeightMM, `height[s]|high|tall`},
-	{quantity, toCanal, `[from] crest to [mandibular] canal`},
-	{quantity, toSinusFloor, `[from] crest to [maxillary] (sinus floor|floor of sinus)`},
-	{quantity, evidence.BoneWidthMM, `width[s]|wide`},
-	{quantity, evidence.AngleDeg, `angle[s|d]|angulation[s]|angulated|inclination[s]|inclined|tilt[ed]`},
-	{quantity, evidence.DistanceMM, `distance[s]|away|separated [from it] by`},
-	{quantity, evidence.SizeMM, `size[s]|across|greatest (extent|dimension)`},
-	{quantity, evidence.SpanMM, `span[s]|spanning`},
-	{quantity, evidence.ResolutionMM, `resolution|voxel size`},
+	{lex.Quantity, evidence.LengthMM, `length[s] [in bone]|long [in bone]|in bone|intraosseous length[s]`},
+	{lex.Quantity, evidence.WholeLengthMM, `(whole|total|overall|full) length[s]|long (overall|in all)`},
+	{lex.Quantity, evidence.DiameterMM, `diameter[s]`},
+	{lex.Quantity, evidence.BoneHeightMM, `height[s]|high|tall`},
+	{lex.Quantity, toCanal, `[from] crest to [mandibular] canal`},
+	{lex.Quantity, toSinusFloor, `[from] crest to [maxillary] (sinus floor|floor of sinus)`},
+	{lex.Quantity, evidence.BoneWidthMM, `width[s]|wide`},
+	{lex.Quantity, evidence.AngleDeg, `angle[s|d]|angulation[s]|angulated|inclination[s]|inclined|tilt[ed]`},
+	{lex.Quantity, evidence.DistanceMM, `distance[s]|away|separated [from it] by`},
+	{lex.Quantity, evidence.SizeMM, `size[s]|across|greatest (extent|dimension)`},
+	{lex.Quantity, evidence.SpanMM, `span[s]|spanning`},
+	{lex.Quantity, evidence.ResolutionMM, `resolution|voxel size`},
 	{measuring, "", `[residual|available|remaining|alveolar] bone|measur(e|es|ed|ing)|about|approximately|=|offer[s|ing]|leaving|provid(es|ing)`},
 	{respectively, "", `respectively|respective`},
 
-	{negation, "", `no|not|none [of]|free (of|from)|negative for|isn't|aren't|doesn't|don't`},
-	{negation, "neither", `neither`},
-	{affirmation, present, `[to be] present|presence of|remain[s]`},
-	{affirmation, "", `[can be] (seen|noted|observed|identified|detected|found|demonstrated|shown|visuali(s|z)ed|appreciated|depicted|recorded)|(seen|noted|found|shown) to be|
+	{lex.Negation, "", `no|not|none [of]|free (of|from)|negative for|isn't|aren't|doesn't|don't`},
+	{lex.Negation, "neither", `neither`},
+	{lex.Affirmation, lex.Present, `[to be] present|presence of|remain[s]`},
+	{lex.Affirmation, "", `[can be] (seen|noted|observed|identified|detected|found|demonstrated|shown|visuali(s|z)ed|appreciated|depicted|recorded)|(seen|noted|found|shown) to be|
 		visible|evident|apparent|identifiable|detectable|saw|there`},
 	{copula, "has", `show[s|ed|ing]|retain[s]|compris(e|es|ing)|consists of|demonstrate[s]|reveal[s|ed]|exhibit[s]|display[s]|presents [with]|carr(y|ies)|bear[s]|contain[s]|hold[s]|support[s]|undergone|underwent|received|affected by`},
 	{copula, "", `lie[s]|lying|sit[s]|located|situated|positioned|placed|performed|carried out|in place|stand[s]|occup(y|ies|ying)|extend(s|ing) [over|across]`},
@@ -169,31 +170,31 @@ var guardEntries = []entry{
 	{limited, "where assessed", `(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|(in|among|at) assessed (teeth|positions)`},
 	{likewise, "", `as|so`},
 	{likewise, "same", `same (applies to|true of|goes for|holds for)`},
-	{pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},
-	{pronoun, both, `both [of (which|them)]`},
-	{pronoun, many, `they|them|their|each [of (which|them)]|all [of (which|them)]|these [teeth|positions|sites]|those (teeth|positions|sites)|same (teeth|positions)`},
-	{pronoun, former, `former`},
-	{pronoun, latter, `latter`},
-	{pronoun, "", `(of|among) which|which|whose|where|that|this|here`},
-	{teeth, others, `[all] (remaining|other) [upper|lower|maxillary|mandibular] teeth|rest of [upper|lower|maxillary|mandibular] (teeth|dentition)`},
-	{teeth, whole, `all [of] [16|sixteen] [upper|lower|maxillary|mandibular] teeth|all (16|sixteen)|every [upper|lower|maxillary|mandibular] tooth|
+	{lex.Pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},
+	{lex.Pronoun, lex.Both, `both [of (which|them)]`},
+	{lex.Pronoun, many, `they|them|their|each [of (which|them)]|all [of (which|them)]|these [teeth|positions|sites]|those (teeth|positions|sites)|same (teeth|positions)`},
+	{lex.Pronoun, former, `former`},
+	{lex.Pronoun, latter, `latter`},
+	{lex.Pronoun, "", `(of|among) which|which|whose|where|that|this|here`},
+	{lex.Teeth, others, `[all] (remaining|other) [upper|lower|maxillary|mandibular] teeth|rest of [upper|lower|maxillary|mandibular] (teeth|dentition)`},
+	{lex.Teeth, lex.Whole, `all [of] [16|sixteen] [upper|lower|maxillary|mandibular] teeth|all (16|sixteen)|every [upper|lower|maxillary|mandibular] tooth|
 		(entire|whole) [upper|lower|maxillary|mandibular] dentition|(entire|whole) (upper|lower) arch`},
-	{teeth, present, `(full|complete) [upper|lower|maxillary|mandibular] dentition|(full|complete) (set|complement) of [16|sixteen] [upper|lower|maxillary|mandibular] teeth|
+	{lex.Teeth, lex.Present, `(full|complete) [upper|lower|maxillary|mandibular] dentition|(full|complete) (set|complement) of [16|sixteen] [upper|lower|maxillary|mandibular] teeth|
 		(upper|lower|maxillary|mandibular) arch complete|[upper|lower|maxillary|mandibular] dentition complete|fully dentate`},
-	{toothWord, "", `[any] [other] [natural] (tooth|teeth)|dentition|following teeth|(tooth|teeth) (number[s]|no .|#)|#`},
-	{preposition, "position", `[tooth] (position[s]|site[s])|region[s] of|(span[s]|spanning|cover[s]|covering|across) (position[s]|teeth)`},
-	{preposition, "of", `of`},
-	{preposition, "", `in|at|on|within|along|at level of|regarding|as for|as regards|with regard to|affect(s|ing)|affect|involv(e|es|ing)|associated with`},
-	{exception, "", `except [for]|with exception of|apart from|other than`},
-	{comma, "", `,`},
-	{and, "", `and|as well as|(along|together) with|plus|by|x`},
-	{or, "", `or`},
-	{or, "nor", `nor`},
-	{with, "", `with|bearing|carrying|supporting|(restored|fitted) with|topped (by|with)|accompanied by`},
-	{stop, "", `;|but|while|whereas|although|though|however|yet|whilst`},
-	{colon, "", `:|-|–|—|namely|as follows`},
+	{lex.ToothWord, "", `[any] [other] [natural] (tooth|teeth)|dentition|following teeth|(tooth|teeth) (number[s]|no .|#)|#`},
+	{lex.Preposition, "position", `[tooth] (position[s]|site[s])|region[s] of|(span[s]|spanning|cover[s]|covering|across) (position[s]|teeth)`},
+	{lex.Preposition, "of", `of`},
+	{lex.Preposition, "", `in|at|on|within|along|at level of|regarding|as for|as regards|with regard to|affect(s|ing)|affect|involv(e|es|ing)|associated with`},
+	{lex.Exception, "", `except [for]|with exception of|apart from|other than`},
+	{lex.Comma, "", `,`},
+	{lex.And, "", `and|as well as|(along|together) with|plus|by|x`},
+	{lex.Or, "", `or`},
+	{lex.Or, "nor", `nor`},
+	{lex.With, "", `with|bearing|carrying|supporting|(restored|fitted) with|topped (by|with)|accompanied by`},
+	{lex.Stop, "", `;|but|while|whereas|although|though|however|yet|whilst`},
+	{lex.Colon, "", `:|-|–|—|namely|as follows`},
 	{because, "", `because [of]|since|due to|owing to|therefore|thus|hence|consequently|as result [of]|on account of|given`},
-	{filler, "", `(evidence|sign[s]|indication[s]) of|any|[this] (scan|study|examination|cbct|image[s]|acquisition)|in addition|additionally|furthermore|moreover|finally|lastly|notably|of note|too|as well|
+	{lex.Filler, "", `(evidence|sign[s]|indication[s]) of|any|[this] (scan|study|examination|cbct|image[s]|acquisition)|in addition|additionally|furthermore|moreover|finally|lastly|notably|of note|too|as well|
 		(in|to) summar(y|ise|ize)|in conclusion|overall|[please] note that|[main|key|principal|other|further|additional] finding[s] [include|comprise]|
 		(of|among) (these|them)|following|further|additional|second|inclusive|by [this] scan|similarly|likewise|throughout|on (that|same) side|scan volume|field of view|for its part|in (contrast|turn)|by contrast|otherwise`},
 
@@ -240,7 +241,7 @@ var guardEntries = []entry{
 	{padding, "for", `for`},
 	{padding, "", `[by|with|for|using] [this] (model['s]|analysis|software|system)|either|(assessment|evaluation|detection) of|(number[s]|numbering) of|(items|structures|regions)|at all`},
 	{topic, evidence.MaxillaPartiallyIncluded, `extent of maxilla`},
-	{topic, included, `inclusion of`},
+	{topic, lex.Included, `inclusion of`},
 	{topic, "the temporomandibular joints", `temporomandibular joints|tmjs|jaw joints`},
 	{topic, "the airway", `airway[s]`},
 	{topic, "the skull base", `skull base|base of skull`},

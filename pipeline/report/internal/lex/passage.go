@@ -1,4 +1,4 @@
-package report
+package lex
 
 import (
 	"regexp"
@@ -7,36 +7,36 @@ import (
 	"unicode/utf8"
 )
 
-// A passage is a sentence, a heading or an item of a list.
-type passage struct {
-	span
-	opensLine, bulleted bool
+// A Passage is a sentence, a heading or an item of a list.
+type Passage struct {
+	Span
+	OpensLine, Bulleted bool
 }
 
 var bullet = regexp.MustCompile(`^\s*(?:[-*•·–]|(?:[1-9]|10)[.)])[ \t]+`)
 
-// passages splits a text at full stops and at the ends of lines, unless a line was only wrapped.
-func passages(text string) []passage {
-	var all []passage
+// Passages splits a text at full stops and at the ends of lines, unless a line was only wrapped.
+func Passages(text string) []Passage {
+	var all []Passage
 	for _, line := range unwrappedLines(text) {
-		marker := bullet.FindString(line.in(text))
-		next := passage{span{line.start + len(marker), 0}, true, marker != ""}
-		for i := next.start; i < line.end; i++ {
-			if i == line.end-1 || endsSentence(text[next.start:i+1], text[i+1:line.end]) {
-				next.end = i + 1
-				if next.span = trimmed(text, next.span); next.start < next.end {
+		marker := bullet.FindString(line.In(text))
+		next := Passage{Span{line.Start + len(marker), 0}, true, marker != ""}
+		for i := next.Start; i < line.End; i++ {
+			if i == line.End-1 || endsSentence(text[next.Start:i+1], text[i+1:line.End]) {
+				next.End = i + 1
+				if next.Span = trimmed(text, next.Span); next.Start < next.End {
 					all = append(all, next)
 				}
-				next = passage{span: span{start: i + 1}}
+				next = Passage{Span: Span{Start: i + 1}}
 			}
 		}
 	}
 	return all
 }
 
-func trimmed(text string, s span) span {
-	s.start = s.end - len(strings.TrimLeft(s.in(text), " \t\r\n"))
-	s.end = s.start + len(strings.TrimRight(s.in(text), " \t\r\n"))
+func trimmed(text string, s Span) Span {
+	s.Start = s.End - len(strings.TrimLeft(s.In(text), " \t\r\n"))
+	s.End = s.Start + len(strings.TrimRight(s.In(text), " \t\r\n"))
 	return s
 }
 
@@ -47,9 +47,9 @@ func endsSentence(before, after string) bool {
 	next, _ := utf8.DecodeRuneInString(after)
 	word := lastWord(before[:len(before)-1])
 	switch {
-	case among(word, "e.g i.e approx ca cf vs dr incl"):
+	case Among(word, "e.g i.e approx ca cf vs dr incl"):
 		return false
-	case among(word, "no nos n nr el elem"):
+	case Among(word, "no nos n nr el elem"):
 		next, _ = utf8.DecodeRuneInString(strings.TrimSpace(after))
 		return !isDigit(next)
 	}
@@ -62,8 +62,8 @@ func lastWord(text string) string {
 	return strings.ToLower(text[strings.LastIndexAny(text, " \t\n(")+1:])
 }
 
-func unwrappedLines(text string) []span {
-	var lines []span
+func unwrappedLines(text string) []Span {
+	var lines []Span
 	previous := ""
 	for start := 0; start < len(text); {
 		end := len(text)
@@ -74,9 +74,9 @@ func unwrappedLines(text string) []span {
 		switch {
 		case line == "":
 		case previous != "" && wrapped(previous, line):
-			lines[len(lines)-1].end = end
+			lines[len(lines)-1].End = end
 		default:
-			lines = append(lines, span{start, end})
+			lines = append(lines, Span{start, end})
 		}
 		previous, start = line, end+1
 		if strings.HasPrefix(text[end:], "\r\n") {
@@ -93,7 +93,7 @@ func wrapped(line, next string) bool {
 	}
 	const longLine = 55
 	return strings.ContainsAny(line[len(line)-1:], ",-") ||
-		among(lastWord(line), "the a an and or of on in at to with from tooth position positions no not is are") ||
+		Among(lastWord(line), "the a an and or of on in at to with from tooth position positions no not is are") ||
 		(unicode.IsLower(first) || isDigit(first) && lastWord(line) == "teeth") && len(line) > longLine/2 ||
 		isDigit(first) && len(line) > longLine && !strings.Contains(next, ":")
 }

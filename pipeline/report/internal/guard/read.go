@@ -1,4 +1,4 @@
-package report
+package guard
 
 import (
 	"cmp"
@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
 )
 
 // A part is the text under one heading. Its title is empty before the first, and under "Findings".
 type part struct {
 	title    string
-	passages []passage
+	passages []lex.Passage
 }
 
 var (
@@ -24,19 +25,19 @@ var (
 // partsOf divides a text at its headings, and leaves the draft's title out.
 func (style *Style) partsOf(text string) []part {
 	parts := []part{{}}
-	for i, p := range passages(text) {
-		if i == 0 && wording(text, p.span) == wording(style.Title, span{0, len(style.Title)}) {
+	for i, p := range lex.Passages(text) {
+		if i == 0 && wording(text, p.Span) == wording(style.Title, lex.Span{Start: 0, End: len(style.Title)}) {
 			continue
 		}
-		if match := headingLine.FindStringSubmatch(p.in(text)); match != nil && p.opensLine {
+		if match := headingLine.FindStringSubmatch(p.In(text)); match != nil && p.OpensLine {
 			n := slices.IndexFunc(style.Headings, func(title string) bool { return strings.EqualFold(title, match[1]) })
 			if n >= 0 {
-				parts, p.start = append(parts, part{title: style.Headings[n]}), p.start+len(match[0])
+				parts, p.Start = append(parts, part{title: style.Headings[n]}), p.Start+len(match[0])
 			} else if strings.EqualFold(match[1], "findings") {
-				parts, p.start = append(parts, part{}), p.start+len(match[0])
+				parts, p.Start = append(parts, part{}), p.Start+len(match[0])
 			}
 		}
-		if p.start < p.end {
+		if p.Start < p.End {
 			parts[len(parts)-1].passages = append(parts[len(parts)-1].passages, p)
 		}
 	}
@@ -44,46 +45,46 @@ func (style *Style) partsOf(text string) []part {
 }
 
 // wording is a sentence's words, for comparing those that the grammar does not cover.
-func wording(text string, s span) string {
+func wording(text string, s lex.Span) string {
 	var words []string
-	for _, t := range tokenize(text, s).without("the is . : * #") {
-		words = append(words, t.text)
+	for _, t := range lex.Tokenize(text, s).Without("the is . : * #") {
+		words = append(words, t.Text)
 	}
 	return strings.Join(words, " ")
 }
 
 // reasonsIn collects the reasons that a draft gives, which may be any words.
-func reasonsIn(draft string) *lexicon {
-	reasons := &lexicon{}
+func reasonsIn(draft string) *lex.Lexicon {
+	reasons := &lex.Lexicon{}
 	for _, match := range givenReason.FindAllStringSubmatchIndex(draft, -1) {
 		var words []string
-		for _, t := range tokenize(draft, span{match[2], match[3]}).without(idleWords) {
-			words = append(words, t.text)
+		for _, t := range lex.Tokenize(draft, lex.Span{Start: match[2], End: match[3]}).Without(idleWords) {
+			words = append(words, t.Text)
 		}
-		reasons.add(words, &entry{role: reason, sense: evidence.Label(draft[match[2]:match[3]])})
+		reasons.Add(words, &lex.Entry{Role: reason, Sense: evidence.Label(draft[match[2]:match[3]])})
 	}
 	return reasons
 }
 
 // A statement is a sentence, with the list or the afterthought that completes it.
 type statement struct {
-	span
+	lex.Span
 	text  string
-	terms termList
+	terms lex.Terms
 	err   error
 }
 
 // statementsOf accounts for each word of a part. A sentence whose wording is among the verbatim ones is taken as it is.
-func statementsOf(text string, passages []passage, reasons *lexicon, verbatim map[string]bool) []statement {
+func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, verbatim map[string]bool) []statement {
 	var all []statement
 	inList := false
 	for _, p := range passages {
-		s := statement{span: p.span, text: oneLine(strings.ReplaceAll(p.in(text), "*", ""))}
-		if words := wording(text, p.span); verbatim[words] {
-			s.terms = termList{{span: p.span, role: stock, sense: evidence.Label(`"` + words + `"`)}}
-		} else if s.terms, s.err = account(text, p.span, reasons); s.err == nil && !s.terms.has(unassessed, assessed, notExcluded) && s.terms.has(reason) {
+		s := statement{Span: p.Span, text: lex.OneLine(strings.ReplaceAll(p.In(text), "*", ""))}
+		if words := wording(text, p.Span); verbatim[words] {
+			s.terms = lex.Terms{{Span: p.Span, Role: stock, Sense: evidence.Label(`"` + words + `"`)}}
+		} else if s.terms, s.err = account(text, p.Span, reasons); s.err == nil && !s.terms.Has(unassessed, assessed, notExcluded) && s.terms.Has(reason) {
 			// A reason in the draft's own words, such as "metal", is one only in a limitation.
-			if plain, err := account(text, p.span, nil); err == nil {
+			if plain, err := account(text, p.Span, nil); err == nil {
 				s.terms = plain
 			}
 		}
@@ -92,26 +93,26 @@ func statementsOf(text string, passages []passage, reasons *lexicon, verbatim ma
 			continue
 		}
 		last := &all[len(all)-1]
-		opensList := last.terms.at(len(last.terms) - 1).is(colon)
-		inList = opensList || inList && p.bulleted
-		isAfterthought := isLimitation(s.terms) && !s.terms.has(itemRoles...) && !s.terms.has(jawWord) && !s.terms.at(len(s.terms)-1).is(colon) ||
-			isLimitation(last.terms) && (!last.terms.has(itemRoles...) && !last.terms.has(toothWord) || s.terms.at(0).is(likewise) && !isLimitation(s.terms))
+		opensList := last.terms.At(len(last.terms) - 1).Is(lex.Colon)
+		inList = opensList || inList && p.Bulleted
+		isAfterthought := isLimitation(s.terms) && !s.terms.Has(itemRoles...) && !s.terms.Has(lex.JawWord) && !s.terms.At(len(s.terms)-1).Is(lex.Colon) ||
+			isLimitation(last.terms) && (!last.terms.Has(itemRoles...) && !last.terms.Has(lex.ToothWord) || s.terms.At(0).Is(likewise) && !isLimitation(s.terms))
 		if !inList && !isAfterthought {
 			all = append(all, s)
 			continue
 		}
 		if !opensList {
-			last.terms = append(last.terms, term{role: stop})
-			last.text += pick(inList && !strings.HasSuffix(last.text, "."), ";", "")
+			last.terms = append(last.terms, lex.Term{Role: lex.Stop})
+			last.text += lex.Pick(inList && !strings.HasSuffix(last.text, "."), ";", "")
 		}
-		last.terms, last.text, last.end = append(last.terms, s.terms...), last.text+" "+s.text, s.end
+		last.terms, last.text, last.End = append(last.terms, s.terms...), last.text+" "+s.text, s.End
 	}
 	return all
 }
 
 // read gives the statements of one part their meaning. Each that has none gets an error.
 func (style *Style) read(text, title string, statements []statement) ([]*assertion, error) {
-	r := strictReader{style: style, text: text, jaw: jawTitled(title)}
+	r := strictReader{style: style, text: text, jaw: lex.JawTitled(title)}
 	for i := range statements {
 		s, known := &statements[i], len(r.assertions)
 		if r.sentence = i; s.err == nil {
@@ -128,19 +129,19 @@ func (style *Style) read(text, title string, statements []statement) ([]*asserti
 }
 
 // statement reads each clause as findings or as limitations.
-func (r *strictReader) statement(ts termList) error {
-	if len(ts) > mostTokens {
-		return fmt.Errorf("more than %d words make one statement", mostTokens)
+func (r *strictReader) statement(ts lex.Terms) error {
+	if len(ts) > lex.MostTokens {
+		return fmt.Errorf("more than %d words make one statement", lex.MostTokens)
 	}
 	if !isLimitation(ts) {
 		return r.findings(ts)
 	}
-	var clauses []termList
-	for _, clause := range ts.split(stop) {
+	var clauses []lex.Terms
+	for _, clause := range ts.Split(lex.Stop) {
 		n := len(clauses) - 1
-		isListed := n >= 0 && clauses[n].has(colon) && isLimitation(clauses[n]) && !clause.has(copula, affirmation, negation)
-		if n >= 0 && (isListed || clause[0].is(likewise) && !isLimitation(clause) || !clause.has(itemRoles...) && !clause.has(stock) || !clauses[n].has(itemRoles...) && !clauses[n].has(stock)) {
-			clauses[n] = slices.Concat(clauses[n], termList{{role: stop}}, clause)
+		isListed := n >= 0 && clauses[n].Has(lex.Colon) && isLimitation(clauses[n]) && !clause.Has(copula, lex.Affirmation, lex.Negation)
+		if n >= 0 && (isListed || clause[0].Is(likewise) && !isLimitation(clause) || !clause.Has(itemRoles...) && !clause.Has(stock) || !clauses[n].Has(itemRoles...) && !clauses[n].Has(stock)) {
+			clauses[n] = slices.Concat(clauses[n], lex.Terms{{Role: lex.Stop}}, clause)
 		} else {
 			clauses = append(clauses, clause)
 		}
@@ -164,8 +165,8 @@ func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) evidence.L
 
 func (r *strictReader) checkJaw(a *assertion) error {
 	for _, tooth := range a.places() {
-		if a.jaw != "" && a.jaw != r.home(a.label, tooth) && (a.label != evidence.AtrophySevere || a.polarity != polarityPositive) {
-			return fmt.Errorf("the record does not put %s in the %s", fact{label: a.label, tooth: tooth}.subject(), pick(a.jaw == both, "two jaws", strings.ToLower(string(a.jaw))))
+		if a.jaw != "" && a.jaw != r.home(a.label, tooth) && (a.label != evidence.AtrophySevere || a.polarity != lex.Positive) {
+			return fmt.Errorf("the record does not put %s in the %s", fact{label: a.label, tooth: tooth}.subject(), lex.Pick(a.jaw == lex.Both, "two jaws", strings.ToLower(string(a.jaw))))
 		}
 	}
 	return nil
@@ -185,12 +186,12 @@ func (r *strictReader) finish() error {
 		if !a.others {
 			continue
 		}
-		if a.label != present && a.label != evidence.Missing {
+		if a.label != lex.Present && a.label != evidence.Missing {
 			return errAttachment
 		}
 		a.teeth = slices.DeleteFunc(slices.Clone(a.teeth), func(tooth evidence.FDI) bool {
 			return slices.ContainsFunc(r.assertions, func(b *assertion) bool {
-				return !b.others && !b.presumed && b.polarity != polarityNegative && (b.label == present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
+				return !b.others && !b.presumed && b.polarity != lex.Negative && (b.label == lex.Present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
 			})
 		})
 	}
@@ -198,14 +199,14 @@ func (r *strictReader) finish() error {
 		var numbered []evidence.FDI
 		unnumbered := 0
 		for _, a := range r.assertions {
-			if a.label == total.label && a.polarity == polarityPositive && !a.presumed {
+			if a.label == total.label && a.polarity == lex.Positive && !a.presumed {
 				unnumbered += a.count
-				numbered = append(numbered, filter(a.teeth, func(p evidence.FDI) bool {
-					return fits(total.jaw, jawOf(p)) && fits(evidence.Label(total.side), sideOf(p))
+				numbered = append(numbered, lex.Filter(a.teeth, func(p evidence.FDI) bool {
+					return lex.Fits(total.jaw, lex.JawOf(p)) && lex.Fits(evidence.Label(total.side), lex.SideOf(p))
 				})...)
 			}
 		}
-		if n := len(sorted(numbered)) + unnumbered; n != total.count {
+		if n := len(lex.Sorted(numbered)) + unnumbered; n != total.count {
 			return fmt.Errorf("counts %d of %s, but names %d", total.count, fact{label: total.label}.subject(), n)
 		}
 	}

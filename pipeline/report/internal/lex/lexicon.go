@@ -1,4 +1,4 @@
-package report
+package lex
 
 import (
 	"strings"
@@ -6,42 +6,42 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// An entry gives phrases a role and a sense, which is often a label. In phrases, | parts alternatives,
+// An Entry gives phrases a role and a sense, which is often a label. In phrases, | parts alternatives,
 // (a|b) is a choice, [a|b] an optional one, and a word that ends in * is a stem.
-type entry struct {
-	role    role
-	sense   evidence.Label
-	phrases string
+type Entry = struct {
+	Role    Role
+	Sense   evidence.Label
+	Phrases string
 }
 
-// A lexicon is a tree of phrases, a word to each level.
-type lexicon struct {
-	words map[string]*lexicon
+// A Lexicon is a tree of phrases, a word to each level.
+type Lexicon struct {
+	words map[string]*Lexicon
 	stems []string
-	entry *entry
+	entry *Entry
 }
 
-// newLexicon leaves the ignored words out of each phrase. Of two entries with one phrase, the first counts.
-func newLexicon(ignored string, entries []entry) *lexicon {
-	root := &lexicon{}
+// NewLexicon leaves the ignored words out of each phrase. Of two entries with one phrase, the first counts.
+func NewLexicon(ignored string, entries []Entry) *Lexicon {
+	root := &Lexicon{}
 	for i := range entries {
-		for _, phrase := range expand(entries[i].phrases) {
-			root.add(filter(strings.Fields(phrase), func(word string) bool { return !among(word, ignored) }), &entries[i])
+		for _, phrase := range expand(entries[i].Phrases) {
+			root.Add(Filter(strings.Fields(phrase), func(word string) bool { return !Among(word, ignored) }), &entries[i])
 		}
 	}
 	return root
 }
 
-func (l *lexicon) add(words []string, e *entry) {
+func (l *Lexicon) Add(words []string, e *Entry) {
 	if len(words) == 0 {
 		return
 	}
 	for _, word := range words {
 		if l.words[word] == nil {
 			if l.words == nil {
-				l.words = map[string]*lexicon{}
+				l.words = map[string]*Lexicon{}
 			}
-			l.words[word] = &lexicon{}
+			l.words[word] = &Lexicon{}
 			if len(word) > 1 && strings.HasSuffix(word, "*") {
 				l.stems = append(l.stems, word)
 			}
@@ -53,23 +53,23 @@ func (l *lexicon) add(words []string, e *entry) {
 	}
 }
 
-// match returns the entry of the longest phrase that starts the tokens, and its length, or nil and 0.
-func (l *lexicon) match(ts tokens) (*entry, int) {
+// Match returns the entry of the longest phrase that starts the tokens, and its length, or nil and 0.
+func (l *Lexicon) Match(ts Tokens) (*Entry, int) {
 	if l == nil {
 		return nil, 0
 	}
 	best, length := l.entry, 0
-	try := func(next *lexicon) {
-		if e, n := next.match(ts[1:]); e != nil && n+1 > length {
+	try := func(next *Lexicon) {
+		if e, n := next.Match(ts[1:]); e != nil && n+1 > length {
 			best, length = e, n+1
 		}
 	}
 	if len(ts) > 0 {
-		if next := l.words[ts[0].text]; next != nil {
+		if next := l.words[ts[0].Text]; next != nil {
 			try(next)
 		}
 		for _, stem := range l.stems {
-			if strings.HasPrefix(ts[0].text, stem[:len(stem)-1]) {
+			if strings.HasPrefix(ts[0].Text, stem[:len(stem)-1]) {
 				try(l.words[stem])
 			}
 		}

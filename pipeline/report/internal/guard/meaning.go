@@ -1,0 +1,316 @@
+package guard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
+)
+
+// An assertion is what a phrase says of one label.
+type assertion struct {
+	polarity  lex.Polarity
+	label     evidence.Label
+	teeth     []evidence.FDI // in the order written
+	side      evidence.Side
+	jaw       evidence.Label
+	count     int    // of findings with no tooth
+	qualifier string // a reason, or "where assessed"
+	measures  []measure
+	presumed  bool // only referred to, as in "the ridge at 36": its measures are stated, but not it
+	isNoun    bool
+	others    bool // it is said of the jaw's remaining teeth
+	sentence  int
+}
+
+// A strictReader gives one section's sentences their meaning, or fails.
+type strictReader struct {
+	style      *Style
+	text       string
+	lastReason string
+	jaw        evidence.Label // the section's, if it has one
+	assertions []*assertion
+	totals     []*assertion // "four implants", to be checked at the end
+	sentence   int
+	earlier    []*phrase
+	last       []*assertion // what the last phrase said
+
+	// These hold to the end of a sentence.
+	frontedSide, frontedJaw evidence.Label
+	pairs                   bool // it says "respectively"
+	hasFigures              bool
+	named                   []evidence.Label // the last phrase's measurements
+}
+
+func (r *strictReader) findings(ts lex.Terms) error {
+	for i := range ts {
+		if err := r.number(ts, i); err != nil {
+			return err
+		}
+	}
+	all, err := phrasesOf(ts)
+	if err != nil {
+		return err
+	}
+	r.frontedSide, r.frontedJaw, r.pairs, r.hasFigures, r.named = "", "", ts.Has(respectively), ts.Has(lex.Figure), nil
+	if err = cmp.Or(spreadDenials(all), fillIn(all, r.earlier)); err != nil {
+		return err
+	}
+	for i, p := range all {
+		if p.lead.Is(because) && !p.Has(stock) && (i == 0 || !all[i-1].Has(stock) || !p.Only(lex.Pronoun, lex.Filler)) {
+			return errors.New("gives a cause that the record does not")
+		}
+		if p.idle {
+			err = r.front(p, all[i+1:])
+		} else {
+			err = r.phrase(p, all[:i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.earlier = all
+	return nil
+}
+
+// number gives teeth that are named in words their numbers.
+func (r *strictReader) number(ts lex.Terms, i int) error {
+	t := &ts[i]
+	if !t.Is(lex.Teeth) || t.Teeth != nil {
+		return nil
+	}
+	if t.Sense == lex.Whole && ts.At(i-1).Is(lex.Negation) {
+		return errDenial
+	}
+	name := t.Name
+	name.Jaw = cmp.Or(name.Jaw, lex.JawIn(lex.Neighbours(ts, i)), lex.JawIn(ts[:i]), r.jaw)
+	numbered := ts.At(i + 2)
+	switch {
+	case ts.At(i+1).Is(lex.Opening, lex.Comma) && numbered.IsNumbered() && t.Sense == "":
+		// "The third molar (48)": the number must fit the name.
+		if slices.ContainsFunc(numbered.Teeth, func(p evidence.FDI) bool { return !slices.Contains(name.Positions(), p) }) {
+			return errors.New("a tooth's name and its number disagree")
+		}
+		t.Teeth = numbered.Teeth
+	case name.Jaw == "" || t.Sense == "" && name.Side == "" && !name.Plural:
+		return fmt.Errorf("cannot tell which teeth %q means", t.In(r.text))
+	default:
+		t.Teeth = name.Positions()
+	}
+	return nil
+}
+
+// front notes a phrase such as "In the mandible," or "Tooth 48," which only sets the scene.
+func (r *strictReader) front(p *phrase, following []*phrase) error {
+	if len(following) == 0 || !p.Only(lex.Teeth, lex.ToothWord, lex.SideWord, lex.JawWord, lex.Structure, lex.Canal, lex.Preposition, lex.Filler) ||
+		p.Has(places...) && lex.JawIn(p.Terms) == "" && !following[0].borrowed.Has(places...) {
+		return fmt.Errorf("nothing is said of %q", p.Span().In(r.text))
+	}
+	if !p.Has(lex.Teeth, lex.Canal) {
+		r.frontedSide, r.frontedJaw = cmp.Or(p.First(lex.SideWord).Sense, r.frontedSide), cmp.Or(lex.JawIn(p.Terms), r.frontedJaw)
+	} else if p.Has(lex.Teeth) && !following[0].borrowed.Has(lex.Teeth) {
+		return errAttachment
+	}
+	return nil
+}
+
+// uses fails on the first term whose role the kind of phrase has no use for.
+func (r *strictReader) uses(p *phrase, roles ...lex.Role) error {
+	roles = append(roles, lex.Filler, copula, lex.Preposition, lex.Pronoun, lex.Affirmation)
+	if p.measures != nil {
+		roles = append(roles, measuring, respectively)
+	}
+	if slices.ContainsFunc(p.measures, func(m measure) bool { return m.name == evidence.DistanceMM }) {
+		roles = append(roles, lex.Canal, toward)
+	}
+	if p.leans || p.echoes || p.borrowed.Has(lex.Nearness) {
+		roles = append(roles, likewise)
+	}
+	for _, t := range p.whole() {
+		if !t.Is(roles...) {
+			return fmt.Errorf("cannot account for %q here", t.In(r.text))
+		}
+	}
+	return nil
+}
+
+func (r *strictReader) phrase(p *phrase, before []*phrase) error {
+	ts := p.whole()
+	base, err := r.setting(p)
+	if err != nil {
+		return err
+	}
+	var said []*assertion
+	switch {
+	case ts.Has(stock) && !p.lead.Is(lex.Exception):
+		for _, t := range ts.All(stock) {
+			said = append(said, &assertion{polarity: lex.Positive, label: t.Sense})
+		}
+		err = r.uses(p, stock)
+	case p.lead.Is(lex.Exception):
+		said, err = r.exception(p, base)
+	case ts.Has(lex.Extent, outside) || ts.Has(lex.Structure) && ts.Has(lex.Affirmation) && !ts.Has(predicates...) && !ts.Has(lex.Teeth, lex.ToothWord):
+		said, err = r.coverage(p, base)
+	case ts.Has(lex.Course):
+		said, err = r.course(p, base)
+	case ts.Has(lex.Noun, lex.Adjective, lex.Nearness) || p.holdsTeeth() || ts.Has(lex.Affirmation) && p.measures == nil || ts.Means(lex.Present) || ts.Has(lex.ToothWord) && ts.Has(lex.Negation):
+		said, err = r.labels(p, base)
+	case p.measures != nil:
+		err = r.uses(p, lex.Teeth, lex.SideWord, lex.JawWord, lex.Structure, tally)
+		if ts.Has(tally) && (ts.First(tally).Values[0] != 1 || len(base.teeth) != 1) {
+			err = errAttachment
+		}
+		if ts.Has(lex.Structure) && ts.First(lex.Structure).Sense != evidence.MaxillaNotIncluded {
+			err = errFigures
+		}
+	default:
+		err = r.uses(p)
+		if ts.Has(lex.Pronoun, copula, lex.Affirmation) && !slices.ContainsFunc(before, func(p *phrase) bool { return p.Has(stock) }) || len(before) == 0 || !p.lead.Is(lex.Comma, because, lex.Closing) {
+			err = cmp.Or(err, errors.New("a phrase says nothing"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, a := range said {
+		a.sentence = r.sentence
+	}
+	r.assertions = append(r.assertions, said...)
+	if len(said) > 0 {
+		r.last = said
+	}
+	return r.measure(p, base, said)
+}
+
+// setting reads a phrase's place and polarity.
+func (r *strictReader) setting(p *phrase) (assertion, error) {
+	ts := p.whole()
+	a := assertion{polarity: lex.Positive, teeth: ts.First(lex.Teeth).Teeth, others: ts.Means(others), sentence: r.sentence}
+	a.jaw, a.qualifier = cmp.Or(lex.JawIn(ts), r.frontedJaw), string(ts.First(limited).Sense)
+	side := cmp.Or(ts.First(lex.SideWord).Sense, r.frontedSide)
+	if ts.Has(lex.Negation) {
+		a.polarity = lex.Negative
+	}
+	differs := func(r lex.Role) bool {
+		return slices.ContainsFunc(ts.All(r), func(t lex.Term) bool {
+			return !slices.Equal(t.Teeth, a.teeth) && r == lex.Teeth || r != lex.Teeth && t.Sense != ts.First(r).Sense
+		})
+	}
+	switch {
+	case len(ts.All(lex.Negation)) > 1, ts.Has(lex.Negation) && (p.measures != nil && !ts.Has(lex.Extent) || ts.Has(tally) || ts.Means(lex.Whole, others) || p.Means(many) && p.Has(lex.Pronoun) && !p.Has(copula)):
+		return a, errDenial
+	case differs(lex.Teeth), differs(lex.SideWord), differs(lex.Structure), len(ts.All(tally)) > 1, len(lex.Sorted(a.teeth)) < len(a.teeth):
+		return a, errAttachment
+	case p.Has(lex.Teeth) && slices.ContainsFunc(p.Terms[p.Index(lex.Teeth):], func(t lex.Term) bool { return t.Is(lex.Pronoun) && t.Sense == one }) && !p.Has(predicates...) && p.measures == nil,
+		p.Means(former, latter) && !p.leans:
+		return a, errAttachment
+	case (side == either || a.jaw == either || ts.First(lex.JawWord).Sense == either) && a.polarity == lex.Positive:
+		return a, errors.New(`"or" leaves open which is meant`)
+	case len(a.teeth) == 1 && p.placeFirst() && p.First(copula).Sense == many && p.hasPredicate() && !p.Has(lex.Noun) && !p.lead.Is(lex.And, andThen, lex.Or):
+		return a, errAttachment
+	}
+	if side == either {
+		side = lex.Both
+	}
+	if a.jaw == either {
+		a.jaw = lex.Both
+	}
+	if a.side = evidence.Side(side); a.teeth != nil {
+		order := ts.First(lex.SideWord).Name.Side
+		isOrdered := !ts.Has(respectively) || order == "" || len(a.teeth) == 2 && lex.SideOf(a.teeth[0]) == order
+		if side != "" && cmp.Or(lex.CommonOf(a.teeth, lex.SideOf), lex.Both) != side || !isOrdered {
+			return a, errors.New("a tooth is put on the wrong side")
+		}
+		if a.side = ""; a.jaw == lex.Both && lex.CommonOf(a.teeth, lex.JawOf) == "" {
+			a.jaw = ""
+		}
+	}
+	return a, nil
+}
+
+// onEachSide copies an assertion for each side that it names.
+func onEachSide(a assertion, label evidence.Label) []*assertion {
+	var said []*assertion
+	for _, side := range lex.SidesOf(evidence.Label(a.side)) {
+		each := a
+		each.label, each.side = label, side
+		said = append(said, &each)
+	}
+	return said
+}
+
+// exception reads the end of "all teeth are present except 38".
+func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
+	opposite := map[evidence.Label]evidence.Label{lex.Present: evidence.Missing, evidence.Missing: lex.Present}
+	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != lex.Positive || opposite[r.last[0].label] == "" || a.teeth == nil {
+		return nil, errAttachment
+	}
+	rule := r.last[0]
+	rest := lex.Filter(rule.teeth, func(p evidence.FDI) bool { return !slices.Contains(a.teeth, p) })
+	if len(rest) == 0 || len(rest)+len(a.teeth) != len(rule.teeth) {
+		return nil, errAttachment
+	}
+	rule.teeth, a.label = rest, opposite[rule.label]
+	return []*assertion{&a}, r.uses(p, lex.Teeth)
+}
+
+func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
+	ts := p.whole()
+	if err := r.uses(p, lex.Structure, lex.Extent, outside, lex.Negation, lex.SideWord, likewise); err != nil {
+		return nil, err
+	}
+	amounts := lex.Filter(ts.All(lex.Extent, outside), func(t lex.Term) bool { return t.Sense != lex.Included })
+	amount := cmp.Or(amounts.At(0).Sense, lex.Included)
+	isDenied := a.polarity == lex.Negative
+	switch {
+	case len(amounts) > 1 && (!ts.Means(lex.Excluded, lex.OutOfView) || !amounts.Only(outside) && len(amounts.All(lex.Extent)) > 1 || ts.Means(lex.Partly, onlyPartly, atLeastPartly, lex.Whole, uncut)),
+		isDenied && amount != lex.Included, ts.Means(lex.Excluded, lex.OutOfView) && ts.Means(lex.Included), !ts.Has(lex.Structure):
+		return nil, errors.New("cannot tell how much of what is included")
+	case isDenied || amount == lex.OutOfView:
+		amount = lex.Excluded
+	}
+	a.jaw, a.polarity = "", lex.Negative
+	label := ts.First(lex.Structure).Sense
+	if label == evidence.MaxillaNotIncluded {
+		switch amount {
+		case lex.Included, lex.Whole:
+			return append(onEachSide(a, label), onEachSide(a, evidence.MaxillaPartiallyIncluded)...), nil
+		case lex.Partly, onlyPartly:
+			a.polarity = lex.Positive
+			fallthrough
+		case uncut:
+			return onEachSide(a, evidence.MaxillaPartiallyIncluded), nil
+		}
+	}
+	switch amount {
+	case lex.Excluded:
+		a.polarity = lex.Positive
+	case lex.Included, lex.Whole, onlyPartly, uncut:
+		return nil, errors.New("says how much of a structure is included, which the record does not")
+	}
+	if a.side == lex.Both {
+		a.side = ""
+	}
+	return onEachSide(a, label), nil
+}
+
+func (r *strictReader) course(p *phrase, a assertion) ([]*assertion, error) {
+	ts := p.whole()
+	if a.side == "" && ts.First(lex.Canal).Name.Plural {
+		a.side = lex.Both
+	}
+	if len(ts.All(lex.Course)) > 1 || !ts.Has(lex.Canal) || a.side == "" {
+		return nil, errors.New("cannot tell which canal runs which course")
+	}
+	said := onEachSide(a, "")
+	for _, each := range said {
+		each.label = lex.Courses[ts.First(lex.Course).Sense][each.side]
+	}
+	if ts.At(ts.Index(lex.Course)+1).Is(tally) && ts.First(tally).Values[0] == 1 {
+		return said, r.uses(p, lex.Canal, lex.Course, running, lex.SideWord, lex.Negation, lex.JawWord, tally)
+	}
+	return said, r.uses(p, lex.Canal, lex.Course, running, lex.SideWord, lex.Negation, lex.JawWord)
+}

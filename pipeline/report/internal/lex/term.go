@@ -1,0 +1,106 @@
+package lex
+
+import (
+	"slices"
+
+	"dentinel/pipeline/evidence"
+)
+
+// A Term is a phrase of a sentence, understood.
+type Term struct {
+	Span
+	Role    Role
+	Sense   evidence.Label
+	Teeth   []evidence.FDI
+	Through []evidence.FDI // the teeth if "34-37" is a range, where teeth holds its two ends
+	Name    ToothName
+	Values  []float64
+	Located bool // follows a preposition
+}
+
+func (t Term) Is(roles ...Role) bool { return slices.Contains(roles, t.Role) }
+
+type Terms []Term
+
+// At returns a term, or an unknown one beyond either end.
+func (ts Terms) At(i int) Term {
+	if i < 0 || i >= len(ts) {
+		return Term{}
+	}
+	return ts[i]
+}
+
+func (ts Terms) Index(roles ...Role) int {
+	return slices.IndexFunc(ts, func(t Term) bool { return t.Is(roles...) })
+}
+
+func (ts Terms) Has(roles ...Role) bool { return ts.Index(roles...) >= 0 }
+
+func (ts Terms) First(roles ...Role) Term { return ts.At(ts.Index(roles...)) }
+
+func (ts Terms) Last(roles ...Role) Term {
+	for _, t := range slices.Backward(ts) {
+		if t.Is(roles...) {
+			return t
+		}
+	}
+	return Term{}
+}
+
+func (ts Terms) All(roles ...Role) Terms {
+	return Filter(ts, func(t Term) bool { return t.Is(roles...) })
+}
+
+func (ts Terms) Only(roles ...Role) bool {
+	return !slices.ContainsFunc(ts, func(t Term) bool { return !t.Is(roles...) })
+}
+
+func (ts Terms) Means(senses ...evidence.Label) bool {
+	return slices.ContainsFunc(ts, func(t Term) bool { return slices.Contains(senses, t.Sense) })
+}
+
+func (ts Terms) Span() Span { return Span{ts[0].Start, ts[len(ts)-1].End} }
+
+// Split parts terms at each one with a role, which is dropped.
+func (ts Terms) Split(at Role) []Terms {
+	var parts []Terms
+	for len(ts) > 0 {
+		i := ts.Index(at)
+		if i < 0 {
+			return append(parts, ts)
+		}
+		if i > 0 {
+			parts = append(parts, ts[:i])
+		}
+		ts = ts[i+1:]
+	}
+	return parts
+}
+
+func (t Term) IsNumbered() bool { return t.Role == Teeth && t.Name == ToothName{} && t.Sense == "" }
+
+// Neighbours returns the terms around one, up to the commas and conjunctions.
+func Neighbours(ts Terms, k int) Terms {
+	start, end := k, k
+	for start > 0 && !ts[start-1].Is(Comma, And, Or, With) {
+		start--
+	}
+	for end < len(ts) && !ts[end].Is(Comma, And, Or, With) {
+		end++
+	}
+	return ts[start:end]
+}
+
+// Skip returns the index of the first term after i that has none of some roles.
+func (ts Terms) Skip(i int, roles ...Role) int {
+	for i++; i < len(ts) && ts[i].Is(roles...); i++ {
+	}
+	return i
+}
+
+// IsLesion reports whether a term names a lesion of any kind.
+func (t Term) IsLesion() bool {
+	return t.Is(Noun) && slices.Contains([]evidence.Label{
+		Lesion, BoneLesion, ApicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
+	}, t.Sense)
+}
