@@ -47,12 +47,12 @@ func (style *Style) Contents(text string) Contents {
 		// A wrong count in a person's own words must not lose the part's findings.
 		assertions, _ := style.read(text, p.title, statements)
 		for _, a := range assertions {
-			switch caveat, isCaveat := caveatSenses[a.label]; {
+			switch caveat, isCaveat := caveatSenses[a.subject]; {
 			case isCaveat:
 				contents.Caveats = lex.Sorted(append(contents.Caveats, caveat))
-			case a.label == resolution:
+			case a.subject == resolution:
 				contents.Shared = maps.Collect(a.valuesAt(0))
-			case a.label == lex.Present || a.label.Kind() != 0:
+			case a.subject == lex.Present || a.label() != "":
 				part.Claims = append(part.Claims, a.claims(statements[a.sentence].In(text))...)
 			}
 		}
@@ -69,9 +69,9 @@ func (style *Style) Contents(text string) Contents {
 func (a *assertion) claims(sentence string) []Claim {
 	var all []Claim
 	for i, tooth := range a.places() {
-		c := Claim{Polarity: a.polarity, Tooth: tooth, Side: a.side, Count: a.count, Presumed: a.presumed, Sentence: sentence}
-		if a.label != lex.Present {
-			c.Label = a.label
+		c := Claim{
+			Polarity: a.polarity, Label: a.label(), Tooth: tooth, Side: evidence.Side(a.side),
+			Count: a.count, Presumed: a.presumed, Sentence: sentence,
 		}
 		if a.polarity == lex.Unknown {
 			c.Reason = a.qualifier
@@ -84,7 +84,7 @@ func (a *assertion) claims(sentence string) []Claim {
 	return all
 }
 
-var caveatSenses = map[evidence.Label]evidence.Caveat{
-	"that the scan may be incomplete":           evidence.PossiblyIncomplete,
-	"that the direction came from the settings": evidence.DirectionFromSettings,
+var caveatSenses = map[lex.Sense]evidence.Caveat{
+	mayBeIncomplete:       evidence.PossiblyIncomplete,
+	directionFromSettings: evidence.DirectionFromSettings,
 }

@@ -19,7 +19,7 @@ func (p *phrase) isStateOfTeeth() bool {
 // holdsTeeth reports whether a phrase runs "the upper arch contains teeth 11-17".
 func (p *phrase) holdsTeeth() bool {
 	at := p.Index(lex.Teeth)
-	return at > 0 && p.At(at-1).Sense == "has" && p.Terms[:at].Has(lex.JawWord, lex.Structure, lex.Filler, lex.ToothWord) && p.measures == nil && !p.Has(lex.Negation)
+	return at > 0 && p.At(at-1).Sense == wordHas && p.Terms[:at].Has(lex.JawWord, lex.Structure, lex.Filler, lex.ToothWord) && p.measures == nil && !p.Has(lex.Negation)
 }
 
 func (p *phrase) hasPredicate() bool { return p.Has(predicates...) || p.isStateOfTeeth() }
@@ -85,7 +85,7 @@ func borrowPredicate(all []*phrase, i int) error {
 	p := all[i]
 	kind := p.First(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord).Role
 	isItem := func(q *phrase) bool { return !q.hasPredicate() && !q.hasVerb() && q.Has(places...) }
-	isEcho := p.Has(likewise) || p.lead.Sense == "nor" || p.Has(lex.Negation) && (p.hasVerb() || i+1 == len(all) || !all[i+1].hasVerb())
+	isEcho := p.Has(likewise) || p.lead.Sense == wordNor || p.Has(lex.Negation) && (p.hasVerb() || i+1 == len(all) || !all[i+1].hasVerb())
 
 	var left, right *phrase
 	if i > 0 && !all[i-1].idle && (all[i-1].hasPredicate() || len(all[i-1].borrowed.All(predicates...)) > 0 || all[i-1].borrowed.Means(lex.Present)) {
@@ -170,7 +170,7 @@ func (p *phrase) needs() []lex.Role {
 }
 
 func isOfTeeth(t lex.Term) bool {
-	return t.Is(lex.Noun, lex.Adjective) && (t.Sense.Kind() == evidence.ToothKind || t.Sense == lex.Ridge || t.Sense == lex.Edentulous || t.Sense == lex.Absence)
+	return t.Is(lex.Noun, lex.Adjective) && (t.Label().Kind() == evidence.ToothKind || t.Sense == lex.Ridge || t.Sense == lex.Edentulous || t.Sense == lex.Absence)
 }
 
 // names returns where a phrase names a finding, as "a crown" or as "a crowned tooth", or -1.
@@ -226,7 +226,7 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 				p.borrowed = append(p.borrowed, lent.All(lex.SideWord)...)
 			}
 		case r == lex.Teeth:
-			p.borrowed = append(p.borrowed, subjectTeeth(all[:i], left, p.Means(many, lex.Both) && p.Has(lex.Pronoun))...)
+			p.borrowed = append(p.borrowed, subjectTeeth(all[:i], left, p.Means(many, both, lex.BothSides, lex.BothJaws) && p.Has(lex.Pronoun))...)
 		default:
 			if p.borrowed = append(p.borrowed, lent.All(r)...); !p.whole().Has(lex.SideWord) {
 				p.borrowed = append(p.borrowed, lent.All(lex.SideWord)...)
@@ -273,12 +273,12 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 	for n := len(earlier) - 1; n >= 0 && earlier[n].isMeasure(); n-- {
 		earlier = earlier[:n]
 	}
-	if pronoun := p.First(lex.Pronoun).Sense; len(before) == 0 && (pronoun == lex.Both || pronoun == many) {
+	if pronoun := p.First(lex.Pronoun).Sense; len(before) == 0 && (pronoun == both || pronoun == many) {
 		pair := lex.Term{Role: lex.Teeth}
 		for _, e := range earlier {
 			pair.Teeth = append(pair.Teeth, lex.Filter(e.First(lex.Teeth).Teeth, func(p evidence.FDI) bool { return !slices.Contains(pair.Teeth, p) })...)
 		}
-		if pronoun == lex.Both && len(pair.Teeth) == 2 || len(pair.Teeth) > 1 && len(lex.Filter(earlier, (*phrase).hasPredicate)) == 1 {
+		if pronoun == both && len(pair.Teeth) == 2 || len(pair.Teeth) > 1 && len(lex.Filter(earlier, (*phrase).hasPredicate)) == 1 {
 			return &phrase{Terms: lex.Terms{pair}}
 		}
 	}
@@ -318,7 +318,7 @@ func checkPronoun(p *phrase) error {
 			if p.borrowed[at].Teeth = pair[:1]; t.Sense == latter {
 				p.borrowed[at].Teeth = pair[1:]
 			}
-		} else if t.Sense == former || t.Sense == latter && n != 1 || n > 0 && (t.Sense == one && n != 1 && p.First(lex.Pronoun).Sense == one || t.Sense == lex.Both && n != 2 && !p.lead.Is(lex.And) || t.Sense == many && n == 1) {
+		} else if t.Sense == former || t.Sense == latter && n != 1 || n > 0 && (t.Sense == one && n != 1 && p.First(lex.Pronoun).Sense == one || t.Sense == both && n != 2 && !p.lead.Is(lex.And) || t.Sense == many && n == 1) {
 			return errors.New("cannot tell which teeth a pronoun means")
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // A fact is the smallest claim. Two texts say the same if they hold the same facts.
 type fact struct {
 	polarity  lex.Polarity
-	label     evidence.Label
+	subject   lex.Sense
 	tooth     evidence.FDI
 	side      evidence.Side
 	count     int
@@ -27,12 +27,12 @@ type fact struct {
 func (a *assertion) facts() []fact {
 	var all []fact
 	for i, tooth := range a.places() {
-		f := fact{polarity: a.polarity, label: a.label, tooth: tooth, side: a.side, count: a.count, qualifier: a.qualifier}
+		f := fact{polarity: a.polarity, subject: a.subject, tooth: tooth, side: evidence.Side(a.side), count: a.count, qualifier: a.qualifier}
 		var measured []string
 		for name, value := range a.valuesAt(i) {
 			measured = append(measured, name+" "+strconv.FormatFloat(value, 'f', -1, 64))
 		}
-		isPaired := a.label == evidence.SinusesNotIncluded || a.label == evidence.CondylesNotIncluded
+		isPaired := a.subject == evidence.SinusesNotIncluded || a.subject == evidence.CondylesNotIncluded
 		switch {
 		case tooth != 0:
 			if !a.presumed {
@@ -41,10 +41,10 @@ func (a *assertion) facts() []fact {
 			for _, f.measured = range measured {
 				all = append(all, f)
 			}
-		case a.side == "" && a.label.Kind() != 0 && (a.polarity != lex.Positive || isPaired):
+		case a.side == "" && a.label() != "" && (a.polarity != lex.Positive || isPaired):
 			// What is denied or left open everywhere is so on each side.
 			f.measured = strings.Join(lex.Sorted(measured), ", ")
-			for _, f.side = range lex.SidesOf(lex.Both) {
+			for _, f.side = range lex.SidesOf(lex.BothSides) {
 				all = append(all, f)
 			}
 		default:
@@ -66,12 +66,13 @@ func (a *assertion) valuesAt(i int) func(yield func(string, float64) bool) {
 	}
 }
 
-func (f fact) subject() string {
-	name := string(f.label)
+// name says what a fact is about, for a message.
+func (f fact) name() string {
+	name := fmt.Sprint(f.subject)
 	switch {
-	case f.label == lex.Present && f.tooth != 0:
+	case f.subject == lex.Present && f.tooth != 0:
 		return fmt.Sprint("tooth ", f.tooth)
-	case f.label == lex.Present:
+	case f.subject == lex.Present:
 		name = "the teeth present"
 	}
 	if f.count > 1 {
@@ -80,17 +81,17 @@ func (f fact) subject() string {
 	if f.tooth != 0 {
 		return fmt.Sprint(name, " at ", f.tooth)
 	}
-	return name + lex.Pick(f.side != "" && f.label.Side() == "", " on the "+string(f.side), "")
+	return name + lex.Pick(f.side != "" && lex.As[evidence.Label](f.subject).Side() == "", " on the "+string(f.side), "")
 }
 
 func (f fact) String() string {
-	text := f.subject()
+	text := f.name()
 	switch {
 	case f.polarity == lex.Unknown:
 		text += " as not assessed"
 	case f.polarity == lex.Negative:
 		text = "no " + text
-	case f.label == lex.Present:
+	case f.subject == lex.Present:
 		text += " as present"
 	}
 	if details := strings.TrimSpace(f.qualifier + " " + f.measured); details != "" {

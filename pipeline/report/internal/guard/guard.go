@@ -145,7 +145,7 @@ func (g *guard) compare(text, title string, passages []lex.Passage, sections ...
 			assertions := g.drafted(section.Title, sentence)
 			tallyFacts(allowed, assertions)
 			// Without a heading of its own, the impression need not repeat the findings.
-			if title != "" || section.Title != g.style.Impression || sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label.Kind() == 0 {
+			if title != "" || section.Title != g.style.Impression || sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label() == "" {
 				tallyFacts(required, assertions)
 			}
 		}
@@ -166,7 +166,7 @@ func (g *guard) compare(text, title string, passages []lex.Passage, sections ...
 		return nil, nil
 	}
 	for _, a := range assertions {
-		if a.label == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(lex.Maxilla) && g.isAtrophic(lex.Mandible) {
+		if a.subject == evidence.AtrophySevere && a.jaw != "" && g.isAtrophic(lex.Maxilla) && g.isAtrophic(lex.Mandible) {
 			g.fault(title, "says in which jaw the atrophy is severe, which the record does not")
 		}
 	}
@@ -194,7 +194,7 @@ func shortened(sentence string) string {
 	return sentence
 }
 
-func (g *guard) isAtrophic(jaw string) bool {
+func (g *guard) isAtrophic(jaw lex.Jaw) bool {
 	return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
 		return f.Label == evidence.AtrophyMaxilla && jaw == lex.Maxilla || f.Label == evidence.AtrophyMandible && jaw == lex.Mandible
 	})

@@ -22,14 +22,14 @@ func (r *strictReader) labels(p *phrase, a assertion) ([]*assertion, error) {
 	if err := r.uses(p, roles...); err != nil {
 		return nil, err
 	}
-	if s := ts.First(lex.Structure).Sense; s != "" && s != evidence.MaxillaNotIncluded &&
+	if s := ts.First(lex.Structure).Label(); s != "" && s != evidence.MaxillaNotIncluded &&
 		(s != evidence.SinusesNotIncluded || !ts.Means(pathology, evidence.SinusPathology)) || ts.Means(pathology) && s != evidence.SinusesNotIncluded {
 		return nil, errors.New("a finding is put in the wrong structure")
 	}
-	if ts.Has(lex.SideWord) && ts.Means(pathology) && ts.First(lex.Structure).Name.Plural && a.side != lex.Both {
+	if ts.Has(lex.SideWord) && ts.Means(pathology) && ts.First(lex.Structure).Name.Plural && a.side != lex.BothSides {
 		return nil, errAttachment
 	} else if ts.Means(pathology) && ts.First(lex.Structure).Name.Plural {
-		a.side = lex.Both
+		a.side = lex.BothSides
 	}
 
 	var said []*assertion
@@ -37,9 +37,9 @@ func (r *strictReader) labels(p *phrase, a assertion) ([]*assertion, error) {
 	// "Impacted tooth 48" is so whatever else is said or denied of it.
 	if at := p.Index(lex.Teeth); p.At(at-1).Is(lex.Adjective) && (len(named) > 1 || ts.Has(lex.Nearness)) && p.At(at-1).Sense != lex.Absence {
 		attribute := a
-		attribute.polarity, attribute.label = lex.Positive, p.At(at-1).Sense
-		if attribute.label == lex.Edentulous {
-			attribute.label = evidence.Missing
+		attribute.polarity, attribute.subject = lex.Positive, p.At(at-1).Sense
+		if attribute.subject == lex.Edentulous {
+			attribute.subject = evidence.Missing
 		}
 		if p.Terms[:at].Has(lex.Negation) && !p.Terms[:at].Has(lex.Noun, lex.Canal) {
 			return nil, errDenial
@@ -68,8 +68,8 @@ func (r *strictReader) relate(p *phrase, a *assertion, named lex.Terms) (lex.Ter
 	if ts.Has(replacing) {
 		// "The crown was replaced by an implant" is another matter.
 		link, at := ts.First(replacing), ts.Index(replacing)
-		isOfWork := link.Sense == "by" && (ts[:at].Has(lex.Noun) || !p.Has(lex.Teeth) && slices.ContainsFunc(r.last, func(a *assertion) bool { return a.isNoun }))
-		if len(named) != 1 || !named.Means(evidence.Implant, evidence.ProsthesisRelated) || !isPositive || isOfWork || link.Sense == "" && ts.Index(lex.Noun) > at {
+		isOfWork := link.Sense == wordBy && (ts[:at].Has(lex.Noun) || !p.Has(lex.Teeth) && slices.ContainsFunc(r.last, func(a *assertion) bool { return a.isNoun }))
+		if len(named) != 1 || !named.Means(evidence.Implant, evidence.ProsthesisRelated) || !isPositive || isOfWork || link.Sense == nil && ts.Index(lex.Noun) > at {
 			return nil, errSeveral
 		}
 		return lex.Terms{missing, named[0]}, nil
@@ -89,7 +89,7 @@ func (r *strictReader) relate(p *phrase, a *assertion, named lex.Terms) (lex.Ter
 	case len(named) == 0:
 		return lex.Terms{{Role: lex.Adjective, Sense: lex.Present}}, nil
 	case len(named) == 1 && named[0].Is(lex.Adjective) && named[0].Sense == evidence.AtrophySevere:
-		if len(r.last) != 1 || r.last[0].label != evidence.AtrophyMaxilla && r.last[0].label != evidence.AtrophyMandible || !isPositive {
+		if len(r.last) != 1 || r.last[0].subject != evidence.AtrophyMaxilla && r.last[0].subject != evidence.AtrophyMandible || !isPositive {
 			return nil, errAttachment
 		}
 		a.jaw = cmp.Or(a.jaw, r.last[0].jaw)
@@ -104,7 +104,7 @@ func (r *strictReader) relate(p *phrase, a *assertion, named lex.Terms) (lex.Ter
 	case named[0].Sense == evidence.Crown && named[1].Sense == evidence.Implant && (named[0].Is(lex.Adjective) || ts.At(ts.Index(lex.Noun)+1).Is(lex.Preposition, copula)),
 		named[0].Sense == evidence.Implant && named[1].Sense == evidence.Crown && named[1].Is(lex.Adjective),
 		named[0].Sense == lex.Edentulous && ts.At(ts.Index(lex.Adjective)+1).Is(lex.JawWord, lex.Structure) && named[1].Is(lex.Noun),
-		named[0].Sense == evidence.Implant && named[1].Sense == evidence.Crown && ts.Means("has"),
+		named[0].Sense == evidence.Implant && named[1].Sense == evidence.Crown && ts.Means(wordHas),
 		named.Means(lex.Ridge) && named.Means(lex.Edentulous, evidence.Implant):
 		return named, nil
 	}
@@ -120,7 +120,7 @@ func (r *strictReader) nearness(p *phrase, a *assertion, named lex.Terms) (lex.T
 		return nil, errAttachment
 	}
 	if a.side == "" && a.teeth == nil && ts.First(lex.Canal).Name.Plural {
-		a.side = lex.Both
+		a.side = lex.BothSides
 	}
 	if len(named) == 0 {
 		return lex.Terms{{Role: lex.Adjective, Sense: evidence.ToothCloseToCanal}}, nil
@@ -139,7 +139,7 @@ func (r *strictReader) label(p *phrase, a assertion, t lex.Term) ([]*assertion, 
 	ts := p.whole()
 	label, jaw := t.Sense, cmp.Or(a.jaw, r.jaw)
 	a.isNoun = t.Is(lex.Noun)
-	if ts.Has(tally) && ts.First(tally).Values[0] != 1 && a.teeth == nil && !r.style.IsCountable(label) && label != lex.Present {
+	if ts.Has(tally) && ts.First(tally).Values[0] != 1 && a.teeth == nil && !r.style.IsCountable(t.Label()) && label != lex.Present {
 		return nil, errors.New("counts what the record does not")
 	}
 	switch label {
@@ -163,7 +163,7 @@ func (r *strictReader) label(p *phrase, a assertion, t lex.Term) ([]*assertion, 
 	case lex.Lesion:
 		if label = evidence.LesionRelated; a.teeth == nil {
 			// "The lesion measures 8 mm" only goes on about the last one.
-			if p.measures == nil || len(r.last) == 0 || !(lex.Term{Role: lex.Noun, Sense: r.last[0].label}).IsLesion() && r.last[0].label != evidence.LesionCloseToCanal || ts.Has(lex.SideWord, lex.Negation, tally) {
+			if p.measures == nil || len(r.last) == 0 || !lex.IsLesion(r.last[0].subject) && r.last[0].subject != evidence.LesionCloseToCanal || ts.Has(lex.SideWord, lex.Negation, tally) {
 				return nil, errors.New("cannot tell what kind of lesion is meant")
 			}
 			return nil, nil
@@ -184,32 +184,40 @@ func (r *strictReader) label(p *phrase, a assertion, t lex.Term) ([]*assertion, 
 	if ts.Has(tally) {
 		stated = int(ts.First(tally).Values[0])
 	}
-	isOfTooth := label.Kind() == evidence.ToothKind || label == lex.Present
+	isOfTooth := lex.As[evidence.Label](label).Kind() == evidence.ToothKind || label == lex.Present
 	switch {
 	case a.teeth != nil && ts.Has(undetermined), ts.Has(undetermined) && !isOfTooth:
 		return nil, errAttachment
 	case a.teeth != nil || isOfTooth && a.polarity == lex.Positive && !ts.Has(undetermined):
 		if stated != 0 && stated != len(a.teeth) {
-			r.totals = append(r.totals, &assertion{label: label, count: stated, jaw: a.jaw, side: a.side})
+			r.totals = append(r.totals, &assertion{subject: label, count: stated, jaw: a.jaw, side: a.side})
 		}
 		if a.teeth == nil && (stated == 0 || p.measures != nil) {
-			return nil, fmt.Errorf("does not say where: %s", r.style.Topic(label))
+			return nil, fmt.Errorf("does not say where: %s", r.topicOf(label))
 		} else if a.teeth == nil {
 			return nil, nil
 		}
 	case a.polarity != lex.Positive:
-	case r.style.IsCountable(label):
+	case r.style.IsCountable(lex.As[evidence.Label](label)):
 		isPlural := t.Name.Plural || ts.First(lex.ToothWord).Name.Plural
-		if a.count = cmp.Or(stated, 1); a.side == lex.Both && stated == 2 {
+		if a.count = cmp.Or(stated, 1); a.side == lex.BothSides && stated == 2 {
 			a.count = 1
-		} else if isPlural && stated == 0 && a.side != lex.Both && !p.leans {
+		} else if isPlural && stated == 0 && a.side != lex.BothSides && !p.leans {
 			return nil, errors.New("does not say how many")
 		}
 	}
 	return onEachSide(a, label), nil
 }
 
-func atrophyOf(a assertion, jaw evidence.Label) ([]*assertion, error) {
+// topicOf names a subject in a message.
+func (r *strictReader) topicOf(subject lex.Sense) string {
+	if label, ok := subject.(evidence.Label); ok {
+		return r.style.Topic(label)
+	}
+	return fmt.Sprint(subject)
+}
+
+func atrophyOf(a assertion, jaw lex.Jaw) ([]*assertion, error) {
 	if jaw == "" {
 		return nil, errors.New("does not say which jaw is atrophic")
 	}
@@ -225,7 +233,7 @@ func atrophyOf(a assertion, jaw evidence.Label) ([]*assertion, error) {
 
 // measure gives a phrase's figures to the findings that it states, or else to those that it goes on about.
 func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) error {
-	var names []evidence.Label
+	var names []lex.Measurement
 	// "Height and width are 5 and 6 mm at 17, and 7 and 8 mm at 27."
 	if len(p.measures) == 1 && p.measures[0].name == "" && len(setting.teeth) == 1 && len(r.named) > 1 && len(r.named) == len(p.measures[0].values) {
 		values := p.measures[0].values
@@ -241,7 +249,7 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 		if m.name == "" {
 			m.name = r.unnamed(p, i, said)
 		}
-		if m.name == "" || p.Has(lex.Canal) && said == nil && m.name != evidence.DistanceMM && len(p.measures) == 1 {
+		if m.name == "" || p.Has(lex.Canal) && said == nil && m.name != lex.Distance && len(p.measures) == 1 {
 			return errFigures
 		}
 		hosts, err := r.hosts(p, m, setting, said)
@@ -253,7 +261,7 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 				return errFigures
 			}
 			if m.jaw != "" && slices.ContainsFunc(host.places(), func(tooth evidence.FDI) bool {
-				return cmp.Or(host.jaw, r.home(host.label, tooth)) != m.jaw
+				return cmp.Or(host.jaw, r.home(host.label(), tooth)) != m.jaw
 			}) {
 				return errors.New("a height is taken to a structure of the other jaw")
 			}
@@ -272,15 +280,15 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 }
 
 // unnamed names a bare figure: as in the phrase before ("and 6 mm at 27"), or by the one measurement that its finding has.
-func (r *strictReader) unnamed(p *phrase, i int, said []*assertion) evidence.Label {
-	if p.Has(lex.Teeth) && !p.Has(predicates...) && len(r.named) == len(p.measures) && r.named[i] != evidence.AngleDeg {
+func (r *strictReader) unnamed(p *phrase, i int, said []*assertion) lex.Measurement {
+	if p.Has(lex.Teeth) && !p.Has(predicates...) && len(r.named) == len(p.measures) && r.named[i] != lex.Angle {
 		return r.named[i]
 	}
 	if len(said) == 0 && !p.Has(lex.Teeth) {
 		said = r.last
 	}
-	for _, name := range []evidence.Label{evidence.SizeMM, evidence.SpanMM, evidence.DistanceMM} {
-		if len(said) == 1 && len(p.measures) == 1 && slices.Contains(lex.Owners[name], said[0].label) && said[0].label != evidence.Implant {
+	for _, name := range []lex.Measurement{lex.Size, lex.BridgeSpan, lex.Distance} {
+		if len(said) == 1 && len(p.measures) == 1 && slices.Contains(lex.Owners[name], said[0].label()) && said[0].subject != evidence.Implant {
 			return name
 		}
 	}
@@ -289,14 +297,14 @@ func (r *strictReader) unnamed(p *phrase, i int, said []*assertion) evidence.Lab
 
 // hosts finds the findings of which a measure is said.
 func (r *strictReader) hosts(p *phrase, m measure, setting assertion, said []*assertion) ([]*assertion, error) {
-	owns := func(a *assertion) bool { return slices.Contains(lex.Owners[m.name], a.label) }
+	owns := func(a *assertion) bool { return slices.Contains(lex.Owners[m.name], a.label()) }
 	said = lex.Filter(said, func(a *assertion) bool { return setting.teeth == nil || slices.Equal(a.teeth, setting.teeth) })
 	nearest := said
 	if len(said) == 0 && setting.teeth == nil {
 		if nearest = r.last; len(nearest) == 0 || nearest[0].sentence < r.sentence-1 {
 			return nil, errFigures
 		}
-		if setting.side != "" && cmp.Or(evidence.Side(lex.CommonOf(nearest[0].teeth, lex.SideOf)), nearest[0].side, lex.Both) != setting.side {
+		if setting.side != "" && cmp.Or(lex.CommonOf(nearest[0].teeth, lex.SideOf), nearest[0].side, lex.BothSides) != setting.side {
 			return nil, errors.New("a figure is put on the wrong side")
 		}
 		// A sentence of its own can only go on about one thing.
@@ -323,7 +331,7 @@ func (r *strictReader) hosts(p *phrase, m measure, setting assertion, said []*as
 				return []*assertion{a}, nil
 			}
 		}
-		if !m.apart || m.name != evidence.DistanceMM || !p.Has(lex.Canal) || last.isNoun || last.teeth == nil {
+		if !m.apart || m.name != lex.Distance || !p.Has(lex.Canal) || last.isNoun || last.teeth == nil {
 			return nearest[len(nearest)-1:], nil
 		}
 		setting.teeth = last.teeth
@@ -336,13 +344,15 @@ func (r *strictReader) hosts(p *phrase, m measure, setting assertion, said []*as
 		return nil, errFigures
 	}
 	// "The implant at 33 is 8 mm long, and that at 43 is 9 mm long" states the second too.
-	if host.label = lex.Owners[m.name][0]; host.label == evidence.Implant && p.Has(lex.Pronoun, tally) {
-		host.presumed = len(r.last) == 0 || r.last[0].label != host.label || r.last[0].presumed
+	if host.subject = lex.Owners[m.name][0]; host.subject == evidence.Implant && p.Has(lex.Pronoun, tally) {
+		host.presumed = len(r.last) == 0 || r.last[0].subject != host.subject || r.last[0].presumed
 	}
-	if m.name == evidence.DistanceMM {
+	if m.name == lex.Distance {
 		host.presumed = !p.Has(lex.Canal) && (!m.apart || !p.Has(lex.SideWord))
-		if slices.ContainsFunc(r.assertions, func(a *assertion) bool { return a.label == evidence.Implant && slices.Contains(a.teeth, host.teeth[0]) }) {
-			host.label, host.presumed = evidence.Implant, true
+		if slices.ContainsFunc(r.assertions, func(a *assertion) bool {
+			return a.subject == evidence.Implant && slices.Contains(a.teeth, host.teeth[0])
+		}) {
+			host.subject, host.presumed = evidence.Implant, true
 		}
 	}
 	r.assertions, r.last = append(r.assertions, &host), []*assertion{&host}

@@ -16,7 +16,7 @@ var itemRoles = []lex.Role{lex.Noun, lex.Adjective, lex.Teeth, lex.Structure, le
 
 // isLimitation reports whether some terms say what is not known.
 func isLimitation(ts lex.Terms) bool {
-	return ts.Has(unassessed, assessed, notExcluded, reason) || ts.Has(outside) && ts.Has(lex.Teeth, lex.Noun)
+	return ts.Has(unassessed, assessed, notExcluded, reasonWord) || ts.Has(outside) && ts.Has(lex.Teeth, lex.Noun)
 }
 
 // The shapes that one limitation may take. I is a list of items, O "not assessed", R a reason,
@@ -25,7 +25,7 @@ var (
 	withReason  = regexp.MustCompile(`^(O*(IO*)+RO*|O*RO*(IO*)+|IO*RO*(LIO*|IO+)+|NIAR|RNIA|IRNIA|NIAIR|O*IO*RO*N?IA|IOIAR)$`)
 	withoutOne  = regexp.MustCompile(`^(IO|OI|NIA)$`)
 	unexcluded  = regexp.MustCompile(`^O?((V*NIV?I?)+O?X|IO?(NV|VN)O?X|(NV|VN)O?XO?I|NVIX|XI(NV|VN)|IO?X(NV|VN)|X(NV|VN)I)O?$`)
-	shapeLetter = map[lex.Role]byte{unassessed: 'O', reason: 'R', outside: 'R', notExcluded: 'X', lex.Negation: 'N', lex.Affirmation: 'V', assessed: 'A', likewise: 'L'}
+	shapeLetter = map[lex.Role]byte{unassessed: 'O', reasonWord: 'R', outside: 'R', notExcluded: 'X', lex.Negation: 'N', lex.Affirmation: 'V', assessed: 'A', likewise: 'L'}
 )
 
 // limitations reads a run of them, each parted from the next by a comma or a conjunction.
@@ -77,12 +77,12 @@ func plainLimits(ts lex.Terms) lex.Terms {
 		last := plain.At(len(plain) - 1)
 		switch {
 		case t.Sense == lex.Included && t.Is(lex.Extent) && last.Is(lex.Negation):
-			plain[len(plain)-1] = lex.Term{Span: t.Span, Role: outside, Sense: lex.OutOfView}
+			plain[len(plain)-1] = lex.Term{Span: t.Span, Role: outside, Sense: outOfView}
 		case t.Sense == lex.Included && t.Is(lex.Extent) && last.Is(outside), t.Is(measuring) && ts.At(i+1).Is(lex.Quantity):
 		case t.Is(lex.Quantity):
 			plain = append(plain, lex.Term{Span: t.Span, Role: topic, Sense: t.Sense})
-		case t.Sense == "neither" && last.Is(lex.And, andThen) && ts.At(i+1).Is(copula):
-			plain[len(plain)-1] = lex.Term{Span: t.Span, Role: lex.Or, Sense: "nor"}
+		case t.Sense == wordNeither && last.Is(lex.And, andThen) && ts.At(i+1).Is(copula):
+			plain[len(plain)-1] = lex.Term{Span: t.Span, Role: lex.Or, Sense: wordNor}
 		default:
 			plain = append(plain, t)
 		}
@@ -91,7 +91,7 @@ func plainLimits(ts lex.Terms) lex.Terms {
 }
 
 // reasonOf returns the reason of a single limitation, or false if the terms are none.
-func reasonOf(ts lex.Terms, isMarked bool) (string, bool) {
+func reasonOf(ts lex.Terms, isMarked bool) (reason, bool) {
 	var shape []byte
 	for i, t := range ts {
 		letter := shapeLetter[t.Role]
@@ -100,19 +100,19 @@ func reasonOf(ts lex.Terms, isMarked bool) (string, bool) {
 			return "", false
 		case t.Is(itemRoles...), t.Is(lex.JawWord) && ts.At(i+1).Is(lex.ToothWord):
 			letter = 'I'
-		case t.Sense == "nor" && i == 0:
+		case t.Sense == wordNor && i == 0:
 			letter = lex.Pick(ts.Has(assessed), "N", "O")[0]
-		case t.Is(lex.Or) && ts.At(i+1).Is(unassessed, because, reason, outside), t.Is(because) && strings.HasSuffix(string(shape), "I") && ts.At(i+1).Is(itemRoles...),
-			t.Sense == "to" && !slices.Contains(shape, 'R'):
+		case t.Is(lex.Or) && ts.At(i+1).Is(unassessed, because, reasonWord, outside), t.Is(because) && strings.HasSuffix(string(shape), "I") && ts.At(i+1).Is(itemRoles...),
+			t.Sense == wordTo && !slices.Contains(shape, 'R'):
 			return "", false
-		case t.Is(lex.Or) && t.Sense == "" && string(shape) == "I" && ts[i:].Has(unassessed) && !ts[i:].Has(lex.Negation, notExcluded) && !ts[:i].Last(lex.Nearness, lex.Canal).Is(lex.Nearness):
+		case t.Is(lex.Or) && t.Sense == nil && string(shape) == "I" && ts[i:].Has(unassessed) && !ts[i:].Has(lex.Negation, notExcluded) && !ts[:i].Last(lex.Nearness, lex.Canal).Is(lex.Nearness):
 			// "A or B was not assessed" does not say which.
 			return "", false
-		case t.Sense == "nor" && !slices.Contains(shape, 'N') && slices.Contains(shape, 'R'):
+		case t.Sense == wordNor && !slices.Contains(shape, 'N') && slices.Contains(shape, 'R'):
 			letter = 'L'
-		case t.Is(likewise) && (!ts.At(i+1).Is(copula) && t.Sense == "" || !slices.Contains(shape, 'R') || !ts[i:].Has(itemRoles...)), t.Is(lex.Affirmation) && ts.At(ts.Skip(i, copula)).Is(reason):
+		case t.Is(likewise) && (!ts.At(i+1).Is(copula) && t.Sense == nil || !slices.Contains(shape, 'R') || !ts[i:].Has(itemRoles...)), t.Is(lex.Affirmation) && ts.At(ts.Skip(i, copula)).Is(reasonWord):
 			continue
-		case t.Is(copula) && ts.At(i+1).Is(itemRoles...) && !ts[:i].Has(lex.Negation, likewise, lex.Or, unassessed, reason, outside, notExcluded):
+		case t.Is(copula) && ts.At(i+1).Is(itemRoles...) && !ts[:i].Has(lex.Negation, likewise, lex.Or, unassessed, reasonWord, outside, notExcluded):
 			// "The scan shows caries, and crowns were not assessed."
 			return "", false
 		}
@@ -120,7 +120,7 @@ func reasonOf(ts lex.Terms, isMarked bool) (string, bool) {
 			shape = append(shape, letter)
 		}
 	}
-	why := ts.First(reason, outside).Sense
+	why := lex.As[reason](ts.First(reasonWord, outside).Sense)
 	switch {
 	case unexcluded.Match(shape):
 		return notRuledOut, true
@@ -131,13 +131,13 @@ func reasonOf(ts lex.Terms, isMarked bool) (string, bool) {
 		return "", ts.Has(topic)
 	case withReason.Match(shape) || string(shape) == "IORLIA":
 		// "A crown at 36 (metal artefact)" would read as a finding.
-		return string(why), isMarked || why == unreliable || !ts.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course) || why == lex.OutOfView && ts.Has(copula)
+		return why, isMarked || why == unreliable || !ts.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course) || why == outOfView && ts.Has(copula)
 	}
 	return "", false
 }
 
 // items leaves open each item of one limitation.
-func (r *strictReader) items(group lex.Terms, why string) error {
+func (r *strictReader) items(group lex.Terms, why reason) error {
 	var all []*phrase
 	var at lex.Terms
 	lead, isNew := lex.Term{}, true
@@ -145,7 +145,7 @@ func (r *strictReader) items(group lex.Terms, why string) error {
 		// "The proximity of teeth and lesions to the canal" is one item.
 		isInside := t.Is(lex.And, lex.Or) && !isNew && len(all) > 0 && all[len(all)-1].Has(lex.Nearness) && !all[len(all)-1].Has(lex.Canal, lex.Pronoun) && group[i:].Has(lex.Canal)
 		switch {
-		case t.Sense == "for" && len(all) == 1 && all[0].Has(lex.Teeth) && all[0].Only(lex.Teeth, lex.Preposition) && isOfTeeth(group.At(i+1)):
+		case t.Sense == wordFor && len(all) == 1 && all[0].Has(lex.Teeth) && all[0].Only(lex.Teeth, lex.Preposition) && isOfTeeth(group.At(i+1)):
 			// "Position 21 was not assessed for crowns."
 			at, all = all[0].All(lex.Teeth), nil
 		case isInside, t.Is(lex.Filler, padding, copula, lex.Affirmation, lex.Negation, likewise):
@@ -182,7 +182,7 @@ func (r *strictReader) items(group lex.Terms, why string) error {
 		if err != nil {
 			return err
 		}
-		a.polarity, a.qualifier = lex.Unknown, why
+		a.polarity, a.qualifier = lex.Unknown, string(why)
 		said, err := r.item(p, a)
 		if err != nil {
 			return err
@@ -195,8 +195,11 @@ func (r *strictReader) items(group lex.Terms, why string) error {
 // anySide reads "either side" as both, as it is under a denial.
 func anySide(ts lex.Terms) lex.Terms {
 	for i := range ts {
-		if ts[i].Sense == either {
-			ts[i].Sense = lex.Both
+		switch ts[i].Sense {
+		case eitherSide:
+			ts[i].Sense = lex.BothSides
+		case eitherJaw:
+			ts[i].Sense = lex.BothJaws
 		}
 	}
 	return ts
@@ -204,52 +207,53 @@ func anySide(ts lex.Terms) lex.Terms {
 
 func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 	ts := p.whole()
-	each := func(labels ...evidence.Label) (said []*assertion) {
-		for _, label := range labels {
-			said = append(said, onEachSide(a, label)...)
+	each := func(subjects ...lex.Sense) (said []*assertion) {
+		for _, subject := range subjects {
+			said = append(said, onEachSide(a, subject)...)
 		}
 		return said
 	}
-	named, subject := ts.All(lex.Noun, lex.Adjective), ts.First(lex.Structure).Sense
-	switch label := named.At(0).Sense; {
+	named, structure := ts.All(lex.Noun, lex.Adjective), ts.First(lex.Structure).Label()
+	switch finding := named.At(0); {
 	case ts.Has(lex.Nearness) && ts.Has(lex.Canal, lex.Pronoun):
 		return openNearness(ts, a), cmp.Or(r.uses(p, lex.Nearness, lex.Canal, toward, lex.Teeth, lex.ToothWord, lex.Noun, lex.SideWord), onlyLesions(named))
 	case ts.Has(running, lex.Course, lex.Canal) && ts.Has(running, lex.Course):
 		var said []*assertion
-		for _, side := range lex.SidesOf(cmp.Or(evidence.Label(a.side), lex.Both)) {
-			for _, way := range []evidence.Label{lex.Lingual, lex.Buccal} {
+		for _, side := range lex.SidesOf(cmp.Or(a.side, lex.BothSides)) {
+			for _, way := range []lex.Cue{lex.Lingual, lex.Buccal} {
 				if !ts.Has(lex.Course) || ts.Means(way) {
-					a.side = side
+					a.side = lex.Side(side)
 					said = append(said, each(lex.Courses[way][side])...)
 				}
 			}
 		}
 		return said, r.uses(p, running, lex.Course, lex.Canal, lex.SideWord)
 	case ts.Has(topic) && len(ts.All(topic)) == 1:
-		if label = ts.First(topic).Sense; label == lex.Included && subject != "" {
+		open := ts.First(topic)
+		if open.Sense == lex.Included && structure != "" {
 			a.jaw = ""
-			return each(subject), r.uses(p, topic, lex.Structure, lex.SideWord)
+			return each(structure), r.uses(p, topic, lex.Structure, lex.SideWord)
 		}
-		if label == evidence.DistanceMM {
-			return each(label), r.uses(p, topic, lex.SideWord, lex.Teeth, toward, lex.Canal)
-		} else if lex.Owners[label] != nil {
-			return each(label), r.uses(p, topic, lex.SideWord, lex.Teeth)
+		if open.Sense == lex.Distance {
+			return each(open.Sense), r.uses(p, topic, lex.SideWord, lex.Teeth, toward, lex.Canal)
+		} else if lex.Owners[open.Measurement()] != nil {
+			return each(open.Sense), r.uses(p, topic, lex.SideWord, lex.Teeth)
 		}
-		return each(label), r.uses(p, topic, lex.SideWord)
-	case subject == evidence.SinusesNotIncluded && (len(named) == 0 || len(named) == 1 && named.Means(pathology, evidence.SinusPathology)):
+		return each(open.Sense), r.uses(p, topic, lex.SideWord)
+	case structure == evidence.SinusesNotIncluded && (len(named) == 0 || len(named) == 1 && named.Means(pathology, evidence.SinusPathology)):
 		return each(evidence.SinusPathology), r.uses(p, lex.Structure, lex.Noun, lex.SideWord)
 	case len(named) == 0 && a.teeth == nil && ts.Has(lex.ToothWord) && a.jaw != "" && a.side == "":
 		a.teeth, a.jaw = lex.ToothName{Jaw: a.jaw}.Positions(), ""
 		return each(lex.Present), r.uses(p, lex.ToothWord, lex.JawWord, lex.Structure)
 	case len(named) == 0 && a.teeth != nil && !a.others:
 		return each(lex.Present), r.uses(p, lex.Teeth, lex.JawWord, lex.Structure, lex.SideWord)
-	case len(named) == 1 && label == lex.Atrophy && a.jaw == "":
+	case len(named) == 1 && finding.Sense == lex.Atrophy && a.jaw == "":
 		return each(evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere), r.uses(p, lex.Noun, lex.SideWord)
-	case len(named) == 1 && label == lex.Atrophy:
+	case len(named) == 1 && finding.Sense == lex.Atrophy:
 		said, err := atrophyOf(a, a.jaw)
 		return said, cmp.Or(err, r.uses(p, lex.Noun, lex.JawWord, lex.Structure, lex.SideWord))
-	case len(named) == 1 && label.Kind() != 0:
-		return each(label), r.uses(p, lex.Noun, lex.Adjective, lex.Teeth, lex.ToothWord, lex.SideWord)
+	case len(named) == 1 && finding.Label() != "":
+		return each(finding.Label()), r.uses(p, lex.Noun, lex.Adjective, lex.Teeth, lex.ToothWord, lex.SideWord)
 	}
 	return nil, fmt.Errorf("cannot tell what %q leaves open", p.Span().In(r.text))
 }
@@ -266,8 +270,8 @@ func openNearness(ts lex.Terms, a assertion) []*assertion {
 	var said []*assertion
 	if isGeneral {
 		thirds := a
-		thirds.teeth = lex.Filter([]evidence.FDI{38, 48}, func(p evidence.FDI) bool { return lex.Fits(evidence.Label(a.side), lex.SideOf(p)) })
-		thirds.label, thirds.side = evidence.ToothCloseToCanal, ""
+		thirds.teeth = lex.Filter([]evidence.FDI{38, 48}, func(p evidence.FDI) bool { return lex.Fits(a.side, lex.SideOf(p)) })
+		thirds.subject, thirds.side = evidence.ToothCloseToCanal, ""
 		said = append(said, &thirds)
 	}
 	if isGeneral || ts.Has(lex.ToothWord) || ts.Has(lex.Teeth) && !ts.Has(lex.Noun) {

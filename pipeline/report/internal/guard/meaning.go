@@ -10,13 +10,15 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-// An assertion is what a phrase says of one label.
+// An assertion is what a phrase says of one subject.
 type assertion struct {
-	polarity  lex.Polarity
-	label     evidence.Label
+	polarity lex.Polarity
+	// subject is most often a label. It can also be the presence of teeth, a stock phrase, the
+	// resolution, or a measurement or a region that was not assessed.
+	subject   lex.Sense
 	teeth     []evidence.FDI // in the order written
-	side      evidence.Side
-	jaw       evidence.Label
+	side      lex.Side
+	jaw       lex.Jaw
 	count     int    // of findings with no tooth
 	qualifier string // a reason, or "where assessed"
 	measures  []measure
@@ -26,12 +28,15 @@ type assertion struct {
 	sentence  int
 }
 
+// label returns the subject if that is a label, or else "".
+func (a *assertion) label() evidence.Label { return lex.As[evidence.Label](a.subject) }
+
 // A strictReader gives one section's sentences their meaning, or fails.
 type strictReader struct {
 	style      *Style
 	text       string
-	lastReason string
-	jaw        evidence.Label // the section's, if it has one
+	lastReason reason
+	jaw        lex.Jaw // the section's, if it has one
 	assertions []*assertion
 	totals     []*assertion // "four implants", to be checked at the end
 	sentence   int
@@ -39,10 +44,11 @@ type strictReader struct {
 	last       []*assertion // what the last phrase said
 
 	// These hold to the end of a sentence.
-	frontedSide, frontedJaw evidence.Label
-	pairs                   bool // it says "respectively"
-	hasFigures              bool
-	named                   []evidence.Label // the last phrase's measurements
+	frontedSide lex.Side
+	frontedJaw  lex.Jaw
+	pairs       bool // it says "respectively"
+	hasFigures  bool
+	named       []lex.Measurement // the last phrase's measurements
 }
 
 func (r *strictReader) findings(ts lex.Terms) error {
@@ -89,13 +95,13 @@ func (r *strictReader) number(ts lex.Terms, i int) error {
 	name.Jaw = cmp.Or(name.Jaw, lex.JawIn(lex.Neighbours(ts, i)), lex.JawIn(ts[:i]), r.jaw)
 	numbered := ts.At(i + 2)
 	switch {
-	case ts.At(i+1).Is(lex.Opening, lex.Comma) && numbered.IsNumbered() && t.Sense == "":
+	case ts.At(i+1).Is(lex.Opening, lex.Comma) && numbered.IsNumbered() && t.Sense == nil:
 		// "The third molar (48)": the number must fit the name.
 		if slices.ContainsFunc(numbered.Teeth, func(p evidence.FDI) bool { return !slices.Contains(name.Positions(), p) }) {
 			return errors.New("a tooth's name and its number disagree")
 		}
 		t.Teeth = numbered.Teeth
-	case name.Jaw == "" || t.Sense == "" && name.Side == "" && !name.Plural:
+	case name.Jaw == "" || t.Sense == nil && name.Side == "" && !name.Plural:
 		return fmt.Errorf("cannot tell which teeth %q means", t.In(r.text))
 	default:
 		t.Teeth = name.Positions()
@@ -110,7 +116,7 @@ func (r *strictReader) front(p *phrase, following []*phrase) error {
 		return fmt.Errorf("nothing is said of %q", p.Span().In(r.text))
 	}
 	if !p.Has(lex.Teeth, lex.Canal) {
-		r.frontedSide, r.frontedJaw = cmp.Or(p.First(lex.SideWord).Sense, r.frontedSide), cmp.Or(lex.JawIn(p.Terms), r.frontedJaw)
+		r.frontedSide, r.frontedJaw = cmp.Or(p.First(lex.SideWord).Side(), r.frontedSide), cmp.Or(lex.JawIn(p.Terms), r.frontedJaw)
 	} else if p.Has(lex.Teeth) && !following[0].borrowed.Has(lex.Teeth) {
 		return errAttachment
 	}
@@ -123,7 +129,7 @@ func (r *strictReader) uses(p *phrase, roles ...lex.Role) error {
 	if p.measures != nil {
 		roles = append(roles, measuring, respectively)
 	}
-	if slices.ContainsFunc(p.measures, func(m measure) bool { return m.name == evidence.DistanceMM }) {
+	if slices.ContainsFunc(p.measures, func(m measure) bool { return m.name == lex.Distance }) {
 		roles = append(roles, lex.Canal, toward)
 	}
 	if p.leans || p.echoes || p.borrowed.Has(lex.Nearness) {
@@ -147,7 +153,7 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 	switch {
 	case ts.Has(stock) && !p.lead.Is(lex.Exception):
 		for _, t := range ts.All(stock) {
-			said = append(said, &assertion{polarity: lex.Positive, label: t.Sense})
+			said = append(said, &assertion{polarity: lex.Positive, subject: t.Sense})
 		}
 		err = r.uses(p, stock)
 	case p.lead.Is(lex.Exception):
@@ -189,8 +195,11 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 func (r *strictReader) setting(p *phrase) (assertion, error) {
 	ts := p.whole()
 	a := assertion{polarity: lex.Positive, teeth: ts.First(lex.Teeth).Teeth, others: ts.Means(others), sentence: r.sentence}
-	a.jaw, a.qualifier = cmp.Or(lex.JawIn(ts), r.frontedJaw), string(ts.First(limited).Sense)
-	side := cmp.Or(ts.First(lex.SideWord).Sense, r.frontedSide)
+	a.jaw = cmp.Or(lex.JawIn(ts), r.frontedJaw)
+	if ts.Has(limited) {
+		a.qualifier = "where assessed"
+	}
+	side := cmp.Or(ts.First(lex.SideWord).Side(), r.frontedSide)
 	if ts.Has(lex.Negation) {
 		a.polarity = lex.Negative
 	}
@@ -207,24 +216,24 @@ func (r *strictReader) setting(p *phrase) (assertion, error) {
 	case p.Has(lex.Teeth) && slices.ContainsFunc(p.Terms[p.Index(lex.Teeth):], func(t lex.Term) bool { return t.Is(lex.Pronoun) && t.Sense == one }) && !p.Has(predicates...) && p.measures == nil,
 		p.Means(former, latter) && !p.leans:
 		return a, errAttachment
-	case (side == either || a.jaw == either || ts.First(lex.JawWord).Sense == either) && a.polarity == lex.Positive:
+	case (side == eitherSide || a.jaw == eitherJaw || ts.First(lex.JawWord).Jaw() == eitherJaw) && a.polarity == lex.Positive:
 		return a, errors.New(`"or" leaves open which is meant`)
 	case len(a.teeth) == 1 && p.placeFirst() && p.First(copula).Sense == many && p.hasPredicate() && !p.Has(lex.Noun) && !p.lead.Is(lex.And, andThen, lex.Or):
 		return a, errAttachment
 	}
-	if side == either {
-		side = lex.Both
+	if side == eitherSide {
+		side = lex.BothSides
 	}
-	if a.jaw == either {
-		a.jaw = lex.Both
+	if a.jaw == eitherJaw {
+		a.jaw = lex.BothJaws
 	}
-	if a.side = evidence.Side(side); a.teeth != nil {
+	if a.side = side; a.teeth != nil {
 		order := ts.First(lex.SideWord).Name.Side
 		isOrdered := !ts.Has(respectively) || order == "" || len(a.teeth) == 2 && lex.SideOf(a.teeth[0]) == order
-		if side != "" && cmp.Or(lex.CommonOf(a.teeth, lex.SideOf), lex.Both) != side || !isOrdered {
+		if side != "" && cmp.Or(lex.CommonOf(a.teeth, lex.SideOf), lex.BothSides) != side || !isOrdered {
 			return a, errors.New("a tooth is put on the wrong side")
 		}
-		if a.side = ""; a.jaw == lex.Both && lex.CommonOf(a.teeth, lex.JawOf) == "" {
+		if a.side = ""; a.jaw == lex.BothJaws && lex.CommonOf(a.teeth, lex.JawOf) == "" {
 			a.jaw = ""
 		}
 	}
@@ -232,11 +241,11 @@ func (r *strictReader) setting(p *phrase) (assertion, error) {
 }
 
 // onEachSide copies an assertion for each side that it names.
-func onEachSide(a assertion, label evidence.Label) []*assertion {
+func onEachSide(a assertion, subject lex.Sense) []*assertion {
 	var said []*assertion
-	for _, side := range lex.SidesOf(evidence.Label(a.side)) {
+	for _, side := range lex.SidesOf(a.side) {
 		each := a
-		each.label, each.side = label, side
+		each.subject, each.side = subject, lex.Side(side)
 		said = append(said, &each)
 	}
 	return said
@@ -244,8 +253,8 @@ func onEachSide(a assertion, label evidence.Label) []*assertion {
 
 // exception reads the end of "all teeth are present except 38".
 func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
-	opposite := map[evidence.Label]evidence.Label{lex.Present: evidence.Missing, evidence.Missing: lex.Present}
-	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != lex.Positive || opposite[r.last[0].label] == "" || a.teeth == nil {
+	opposite := map[lex.Sense]lex.Sense{lex.Present: evidence.Missing, evidence.Missing: lex.Present}
+	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != lex.Positive || opposite[r.last[0].subject] == nil || a.teeth == nil {
 		return nil, errAttachment
 	}
 	rule := r.last[0]
@@ -253,7 +262,7 @@ func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
 	if len(rest) == 0 || len(rest)+len(a.teeth) != len(rule.teeth) {
 		return nil, errAttachment
 	}
-	rule.teeth, a.label = rest, opposite[rule.label]
+	rule.teeth, a.subject = rest, opposite[rule.subject]
 	return []*assertion{&a}, r.uses(p, lex.Teeth)
 }
 
@@ -263,17 +272,17 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 		return nil, err
 	}
 	amounts := lex.Filter(ts.All(lex.Extent, outside), func(t lex.Term) bool { return t.Sense != lex.Included })
-	amount := cmp.Or(amounts.At(0).Sense, lex.Included)
+	amount := cmp.Or[lex.Sense](amounts.At(0).Sense, lex.Included)
 	isDenied := a.polarity == lex.Negative
 	switch {
-	case len(amounts) > 1 && (!ts.Means(lex.Excluded, lex.OutOfView) || !amounts.Only(outside) && len(amounts.All(lex.Extent)) > 1 || ts.Means(lex.Partly, onlyPartly, atLeastPartly, lex.Whole, uncut)),
-		isDenied && amount != lex.Included, ts.Means(lex.Excluded, lex.OutOfView) && ts.Means(lex.Included), !ts.Has(lex.Structure):
+	case len(amounts) > 1 && (!ts.Means(lex.Excluded, outOfView) || !amounts.Only(outside) && len(amounts.All(lex.Extent)) > 1 || ts.Means(lex.Partly, onlyPartly, atLeastPartly, lex.Whole, uncut)),
+		isDenied && amount != lex.Included, ts.Means(lex.Excluded, outOfView) && ts.Means(lex.Included), !ts.Has(lex.Structure):
 		return nil, errors.New("cannot tell how much of what is included")
-	case isDenied || amount == lex.OutOfView:
+	case isDenied || amount == outOfView:
 		amount = lex.Excluded
 	}
 	a.jaw, a.polarity = "", lex.Negative
-	label := ts.First(lex.Structure).Sense
+	label := ts.First(lex.Structure).Label()
 	if label == evidence.MaxillaNotIncluded {
 		switch amount {
 		case lex.Included, lex.Whole:
@@ -291,7 +300,7 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	case lex.Included, lex.Whole, onlyPartly, uncut:
 		return nil, errors.New("says how much of a structure is included, which the record does not")
 	}
-	if a.side == lex.Both {
+	if a.side == lex.BothSides {
 		a.side = ""
 	}
 	return onEachSide(a, label), nil
@@ -300,14 +309,14 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 func (r *strictReader) course(p *phrase, a assertion) ([]*assertion, error) {
 	ts := p.whole()
 	if a.side == "" && ts.First(lex.Canal).Name.Plural {
-		a.side = lex.Both
+		a.side = lex.BothSides
 	}
 	if len(ts.All(lex.Course)) > 1 || !ts.Has(lex.Canal) || a.side == "" {
 		return nil, errors.New("cannot tell which canal runs which course")
 	}
-	said := onEachSide(a, "")
+	said := onEachSide(a, nil)
 	for _, each := range said {
-		each.label = lex.Courses[ts.First(lex.Course).Sense][each.side]
+		each.subject = lex.Courses[ts.First(lex.Course).Sense][evidence.Side(each.side)]
 	}
 	if ts.At(ts.Index(lex.Course)+1).Is(tally) && ts.First(tally).Values[0] == 1 {
 		return said, r.uses(p, lex.Canal, lex.Course, running, lex.SideWord, lex.Negation, lex.JawWord, tally)

@@ -1,11 +1,9 @@
 package guard
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
-	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report/internal/lex"
 )
 
@@ -23,8 +21,8 @@ type phrase struct {
 
 // A measure has one value, or with "respectively" one for each tooth.
 type measure struct {
-	jaw    evidence.Label // to which its wording confines it
-	name   evidence.Label
+	jaw    lex.Jaw // to which its wording confines it
+	name   lex.Measurement
 	values []float64
 	apart  bool // as in "1 mm from the canal", which also says that it is close
 	listed bool // as in "height and width are 5 and 6 mm"
@@ -61,7 +59,7 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 	all := []*phrase{{lead: lex.Term{Role: lex.Stop}}}
 	for i, t := range ts {
 		current := all[len(all)-1]
-		isNew := t.Sense == "has" && current.Has(lex.Noun, lex.Adjective) && ts.At(nextWord(ts, i)).Is(lex.Noun, lex.Negation) && !current.Has(lex.Negation)
+		isNew := t.Sense == wordHas && current.Has(lex.Noun, lex.Adjective) && ts.At(nextWord(ts, i)).Is(lex.Noun, lex.Negation) && !current.Has(lex.Negation)
 		switch {
 		case isNew:
 			all = append(all, &phrase{lead: lex.Term{Role: lex.With}, Terms: lex.Terms{t}})
@@ -190,7 +188,7 @@ func joinsItsHost(before, p *phrase) bool {
 var errFigures = errors.New("cannot tell what a figure measures")
 
 // heightJaws gives the jaw in which each kind of bone height is taken.
-var heightJaws = map[evidence.Label]evidence.Label{toCanal: lex.Mandible, toSinusFloor: lex.Maxilla}
+var heightJaws = map[lex.Sense]lex.Jaw{toCanal: lex.Mandible, toSinusFloor: lex.Maxilla}
 
 // pairFigures takes the measurements out of a phrase.
 func (p *phrase) pairFigures() error {
@@ -202,40 +200,40 @@ func (p *phrase) pairFigures() error {
 		return nil
 	}
 	f := figures[0]
-	var jaw evidence.Label
+	var jaw lex.Jaw
 	for i, name := range names {
 		if heightJaws[name.Sense] != "" {
 			if jaw != "" {
 				return errFigures
 			}
-			jaw, names[i].Sense = heightJaws[name.Sense], evidence.BoneHeightMM
+			jaw, names[i].Sense = heightJaws[name.Sense], lex.BoneHeight
 		}
 	}
 	names = slices.CompactFunc(names, func(a, b lex.Term) bool { return a.Sense == b.Sense })
 	switch {
 	case len(names) == 1:
-		p.measures = []measure{{name: names[0].Sense, values: f.Values, apart: p.Index(toward) > p.Index(lex.Figure)}}
+		p.measures = []measure{{name: names[0].Measurement(), values: f.Values, apart: p.Index(toward) > p.Index(lex.Figure)}}
 	case len(names) == 0 && p.Has(toward) && p.Index(toward) > p.Index(lex.Figure):
-		p.measures = []measure{{name: evidence.DistanceMM, values: f.Values, apart: true}}
+		p.measures = []measure{{name: lex.Distance, values: f.Values, apart: true}}
 	case len(names) == 0:
-		p.measures = []measure{{name: f.Sense, values: f.Values}}
+		p.measures = []measure{{name: f.Measurement(), values: f.Values}}
 	case len(names) == len(f.Values):
 		for i, name := range names {
-			p.measures = append(p.measures, measure{name: name.Sense, values: f.Values[i : i+1], listed: true})
+			p.measures = append(p.measures, measure{name: name.Measurement(), values: f.Values[i : i+1], listed: true})
 		}
 	default:
 		return errFigures
 	}
 	for i, m := range p.measures {
 		p.measures[i].jaw = jaw
-		if (m.name == evidence.AngleDeg) != (f.Sense == evidence.AngleDeg) {
+		if (m.name == lex.Angle) != (f.Sense == lex.Angle) {
 			return errors.New("a figure has the wrong unit")
 		}
 	}
 	// A figure stays as a marker of where it stood.
 	for i, t := range p.Terms {
 		if t.Is(lex.Figure, lex.Quantity) {
-			p.Terms[i] = lex.Term{Span: t.Span, Role: measuring, Sense: cmp.Or(t.Sense, "figure")}
+			p.Terms[i] = lex.Term{Span: t.Span, Role: measuring}
 		}
 	}
 	return nil
@@ -258,7 +256,7 @@ func spreadDenials(all []*phrase) error {
 				return err
 			}
 		}
-		if i+1 < len(all) && all[i+1].lead.Sense == "without" && p.lead.Sense != "without" {
+		if i+1 < len(all) && all[i+1].lead.Sense == wordWithout && p.lead.Sense != wordWithout {
 			return errDenial
 		}
 		end := i + 1
@@ -267,7 +265,7 @@ func spreadDenials(all []*phrase) error {
 		}
 		if end < len(all) && all[end].lead.Is(lex.Or) {
 			last := all[end]
-			if last.Has(lex.Negation) || last.lead.Sense != "nor" && last.Has(copula) && p.Has(copula) && p.Has(predicates...) {
+			if last.Has(lex.Negation) || last.lead.Sense != wordNor && last.Has(copula) && p.Has(copula) && p.Has(predicates...) {
 				return errDenial
 			}
 			for _, listed := range all[i+1 : end+1] {

@@ -61,7 +61,7 @@ func reasonsIn(draft string) *lex.Lexicon {
 		for _, t := range lex.Tokenize(draft, lex.Span{Start: match[2], End: match[3]}).Without(idleWords) {
 			words = append(words, t.Text)
 		}
-		reasons.Add(words, &lex.Entry{Role: reason, Sense: evidence.Label(draft[match[2]:match[3]])})
+		reasons.Add(words, &lex.Entry{Role: reasonWord, Sense: reason(draft[match[2]:match[3]])})
 	}
 	return reasons
 }
@@ -81,8 +81,8 @@ func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, ver
 	for _, p := range passages {
 		s := statement{Span: p.Span, text: lex.OneLine(strings.ReplaceAll(p.In(text), "*", ""))}
 		if words := wording(text, p.Span); verbatim[words] {
-			s.terms = lex.Terms{{Span: p.Span, Role: stock, Sense: evidence.Label(`"` + words + `"`)}}
-		} else if s.terms, s.err = account(text, p.Span, reasons); s.err == nil && !s.terms.Has(unassessed, assessed, notExcluded) && s.terms.Has(reason) {
+			s.terms = lex.Terms{{Span: p.Span, Role: stock, Sense: stockPhrase(`"` + words + `"`)}}
+		} else if s.terms, s.err = account(text, p.Span, reasons); s.err == nil && !s.terms.Has(unassessed, assessed, notExcluded) && s.terms.Has(reasonWord) {
 			// A reason in the draft's own words, such as "metal", is one only in a limitation.
 			if plain, err := account(text, p.Span, nil); err == nil {
 				s.terms = plain
@@ -158,15 +158,15 @@ func (r *strictReader) statement(ts lex.Terms) error {
 	return nil
 }
 
-// home is the section in which the draft would say something of a label at a tooth.
-func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) evidence.Label {
-	return evidence.Label(r.style.SectionOf(evidence.Finding{Label: label, Tooth: tooth}))
+// home returns the jaw under whose heading the draft would state a label at a tooth, or "".
+func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) lex.Jaw {
+	return lex.JawTitled(r.style.SectionOf(evidence.Finding{Label: label, Tooth: tooth}))
 }
 
 func (r *strictReader) checkJaw(a *assertion) error {
 	for _, tooth := range a.places() {
-		if a.jaw != "" && a.jaw != r.home(a.label, tooth) && (a.label != evidence.AtrophySevere || a.polarity != lex.Positive) {
-			return fmt.Errorf("the record does not put %s in the %s", fact{label: a.label, tooth: tooth}.subject(), lex.Pick(a.jaw == lex.Both, "two jaws", strings.ToLower(string(a.jaw))))
+		if a.jaw != "" && a.jaw != r.home(a.label(), tooth) && (a.subject != evidence.AtrophySevere || a.polarity != lex.Positive) {
+			return fmt.Errorf("the record does not put %s in the %s", fact{subject: a.subject, tooth: tooth}.name(), lex.Pick(a.jaw == lex.BothJaws, "two jaws", strings.ToLower(string(a.jaw))))
 		}
 	}
 	return nil
@@ -186,12 +186,12 @@ func (r *strictReader) finish() error {
 		if !a.others {
 			continue
 		}
-		if a.label != lex.Present && a.label != evidence.Missing {
+		if a.subject != lex.Present && a.subject != evidence.Missing {
 			return errAttachment
 		}
 		a.teeth = slices.DeleteFunc(slices.Clone(a.teeth), func(tooth evidence.FDI) bool {
 			return slices.ContainsFunc(r.assertions, func(b *assertion) bool {
-				return !b.others && !b.presumed && b.polarity != lex.Negative && (b.label == lex.Present || b.label == evidence.Missing) && slices.Contains(b.teeth, tooth)
+				return !b.others && !b.presumed && b.polarity != lex.Negative && (b.subject == lex.Present || b.subject == evidence.Missing) && slices.Contains(b.teeth, tooth)
 			})
 		})
 	}
@@ -199,15 +199,15 @@ func (r *strictReader) finish() error {
 		var numbered []evidence.FDI
 		unnumbered := 0
 		for _, a := range r.assertions {
-			if a.label == total.label && a.polarity == lex.Positive && !a.presumed {
+			if a.subject == total.subject && a.polarity == lex.Positive && !a.presumed {
 				unnumbered += a.count
 				numbered = append(numbered, lex.Filter(a.teeth, func(p evidence.FDI) bool {
-					return lex.Fits(total.jaw, lex.JawOf(p)) && lex.Fits(evidence.Label(total.side), lex.SideOf(p))
+					return lex.Fits(total.jaw, lex.JawOf(p)) && lex.Fits(total.side, lex.SideOf(p))
 				})...)
 			}
 		}
 		if n := len(lex.Sorted(numbered)) + unnumbered; n != total.count {
-			return fmt.Errorf("counts %d of %s, but names %d", total.count, fact{label: total.label}.subject(), n)
+			return fmt.Errorf("counts %d of %s, but names %d", total.count, fact{subject: total.subject}.name(), n)
 		}
 	}
 	return nil

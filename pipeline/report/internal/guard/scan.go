@@ -47,7 +47,7 @@ func account(text string, sentence lex.Span, reasons *lex.Lexicon) (lex.Terms, e
 		case len(ts) == 0:
 			return joinTerms(text, terms), nil
 		case ts[0].Text == "without" && t.Is(lex.UnknownWord):
-			terms = append(terms, lex.Term{Span: t.Span, Role: lex.With, Sense: "without"}, lex.Term{Span: t.Span, Role: lex.Negation})
+			terms = append(terms, lex.Term{Span: t.Span, Role: lex.With, Sense: wordWithout}, lex.Term{Span: t.Span, Role: lex.Negation})
 		case t.Sense == lex.Distant:
 			terms = append(terms, lex.Term{Span: t.Span, Role: lex.Negation}, lex.Term{Span: t.Span, Role: lex.Nearness})
 		case t.Is(lex.UnknownWord), t.Is(lex.Colon) && t.In(text) != ":" && length == 1 && len(ts) > 1 && ts[1].Start == t.End && ts[1].IsNumber():
@@ -73,7 +73,7 @@ func isCounted(ts lex.Tokens) bool {
 	return false
 }
 
-var copulaSenses = map[string]evidence.Label{"are": many, "were": many, "has": "has", "have": "has"}
+var copulaSenses = map[string]lex.Sense{"are": many, "were": many, "has": wordHas, "have": wordHas}
 
 // quoted shows look-alike and invisible characters for what they are.
 func quoted(word string) string {
@@ -126,8 +126,8 @@ func readNumbers(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	isUnit := func(word string) bool { return lex.Among(word, lex.Millimetres) || lex.Among(word, lex.Degrees) }
 	last := before.At(len(before) - 1)
 	isTooth := lex.ReadFDI(ts[0].Text) != 0 && !isUnit(ts.At(1))
-	isNamed := last.Is(lex.ToothWord) || last.Sense == "position"
-	if !isTooth || !isNamed && (len(ts[0].Text) > 2 || last.Is(lex.Quantity, copula, measuring) || last.Sense == "of" || last.Is(lex.Preposition) && before.At(len(before)-2).Is(lex.Quantity) && lex.Among(ts.At(3), lex.Degrees)) {
+	isNamed := last.Is(lex.ToothWord) || last.Sense == wordPosition
+	if !isTooth || !isNamed && (len(ts[0].Text) > 2 || last.Is(lex.Quantity, copula, measuring) || last.Sense == lex.Of || last.Is(lex.Preposition) && before.At(len(before)-2).Is(lex.Quantity) && lex.Among(ts.At(3), lex.Degrees)) {
 		t := lex.Term{Role: lex.Figure}
 		for n := 0; n < len(ts) && ts[n].IsNumber(); n++ {
 			value, err := strconv.ParseFloat(ts[n].Text, 64)
@@ -136,7 +136,7 @@ func readNumbers(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 			}
 			if t.Values = append(t.Values, value); isUnit(ts.At(n + 1)) {
 				if lex.Among(ts.At(n+1), lex.Degrees) {
-					t.Sense = evidence.AngleDeg
+					t.Sense = lex.Angle
 				}
 				return t, n + 2
 			}
@@ -206,7 +206,7 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 		last := all.At(len(all) - 1)
 		switch {
 		case t.Sense == lex.Absence && lex.Neighbours(ts, i).Has(lex.Noun):
-			t.Role, t.Sense = lex.Negation, ""
+			t.Role, t.Sense = lex.Negation, nil
 		case t.Is(lex.Preposition) && ts.At(i+1).Is(lex.Filler) && lex.Among(strings.ToLower(ts[i+1].In(text)), "scan") && lex.Neighbours(ts, i).Has(lex.Structure) &&
 			!lex.Neighbours(ts, i).Has(lex.Noun, lex.Adjective, topic, outside) && !lex.Neighbours(ts, i).Means(lex.Excluded):
 			t.Role, t.Sense = lex.Extent, lex.Included
@@ -216,15 +216,17 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 			if !ts[i+1].Is(likewise) {
 				continue
 			}
-		case t.Is(lex.Pronoun) && ts.At(i+1).Is(lex.SideWord, lex.JawWord, lex.Structure, lex.Canal) && t.Sense == lex.Both:
+		case t.Is(lex.Pronoun) && ts.At(i+1).Is(lex.SideWord, lex.JawWord, lex.Structure, lex.Canal) && t.Sense == both:
 			t.Role = lex.Filler
 			if ts[i+1].Is(lex.Canal, lex.Structure) && ts[i+1].Name.Plural && !ts.At(i+2).Is(lex.And) {
-				t.Role = lex.SideWord
+				t.Role, t.Sense = lex.SideWord, lex.BothSides
 			}
-		case t.Is(lex.SideWord, lex.JawWord) && other.Role == t.Role && link.Has(lex.And, lex.Or) && !link.Has(lex.Comma) && lex.Joined(t.Sense, other.Sense) == lex.Both:
-			t.Name.Side, t.Sense, t.End, i = t.Sense, lex.Both, other.End, next
-			if link.Has(lex.Or) {
-				t.Sense = either
+		case t.Is(lex.SideWord, lex.JawWord) && other.Role == t.Role && link.Has(lex.And, lex.Or) && !link.Has(lex.Comma) && namesBoth(t, other):
+			t.Name.Side, t.Sense, t.End, i = t.Side(), lex.JoinedSense(t, other), other.End, next
+			if link.Has(lex.Or) && t.Is(lex.SideWord) {
+				t.Sense = eitherSide
+			} else if link.Has(lex.Or) {
+				t.Sense = eitherJaw
 			}
 		case t.Is(lex.JawWord) && len(link) > 0 && other.Sense == evidence.AtrophySevere && other.Is(lex.Noun) && !last.Is(lex.Preposition):
 			all, t = append(all, t), lex.Term{Span: t.Span, Role: lex.Noun, Sense: lex.Atrophy}
@@ -244,13 +246,13 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 		case t.Is(toward) && strings.EqualFold(t.In(text), "from") && !last.Is(lex.Figure) && len(ts.At(nextWord(ts, i)).Teeth) > 1:
 			t.Role = lex.Preposition
 		case t.Is(lex.Extent) && strings.HasPrefix(t.In(text), "include") && ts.At(nextWord(ts, i)).Is(lex.Teeth) && last.Is(lex.JawWord, lex.ToothWord):
-			t.Role, t.Sense = copula, "has"
-		case t.Is(lex.Negation) && t.Sense == "neither" && ts.At(i+1).Is(lex.Canal):
+			t.Role, t.Sense = copula, wordHas
+		case t.Is(lex.Negation) && t.Sense == wordNeither && ts.At(i+1).Is(lex.Canal):
 			ts[i+1].Name.Plural = true
 		case t.Is(lex.ToothWord) && ts.At(i+1).Is(lex.Teeth):
 			continue
 		case t.Is(lex.Teeth):
-			t.Located = last.Is(lex.Preposition) && last.Sense != "of"
+			t.Located = last.Is(lex.Preposition) && last.Sense != lex.Of
 		}
 		all = append(all, t)
 	}
@@ -260,4 +262,10 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 // nextWord returns the index of the first term after i that carries meaning.
 func nextWord(ts lex.Terms, i int) int {
 	return ts.Skip(i, lex.Filler, lex.Colon, lex.ToothWord, lex.Preposition)
+}
+
+// namesBoth reports whether two side words, or two jaw words, cover both between them.
+func namesBoth(a, b lex.Term) bool {
+	joined := lex.JoinedSense(a, b)
+	return joined == lex.BothSides || joined == lex.BothJaws
 }

@@ -1,16 +1,12 @@
 package lex
 
-import (
-	"strings"
-
-	"dentinel/pipeline/evidence"
-)
+import "strings"
 
 // An Entry gives phrases a role and a sense, which is often a label. In phrases, | parts alternatives,
 // (a|b) is a choice, [a|b] an optional one, and a word that ends in * is a stem.
 type Entry = struct {
 	Role    Role
-	Sense   evidence.Label
+	Sense   Sense
 	Phrases string
 }
 

@@ -1,83 +1,93 @@
 package lex
 
-import "dentinel/pipeline/evidence"
+import (
+	"slices"
 
-// A Role is the part that a phrase plays in a sentence. The parser and the guard share these, and each adds its own.
-type Role int
-
-const (
-	UnknownWord Role = iota
-	Filler
-	Noun      // a finding, named: "implant"
-	Adjective // a finding, said of a tooth: "impacted"
-	Teeth     // numbered or named
-	ToothWord // "tooth", with no number
-	SideWord
-	JawWord
-	Structure // the maxilla, the sinuses or the condyles, by the label of its exclusion
-	Extent    // how much of a structure the scan holds
-	Canal
-	Nearness
-	Course
-	Quantity // the name of a measurement
-	Figure   // its value
-	Negation
-	Affirmation // "is seen"
-	Preposition
-	Pronoun
-	Exception
-	Comma
-	And
-	Or
-	With
-	Stop // a semicolon, or a word such as "whereas"
-	Colon
-	Opening
-	Closing
-	SharedRoles
+	"dentinel/pipeline/evidence"
 )
 
-// The senses of a side, a jaw and an extent, beyond the sides and the jaws' titles.
+// A Sense is what a phrase means within its role, or nil if the role says it all. It is an
+// [evidence.Label], a [Side], a [Jaw], a [Measurement], a [Cue], or of a type that one grammar adds.
+// It is never a plain string, so senses of two kinds are never equal.
+type Sense any
+
+// As returns a sense if it is of one kind, or else "".
+func As[T ~string](sense Sense) T {
+	value, _ := sense.(T)
+	return value
+}
+
+// A Cue is a sense that only the grammar uses. The rest of the sentence decides what it states.
+type Cue string
+
+// These cues say how much of something is meant.
 const (
-	Both     = "both"
-	Whole    = "whole"
-	Included = "included"
-	Partly   = "partly"
-	Excluded = "excluded"
+	Whole    Cue = "whole"
+	Included Cue = "included"
+	Partly   Cue = "partly"
+	Excluded Cue = "excluded"
 )
 
-// Stand-ins for a label that the rest of the sentence decides.
+// These cues name a finding without settling its label.
 const (
-	Present      = "present"
-	Edentulous   = "edentulous"
-	ApicalLesion = "apical lesion"
-	BoneLesion   = "bone lesion"
-	Ridge        = "ridge"
-	Atrophy      = "atrophy"
-	Lesion       = "lesion"
-	Lingual      = "lingual"
-	Buccal       = "buccal"
-	Absence      = "absence"
-	ImplantCrown = "implant with its prosthesis"
-	Distant      = "distant"
+	Present      Cue = "present"
+	Absence      Cue = "absence"
+	Edentulous   Cue = "edentulous"
+	Ridge        Cue = "ridge"
+	Atrophy      Cue = "atrophy"
+	Lesion       Cue = "lesion"
+	ApicalLesion Cue = "apical lesion"
+	BoneLesion   Cue = "bone lesion"
+	ImplantCrown Cue = "implant with its prosthesis"
+	Lingual      Cue = "lingual"
+	Buccal       Cue = "buccal"
+	Distant      Cue = "distant"
 )
 
-var Courses = map[evidence.Label]map[evidence.Side]evidence.Label{
+// IsLesion reports whether a sense is that of a lesion of any kind.
+func IsLesion(sense Sense) bool {
+	return slices.Contains([]Sense{
+		Lesion, BoneLesion, ApicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
+	}, sense)
+}
+
+// Of is the sense of the preposition "of", which does not locate anything.
+const Of Cue = "of"
+
+// Courses gives the label of each course of the canal on each side.
+var Courses = map[Sense]map[evidence.Side]evidence.Label{
 	Lingual: {evidence.Left: evidence.LeftCanalLingual, evidence.Right: evidence.RightCanalLingual},
 	Buccal:  {evidence.Left: evidence.LeftCanalBuccal, evidence.Right: evidence.RightCanalBuccal},
 }
 
+// A Measurement is the name of one, as a record spells it.
+type Measurement string
+
+// The measurements that a report can give.
+const (
+	Distance    Measurement = evidence.DistanceMM
+	Angle       Measurement = evidence.AngleDeg
+	Length      Measurement = evidence.LengthMM
+	WholeLength Measurement = evidence.WholeLengthMM
+	Diameter    Measurement = evidence.DiameterMM
+	BoneHeight  Measurement = evidence.BoneHeightMM
+	BoneWidth   Measurement = evidence.BoneWidthMM
+	Size        Measurement = evidence.SizeMM
+	BridgeSpan  Measurement = evidence.SpanMM
+	Resolution  Measurement = evidence.ResolutionMM
+)
+
 // Owners lists the labels to which each measurement belongs.
-var Owners = map[evidence.Label][]evidence.Label{
-	evidence.LengthMM:      {evidence.Implant},
-	evidence.WholeLengthMM: {evidence.Implant},
-	evidence.DiameterMM:    {evidence.Implant},
-	evidence.BoneHeightMM:  {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
-	evidence.BoneWidthMM:   {evidence.Missing},
-	evidence.AngleDeg:      {evidence.Impacted},
-	evidence.SpanMM:        {evidence.ProsthesisRelated},
-	evidence.DistanceMM:    {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
-	evidence.SizeMM:        {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
+var Owners = map[Measurement][]evidence.Label{
+	Length:      {evidence.Implant},
+	WholeLength: {evidence.Implant},
+	Diameter:    {evidence.Implant},
+	BoneHeight:  {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
+	BoneWidth:   {evidence.Missing},
+	Angle:       {evidence.Impacted},
+	BridgeSpan:  {evidence.ProsthesisRelated},
+	Distance:    {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
+	Size:        {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
 }
 
 // OutOfView is the reason for leaving open what the scan does not hold.

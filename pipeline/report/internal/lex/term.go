@@ -10,7 +10,7 @@ import (
 type Term struct {
 	Span
 	Role    Role
-	Sense   evidence.Label
+	Sense   Sense
 	Teeth   []evidence.FDI
 	Through []evidence.FDI // the teeth if "34-37" is a range, where teeth holds its two ends
 	Name    ToothName
@@ -19,6 +19,18 @@ type Term struct {
 }
 
 func (t Term) Is(roles ...Role) bool { return slices.Contains(roles, t.Role) }
+
+// Label returns the term's sense if that is a label, or else "".
+func (t Term) Label() evidence.Label { return As[evidence.Label](t.Sense) }
+
+// Side returns the term's sense if that is a side, or else "".
+func (t Term) Side() Side { return As[Side](t.Sense) }
+
+// Jaw returns the term's sense if that is a jaw, or else "".
+func (t Term) Jaw() Jaw { return As[Jaw](t.Sense) }
+
+// Measurement returns the term's sense if that is a measurement, or else "".
+func (t Term) Measurement() Measurement { return As[Measurement](t.Sense) }
 
 type Terms []Term
 
@@ -55,7 +67,7 @@ func (ts Terms) Only(roles ...Role) bool {
 	return !slices.ContainsFunc(ts, func(t Term) bool { return !t.Is(roles...) })
 }
 
-func (ts Terms) Means(senses ...evidence.Label) bool {
+func (ts Terms) Means(senses ...Sense) bool {
 	return slices.ContainsFunc(ts, func(t Term) bool { return slices.Contains(senses, t.Sense) })
 }
 
@@ -77,7 +89,7 @@ func (ts Terms) Split(at Role) []Terms {
 	return parts
 }
 
-func (t Term) IsNumbered() bool { return t.Role == Teeth && t.Name == ToothName{} && t.Sense == "" }
+func (t Term) IsNumbered() bool { return t.Role == Teeth && t.Name == ToothName{} && t.Sense == nil }
 
 // Neighbours returns the terms around one, up to the commas and conjunctions.
 func Neighbours(ts Terms, k int) Terms {
@@ -99,8 +111,4 @@ func (ts Terms) Skip(i int, roles ...Role) int {
 }
 
 // IsLesion reports whether a term names a lesion of any kind.
-func (t Term) IsLesion() bool {
-	return t.Is(Noun) && slices.Contains([]evidence.Label{
-		Lesion, BoneLesion, ApicalLesion, evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion,
-	}, t.Sense)
-}
+func (t Term) IsLesion() bool { return t.Is(Noun) && IsLesion(t.Sense) }

@@ -35,16 +35,17 @@ func Along(from, to evidence.FDI) []evidence.FDI {
 
 // A ToothName is teeth in words, such as "the lower left first molar". What it does not say is empty.
 type ToothName struct {
-	Jaw, Side evidence.Label
-	Places    string // the second digits of their numbers
-	Plural    bool
-	Vague     bool // "a molar", or "the molars", which need not be all of them
+	Jaw    Jaw
+	Side   Side
+	Places string // the second digits of their numbers
+	Plural bool
+	Vague  bool // "a molar", or "the molars", which need not be all of them
 }
 
 // Positions lists the teeth that a name fits.
 func (n ToothName) Positions() []evidence.FDI {
 	return Filter(evidence.Positions(), func(p evidence.FDI) bool {
-		return Fits(n.Jaw, JawOf(p)) && Fits(n.Side, evidence.Label(p.Side())) &&
+		return Fits(n.Jaw, JawOf(p)) && Fits(n.Side, SideOf(p)) &&
 			(n.Places == "" || strings.Contains(n.Places, strconv.Itoa(int(p%10))))
 	})
 }
@@ -90,9 +91,9 @@ func ReadToothName(ts Tokens) (ToothName, int) {
 		case Among(word, "lower mandibular inferior"):
 			name.Jaw = Joined(name.Jaw, Mandible)
 		case Among(word, "left right"):
-			name.Side = Joined(name.Side, evidence.Label(word))
+			name.Side = Joined(name.Side, Side(word))
 		case word == "all" && ts.At(i+1) == "four" && Among(ts.At(i+2), "third wisdom canines first second"):
-			name.Jaw, name.Side, i = Both, Both, i+1
+			name.Jaw, name.Side, i = BothJaws, BothSides, i+1
 		case word == "permanent":
 		case i > 0 && Among(word, "and ,") && sameSort(ts.At(i-1), ts.At(i+1)):
 		default:

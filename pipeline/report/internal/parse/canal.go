@@ -107,7 +107,7 @@ func (c *clause) course(i, k int) {
 	if subject := c.terms.First(lex.Teeth, lex.Canal); side == "" && subject.Is(lex.Teeth) {
 		side = lex.CommonOf(subject.Teeth, lex.SideOf)
 	}
-	for _, side := range lex.SidesOf(cmp.Or(side, lex.Both)) {
+	for _, side := range lex.SidesOf(cmp.Or(side, lex.BothSides)) {
 		c.say(i, f.stand[k], Item{Label: lex.Courses[f.At(k).Sense][side]})
 	}
 }
@@ -148,23 +148,23 @@ func (c *clause) isDistance(i, k int) bool {
 }
 
 // measurements names the figure at k, as said of a label.
-func (f *fragment) measurements(k int, label evidence.Label) map[evidence.Label]float64 {
+func (f *fragment) measurements(k int, label evidence.Label) map[lex.Measurement]float64 {
 	t := f.At(k)
-	name := cmp.Or(t.Sense, f.Terms[:k].Last(lex.Quantity, lex.Figure).Sense)
-	if next := f.At(nextMeaningful(f.Terms, k)); next.Is(lex.Quantity) && (name == "" || name == evidence.SizeMM || !f.Terms[k+1:].Has(lex.Figure)) {
-		name = next.Sense
+	name := cmp.Or(t.Measurement(), f.Terms[:k].Last(lex.Quantity, lex.Figure).Measurement())
+	if next := f.At(nextMeaningful(f.Terms, k)); next.Is(lex.Quantity) && (name == "" || name == lex.Size || !f.Terms[k+1:].Has(lex.Figure)) {
+		name = next.Measurement()
 	} else if next.Is(lex.Canal) || next.Is(lex.SideWord) && f.Has(lex.Canal) || name == "" && f.Has(lex.Nearness, lex.Canal) {
-		name = evidence.DistanceMM
+		name = lex.Distance
 	}
 	switch {
-	case slices.Contains(lex.Owners[evidence.SizeMM], label) && name != evidence.DistanceMM && name != evidence.AngleDeg:
-		return map[evidence.Label]float64{evidence.SizeMM: slices.Max(t.Values)}
-	case label == evidence.Implant && len(t.Values) == 2 && (name == "" || name == evidence.SizeMM):
-		return map[evidence.Label]float64{evidence.DiameterMM: slices.Min(t.Values), evidence.LengthMM: slices.Max(t.Values)}
+	case slices.Contains(lex.Owners[lex.Size], label) && name != lex.Distance && name != lex.Angle:
+		return map[lex.Measurement]float64{lex.Size: slices.Max(t.Values)}
+	case label == evidence.Implant && len(t.Values) == 2 && (name == "" || name == lex.Size):
+		return map[lex.Measurement]float64{lex.Diameter: slices.Min(t.Values), lex.Length: slices.Max(t.Values)}
 	case len(t.Values) > 1:
 		return nil
 	case name == "" && label == evidence.ToothCloseToCanal:
-		name = evidence.DistanceMM
+		name = lex.Distance
 	}
-	return map[evidence.Label]float64{name: t.Values[0]}
+	return map[lex.Measurement]float64{name: t.Values[0]}
 }

@@ -32,7 +32,7 @@ func (c *clause) coverage(i int) {
 	if i+1 < len(c.fragments) && c.spells(c.fragments[i+1].Terms[:1], "as") {
 		step = 1
 	}
-	if f.First(lex.JawWord).Sense == lex.Both {
+	if f.First(lex.JawWord).Jaw() == lex.BothJaws {
 		subjects = append(subjects, lex.Term{Sense: evidence.MaxillaNotIncluded})
 	}
 	for n := i + step; isListed(n) && (step > 0 || !c.fragments[n].used) && (step < 0 || c.fragments[n].lead != lex.Exception); n += step {
@@ -68,7 +68,7 @@ func (c *clause) coverage(i int) {
 }
 
 // impliedMaxilla reads "limited to the mandible" and "only the crowns of the upper teeth are included".
-func (c *clause) impliedMaxilla(f *fragment, amount evidence.Label) evidence.Label {
+func (c *clause) impliedMaxilla(f *fragment, amount lex.Cue) lex.Cue {
 	isSole := amount == lex.Included && c.spells(f.Terms, "only") || amount == lex.Partly && slices.ContainsFunc(f.Terms, func(t lex.Term) bool {
 		return strings.EqualFold(t.In(c.text), "limited to")
 	})
@@ -82,14 +82,14 @@ func (c *clause) impliedMaxilla(f *fragment, amount evidence.Label) evidence.Lab
 	return ""
 }
 
-func (c *clause) sayCoverage(i int, label, amount evidence.Label) {
-	f := c.fragments[i]
-	side := evidence.Side(f.First(lex.SideWord).Sense)
-	if side == lex.Both {
+func (c *clause) sayCoverage(i int, structure lex.Sense, amount lex.Cue) {
+	f, label := c.fragments[i], lex.As[evidence.Label](structure)
+	side := f.First(lex.SideWord).Side()
+	if side == lex.BothSides {
 		side = ""
 	}
 	switch {
-	case label == lex.Mandible:
+	case structure == lex.Mandible:
 		f.used = true
 	case label == evidence.MaxillaNotIncluded && amount == lex.Partly:
 		c.say(i, stand{}, Item{Label: evidence.MaxillaPartiallyIncluded})
@@ -99,12 +99,12 @@ func (c *clause) sayCoverage(i int, label, amount evidence.Label) {
 			c.say(i, stand{denied: true}, Item{Label: evidence.MaxillaPartiallyIncluded})
 		}
 	case label != "":
-		c.say(i, stand{denied: amount != lex.Excluded}, Item{Label: label, Side: side})
+		c.say(i, stand{denied: amount != lex.Excluded}, Item{Label: label, Side: evidence.Side(side)})
 	}
 }
 
 // extent says how much of something a fragment calls included, or "".
-func (f *fragment) extent() evidence.Label {
+func (f *fragment) extent() lex.Cue {
 	isSeen := f.Has(lex.Affirmation) && !f.Has(lex.Negation, lex.UnknownWord, normality, otherFinding)
 	isDenied := f.Has(denial) || f.Means(lex.Included) && f.stand[f.Index(lex.Extent)].denied
 	switch {

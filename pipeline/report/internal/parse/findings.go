@@ -12,7 +12,7 @@ import (
 // finding states what the noun or adjective at k in fragment i means.
 func (c *clause) finding(i, k int) {
 	f := c.fragments[i]
-	switch sense := f.At(k).Sense; sense {
+	switch t := f.At(k); t.Sense {
 	case lex.Edentulous, lex.Ridge:
 		c.edentulism(i, k)
 	case lex.ImplantCrown:
@@ -34,50 +34,50 @@ func (c *clause) finding(i, k int) {
 	case lex.Atrophy:
 		c.atrophy(i, k)
 	case evidence.SinusPathology:
-		c.sayOnSides(i, f.stand[k], sense, c.sideAt(i, k))
+		c.sayOnSides(i, f.stand[k], t.Label(), c.sideAt(i, k))
 	case evidence.Periodontitis, evidence.PoorQuality:
-		c.say(i, f.stand[k], Item{Label: sense})
+		c.say(i, f.stand[k], Item{Label: t.Label()})
 	default:
-		c.toothFinding(i, k, sense)
+		c.toothFinding(i, k, t.Label())
 	}
 }
 
-func (c *clause) sayOnSides(i int, s stand, label, side evidence.Label) {
+func (c *clause) sayOnSides(i int, s stand, label evidence.Label, side lex.Side) {
 	for _, side := range lex.SidesOf(side) {
 		c.say(i, s, Item{Label: label, Side: side})
 	}
 }
 
 // sideAt is the side of the term at k: that of its fragment, else of the subject, else of the heading.
-func (c *clause) sideAt(i, k int) evidence.Label {
+func (c *clause) sideAt(i, k int) lex.Side {
 	f := c.fragments[i]
-	side := cmp.Or(f.Terms[:k].Last(lex.SideWord).Sense, f.Terms[k:].First(lex.SideWord).Sense)
+	side := cmp.Or(f.Terms[:k].Last(lex.SideWord).Side(), f.Terms[k:].First(lex.SideWord).Side())
 	if side == "" && f.Has(lex.Structure, lex.Canal) {
-		if c.spells(f.Terms, lex.Both) {
-			return lex.Both
+		if c.spells(f.Terms, "both") {
+			return lex.BothSides
 		}
-		return c.section.First(lex.SideWord).Sense
+		return c.section.First(lex.SideWord).Side()
 	}
 	for _, next := range c.fragments[i+1:] {
 		if next.Has(lex.SideWord) && next.Only(lex.SideWord, lex.Preposition, lex.Filler, lex.Structure, lex.Canal, degree) && next.lead != lex.With {
-			side, next.used = lex.Joined(side, next.First(lex.SideWord).Sense), true
+			side, next.used = lex.Joined(side, next.First(lex.SideWord).Side()), true
 		} else if side != "" || next.Has(lex.Noun, verb, lex.Course, normality, lex.Teeth) && next.lead != lex.Or {
 			break
 		} else if next.Has(lex.SideWord) {
-			return next.First(lex.SideWord).Sense
+			return next.First(lex.SideWord).Side()
 		}
 	}
 	for n := i - 1; n >= 0 && side == ""; n-- {
 		if before := c.fragments[n]; before.Has(lex.Structure, lex.Canal) || before.Only(lex.SideWord, lex.Preposition, lex.Filler) {
-			if side = before.First(lex.SideWord).Sense; n > 0 && c.fragments[n-1].Only(lex.SideWord, lex.Canal, lex.Structure, lex.Filler) && c.fragments[n-1].Has(lex.SideWord) {
-				side = lex.Joined(side, c.fragments[n-1].First(lex.SideWord).Sense)
+			if side = before.First(lex.SideWord).Side(); n > 0 && c.fragments[n-1].Only(lex.SideWord, lex.Canal, lex.Structure, lex.Filler) && c.fragments[n-1].Has(lex.SideWord) {
+				side = lex.Joined(side, c.fragments[n-1].First(lex.SideWord).Side())
 			}
 		}
 	}
 	if side == "" && !c.terms.Has(lex.Structure, lex.Canal) && c.previous.Has(lex.Canal, lex.Structure) && (c.continues || c.terms.Has(lex.Pronoun)) {
-		side = c.previous.Last(lex.SideWord).Sense
+		side = c.previous.Last(lex.SideWord).Side()
 	}
-	return cmp.Or(side, c.section.First(lex.SideWord).Sense)
+	return cmp.Or(side, c.section.First(lex.SideWord).Side())
 }
 
 // lesion states a lesion of bone, and ties it to the teeth at which it lies.
@@ -97,11 +97,11 @@ func (c *clause) lesion(i, k int) {
 	switch {
 	case s.denied && (atTeeth || isApical || c.spells(f.Terms, "other further")):
 	case sense == evidence.OsteolyticLesion || sense == evidence.OsteoscleroticLesion:
-		side := f.First(lex.SideWord).Sense
+		side := f.First(lex.SideWord).Side()
 		if side == "" && places != nil {
 			side = lex.CommonOf(places[0].Teeth, lex.SideOf)
 		}
-		c.sayOnSides(i, s, sense, side)
+		c.sayOnSides(i, s, f.At(k).Label(), side)
 	case s.denied && !c.terms.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion) && (sense == lex.BoneLesion || !f.Has(lex.UnknownWord)):
 		c.say(i, s, Item{Label: evidence.OsteolyticLesion})
 		c.say(i, s, Item{Label: evidence.OsteoscleroticLesion})
@@ -110,7 +110,7 @@ func (c *clause) lesion(i, k int) {
 
 func (c *clause) atrophy(i, k int) {
 	f, s := c.fragments[i], c.fragments[i].stand[k]
-	jawOfTerms := func(ts lex.Terms) evidence.Label {
+	jawOfTerms := func(ts lex.Terms) lex.Jaw {
 		jaw := lex.JawIn(ts)
 		for _, t := range ts.All(lex.Teeth, region) {
 			jaw = cmp.Or(jaw, lex.CommonOf(t.Teeth, lex.JawOf))
@@ -127,18 +127,21 @@ func (c *clause) atrophy(i, k int) {
 	}
 	jaw = cmp.Or(jaw, jawOfTerms(c.terms), c.jaw)
 	grades := lex.Filter(c.terms.All(degree), func(t lex.Term) bool { return t.Sense != lex.Whole })
-	grade := lex.Filter(f.All(degree), func(t lex.Term) bool { return t.Sense != lex.Whole }).First(degree).Sense
+	grade := lex.As[severity](lex.Filter(f.All(degree), func(t lex.Term) bool { return t.Sense != lex.Whole }).First(degree).Sense)
 	if len(c.terms.All(lex.Noun)) == 1 && !s.denied {
-		grade = cmp.Or(grade, grades.First(degree).Sense)
-		if grades.Means("severe") {
-			grade = "severe"
+		grade = cmp.Or(grade, lex.As[severity](grades.First(degree).Sense))
+		if grades.Means(severe) {
+			grade = severe
 		}
 	}
-	if grade == "severe" {
+	if grade == severe {
 		c.say(i, s, Item{Label: evidence.AtrophySevere})
 	}
-	for _, a := range []struct{ jaw, label evidence.Label }{{lex.Maxilla, evidence.AtrophyMaxilla}, {lex.Mandible, evidence.AtrophyMandible}} {
-		if (jaw != "" || s.denied) && lex.Fits(jaw, a.jaw) && (grade != "severe" || s.polarity() == lex.Positive) {
+	for _, a := range []struct {
+		jaw   lex.Jaw
+		label evidence.Label
+	}{{lex.Maxilla, evidence.AtrophyMaxilla}, {lex.Mandible, evidence.AtrophyMandible}} {
+		if (jaw != "" || s.denied) && lex.Fits(jaw, a.jaw) && (grade != severe || s.polarity() == lex.Positive) {
 			c.say(i, s, Item{Label: a.label, Degree: string(grade)})
 		}
 	}

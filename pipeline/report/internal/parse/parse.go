@@ -68,7 +68,7 @@ type parser struct {
 	section  lex.Terms // the last heading
 	skipping bool      // under a heading such as "History"
 	listed   lex.Terms // a line such as "Missing teeth:", whose list follows
-	jaw      evidence.Label
+	jaw      lex.Jaw
 	topic    lex.Term  // the teeth of "Tooth 36:", which later sentences go on about
 	previous lex.Terms // the last clause
 	subject  lex.Term  // the last teeth spoken of
@@ -127,7 +127,7 @@ func (p *parser) passage(s lex.Passage) {
 	})); lead.Is(lex.Structure, lex.JawWord) {
 		p.jaw = cmp.Or(lex.JawIn(lex.Terms{lead}), p.jaw)
 	}
-	resolve(sentence, p.jaw, p.section.First(lex.SideWord).Sense)
+	resolve(sentence, p.jaw, p.section.First(lex.SideWord).Side())
 	for i, terms := range sentence.Split(lex.Stop) {
 		p.clause(terms, s.Span, i > 0)
 	}

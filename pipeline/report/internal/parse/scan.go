@@ -116,7 +116,7 @@ const otherUnits = "cm % kv kvp ma mas mgy hu ncm ml cc s sec seconds year years
 // readFigure reads numbers that are no teeth: "4.1 x 12 mm", "11-13 mm", "45 years", a date.
 func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	previous := before.At(len(before) - 1)
-	if previous.Sense == "of" || previous.Is(lex.Colon) {
+	if previous.Sense == lex.Of || previous.Is(lex.Colon) {
 		previous = before.At(len(before) - 2)
 	}
 	if lex.Among(ts.At(1), "/ -") && ts.At(3) == ts.At(1) && (len(ts.At(4)) == 4 || len(ts.At(0)) == 4 || strings.HasPrefix(ts.At(2), "0")) && ts.At(4) != "" {
@@ -144,7 +144,7 @@ func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	case lex.Among(unit, lex.Millimetres):
 		return t, n + 1
 	case lex.Among(unit, lex.Degrees):
-		t.Sense = evidence.AngleDeg
+		t.Sense = lex.Angle
 		return t, n + 1
 	case unit == "cm":
 		for i := range t.Values {
@@ -153,7 +153,7 @@ func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 		return t, n + 1
 	case lex.Among(unit, otherUnits) && (unit != "may" || len(ts.At(n+1)) == 4 && ts[n+1].IsNumber()):
 		return lex.Term{}, n + 1
-	case ts.At(1) == "x" && n > 1, previous.Is(lex.Quantity) && before.At(len(before)-1).Sense != "of" && before.At(len(before)-2).Role != lex.Figure:
+	case ts.At(1) == "x" && n > 1, previous.Is(lex.Quantity) && before.At(len(before)-1).Sense != lex.Of && before.At(len(before)-2).Role != lex.Figure:
 		return t, n
 	}
 	return lex.Term{}, 0
@@ -192,7 +192,7 @@ func readQuadrants(ts lex.Tokens) ([]evidence.FDI, int) {
 	if len(ts) > 2 && lex.Among(ts.At(2), quadrant) {
 		for i := range 2 {
 			if jaw := lex.JawNamed(ts[i : i+1]); jaw != "" && lex.Among(ts.At(1-i), "left right") {
-				return lex.ToothName{Jaw: jaw, Side: evidence.Label(ts.At(1 - i))}.Positions(), 3
+				return lex.ToothName{Jaw: jaw, Side: lex.Side(ts.At(1 - i))}.Positions(), 3
 			}
 		}
 	}
@@ -215,7 +215,7 @@ func joinLists(text string, ts lex.Terms) lex.Terms {
 				t.Start, all = last.Start, all[:len(all)-1]
 			}
 		case t.Is(lex.SideWord, lex.JawWord) && ts.At(i+1).Is(lex.And, lex.Or) && ts.At(i+2).Role == t.Role && (t.Is(lex.JawWord) || !all.Has(lex.Course)):
-			t.Sense, t.End, i = lex.Joined(t.Sense, ts[i+2].Sense), ts[i+2].End, i+2
+			t.Sense, t.End, i = lex.JoinedSense(t, ts[i+2]), ts[i+2].End, i+2
 		}
 		all = append(all, t)
 	}
@@ -274,7 +274,7 @@ func beginsClause(ts lex.Terms) bool {
 }
 
 // resolve gives teeth that are named in words their numbers, or makes a region of them if the name leaves doubt.
-func resolve(ts lex.Terms, jaw, side evidence.Label) {
+func resolve(ts lex.Terms, jaw lex.Jaw, side lex.Side) {
 	var previous lex.ToothName
 	for i := range ts {
 		t := &ts[i]
@@ -287,16 +287,16 @@ func resolve(ts lex.Terms, jaw, side evidence.Label) {
 		}
 		name := t.Name
 		name.Jaw = cmp.Or(name.Jaw, lex.JawIn(near), previous.Jaw, lex.JawIn(ts[:i]), jaw)
-		name.Side = cmp.Or(name.Side, near.First(lex.SideWord).Sense, previous.Side, side)
+		name.Side = cmp.Or(name.Side, near.First(lex.SideWord).Side(), previous.Side, side)
 		if ts.At(i-1).Is(lex.SideWord) && t.Name.Side == "" {
-			name.Side = ts[i-1].Sense
+			name.Side = ts[i-1].Side()
 		}
 		if t.Sense == lex.Present {
 			name.Places = "1234567" // a dentition is called complete without its third molars
 		}
 		previous, t.Teeth = name, name.Positions()
 		// "Molars" with no jaw, or one molar with no side, could be any of several.
-		if t.Sense == "" && (name.Jaw == "" && (name.Vague || !name.Plural) || name.Side == "" && !name.Plural) {
+		if t.Sense == nil && (name.Jaw == "" && (name.Vague || !name.Plural) || name.Side == "" && !name.Plural) {
 			t.Role = region
 		}
 	}

@@ -59,16 +59,16 @@ func (c *clause) disambiguate() {
 				t.Role, t.Sense = lex.Adjective, evidence.Impacted
 			}
 		case bareCrown:
-			isNatural := ts.At(k+1).Sense == "of" || ts.Means(evidence.Impacted) || near.Has(lex.Extent) || ts.At(k+1).Sense == fracture ||
+			isNatural := ts.At(k+1).Sense == lex.Of || ts.Means(evidence.Impacted) || near.Has(lex.Extent) || ts.At(k+1).Sense == fracture ||
 				lex.Among(strings.ToLower(ts.At(k-1).In(c.text)), "its whose their of in to around involving affecting surrounding clinical anatomical")
 			if t.Sense = evidence.Crown; isNatural {
-				t.Role, t.Sense = lex.Filler, ""
+				t.Role, t.Sense = lex.Filler, nil
 			}
 		case evidence.Restoration:
 			// "Filled" and "restored" may only lead up to what did it.
 			if t.Is(lex.Adjective) && (near.Means(evidence.Implant, evidence.SinusesNotIncluded, evidence.EndodonticTreatment) && !ts.At(k-1).Is(lex.And) || inSinus) ||
 				word == "composite" && following.Sense == bareCrown || strings.HasPrefix(word, "reconstruction") && !ts.Has(lex.Teeth) {
-				t.Role, t.Sense = lex.Filler, ""
+				t.Role, t.Sense = lex.Filler, nil
 			}
 		case thickening:
 			if t.Sense = evidence.SinusPathology; !inSinus && word == "thickening" && ts.At(k-2).Sense == evidence.OsteolyticLesion {
@@ -76,16 +76,16 @@ func (c *clause) disambiguate() {
 			} else if !inSinus && near.Means(apical) && !strings.HasPrefix(word, "thick") {
 				t.Sense = lex.ApicalLesion
 			} else if !inSinus {
-				t.Role, t.Sense = otherFinding, ""
+				t.Role, t.Sense = otherFinding, nil
 			}
 		case fracture:
 			if t.Sense = evidence.RootFracture; !c.spells(ts, "root roots radicular vertical") || near.Has(lex.Structure) {
-				t.Role, t.Sense = otherFinding, ""
+				t.Role, t.Sense = otherFinding, nil
 			}
 		case boneLoss:
 			switch {
 			case ts.Means(evidence.Implant) || near.Has(otherFinding):
-				t.Role, t.Sense = otherFinding, ""
+				t.Role, t.Sense = otherFinding, nil
 			case near.Means(apical):
 				t.Sense = evidence.OsteolyticLesion
 			case ts.Means(lex.Edentulous, lex.Ridge, lex.Atrophy):
@@ -101,7 +101,7 @@ func (c *clause) disambiguate() {
 				ts.Means(evidence.CondylesNotIncluded) && !ts.Has(lex.Teeth),
 				lex.Among(strings.ToLower(ts.At(k+1).In(c.text)), "line rim border borders margin margins halo"),
 				(t.Sense == lex.Lesion || t.Sense == lex.BoneLesion) && near.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion):
-				t.Role, t.Sense = lex.Filler, ""
+				t.Role, t.Sense = lex.Filler, nil
 			}
 		}
 	}

@@ -133,13 +133,13 @@ func (c *clause) bare(i, step int) lex.Terms {
 }
 
 // positionsOf reads "34-37" as a range or as two teeth, by the report's habit and by what is said of them.
-func (c *clause) positionsOf(t lex.Term, label evidence.Label) []evidence.FDI {
+func (c *clause) positionsOf(t lex.Term, said lex.Sense) []evidence.FDI {
 	crossesMidline := slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p.Side() != t.Through[0].Side() }) &&
 		slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 == 1 && !slices.Contains(t.Teeth, p) })
 	isFront := !slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 > 3 })
 	switch {
-	case label == evidence.ProsthesisRelated || label == lex.Present && !c.notation.hyphenLists:
-	case c.notation.hyphenLists, crossesMidline && (label != evidence.Missing || !isFront):
+	case said == evidence.ProsthesisRelated || said == lex.Present && !c.notation.hyphenLists:
+	case c.notation.hyphenLists, crossesMidline && (said != evidence.Missing || !isFront):
 		return t.Teeth
 	}
 	return lex.Sorted(slices.Concat(t.Teeth, t.Through))
@@ -159,11 +159,11 @@ func (c *clause) exceptions(i int) (int, []evidence.FDI) {
 	return 0, nil
 }
 
-// sayOfTeeth states a label at some places. A region gives one statement, which names no tooth.
-func (c *clause) sayOfTeeth(i int, s stand, label evidence.Label, places lex.Terms) {
+// sayOfTeeth states a label, or that teeth are present, at some places. A region gives one statement, which names no tooth.
+func (c *clause) sayOfTeeth(i int, s stand, said lex.Sense, places lex.Terms) {
 	n, excepted := c.exceptions(i)
-	reading := label
-	if label == lex.Present {
+	label := lex.As[evidence.Label](said)
+	if said == lex.Present {
 		label, s.denied = evidence.Missing, !s.denied
 	}
 	for _, place := range places {
@@ -171,7 +171,7 @@ func (c *clause) sayOfTeeth(i int, s stand, label evidence.Label, places lex.Ter
 			c.say(i, s, Item{Label: label, Side: evidence.Side(lex.CommonOf(place.Teeth, lex.SideOf)), Among: place.Teeth})
 			continue
 		}
-		for _, tooth := range c.positionsOf(place, reading) {
+		for _, tooth := range c.positionsOf(place, said) {
 			if !slices.Contains(excepted, tooth) {
 				c.say(i, s, Item{Label: label, Tooth: tooth})
 			}
@@ -222,9 +222,9 @@ func (c *clause) toothFinding(i, k int, labels ...evidence.Label) {
 			c.sayOfTeeth(i, s, label, places)
 			continue
 		}
-		name := lex.ToothName{Jaw: cmp.Or(lex.JawIn(f.Terms), c.jaw), Side: f.First(lex.SideWord).Sense}
+		name := lex.ToothName{Jaw: cmp.Or(lex.JawIn(f.Terms), c.jaw), Side: f.First(lex.SideWord).Side()}
 		item := Item{Label: label, Side: evidence.Side(lex.CommonOf(name.Positions(), lex.SideOf))}
-		if name.Jaw != "" && name.Jaw != lex.Both && (s.denied || f.Has(lex.JawWord, lex.Structure)) {
+		if name.Jaw != "" && name.Jaw != lex.BothJaws && (s.denied || f.Has(lex.JawWord, lex.Structure)) {
 			item.Among = name.Positions()
 		}
 		// "The lesion" or "the extraction" with no tooth only refers to something.
@@ -261,7 +261,7 @@ func (c *clause) edentulism(i, k int) {
 		if i+1 < len(c.fragments) && c.fragments[i+1].Only(lex.Structure, lex.JawWord, lex.Preposition, lex.Filler) {
 			jaw = lex.Joined(jaw, cmp.Or(lex.JawIn(c.fragments[i+1].Terms), jaw))
 		}
-		places = lex.Terms{{Role: region, Teeth: lex.ToothName{Jaw: jaw, Side: f.First(lex.SideWord).Sense}.Positions()}}
+		places = lex.Terms{{Role: region, Teeth: lex.ToothName{Jaw: jaw, Side: f.First(lex.SideWord).Side()}.Positions()}}
 		isTotal = isTotal && !f.Has(lex.SideWord)
 	}
 	for n := range places {

@@ -24,17 +24,26 @@ const (
 	heading
 )
 
-// More stand-ins for labels.
+// The cues that only the parser knows.
 const (
-	bareCrown  = "crown, perhaps natural"
-	pontic     = "pontic"
-	apical     = "apical"
-	boneLoss   = "bone loss"
-	fracture   = "fracture"
-	thickening = "thickening"
-	distal     = "distal"
-	between    = "between"
-	aside      = "aside" // the heading of a section that holds no findings
+	bareCrown  lex.Cue = "crown, perhaps natural"
+	pontic     lex.Cue = "pontic"
+	apical     lex.Cue = "apical"
+	boneLoss   lex.Cue = "bone loss"
+	fracture   lex.Cue = "fracture"
+	thickening lex.Cue = "thickening"
+	distal     lex.Cue = "distal"
+	between    lex.Cue = "between"
+	aside      lex.Cue = "aside" // the heading of a section that holds no findings
+)
+
+// A severity is the sense of a word such as "mild". Item.Degree spells it the same.
+type severity string
+
+const (
+	mild     severity = "mild"
+	moderate severity = "moderate"
+	severe   severity = "severe"
 )
 
 var parserLexicon = sync.OnceValue(func() *lex.Lexicon { return lex.NewLexicon(lex.Articles, parserEntries) })
@@ -96,7 +105,7 @@ var parserEntries = []lex.Entry{
 	{lex.Noun, thickening, `patholog*|disease[d]|thicken*|opacif*|opacit*|opaque|mucositis|inflammat*|phlogo*|obliterat*|effusion|secretion[s]|hypertroph*|occupied|veiled|veiling`},
 	{lex.Noun, evidence.PoorQuality, `art(e|i)fact*|beam hardening|(poor|low|suboptimal|reduced|limited|inadequate) [image|diagnostic|scan] quality|image degradation|motion blur*|
 		quality is (poor|low|suboptimal|reduced|limited|degraded)`},
-	{otherFinding, "", `peri implant*|periimplant*|(root|external|internal|cervical|apical) resorption|rhizolysis|(crown|coronal|enamel|cusp*) (fracture[s]|destruction)|widen*|
+	{otherFinding, nil, `peri implant*|periimplant*|(root|external|internal|cervical|apical) resorption|rhizolysis|(crown|coronal|enamel|cusp*) (fracture[s]|destruction)|widen*|
 		supernumerar*|mesiodens|tor(us|i)|graft*|osteosynthesis|orthodontic|retainer[s]|bracket[s]|calculus|displac*|extru(ded|sion)|rotat*|dilacerat*|hypercement*|
 		(mental|mandibular|lingual) foram*|emerg*|exit[s]|exiting|(incisive|nasopalatine|root|lingual) canal[s]|sinus (lift*|augmentation)|removable [partial] (prosthes*|denture[s])|
 		(multiplanar|panoramic|panorex|cross sectional|3 d|axial|sagittal|mpr) reconstruction[s]|nasal|coronoid*|(deciduous|primary) (tooth|teeth|molar[s]|canine[s]|incisor[s])`},
@@ -107,68 +116,68 @@ var parserEntries = []lex.Entry{
 	{lex.Structure, lex.Mandible, `mandible|hemimandible|lower (jaw|arch|dental arch)|mandibular (bone|arch|body)`},
 	{lex.JawWord, lex.Maxilla, `maxillary|upper|superiorly`},
 	{lex.JawWord, lex.Mandible, `mandibular|lower|inferiorly`},
-	{lex.JawWord, lex.Both, `both (jaws|arches|dental arches)|jaws|bimaxillary|maxillomandibular`},
-	{lex.SideWord, "left", `left|lt`},
-	{lex.SideWord, "right", `right|rt`},
-	{lex.SideWord, lex.Both, `bilateral[ly]|(both|either) side[s]|each side`},
+	{lex.JawWord, lex.BothJaws, `both (jaws|arches|dental arches)|jaws|bimaxillary|maxillomandibular`},
+	{lex.SideWord, lex.Left, `left|lt`},
+	{lex.SideWord, lex.Right, `right|rt`},
+	{lex.SideWord, lex.BothSides, `bilateral[ly]|(both|either) side[s]|each side`},
 	{lex.Extent, lex.Partly, `partial[ly]|partly|minimal[ly]|marginally|incomplete[ly]|in part|[small|only] (part[s]|portion[s]) of|limited to|up to (floor|level)|subtotal|sub total|semi total|semitotal|almost|nearly|
 		(caudal|inferior|basal|lower|alveolar) (portion|part|recess|aspect|third)[s|es]|not (fully|completely|entirely|wholly)`},
 	{lex.Extent, lex.Excluded, `excluded|excluding|exclusion|excludes|outside|out of|beyond`},
 	{lex.Extent, lex.Included, `included|includes|including|include|inclusion|encompass*|compris*|cover(s|ed|ing)|captured|imaged|depicted|acquired|represented|scanned`},
 	{degree, lex.Whole, `complete[ly]|total[ly]|full[y]|entire[ly]`},
-	{degree, "severe", `severe[ly]|marked[ly]|advanced|extreme[ly]|pronounced|serious|high grade|moderate [to|-|/] severe|(class|cawood) (v|vi)`},
-	{degree, "moderate", `moderate[ly]|mild [to|-|/] moderate|discrete`},
-	{degree, "mild", `mild[ly]|slight[ly]|modest|initial|early`},
-	{scanWord, "", `scan[s]|scanning|acquisition[s]|volume[s]|field[s] [of view]|fov|exam|examination|study|images|cbct|ct|slices|dataset`},
-	{normality, "", `aerated|aeration|pneumati(z|s)ed|(normal|regular|preserved) (pneumati*|transparency|radiolucency)|(normally|regularly) (radiolucent|transparent)|normopneumati*|normoaerated|clear|normal|unremarkable|healthy|ventilated|patent|air filled`},
+	{degree, severe, `severe[ly]|marked[ly]|advanced|extreme[ly]|pronounced|serious|high grade|moderate [to|-|/] severe|(class|cawood) (v|vi)`},
+	{degree, moderate, `moderate[ly]|mild [to|-|/] moderate|discrete`},
+	{degree, mild, `mild[ly]|slight[ly]|modest|initial|early`},
+	{scanWord, nil, `scan[s]|scanning|acquisition[s]|volume[s]|field[s] [of view]|fov|exam|examination|study|images|cbct|ct|slices|dataset`},
+	{normality, nil, `aerated|aeration|pneumati(z|s)ed|(normal|regular|preserved) (pneumati*|transparency|radiolucency)|(normally|regularly) (radiolucent|transparent)|normopneumati*|normoaerated|clear|normal|unremarkable|healthy|ventilated|patent|air filled`},
 
-	{lex.Canal, "", `[mandibular|inferior alveolar|alveolar|inferior dental|id] (canal[s]|nerve[s] [canal[s]])|ian|iac|idc|idn|neurovascular bundle`},
-	{lex.Nearness, "", `(contact[s]|contacting|contigu*|continuity|proximity|relation|relations|relationship[s]|intimate*|tangent*) [with|to]|
+	{lex.Canal, nil, `[mandibular|inferior alveolar|alveolar|inferior dental|id] (canal[s]|nerve[s] [canal[s]])|ian|iac|idc|idn|neurovascular bundle`},
+	{lex.Nearness, nil, `(contact[s]|contacting|contigu*|continuity|proximity|relation|relations|relationship[s]|intimate*|tangent*) [with|to]|
 		close[ly] [related|associated|adjacent] [to|with]|near|touch*|abut(s|ting)|imping*|encroach*|compress*|indent*|reach(es|ing)|erod*|border(s|ing)|overlap*|cross(es|ing)`},
 	{lex.Nearness, lex.Distant, `(distant|far|away|separate[d]|remote|well clear|at [safe] distance) from|[well] clear of`},
 	{lex.Course, lex.Lingual, `lingual[ly]|linguali*`},
 	{lex.Course, lex.Buccal, `buccal[ly]|vestibular[ly]|vestibulari*`},
-	{lex.UnknownWord, "", `(lingual|buccal|vestibular) (cortex|cortical*|cortices|plate[s]|wall[s]|root[s]|cusp[s]|surface[s]|bone|concavity|undercut)|bucco lingual*|vestibulo lingual*|
+	{lex.UnknownWord, nil, `(lingual|buccal|vestibular) (cortex|cortical*|cortices|plate[s]|wall[s]|root[s]|cusp[s]|surface[s]|bone|concavity|undercut)|bucco lingual*|vestibulo lingual*|
 		(lingually|buccally) (inclined|tilted|displaced)|cone beam`},
 
-	{lex.Quantity, evidence.LengthMM, `length|long`},
-	{lex.Quantity, evidence.DiameterMM, `diameter|ø|Ø|⌀`},
-	{lex.Quantity, evidence.BoneHeightMM, `height|high`},
-	{lex.Quantity, evidence.BoneWidthMM, `width|wide|thickness`},
-	{lex.Quantity, evidence.DistanceMM, `distance`},
-	{lex.Quantity, evidence.SizeMM, `size|measur*|dimension[s]`},
+	{lex.Quantity, lex.Length, `length|long`},
+	{lex.Quantity, lex.Diameter, `diameter|ø|Ø|⌀`},
+	{lex.Quantity, lex.BoneHeight, `height|high`},
+	{lex.Quantity, lex.BoneWidth, `width|wide|thickness`},
+	{lex.Quantity, lex.Distance, `distance`},
+	{lex.Quantity, lex.Size, `size|measur*|dimension[s]`},
 
-	{lex.Negation, "", `no|without|neither|free (of|from)|negative for|devoid of|none|nil|no (evidence|sign[s]|presence|area[s]|image[s]|finding[s]) of|without (evidence|sign[s]) of`},
-	{denial, "", `not|non|never|isn't|aren't|doesn't|don't|cannot be`},
-	{doubt, "", `possib*|suspect*|suspicio*|doubt*|dubious|questionable|uncertain|unclear|equivocal|may|might|could|perhaps|whether|?|query|presum*|
+	{lex.Negation, nil, `no|without|neither|free (of|from)|negative for|devoid of|none|nil|no (evidence|sign[s]|presence|area[s]|image[s]|finding[s]) of|without (evidence|sign[s]) of`},
+	{denial, nil, `not|non|never|isn't|aren't|doesn't|don't|cannot be`},
+	{doubt, nil, `possib*|suspect*|suspicio*|doubt*|dubious|questionable|uncertain|unclear|equivocal|may|might|could|perhaps|whether|?|query|presum*|
 		(cannot|can not|can't|could not) [be] [entirely|completely|definitely] (exclude[d]|rule[d] [them|it] out)|not [be] (excluded|ruled out|excludable)|not possible to (exclude|rule out|determine|establish|define)|
 		difficult to (exclude|rule out)|to be (confirmed|verified)`},
-	{likelihood, "", `probabl*|likely|(compatible|consistent|in keeping) with|suggestive (of|for)|suggest(s|ing)|(attributable|referable|ascribable) to|definit*|obvious|apparent|certain|frank|clear cut`},
-	{unjudged, "", `(not|non|poorly|hardly) [well|fully|adequately|reliably] (assess*|evalua*|examined|explor*|interpretable)|unassessable|
+	{likelihood, nil, `probabl*|likely|(compatible|consistent|in keeping) with|suggestive (of|for)|suggest(s|ing)|(attributable|referable|ascribable) to|definit*|obvious|apparent|certain|frank|clear cut`},
+	{unjudged, nil, `(not|non|poorly|hardly) [well|fully|adequately|reliably] (assess*|evalua*|examined|explor*|interpretable)|unassessable|
 		(cannot|can not|can't|could not) be [fully|adequately|reliably] (assessed|evaluated|judged|examined)`},
-	{plan, "", `recommend*|advis*|should|plan|planned|planning|propos*|candidate|prior to|in view of|future|prospective|requires|requiring|needs|indicat(ed|ion)|request*|consider|suggest(ed)|
+	{plan, nil, `recommend*|advis*|should|plan|planned|planning|propos*|candidate|prior to|in view of|future|prospective|requires|requiring|needs|indicat(ed|ion)|request*|consider|suggest(ed)|
 		to be (extracted|removed|placed|treated|restored)|(suitable|adequate|sufficient|insufficient|inadequate|assessment|evaluation|referred|site[s]|scheduled) for|
 		for [dental] (implant*|extraction)|pre (implant*|extraction|operative)|preimplant*|implant (site[s]|planning)|to (evaluate|assess|rule out|exclude)|risk of|never examined`},
 	{lex.Affirmation, lex.Present, `present|presence|erupted|in [dental] arch|in situ|in place|remain[s]|dentate`},
-	{lex.Affirmation, "", `seen|noted|observed|visible|visuali*|evident|identif*|detect*|appreci*|found|demonstrat*|show[s|n|ing]|reveal*|exhibit*|presents|recogni*|documented|display*|observable`},
-	{verb, "", `is|are|was|were|has|have|appear[s]|there|run[s]|running|lie[s]|lying|pass(es|ing)|bear[s]|carries|carry|undergone|underwent`},
+	{lex.Affirmation, nil, `seen|noted|observed|visible|visuali*|evident|identif*|detect*|appreci*|found|demonstrat*|show[s|n|ing]|reveal*|exhibit*|presents|recogni*|documented|display*|observable`},
+	{verb, nil, `is|are|was|were|has|have|appear[s]|there|run[s]|running|lie[s]|lying|pass(es|ing)|bear[s]|carries|carry|undergone|underwent`},
 	{landmark, distal, `(distal[ly]|posterior[ly]) (to|of|from)|behind`},
 	{landmark, between, `between`},
-	{landmark, "", `(mesial[ly]|anterior[ly]|adjacent|next|medial|lateral|superior|inferior|relative|compared|parallel|with respect) to|against|toward[s]|facing|below|above|beneath|opposite|opposing`},
-	{lex.Pronoun, "", `it|its|they|them|their|this|these|same|latter|former|which|whose|both|each|respective|related|relative|corresponding|said|aforementioned|(tooth|teeth) involved`},
-	{lex.ToothWord, "", `tooth|teeth|[dental] element[s]|(tooth|teeth|element[s]) (no|nos|n|nr) [.|°]|(tooth|teeth) number[s]|#|*|dentition`},
+	{landmark, nil, `(mesial[ly]|anterior[ly]|adjacent|next|medial|lateral|superior|inferior|relative|compared|parallel|with respect) to|against|toward[s]|facing|below|above|beneath|opposite|opposing`},
+	{lex.Pronoun, nil, `it|its|they|them|their|this|these|same|latter|former|which|whose|both|each|respective|related|relative|corresponding|said|aforementioned|(tooth|teeth) involved`},
+	{lex.ToothWord, nil, `tooth|teeth|[dental] element[s]|(tooth|teeth|element[s]) (no|nos|n|nr) [.|°]|(tooth|teeth) number[s]|#|*|dentition`},
 	{lex.Teeth, lex.Whole, `all [of] [16|32|sixteen] [permanent|dental|upper|lower|maxillary|mandibular] (teeth|elements)`},
 	{lex.Teeth, lex.Present, `(complete|full|intact) [permanent|adult] dentition|dentition (is|appears) complete|fully dentate|full complement of teeth`},
-	{lex.Preposition, "of", `of`},
-	{lex.Preposition, "", `at|in|on|within|around|under|underneath|over|involv*|affect*|(associated|in association|in correspondence) (with|to|of)|[at] level of|position[s]|site[s]|from|to|for|by|into|replac*|surrounding`},
-	{lex.Exception, "", `except [for]|with exception of|apart from|other than|save [for]|aside from`},
-	{lex.Comma, "", `,`},
-	{lex.And, "", `and|&|+|as well as|plus|along with|together with`},
-	{lex.Or, "", `or|nor|and / or`},
-	{lex.With, "", `with|supporting|supports|bearing|carrying|containing|due to|because of|causing|(restored|rehabilitated|reconstructed) (with|by)|in [the] presence of`},
-	{lex.Stop, "", `;|but|while|whereas|however|although|though|whilst`},
-	{lex.Colon, "", `:`},
-	{lex.Filler, "", `.|-|–|—|/|be|been|being|do|does|can|also|notably|additionally|furthermore|moreover|finally|regarding|as|that|any|other|further|only|still|previous[ly]|prior|outcome[s] of|result[s] of|sequelae of|evidence [of]|sign[s] [of]|following|
+	{lex.Preposition, lex.Of, `of`},
+	{lex.Preposition, nil, `at|in|on|within|around|under|underneath|over|involv*|affect*|(associated|in association|in correspondence) (with|to|of)|[at] level of|position[s]|site[s]|from|to|for|by|into|replac*|surrounding`},
+	{lex.Exception, nil, `except [for]|with exception of|apart from|other than|save [for]|aside from`},
+	{lex.Comma, nil, `,`},
+	{lex.And, nil, `and|&|+|as well as|plus|along with|together with`},
+	{lex.Or, nil, `or|nor|and / or`},
+	{lex.With, nil, `with|supporting|supports|bearing|carrying|containing|due to|because of|causing|(restored|rehabilitated|reconstructed) (with|by)|in [the] presence of`},
+	{lex.Stop, nil, `;|but|while|whereas|however|although|though|whilst`},
+	{lex.Colon, nil, `:`},
+	{lex.Filler, nil, `.|-|–|—|/|be|been|being|do|does|can|also|notably|additionally|furthermore|moreover|finally|regarding|as|that|any|other|further|only|still|previous[ly]|prior|outcome[s] of|result[s] of|sequelae of|evidence [of]|sign[s] [of]|following|
 		root[s]|dental|alveolar|bone|side[s|d]|area[s] [of]|region[s]|course[s]|predominantly|mainly|mostly|respectively|well|clearly|significant|direct[ly]|all|two|three|four|
 		[as far as|insofar as|to extent|for what] [can be|is|it can be] (assessed|assessable|evaluated|evaluable|visible|explored|seen|appreciated|appreciable) ,|
 		(as far as|insofar as|to extent|for what|where) [can be|is|it can be|it is|they are] (assessed|assessable|evaluated|evaluable|visible|explored|seen|included)`},
@@ -178,7 +187,7 @@ var headingLexicon = sync.OnceValue(func() *lex.Lexicon {
 	return lex.NewLexicon(lex.Articles, []lex.Entry{
 		{heading, aside, `[clinical|dental|medical] (history|indication[s]|question|information|details|query|notes)|reason for (referral|exam*|study|scan)|referral|anamnesis|purpose|
 			recommendation[s]|advice|[treatment] plan|technique|protocol|comparison|patient [name|id]|name|age|date [of birth]|dob|notice|referr* [by|dentist|doctor]`},
-		{heading, "", `[other|additional|incidental|dental|radiographic|radiological] findings|impression[s]|conclusion[s]|summary|report|scan|limitations|dentition|teeth|diagnosis|
+		{heading, nil, `[other|additional|incidental|dental|radiographic|radiological] findings|impression[s]|conclusion[s]|summary|report|scan|limitations|dentition|teeth|diagnosis|
 			interpretation|comment[s]|observations|coverage|description|opinion`},
 	})
 })
