@@ -97,21 +97,26 @@ func limitations(record evidence.Record) []Sentence {
 		reason := cmp.Or(lex.OneLine(u.Reason), noReason)
 		subjects[reason] = append(subjects[reason], evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})
 	}
+	withheld := map[string][]withholding{}
 	for _, f := range record.Findings {
 		for name, reason := range f.Withheld {
 			reason = cmp.Or(lex.OneLine(reason), noReason)
-			subjects[reason] = append(subjects[reason], evidence.Finding{Label: evidence.Label(name), Tooth: f.Position(), Side: f.Laterality()})
+			withheld[reason] = append(withheld[reason], withholding{name, evidence.Finding{Tooth: f.Position(), Side: f.Laterality()}})
 		}
 	}
 
 	reasons := slices.Sorted(maps.Keys(teeth))
-	reasons = append(reasons, lex.Filter(slices.Sorted(maps.Keys(subjects)), func(r string) bool { return teeth[r] == nil })...)
+	others := lex.Sorted(slices.AppendSeq(slices.Collect(maps.Keys(subjects)), maps.Keys(withheld)))
+	reasons = append(reasons, lex.Filter(others, func(r string) bool { return teeth[r] == nil })...)
 	var said []Sentence
 	for _, reason := range reasons {
-		items := append(namedArches(teeth[reason]), topics(subjects[reason])...)
+		items := slices.Concat(namedArches(teeth[reason]), withheldTopics(withheld[reason]), topics(subjects[reason]))
 		named := teeth[reason]
 		for _, f := range subjects[reason] {
 			named = append(named, claimOf(f).teeth...)
+		}
+		for _, w := range withheld[reason] {
+			named = append(named, claimOf(w.place).teeth...)
 		}
 		said = append(said, Sentence{Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: lex.Sorted(named)})
 	}
@@ -141,17 +146,43 @@ func topics(subjects []evidence.Finding) []string {
 		}
 	}
 	for _, label := range labelsOf(subjects) {
-		topic := termsOf(label).topic
-		for _, c := range mergeApart(lex.Filter(subjects, func(f evidence.Finding) bool { return f.Label == label })) {
-			item := topic + lex.Pick(label.Side() == "", c.place(), "")
-			if i := slices.Index(items, topic+" on the right"); i >= 0 && item == topic+" on the left" {
-				items[i] = topic + " on both sides"
-			} else {
-				items = append(items, item)
-			}
-		}
+		ofLabel := lex.Filter(subjects, func(f evidence.Finding) bool { return f.Label == label })
+		items = append(items, atPlaces(termsOf(label).topic, ofLabel)...)
 	}
 	return append(items, families...)
+}
+
+// A withholding is a measurement that was not given, at a place. The place has no label.
+type withholding struct {
+	name  string
+	place evidence.Finding
+}
+
+func withheldTopics(withheld []withholding) []string {
+	places := map[string][]evidence.Finding{}
+	for _, w := range withheld {
+		places[w.name] = append(places[w.name], w.place)
+	}
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(places)) {
+		items = append(items, atPlaces(measurementTopic(name), places[name])...)
+	}
+	return items
+}
+
+// atPlaces names a topic at the places of some subjects, which share one label or have none.
+func atPlaces(topic string, subjects []evidence.Finding) []string {
+	topicHasPlace := subjects[0].Label.Side() != ""
+	var items []string
+	for _, c := range mergeApart(subjects) {
+		item := topic + lex.Pick(topicHasPlace, "", c.place())
+		if i := slices.Index(items, topic+" on the right"); i >= 0 && item == topic+" on the left" {
+			items[i] = topic + " on both sides"
+		} else {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // labelsOf lists the subjects' labels once each, in the paper's order.

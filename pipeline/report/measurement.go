@@ -49,6 +49,14 @@ func Quantity(f evidence.Finding, name string) string {
 	return spaced(strings.TrimSuffix(strings.TrimSuffix(name, "_mm"), "_deg"))
 }
 
+// measurementTopic names a withheld measurement in the limitations. One that is not known keeps its unit.
+func measurementTopic(name string) string {
+	if slices.Contains(measurementOrder, name) {
+		return Quantity(evidence.Finding{}, name)
+	}
+	return spaced(name)
+}
+
 func amount(name string, value float64) string {
 	decimals := func(n int) string { return strconv.FormatFloat(value, 'f', n, 64) }
 	switch {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"slices"
 
 	"dentinel/pipeline/evidence"
 )
@@ -67,11 +66,8 @@ var vocabulary = map[evidence.Label]terms{
 	evidence.RightCanalBuccal:    {section: Mandible, topic: "buccal course of the right canal", one: "buccal"},
 }
 
-// termsOf spells an unknown label out, so that no finding goes unsaid. A measurement's name is a topic too.
+// termsOf spells an unknown label out, so that no finding goes unsaid.
 func termsOf(label evidence.Label) terms {
-	if slices.Contains(measurementOrder, string(label)) {
-		return terms{topic: Quantity(evidence.Finding{}, string(label))}
-	}
 	return cmp.Or(vocabulary[label], terms{topic: spaced(string(label)), one: spaced(string(label))})
 }
 
