@@ -72,66 +72,105 @@ func (p *phrase) pairFigures() error {
 	return nil
 }
 
-// measure gives a phrase's figures to the findings that it states, or else to those that it goes on about.
+// measure gives each of a phrase's figures its name and its owners. Said holds what the phrase states.
 func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) error {
-	var names []lex.Measurement
-	// "Height and width are 5 and 6 mm at 17, and 7 and 8 mm at 27."
-	if len(p.measures) == 1 && p.measures[0].name == "" && len(setting.teeth) == 1 && len(r.named) > 1 && len(r.named) == len(p.measures[0].values) {
-		values := p.measures[0].values
-		p.measures = nil
-		for i := range values {
-			p.measures = append(p.measures, measure{values: values[i : i+1], listed: true})
-		}
+	if r.repeatsList(p, setting) {
+		p.measures = p.measures[0].perValue()
 	}
+	var names []lex.Measurement
 	for i, m := range p.measures {
 		if len(m.values) > 1 && !r.pairs {
 			return errFigures
 		}
 		if m.name == "" {
-			m.name = r.unnamed(p, i, said)
+			m.name = r.impliedName(p, i, said)
 		}
-		if m.name == "" || p.Has(lex.Canal) && said == nil && m.name != lex.Distance && len(p.measures) == 1 {
+		// "It is 5 mm long to the canal" names the canal for a figure that is no distance.
+		misusesCanal := p.Has(lex.Canal) && said == nil && len(p.measures) == 1 && m.name != lex.Distance
+		if m.name == "" || misusesCanal {
 			return errFigures
 		}
-		hosts, err := r.hosts(p, m, setting, said)
+		owners, err := r.ownersOf(p, m, setting, said)
 		if err != nil {
 			return err
 		}
-		for _, host := range hosts {
-			if host.polarity != lex.Positive || len(m.values) > 1 && len(m.values) != len(host.teeth) {
-				return errFigures
+		for _, owner := range owners {
+			if err := r.attach(m, owner); err != nil {
+				return err
 			}
-			if m.jaw != "" && slices.ContainsFunc(host.places(), func(tooth evidence.FDI) bool {
-				return cmp.Or(host.jaw, r.home(host.label(), tooth)) != m.jaw
-			}) {
-				return errors.New("a height is taken to a structure of the other jaw")
-			}
-			host.measures = append(host.measures, m)
 		}
 		names = append(names, m.name)
 	}
 	if names != nil {
 		r.named = names
 	}
-	isPaired := p.Has(lex.Nearness) && len(setting.teeth) == 2 || slices.ContainsFunc(p.measures, func(m measure) bool { return len(m.values) > 1 || m.listed })
-	if p.Has(respectively) && !isPaired {
+	if p.Has(respectively) && !p.hasPairs(setting) {
 		return errors.New(`cannot tell what "respectively" pairs`)
 	}
 	return nil
 }
 
-// unnamed names a bare figure: as in the phrase before ("and 6 mm at 27"), or by the one measurement that its finding has.
-func (r *strictReader) unnamed(p *phrase, i int, said []*assertion) lex.Measurement {
-	if p.Has(lex.Teeth) && !p.Has(predicates...) && len(r.named) == len(p.measures) && r.named[i] != lex.Angle {
+// repeatsList reports whether a phrase's bare values follow the list of names in the phrase before,
+// as the last two do in "height and width are 5 and 6 mm at 17, and 7 and 8 mm at 27".
+func (r *strictReader) repeatsList(p *phrase, setting assertion) bool {
+	if len(p.measures) != 1 || len(setting.teeth) != 1 {
+		return false
+	}
+	m := p.measures[0]
+	return m.name == "" && len(m.values) > 1 && len(m.values) == len(r.named)
+}
+
+// perValue returns a measure with no name for each value.
+func (m measure) perValue() []measure {
+	each := make([]measure, len(m.values))
+	for i := range each {
+		each[i] = measure{values: m.values[i : i+1], listed: true}
+	}
+	return each
+}
+
+// impliedName names a phrase's i-th figure, which has no name of its own, or returns "".
+func (r *strictReader) impliedName(p *phrase, i int, said []*assertion) lex.Measurement {
+	// "The bone is 5 mm high at 17, and 6 mm at 27." A bare figure is in millimetres, so it is no angle.
+	echoesLast := p.Has(lex.Teeth) && !p.Has(predicates...) && len(r.named) == len(p.measures)
+	if echoesLast && r.named[i] != lex.Angle {
 		return r.named[i]
 	}
 	if len(said) == 0 && !p.Has(lex.Teeth) {
 		said = r.last
 	}
+	// "An 8 mm lesion" gives the one measurement that a lesion has. An implant has several.
+	if len(said) != 1 || len(p.measures) != 1 || said[0].subject == evidence.Implant {
+		return ""
+	}
 	for _, name := range []lex.Measurement{lex.Size, lex.BridgeSpan, lex.Distance} {
-		if len(said) == 1 && len(p.measures) == 1 && slices.Contains(lex.Owners[name], said[0].label()) && said[0].subject != evidence.Implant {
+		if slices.Contains(lex.Owners[name], said[0].label()) {
 			return name
 		}
 	}
 	return ""
+}
+
+// attach gives a measure to a finding, unless the finding cannot have it.
+func (r *strictReader) attach(m measure, owner *assertion) error {
+	valuesMatchTeeth := len(m.values) == 1 || len(m.values) == len(owner.teeth)
+	if owner.polarity != lex.Positive || !valuesMatchTeeth {
+		return errFigures
+	}
+	for _, tooth := range owner.places() {
+		if m.jaw != "" && m.jaw != cmp.Or(owner.jaw, r.home(owner.label(), tooth)) {
+			return errors.New("a height is taken to a structure of the other jaw")
+		}
+	}
+	owner.measures = append(owner.measures, m)
+	return nil
+}
+
+// hasPairs reports whether a phrase holds something that "respectively" can pair: two teeth with
+// their canals, or several values with their teeth or their names.
+func (p *phrase) hasPairs(setting assertion) bool {
+	if p.Has(lex.Nearness) && len(setting.teeth) == 2 {
+		return true
+	}
+	return slices.ContainsFunc(p.measures, func(m measure) bool { return len(m.values) > 1 || m.listed })
 }

@@ -9,79 +9,121 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-// label gives one finding its label and number.
-func (r *strictReader) label(p *phrase, a assertion, t lex.Term) ([]*assertion, error) {
+// assert states one finding of a phrase, in the phrase's setting. It returns nothing for a word that
+// only leads up to a measurement or a count.
+func (r *strictReader) assert(p *phrase, a assertion, finding lex.Term) ([]*assertion, error) {
 	ts := p.whole()
-	label, jaw := t.Sense, cmp.Or(a.jaw, r.jaw)
-	a.isNoun = t.Is(lex.Noun)
-	if ts.Has(tally) && ts.First(tally).Values[0] != 1 && a.teeth == nil && !r.style.IsCountable(t.Label()) && label != lex.Present {
+	a.subject, a.isNoun = finding.Sense, finding.Is(lex.Noun)
+	isPositive := a.polarity == lex.Positive
+	jaw := cmp.Or(a.jaw, r.jaw)
+	countsSeveral := ts.Has(tally) && statedCount(ts) != 1 && a.teeth == nil
+	if countsSeveral && !r.style.IsCountable(a.label()) && a.subject != lex.Present {
 		return nil, errors.New("counts what the record does not")
 	}
-	switch label {
+
+	switch finding.Sense {
 	case lex.Absence:
-		label = evidence.Missing
+		a.subject = evidence.Missing
 	case pathology:
-		label = evidence.SinusPathology
+		a.subject = evidence.SinusPathology
 	case lex.Ridge:
-		if a.teeth == nil && a.polarity == lex.Positive && r.hasFigures && !ts.Has(lex.SideWord, tally) {
+		// "The ridge measures 5 mm at 17 and 6 mm at 27" names its teeth later.
+		if a.teeth == nil && isPositive && r.hasFigures && !ts.Has(lex.SideWord, tally) {
 			return nil, nil
 		}
-		if label, a.presumed = evidence.Missing, true; a.teeth == nil || a.polarity != lex.Positive {
+		if a.teeth == nil || !isPositive {
 			return nil, errAttachment
 		}
+		a.subject, a.presumed = evidence.Missing, true
 	case lex.Edentulous:
-		if label = evidence.Missing; a.polarity != lex.Positive || a.teeth == nil && (jaw == "" || a.side != "") {
+		namesWholeJaw := jaw != "" && a.side == ""
+		if !isPositive || a.teeth == nil && !namesWholeJaw {
 			return nil, errAttachment
-		} else if a.teeth == nil || ts.At(ts.Index(lex.Adjective)+1).Is(lex.JawWord, lex.Structure) {
+		}
+		a.subject = evidence.Missing
+		if a.teeth == nil || adjectiveIsOfJaw(ts) {
 			a.teeth, a.jaw = lex.ToothName{Jaw: jaw}.Positions(), ""
 		}
 	case lex.Lesion:
-		if label = evidence.LesionRelated; a.teeth == nil {
-			// "The lesion measures 8 mm" only goes on about the last one.
-			if p.measures == nil || len(r.last) == 0 || !lex.IsLesion(r.last[0].subject) && r.last[0].subject != evidence.LesionCloseToCanal || ts.Has(lex.SideWord, lex.Negation, tally) {
-				return nil, errors.New("cannot tell what kind of lesion is meant")
-			}
+		if a.teeth == nil && r.measuresLastLesion(p) {
 			return nil, nil
 		}
+		if a.teeth == nil {
+			return nil, errors.New("cannot tell what kind of lesion is meant")
+		}
+		a.subject = evidence.LesionRelated
 	case lex.Atrophy:
 		return atrophyOf(a, jaw)
 	case evidence.AtrophySevere:
-		if a.jaw != "" && a.polarity == lex.Positive {
+		// "Severe mandibular atrophy" also states the mandible's atrophy.
+		if a.jaw != "" && isPositive {
 			said, err := atrophyOf(a, a.jaw)
-			return append(said, onEachSide(a, label)...), err
+			return append(said, onEachSide(a, a.subject)...), err
+		}
+	case resolution:
+		if !isPositive || p.measures == nil {
+			return nil, errFigures
 		}
 	}
-	if label == resolution && (a.polarity != lex.Positive || p.measures == nil) {
-		return nil, errFigures
-	}
+	return r.count(p, a, finding)
+}
 
-	stated := 0
-	if ts.Has(tally) {
-		stated = int(ts.First(tally).Values[0])
+// measuresLastLesion reports whether a phrase only gives a figure of the lesion in the phrase
+// before, as "the lesion measures 8 mm" does.
+func (r *strictReader) measuresLastLesion(p *phrase) bool {
+	if p.measures == nil || len(r.last) == 0 || p.whole().Has(lex.SideWord, lex.Negation, tally) {
+		return false
 	}
-	isOfTooth := lex.As[evidence.Label](label).Kind() == evidence.ToothKind || label == lex.Present
+	return lex.IsLesion(r.last[0].subject) || r.last[0].subject == evidence.LesionCloseToCanal
+}
+
+// statedCount returns the number in "two implants", or 0 if a phrase has none.
+func statedCount(ts lex.Terms) int {
+	if !ts.Has(tally) {
+		return 0
+	}
+	return int(ts.First(tally).Values[0])
+}
+
+// count checks that a finding has its teeth or its number, and states it on each side.
+func (r *strictReader) count(p *phrase, a assertion, finding lex.Term) ([]*assertion, error) {
+	ts := p.whole()
+	stated := statedCount(ts)
+	isPositive := a.polarity == lex.Positive
+	isOfTooth := a.label().Kind() == evidence.ToothKind || a.subject == lex.Present
+	isUndetermined := ts.Has(undetermined)
 	switch {
-	case a.teeth != nil && ts.Has(undetermined), ts.Has(undetermined) && !isOfTooth:
+	case isUndetermined && (a.teeth != nil || !isOfTooth):
+		// Only a tooth's finding with no tooth can have its "position undetermined".
 		return nil, errAttachment
-	case a.teeth != nil || isOfTooth && a.polarity == lex.Positive && !ts.Has(undetermined):
-		if stated != 0 && stated != len(a.teeth) {
-			r.totals = append(r.totals, &assertion{subject: label, count: stated, jaw: a.jaw, side: a.side})
+	case a.teeth != nil:
+		r.noteTotal(a, stated)
+	case isOfTooth && isPositive && !isUndetermined:
+		if stated == 0 || p.measures != nil {
+			return nil, fmt.Errorf("does not say where: %s", r.topicOf(a.subject))
 		}
-		if a.teeth == nil && (stated == 0 || p.measures != nil) {
-			return nil, fmt.Errorf("does not say where: %s", r.topicOf(label))
-		} else if a.teeth == nil {
-			return nil, nil
-		}
-	case a.polarity != lex.Positive:
-	case r.style.IsCountable(lex.As[evidence.Label](label)):
-		isPlural := t.Name.Plural || ts.First(lex.ToothWord).Name.Plural
-		if a.count = cmp.Or(stated, 1); a.side == lex.BothSides && stated == 2 {
-			a.count = 1
-		} else if isPlural && stated == 0 && a.side != lex.BothSides && !p.leans {
+		// "There are four implants" is true if the section names four.
+		r.noteTotal(a, stated)
+		return nil, nil
+	case isPositive && r.style.IsCountable(a.label()):
+		isPlural := finding.Name.Plural || ts.First(lex.ToothWord).Name.Plural
+		if isPlural && stated == 0 && a.side != lex.BothSides && !p.leans {
 			return nil, errors.New("does not say how many")
 		}
+		a.count = cmp.Or(stated, 1)
+		// "Two lesions, on both sides" is one on each.
+		if a.side == lex.BothSides && stated == 2 {
+			a.count = 1
+		}
 	}
-	return onEachSide(a, label), nil
+	return onEachSide(a, a.subject), nil
+}
+
+// noteTotal keeps a count that its own phrase's teeth do not match, for [strictReader.finish] to check.
+func (r *strictReader) noteTotal(a assertion, stated int) {
+	if stated != 0 && stated != len(a.teeth) {
+		r.totals = append(r.totals, &assertion{subject: a.subject, count: stated, jaw: a.jaw, side: a.side})
+	}
 }
 
 // topicOf names a subject in a message.
@@ -92,15 +134,18 @@ func (r *strictReader) topicOf(subject lex.Sense) string {
 	return fmt.Sprint(subject)
 }
 
+// atrophyOf states the atrophy of one jaw or of both.
 func atrophyOf(a assertion, jaw lex.Jaw) ([]*assertion, error) {
 	if jaw == "" {
 		return nil, errors.New("does not say which jaw is atrophic")
 	}
 	var said []*assertion
-	if a.jaw = lex.Maxilla; lex.Fits(jaw, a.jaw) {
+	if lex.Fits(jaw, lex.Maxilla) {
+		a.jaw = lex.Maxilla
 		said = onEachSide(a, evidence.AtrophyMaxilla)
 	}
-	if a.jaw = lex.Mandible; lex.Fits(jaw, a.jaw) {
+	if lex.Fits(jaw, lex.Mandible) {
+		a.jaw = lex.Mandible
 		said = append(said, onEachSide(a, evidence.AtrophyMandible)...)
 	}
 	return said, nil
