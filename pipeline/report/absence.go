@@ -52,8 +52,8 @@ func isPartlyOpen(record evidence.Record, denial claim) bool {
 	})
 }
 
-// mergeApart merges those that name a tooth apart from those that do not. Unlike a finding, a
-// negative about every tooth says more than one about a named tooth.
+// mergeApart merges the subjects that name a tooth, and separately those that do not. A negative
+// with no tooth covers every tooth, so one with a tooth must not absorb it.
 func mergeApart(subjects []evidence.Finding) []claim {
 	claims := merge(lex.Filter(subjects, func(f evidence.Finding) bool { return f.Position().Valid() }))
 	for _, side := range []evidence.Side{evidence.Right, evidence.Left, ""} {

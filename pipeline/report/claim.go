@@ -32,7 +32,7 @@ func claimOf(f evidence.Finding) claim {
 	return c
 }
 
-// spokenLabel tells a third molar's nearness to the canal as any other tooth's.
+// spokenLabel lets a third molar's nearness to the canal be worded like any other tooth's.
 func spokenLabel(label evidence.Label) evidence.Label {
 	if label.Tooth() != 0 {
 		return evidence.ToothCloseToCanal

@@ -18,7 +18,7 @@ var (
 	lower = arch{"mandible", "lower teeth", evidence.Positions()[16:]}
 )
 
-// isGap reports whether a finding is told with the dentition instead of by itself.
+// isGap reports whether a finding is a missing tooth, which the sentences on the dentition state.
 func isGap(f evidence.Finding) bool { return f.Label == evidence.Missing && f.Tooth.Valid() }
 
 func gapsAt(record evidence.Record, positions ...evidence.FDI) []evidence.Finding {

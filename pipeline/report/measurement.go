@@ -24,7 +24,7 @@ func measurements(f evidence.Finding) string {
 	})
 	var parts []string
 	for _, name := range slices.Concat(measurementOrder, others, []string{evidence.ResolutionMM}) {
-		// A resolution alone qualifies nothing.
+		// The resolution is given only after another measurement.
 		if value, ok := values[name]; ok && (name != evidence.ResolutionMM || parts != nil) {
 			parts = append(parts, Quantity(f, name)+" "+amount(name, value))
 		}

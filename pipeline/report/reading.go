@@ -75,7 +75,8 @@ func (r Reading) Polarity(label evidence.Label, tooth evidence.FDI) Polarity {
 	return r.stand(Item{Label: label, Tooth: tooth})
 }
 
-// stand prefers what is said of the very place to what is said of a wider one.
+// stand returns the polarity of an item's label at its place. A statement about that place outranks
+// one about a wider place, such as its side.
 func (r Reading) stand(at Item) Polarity {
 	anyOf := func(items []Item, holds func(Item) bool) bool {
 		return slices.ContainsFunc(items, func(i Item) bool { return i.Label == at.Label && holds(i) })

@@ -51,7 +51,7 @@ func list(items []string, conjunction string) string {
 	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }
 
-// number spells a count out, lest it be read as a tooth.
+// number spells a count out, so that it is not read as a tooth.
 func number(n int) string {
 	if n < len(lex.NumberNames) {
 		return lex.NumberNames[n]

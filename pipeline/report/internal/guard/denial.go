@@ -8,8 +8,8 @@ import (
 
 var errDenial = errors.New("cannot tell how far a denial reaches")
 
-// spreadDenials carries "no" forward over a list that "or" closes, and "not seen" back over one
-// that "and" closes. Wherever else a reader might carry it, the sentence fails.
+// spreadDenials applies a denial to the whole list in "no A, B or C" and in "A and B are not seen".
+// It fails on any other sentence in which a denial might reach a second phrase.
 func spreadDenials(all []*phrase) error {
 	for i, p := range all {
 		if p.lead.Is(lex.Or) && !p.isDenied() {
@@ -51,6 +51,7 @@ func spreadDenials(all []*phrase) error {
 	return nil
 }
 
+// spreadBack applies the denial in "A and B are not seen" to A.
 func spreadBack(before []*phrase, p *phrase) error {
 	start := len(before)
 	for lead := p.lead; start > 0 && lead.Is(lex.Comma, lex.And, andThen); lead = before[start].lead {

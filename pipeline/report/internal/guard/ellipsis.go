@@ -31,7 +31,7 @@ func (p *phrase) placeFirst() bool {
 }
 
 // fillIn gives each phrase the subject or the predicate that it shares with a neighbour. Earlier
-// holds the last phrases of the sentence before. Where both neighbours could lend, the sentence fails.
+// holds the phrases of the sentence before. It fails if either neighbour could be meant.
 func fillIn(all, earlier []*phrase) error {
 	for i, p := range all {
 		borrowNearness(all, i)
@@ -68,7 +68,7 @@ func borrowNearness(all []*phrase, i int) {
 	}
 }
 
-// listEnd follows a list of phrases that hold only some roles, and returns the phrase that ends it.
+// listEnd returns the first phrase that follows phrase i in a list and is not a plain item of it, or nil.
 func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
 	for n := i + 1; n < len(all) && (all[n].lead.Is(listLeads...) || all[n].lead.Is(lex.With) && n == i+1 && all[i].Has(lex.Noun) && !all[i].isDenied()); n++ {
 		if !isItem(all[n]) {
@@ -81,6 +81,8 @@ func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
 	return nil
 }
 
+// borrowPredicate completes a phrase that only names a place, as "and at 46" does in
+// "a crown at 36 and at 46".
 func borrowPredicate(all []*phrase, i int) error {
 	p := all[i]
 	kind := p.First(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord).Role
@@ -181,6 +183,8 @@ func (p *phrase) names() int {
 	return p.Index(lex.Noun)
 }
 
+// borrowSubject completes a phrase that names no place, as "and has a crown" does in
+// "36 is carious and has a crown".
 func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	p := all[i]
 	isItem := func(q *phrase) bool {
@@ -310,6 +314,8 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 	return nil
 }
 
+// checkPronoun fails if a pronoun does not fit the number of teeth that it stands for.
+// It narrows a pair of teeth to "the former" or "the latter".
 func checkPronoun(p *phrase) error {
 	n := len(p.borrowed.First(lex.Teeth).Teeth)
 	for _, t := range p.All(lex.Pronoun) {

@@ -22,8 +22,8 @@ type fact struct {
 	measured  string
 }
 
-// facts parts an assertion by tooth and by measurement. A finding with no tooth keeps its
-// measurements together, since only they tell it from another of its kind.
+// facts splits an assertion into a fact for each tooth and each measurement. A finding with no tooth
+// keeps its measurements together, since only they distinguish it from another with its label.
 func (a *assertion) facts() []fact {
 	var all []fact
 	for i, tooth := range a.places() {

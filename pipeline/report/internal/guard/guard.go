@@ -91,7 +91,7 @@ func (style *Style) CheckSection(draft Draft, title, text string) (sentences []S
 	return sentences, nil
 }
 
-// A guard compares texts with one record's draft, which it reads as it reads them.
+// A guard compares texts with one record's draft. It reads the draft with the same grammar as the texts.
 type guard struct {
 	style    *Style
 	draft    Draft
@@ -119,7 +119,8 @@ func (g *guard) verdict() []string {
 	return g.problems
 }
 
-// drafted reads a sentence of the draft.
+// drafted reads a sentence of the draft. One that the grammar does not cover becomes a stock phrase,
+// which a text must repeat word for word.
 func (g *guard) drafted(title string, sentence Sentence) []*assertion {
 	text := sentence.Text
 	statements := statementsOf(text, lex.Passages(text), g.reasons, g.verbatim)
@@ -134,7 +135,7 @@ func (g *guard) drafted(title string, sentence Sentence) []*assertion {
 	return assertions
 }
 
-// compare checks some passages against the draft's sections.
+// compare notes each fact that some passages add to the draft's sections, and each that they leave out.
 func (g *guard) compare(text, title string, passages []lex.Passage, sections ...string) ([]statement, []*assertion) {
 	allowed, required := map[fact]int{}, map[fact]int{}
 	for _, section := range g.draft.Sections {

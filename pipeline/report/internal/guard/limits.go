@@ -28,7 +28,7 @@ var (
 	shapeLetter = map[lex.Role]byte{unassessed: 'O', reasonWord: 'R', outside: 'R', notExcluded: 'X', lex.Negation: 'N', lex.Affirmation: 'V', assessed: 'A', likewise: 'L'}
 )
 
-// limitations reads a run of them, each parted from the next by a comma or a conjunction.
+// limitations reads one or more limitations, which commas or conjunctions separate.
 func (r *strictReader) limitations(ts lex.Terms) error {
 	for i := range ts {
 		if err := r.number(ts, i); err != nil {
@@ -69,8 +69,8 @@ func (r *strictReader) limitations(ts lex.Terms) error {
 	return nil
 }
 
-// plainLimits reads "not in the scan" as the reason that it is here, "and neither" as "nor",
-// and the name of a measurement as something that can be left open.
+// plainLimits rewrites some terms for a limitation. "Not in the scan" becomes a reason, "and neither"
+// becomes "nor", and the name of a measurement becomes a topic.
 func plainLimits(ts lex.Terms) lex.Terms {
 	var plain lex.Terms
 	for i, t := range ts {
@@ -90,7 +90,8 @@ func plainLimits(ts lex.Terms) lex.Terms {
 	return plain
 }
 
-// reasonOf returns the reason of a single limitation, or false if the terms are none.
+// reasonOf returns the reason of a single limitation, or false if the terms do not form one.
+// IsMarked says that their clause has words such as "not assessed".
 func reasonOf(ts lex.Terms, isMarked bool) (reason, bool) {
 	var shape []byte
 	for i, t := range ts {
@@ -136,7 +137,7 @@ func reasonOf(ts lex.Terms, isMarked bool) (reason, bool) {
 	return "", false
 }
 
-// items leaves open each item of one limitation.
+// items states that each item of one limitation was not assessed.
 func (r *strictReader) items(group lex.Terms, why reason) error {
 	var all []*phrase
 	var at lex.Terms

@@ -22,7 +22,7 @@ type assertion struct {
 	count     int    // of findings with no tooth
 	qualifier string // a reason, or "where assessed"
 	measures  []measure
-	presumed  bool // only referred to, as in "the ridge at 36": its measures are stated, but not it
+	presumed  bool // only its measures are stated, as in "the ridge at 36 is 5 mm high"
 	isNoun    bool
 	others    bool // it is said of the jaw's remaining teeth
 	sentence  int
@@ -31,7 +31,7 @@ type assertion struct {
 // label returns the subject if that is a label, or else "".
 func (a *assertion) label() evidence.Label { return lex.As[evidence.Label](a.subject) }
 
-// A strictReader gives one section's sentences their meaning, or fails.
+// A strictReader turns the sentences of one section into assertions. It fails where it would have to guess.
 type strictReader struct {
 	style      *Style
 	text       string
@@ -46,11 +46,12 @@ type strictReader struct {
 	// These hold to the end of a sentence.
 	frontedSide lex.Side
 	frontedJaw  lex.Jaw
-	pairs       bool // it says "respectively"
+	pairs       bool // the sentence says "respectively"
 	hasFigures  bool
 	named       []lex.Measurement // the last phrase's measurements
 }
 
+// findings reads a clause that is not a limitation.
 func (r *strictReader) findings(ts lex.Terms) error {
 	for i := range ts {
 		if err := r.number(ts, i); err != nil {
@@ -109,7 +110,7 @@ func (r *strictReader) number(ts lex.Terms, i int) error {
 	return nil
 }
 
-// front notes a phrase such as "In the mandible," or "Tooth 48," which only sets the scene.
+// front notes a phrase such as "In the mandible," or "Tooth 48," which only gives the place of what follows.
 func (r *strictReader) front(p *phrase, following []*phrase) error {
 	if len(following) == 0 || !p.Only(lex.Teeth, lex.ToothWord, lex.SideWord, lex.JawWord, lex.Structure, lex.Canal, lex.Preposition, lex.Filler) ||
 		p.Has(places...) && lex.JawIn(p.Terms) == "" && !following[0].borrowed.Has(places...) {
@@ -123,7 +124,7 @@ func (r *strictReader) front(p *phrase, following []*phrase) error {
 	return nil
 }
 
-// uses fails on the first term whose role the kind of phrase has no use for.
+// uses fails on the first term whose role is neither given nor allowed in every phrase.
 func (r *strictReader) uses(p *phrase, roles ...lex.Role) error {
 	roles = append(roles, lex.Filler, copula, lex.Preposition, lex.Pronoun, lex.Affirmation)
 	if p.measures != nil {
@@ -143,6 +144,7 @@ func (r *strictReader) uses(p *phrase, roles ...lex.Role) error {
 	return nil
 }
 
+// phrase decides what kind of phrase this is, and reads it and its figures.
 func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 	ts := p.whole()
 	base, err := r.setting(p)
@@ -266,6 +268,7 @@ func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
 	return []*assertion{&a}, r.uses(p, lex.Teeth)
 }
 
+// coverage reads how much of the maxilla, the sinuses or the condyles the scan holds.
 func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	ts := p.whole()
 	if err := r.uses(p, lex.Structure, lex.Extent, outside, lex.Negation, lex.SideWord, likewise); err != nil {
@@ -306,6 +309,7 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	return onEachSide(a, label), nil
 }
 
+// course reads "the left canal runs a lingual course".
 func (r *strictReader) course(p *phrase, a assertion) ([]*assertion, error) {
 	ts := p.whole()
 	if a.side == "" && ts.First(lex.Canal).Name.Plural {

@@ -11,7 +11,7 @@ import (
 
 // A measure has one value, or with "respectively" one for each tooth.
 type measure struct {
-	jaw    lex.Jaw // to which its wording confines it
+	jaw    lex.Jaw // set if the wording fits only one jaw, as "crest to canal" does
 	name   lex.Measurement
 	values []float64
 	apart  bool // as in "1 mm from the canal", which also says that it is close
@@ -23,7 +23,7 @@ var errFigures = errors.New("cannot tell what a figure measures")
 // heightJaws gives the jaw in which each kind of bone height is taken.
 var heightJaws = map[lex.Sense]lex.Jaw{toCanal: lex.Mandible, toSinusFloor: lex.Maxilla}
 
-// pairFigures takes the measurements out of a phrase.
+// pairFigures pairs a phrase's figures with their names, and stores them as its measures.
 func (p *phrase) pairFigures() error {
 	names, figures := p.All(lex.Quantity), p.All(lex.Figure)
 	if len(figures) > 1 || len(figures) == 0 && len(names) > 0 {
@@ -63,7 +63,7 @@ func (p *phrase) pairFigures() error {
 			return errors.New("a figure has the wrong unit")
 		}
 	}
-	// A figure stays as a marker of where it stood.
+	// Later rules ask where the figure stood, so a marker takes its place.
 	for i, t := range p.Terms {
 		if t.Is(lex.Figure, lex.Quantity) {
 			p.Terms[i] = lex.Term{Span: t.Span, Role: measuring}

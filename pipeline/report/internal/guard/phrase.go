@@ -14,8 +14,8 @@ type phrase struct {
 	lead     lex.Term
 	measures []measure
 	borrowed lex.Terms // what it leaves unsaid, taken from its neighbours
-	leans    bool      // on the phrase before, for its subject
-	echoes   bool      // "as is…", with the polarity of the phrase before
+	leans    bool      // it takes its subject or its predicate from the phrase before
+	echoes   bool      // it repeats the phrase before, as "as is 37" does
 	idle     bool      // it only names the subject of the next
 }
 
@@ -26,6 +26,7 @@ var (
 	listLeads  = []lex.Role{lex.Comma, lex.And, andThen, lex.Or}
 )
 
+// whole returns the phrase's own terms and those that it borrowed.
 func (p *phrase) whole() lex.Terms { return slices.Concat(p.Terms, p.borrowed) }
 
 func (p *phrase) hasVerb() bool { return p.Has(copula, lex.Affirmation) }
@@ -45,7 +46,7 @@ func (p *phrase) absorb(other *phrase) {
 	p.Terms, p.measures = slices.Concat(p.Terms, other.Terms), append(p.measures, other.measures...)
 }
 
-// phrasesOf parts a sentence, and joins again the parts that cannot stand alone.
+// phrasesOf splits a sentence into phrases, and then joins those that cannot stand alone.
 func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 	all := []*phrase{{lead: lex.Term{Role: lex.Stop}}}
 	for i, t := range ts {
@@ -87,7 +88,7 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 	return exceptionLast(joinPhrases(joinPhrases(all, joinsMeasures), joinsItsHost)), nil
 }
 
-// exceptionLast turns "apart from 36, all teeth are present" round.
+// exceptionLast reorders "apart from 36, all teeth are present", so that the rule comes first.
 func exceptionLast(all []*phrase) []*phrase {
 	rule := slices.IndexFunc(all, func(p *phrase) bool {
 		return p.Means(lex.Whole, lex.Edentulous) || p.First(lex.Teeth).Sense == lex.Present
@@ -139,6 +140,7 @@ func joinsMeasures(before, p *phrase) bool {
 		(!p.Has(lex.Teeth) || !before.Has(lex.Teeth) && !p.lead.Is(andThen))
 }
 
+// takes reports whether a phrase can gain some measures: no name repeats, and all have names or none has.
 func (p *phrase) takes(measures []measure) bool {
 	return !slices.ContainsFunc(measures, func(m measure) bool {
 		return slices.ContainsFunc(p.measures, func(own measure) bool {
@@ -147,7 +149,7 @@ func (p *phrase) takes(measures []measure) bool {
 	})
 }
 
-// joinsItsHost joins figures and qualifiers to what they are said of.
+// joinsItsHost joins figures and qualifiers to the phrase that they describe.
 func joinsItsHost(before, p *phrase) bool {
 	switch {
 	case p.lead.Is(lex.Or, lex.Exception, because):

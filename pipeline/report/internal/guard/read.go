@@ -44,7 +44,8 @@ func (style *Style) partsOf(text string) []part {
 	return parts
 }
 
-// wording is a sentence's words, for comparing those that the grammar does not cover.
+// wording returns a sentence's words without its punctuation. Sentences that the grammar does not
+// cover are compared by it.
 func wording(text string, s lex.Span) string {
 	var words []string
 	for _, t := range lex.Tokenize(text, s).Without("the is . : * #") {
@@ -66,7 +67,7 @@ func reasonsIn(draft string) *lex.Lexicon {
 	return reasons
 }
 
-// A statement is a sentence, with the list or the afterthought that completes it.
+// A statement is a sentence, with any list or further sentence that completes it.
 type statement struct {
 	lex.Span
 	text  string
@@ -74,7 +75,8 @@ type statement struct {
 	err   error
 }
 
-// statementsOf accounts for each word of a part. A sentence whose wording is among the verbatim ones is taken as it is.
+// statementsOf turns the passages of a part into statements. A sentence whose wording is among the
+// verbatim ones becomes a single stock phrase.
 func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, verbatim map[string]bool) []statement {
 	var all []statement
 	inList := false
@@ -110,7 +112,7 @@ func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, ver
 	return all
 }
 
-// read gives the statements of one part their meaning. Each that has none gets an error.
+// read returns what the statements of one part assert. It sets the error of each that it cannot read.
 func (style *Style) read(text, title string, statements []statement) ([]*assertion, error) {
 	r := strictReader{style: style, text: text, jaw: lex.JawTitled(title)}
 	for i := range statements {
@@ -163,6 +165,7 @@ func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) lex.Jaw {
 	return lex.JawTitled(r.style.SectionOf(evidence.Finding{Label: label, Tooth: tooth}))
 }
 
+// checkJaw fails if a text puts a finding in another jaw than the draft would.
 func (r *strictReader) checkJaw(a *assertion) error {
 	for _, tooth := range a.places() {
 		if a.jaw != "" && a.jaw != r.home(a.label(), tooth) && (a.subject != evidence.AtrophySevere || a.polarity != lex.Positive) {
@@ -180,7 +183,7 @@ func (a *assertion) places() []evidence.FDI {
 	return a.teeth
 }
 
-// finish settles what only the whole part can: "the other teeth", and counts.
+// finish does what needs the whole part: it finds which teeth "the other teeth" are, and checks counts.
 func (r *strictReader) finish() error {
 	for _, a := range r.assertions {
 		if !a.others {

@@ -13,7 +13,7 @@ import (
 )
 
 // account turns a sentence into terms, or fails on the words that it does not know.
-// Reasons holds those for which the draft left something unassessed.
+// Reasons holds the reasons that the draft gives in its limitations.
 func account(text string, sentence lex.Span, reasons *lex.Lexicon) (lex.Terms, error) {
 	all := lex.Tokenize(text, sentence)
 	if len(all) > lex.MostTokens {
@@ -35,7 +35,7 @@ func account(text string, sentence lex.Span, reasons *lex.Lexicon) (lex.Terms, e
 			t, length = nextTerm(ts, terms, reasons)
 			t.Span = lex.Span{Start: ts[0].Start, End: ts[length-1].End}
 		}
-		// A verb before a phrase, or inside it, still counts as the sentence's.
+		// Forms of "be", "have" and "do" were taken out for the lookup, but the grammar needs them.
 		for ; read < len(all) && (len(ts) == 0 || all[read].Start < t.End); read++ {
 			if word := all[read].Text; lex.Among(word, copulas) && (t.Role != likewise || all[read].Start < t.Start) {
 				terms = append(terms, lex.Term{Span: all[read].Span, Role: copula, Sense: copulaSenses[word]})
@@ -75,7 +75,7 @@ func isCounted(ts lex.Tokens) bool {
 
 var copulaSenses = map[string]lex.Sense{"are": many, "were": many, "has": wordHas, "have": wordHas}
 
-// quoted shows look-alike and invisible characters for what they are.
+// quoted escapes a word that is not ASCII, so that a message shows look-alike and invisible characters.
 func quoted(word string) string {
 	if utf8.RuneCountInString(word) == len(word) {
 		return strconv.Quote(word)
@@ -86,7 +86,7 @@ func quoted(word string) string {
 func nextTerm(ts lex.Tokens, before lex.Terms, reasons *lex.Lexicon) (lex.Term, int) {
 	e, length := guardLexicon().Match(ts)
 	if own, n := reasons.Match(ts); n > 0 && n >= length {
-		// "Outside the field of view" keeps its double role.
+		// "Outside the field of view" keeps its own role, since it can be an extent as well as a reason.
 		if n > length || e.Role != outside {
 			e, length = own, n
 		}

@@ -8,8 +8,8 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-// The roles that only the guard knows. A word that fits several uses has the role of the narrowest,
-// and a phrase that has no use for a role fails on it.
+// The roles that only the guard knows. A word with several uses has the role of the most specific.
+// Each kind of phrase lists the roles that it allows, and any other is an error.
 const (
 	stock        lex.Role = lex.SharedRoles + iota // a fixed statement, such as a caveat
 	copula                                         // "is", "has"
@@ -29,17 +29,17 @@ const (
 	assessed
 	notExcluded // "cannot be ruled out"
 	reasonWord
-	padding // a word that is idle in a limitation, and nowhere else
-	topic   // what can only be left open
+	padding // a word that only a limitation may hold, where it means nothing
+	topic   // what only a limitation can name, such as the airway
 )
 
-// idle words are taken out before phrases are looked up.
+// The idle words are taken out before phrases are looked up.
 const (
 	copulas   = "is are was were has have been being does do did"
 	idleWords = lex.Articles + " " + copulas + " also *"
 )
 
-// Pieces of the patterns below.
+// guardPieces expands the words in capitals in the patterns below.
 var guardPieces = strings.NewReplacer(
 	"CANNOT", "(cannot|can not|can't|could not|couldn't)",
 	"FIELD", "[scan's|scanned|imaged] (field of view|fov|field|volume|scan [volume|field])",
@@ -66,7 +66,7 @@ var guardEntries = []lex.Entry{
 	{lex.Noun, evidence.Crown, `[prosthetic] crown[s]`},
 	{lex.Adjective, evidence.Crown, `crowned|crown bearing`},
 	{lex.Noun, lex.ImplantCrown, `implant (supported|borne|retained) [prosthetic] crown[s]`},
-	{lex.UnknownWord, nil, `(crown|implant|bridge) (tooth|teeth)`}, // an order
+	{lex.UnknownWord, nil, `(crown|implant|bridge) (tooth|teeth)`}, // "Crown tooth 36" is an instruction.
 	{lex.Noun, evidence.Restoration, `[coronal] (restoration[s]|filling[s])`},
 	{lex.Adjective, evidence.Restoration, `[coronally] restored|restored coronally`},
 	{lex.Noun, evidence.EndodonticTreatment, `(endodontic|root canal) (treatment[s]|therapy|filling[s])|root filling[s]`},

@@ -2,22 +2,24 @@ package lex
 
 import "strings"
 
-// An Entry gives phrases a role and a sense, which is often a label. In phrases, | parts alternatives,
-// (a|b) is a choice, [a|b] an optional one, and a word that ends in * is a stem.
+// An Entry gives phrases a role and a sense. In Phrases, | separates alternatives, (a|b) is a choice,
+// [a|b] is an optional one, and a word that ends in * is a stem.
+//
+// It is an alias so that go vet lets the grammars write their tables without field names.
 type Entry = struct {
 	Role    Role
 	Sense   Sense
 	Phrases string
 }
 
-// A Lexicon is a tree of phrases, a word to each level.
+// A Lexicon finds the entry of a phrase. It is a tree with one level for each word.
 type Lexicon struct {
 	words map[string]*Lexicon
 	stems []string
 	entry *Entry
 }
 
-// NewLexicon leaves the ignored words out of each phrase. Of two entries with one phrase, the first counts.
+// NewLexicon builds a lexicon, and leaves the ignored words out of each phrase.
 func NewLexicon(ignored string, entries []Entry) *Lexicon {
 	root := &Lexicon{}
 	for i := range entries {
@@ -28,6 +30,7 @@ func NewLexicon(ignored string, entries []Entry) *Lexicon {
 	return root
 }
 
+// Add adds one phrase. If the phrase already has an entry, it keeps that one.
 func (l *Lexicon) Add(words []string, e *Entry) {
 	if len(words) == 0 {
 		return

@@ -86,6 +86,7 @@ func unwrappedLines(text string) []Span {
 	return lines
 }
 
+// wrapped reports whether a line breaks off in the middle of a sentence that the next line continues.
 func wrapped(line, next string) bool {
 	first, _ := utf8.DecodeRuneInString(next)
 	if strings.ContainsAny(line[len(line)-1:], ".:") || bullet.MatchString(next) {

@@ -3,6 +3,7 @@ package lex
 // A Role is the part that a phrase plays in a sentence. The parser and the guard share these, and each adds its own.
 type Role int
 
+// The shared roles. A grammar numbers its own from SharedRoles on.
 const (
 	UnknownWord Role = iota
 	Filler
@@ -12,7 +13,7 @@ const (
 	ToothWord // "tooth", with no number
 	SideWord
 	JawWord
-	Structure // the maxilla, the sinuses or the condyles, by the label of its exclusion
+	Structure // the maxilla, the sinuses or the condyles; its sense is the label of its exclusion
 	Extent    // how much of a structure the scan holds
 	Canal
 	Nearness

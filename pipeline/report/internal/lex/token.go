@@ -13,17 +13,20 @@ import (
 // A Span is a run of a text's bytes.
 type Span struct{ Start, End int }
 
+// In returns the part of a text that the span covers.
 func (s Span) In(text string) string { return text[s.Start:s.End] }
 
 // A Token is a word in lower case, a number, or one other character.
 type Token struct {
 	Span
 	Text   string
-	Counts bool // a number that says how many
+	Counts bool // the guard sets this on a number that says how many, as in "16 carious teeth"
 }
 
+// IsNumber reports whether the token starts with a digit.
 func (t Token) IsNumber() bool { return t.Text != "" && isDigit(rune(t.Text[0])) }
 
+// Tokens are those of one sentence, in order.
 type Tokens []Token
 
 // MostTokens limits a sentence, since the work of reading one grows faster than its length.
@@ -39,6 +42,7 @@ func (ts Tokens) At(i int) string {
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
+// Among reports whether a word is in a list of words that spaces separate.
 func Among(word, words string) bool {
 	for candidate := range strings.FieldsSeq(words) {
 		if candidate == word {
@@ -48,7 +52,8 @@ func Among(word, words string) bool {
 	return false
 }
 
-// plainly folds ASCII capitals and typographic marks alone, so that no look-alike turns into a letter.
+// plainly lowers ASCII capitals and replaces typographic marks. It folds nothing else, so that a
+// character that only looks like a letter never becomes one.
 func plainly(r rune) rune {
 	switch {
 	case r >= 'A' && r <= 'Z':
@@ -65,6 +70,7 @@ func plainly(r rune) rune {
 
 var numeral = regexp.MustCompile(`^(?:(\d+,\d) ?[mc]m|(\d+(?:\.\d+)*))`)
 
+// Tokenize splits a span of a text into tokens. A decimal comma before a unit becomes a point.
 func Tokenize(text string, within Span) Tokens {
 	var all Tokens
 	text = text[:within.End]
@@ -98,6 +104,7 @@ func joinsWords(before, after string) bool {
 	return (unicode.IsLetter(last) || isDigit(last)) && unicode.IsLetter(next)
 }
 
+// Without returns a copy that lacks the words in a list that spaces separate.
 func (ts Tokens) Without(words string) Tokens {
 	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return Among(t.Text, words) })
 }

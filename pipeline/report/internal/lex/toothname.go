@@ -103,6 +103,7 @@ func ReadToothName(ts Tokens) (ToothName, int) {
 	return ToothName{}, 0
 }
 
+// sameSort reports whether two words are both sides, both jaws or both ordinals, as in "left and right".
 func sameSort(a, b string) bool {
 	sorts := []string{"left right", "upper lower maxillary mandibular", "first second third central lateral st nd 2 3"}
 	return slices.ContainsFunc(sorts, func(words string) bool { return Among(a, words) && Among(b, words) })

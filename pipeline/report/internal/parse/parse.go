@@ -58,7 +58,7 @@ func Names(text string, tooth evidence.FDI) bool {
 	})
 }
 
-// A parser reads a report from top to bottom, and remembers what the next sentence may lean on.
+// A parser reads a report from top to bottom, and remembers what the next sentence may refer to.
 type parser struct {
 	text       string
 	notation   notation
@@ -69,7 +69,7 @@ type parser struct {
 	skipping bool      // under a heading such as "History"
 	listed   lex.Terms // a line such as "Missing teeth:", whose list follows
 	jaw      lex.Jaw
-	topic    lex.Term  // the teeth of "Tooth 36:", which later sentences go on about
+	topic    lex.Term  // the teeth of "Tooth 36:", which later sentences are about
 	previous lex.Terms // the last clause
 	subject  lex.Term  // the last teeth spoken of
 }
@@ -218,7 +218,7 @@ type clause struct {
 	terms     lex.Terms
 	fragments []*fragment
 	span      string
-	continues bool // a sentence, so that it may lean on the clause before
+	continues bool // it follows another clause of its sentence, and may refer to that
 }
 
 func (p *parser) clause(terms lex.Terms, sentence lex.Span, continues bool) {

@@ -37,7 +37,8 @@ func notationOf(text string) notation {
 	return notation{isUniversal && !isFDI, hashed && !isUniversal && !isFDI, hyphenList.MatchString(text)}
 }
 
-// tooth reads a number. It is a tooth's, but of none of the 32, if the result is empty and ok.
+// tooth reads a number as a tooth. For a primary tooth, or where the notation is undecided, it
+// reports true and returns no position.
 func (n notation) tooth(digits string) (tooth []evidence.FDI, ok bool) {
 	value, err := strconv.Atoi(digits)
 	switch {
@@ -54,7 +55,7 @@ func (n notation) tooth(digits string) (tooth []evidence.FDI, ok bool) {
 	return nil, isPrimary
 }
 
-// scan turns a sentence into terms. It knows that most words mean nothing to it.
+// scan turns a sentence into terms. A word that is not in the lexicon becomes an unknown term.
 func (n notation) scan(ts lex.Tokens) lex.Terms {
 	ts = ts.Without(lex.Articles)
 	var all lex.Terms
@@ -210,7 +211,7 @@ func joinLists(text string, ts lex.Terms) lex.Terms {
 			for n := len(all) - 1; n >= 0 && all[n].Is(lex.ToothWord, lex.Preposition, lex.Filler); n-- {
 				t.Located = t.Located || all[n].Is(lex.Preposition)
 			}
-			// The number says it better than the name.
+			// In "the lower left first molar 36" the number replaces the name.
 			if last := all.At(len(all) - 1); last.Is(lex.Teeth, region) && last.Name.Places != "" {
 				t.Start, all = last.Start, all[:len(all)-1]
 			}

@@ -34,7 +34,7 @@ func nextMeaningful(ts lex.Terms, k int) int {
 	return ts.Skip(k, lex.Filler, verb, likelihood, degree, lex.Colon, lex.ToothWord, lex.Preposition)
 }
 
-// disambiguate settles the words whose meaning depends on their company.
+// disambiguate settles the words whose meaning depends on the words around them.
 func (c *clause) disambiguate() {
 	ts := c.terms
 	inSinus := ts.Means(evidence.SinusesNotIncluded) || !ts.Has(lex.Teeth, lex.Structure) && c.aboutSinus()

@@ -90,7 +90,7 @@ func (c *clause) placesOf(i, k int) lex.Terms {
 	return nil
 }
 
-// refersBack reports whether a clause with no teeth goes on about those of the last one.
+// refersBack reports whether a clause with no teeth is about those of the clause before.
 func (c *clause) refersBack(i, k int) bool {
 	f := c.fragments[i]
 	return !c.terms.Has(lex.Teeth) && (c.terms.Has(lex.Pronoun) || c.spells(c.terms, "tooth element") || c.continues && !f.stand[k].denied ||
@@ -132,7 +132,8 @@ func (c *clause) bare(i, step int) lex.Terms {
 	return places
 }
 
-// positionsOf reads "34-37" as a range or as two teeth, by the report's habit and by what is said of them.
+// positionsOf reads "34-37" as a range or as two teeth. That depends on what is said of them, and on
+// whether the report writes lists with hyphens.
 func (c *clause) positionsOf(t lex.Term, said lex.Sense) []evidence.FDI {
 	crossesMidline := slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p.Side() != t.Through[0].Side() }) &&
 		slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 == 1 && !slices.Contains(t.Teeth, p) })
