@@ -64,7 +64,7 @@ func claimsOf(r Record) []string {
 	return slices.Compact(all)
 }
 
-// coherent mends the contradictions that a projection leaves, and rounds as an analysis does.
+// coherent fixes the contradictions that a projection leaves, and rounds as an analysis does.
 func coherent(r Record) Record {
 	r = Project(r)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {

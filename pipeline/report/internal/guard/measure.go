@@ -85,7 +85,7 @@ func (r *strictReader) measure(p *phrase, setting assertion, said []*assertion) 
 		if m.name == "" {
 			m.name = r.impliedName(p, i, said)
 		}
-		// "It is 5 mm long to the canal" names the canal for a figure that is no distance.
+		// If a phrase names the canal and states no finding, its one figure must be the distance.
 		misusesCanal := p.Has(lex.Canal) && said == nil && len(p.measures) == 1 && m.name != lex.Distance
 		if m.name == "" || misusesCanal {
 			return errFigures

@@ -27,7 +27,7 @@ func (r *strictReader) assert(p *phrase, a assertion, finding lex.Term) ([]*asse
 	case pathology:
 		a.subject = evidence.SinusPathology
 	case lex.Ridge:
-		// "The ridge measures 5 mm at 17 and 6 mm at 27" names its teeth later.
+		// A ridge with no teeth may only introduce figures, whose own phrases name the teeth.
 		if a.teeth == nil && isPositive && r.hasFigures && !ts.Has(lex.SideWord, tally) {
 			return nil, nil
 		}
