@@ -168,6 +168,18 @@ func TestParseSentences(t *testing.T) {
 	}
 }
 
+func TestParseLeavesALoneArticleUnparsed(t *testing.T) {
+	for _, title := range []string{"", report.Report{}.Title() + "\nMandible:\n"} {
+		r := report.Parse(title + "Caries at 36.\nThe")
+		if r.Polarity(Caries, 36) != report.Positive {
+			t.Errorf("under %q the findings are %v", title, r.Findings)
+		}
+		if !slices.Equal(r.Unparsed, []string{"The"}) {
+			t.Errorf("under %q the unparsed text is %q", title, r.Unparsed)
+		}
+	}
+}
+
 func TestParseStatesAndPolarities(t *testing.T) {
 	r := report.Parse("Missing teeth: 36, 38, 45. Tooth 38 is impacted. Root remnant of 45. Implant at 46, 4.1 x 10 mm. Teeth 31-33 are present.\n" +
 		"No caries. Possible crown on 32. A filling in the 4th quadrant. Moderate mandibular atrophy. The maxilla is not included. Nasal septum deviated.")

@@ -87,7 +87,8 @@ func (p *parser) passage(s lex.Passage) {
 		return
 	}
 	s.Start = ts[0].Start
-	if p.skipping || len(ts) > lex.MostTokens {
+	// A text that was cut off can end in a lone article, which gives no term.
+	if p.skipping || len(ts) > lex.MostTokens || len(ts.Without(lex.Articles)) == 0 {
 		p.unparsed = append(p.unparsed, s.In(p.text))
 		return
 	}
