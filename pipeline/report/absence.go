@@ -28,7 +28,9 @@ func denials(record evidence.Record, title string) []Sentence {
 	for _, f := range mergeApart(denied) {
 		switch topic := termsOf(f.label).topic; {
 		case f.denial() != "":
-			said = append(said, Sentence{Text: capital(f.denial()) + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth})
+			said = append(said, Sentence{
+				Text: capital(f.denial()) + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth,
+			})
 		case f.place() != "" || isPartlyOpen(record, f):
 			text := "No evidence of " + topic + f.place() + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + "."
 			said = append(said, Sentence{Text: text, Teeth: f.teeth})
@@ -65,7 +67,9 @@ func mergeApart(subjects []evidence.Finding) []claim {
 }
 
 func deniedByRival(record evidence.Record, label evidence.Label) bool {
-	return label.Rival() != "" && slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return f.Label == label.Rival() })
+	return label.Rival() != "" && slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool {
+		return f.Label == label.Rival()
+	})
 }
 
 // without takes the labels out of subjects, if each is there with no place beyond its own.
@@ -101,7 +105,9 @@ func limitations(record evidence.Record) []Sentence {
 	for _, f := range record.Findings {
 		for name, reason := range f.Withheld {
 			reason = cmp.Or(lex.OneLine(reason), noReason)
-			withheld[reason] = append(withheld[reason], withholding{name, evidence.Finding{Tooth: f.Position(), Side: f.Laterality()}})
+			withheld[reason] = append(withheld[reason], withholding{
+				name, evidence.Finding{Tooth: f.Position(), Side: f.Laterality()},
+			})
 		}
 	}
 
@@ -118,9 +124,12 @@ func limitations(record evidence.Record) []Sentence {
 		for _, w := range withheld[reason] {
 			named = append(named, claimOf(w.place).teeth...)
 		}
-		said = append(said, Sentence{Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: lex.Sorted(named)})
+		said = append(said, Sentence{
+			Text: "Not assessed (" + reason + "): " + strings.Join(items, "; ") + ".", Teeth: lex.Sorted(named),
+		})
 	}
-	return append(said, plain("Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.")...)
+	return append(said,
+		plain("Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.")...)
 }
 
 // namedArches is namedTeeth with a whole arch in one phrase.

@@ -56,7 +56,9 @@ func spelledOut(s Statement) []Item {
 
 func (r *Reading) find(polarity Polarity, tooth evidence.FDI, labels ...evidence.Label) (Item, bool) {
 	items := *r.items(polarity)
-	if n := slices.IndexFunc(items, func(i Item) bool { return i.Tooth == tooth && slices.Contains(labels, i.Label) }); n >= 0 {
+	if n := slices.IndexFunc(items, func(i Item) bool {
+		return i.Tooth == tooth && slices.Contains(labels, i.Label)
+	}); n >= 0 {
 		return items[n], true
 	}
 	return Item{}, false
@@ -87,7 +89,10 @@ func (r *Reading) position(tooth evidence.FDI) Position {
 		{Positive, labels{evidence.Impacted, evidence.RootRemnant}, evidence.Present},
 		{Positive, labels{evidence.Missing, evidence.Implant}, evidence.Absent},
 		{Negative, labels{evidence.Missing}, evidence.Present},
-		{Positive, labels{evidence.EndodonticTreatment, evidence.Restoration, evidence.Caries, evidence.RootFracture}, evidence.Present},
+		{
+			Positive, labels{evidence.EndodonticTreatment, evidence.Restoration, evidence.Caries, evidence.RootFracture},
+			evidence.Present,
+		},
 		{Unknown, labels{evidence.Missing}, evidence.NotAssessed},
 		// A crown of a bridge may have no tooth beneath it.
 		{Positive, labels{evidence.ProsthesisRelated}, evidence.NotAssessed},

@@ -15,7 +15,9 @@ import (
 
 // plausibleRecord draws a record such as an analysis gives.
 func plausibleRecord(random *rand.Rand) Record {
-	record := Record{Schema: Schema, Model: Model{Name: "example", Version: "1.0", Validation: "It was trained on simulation."}}
+	record := Record{
+		Schema: Schema, Model: Model{Name: "example", Version: "1.0", Validation: "It was trained on simulation."},
+	}
 	chance := func(p float64) bool { return random.Float64() < p }
 	size := func(from, to int) float64 { return float64(10*from+random.IntN(10*(to-from))) / 10 }
 	add := func(p float64, f Finding) {
@@ -40,12 +42,17 @@ func plausibleRecord(random *rand.Rand) Record {
 				add(0.5, Finding{Label: ToothCloseToCanal, Tooth: p, Measurements: mm{DistanceMM: size(0, 2)}})
 			}
 		}
-		add(0.2, Finding{Label: oneOf(random, Crown, Restoration, EndodonticTreatment, Caries, RootRemnant, LesionRelated), Tooth: p})
+		add(0.2, Finding{
+			Label: oneOf(random, Crown, Restoration, EndodonticTreatment, Caries, RootRemnant, LesionRelated), Tooth: p,
+		})
 		return Tooth{State: Present}
 	})
 	add(0.5, Finding{Label: MaxillaPartiallyIncluded})
 	add(0.3, Finding{Label: oneOf(random, LeftCanalLingual, RightCanalBuccal)})
-	for _, label := range []Label{CondylesNotIncluded, Periodontitis, AtrophyMandible, OsteolyticLesion, OsteoscleroticLesion, SinusPathology, RootFracture} {
+	for _, label := range []Label{
+		CondylesNotIncluded, Periodontitis, AtrophyMandible, OsteolyticLesion, OsteoscleroticLesion,
+		SinusPathology, RootFracture,
+	} {
 		switch {
 		case chance(0.3) && label != RootFracture:
 			f := Finding{Label: label}
@@ -86,7 +93,9 @@ func replacing(pattern string, change func(random *rand.Rand, match string) stri
 
 // exchanging turns one word of a pair into the other.
 func exchanging(pairs ...string) corruption {
-	return replacing(`\b(`+strings.Join(pairs, "|")+`)\b`, func(_ *rand.Rand, match string) string { return pairs[slices.Index(pairs, match)^1] })
+	return replacing(`\b(`+strings.Join(pairs, "|")+`)\b`, func(_ *rand.Rand, match string) string {
+		return pairs[slices.Index(pairs, match)^1]
+	})
 }
 
 func prefixing(pattern string, words ...string) corruption {
@@ -94,7 +103,9 @@ func prefixing(pattern string, words ...string) corruption {
 }
 
 func appending(sentences ...string) corruption {
-	return replacing(`\.(\n|$)`, func(random *rand.Rand, match string) string { return ". " + oneOf(random, sentences...) + match })
+	return replacing(`\.(\n|$)`, func(random *rand.Rand, match string) string {
+		return ". " + oneOf(random, sentences...) + match
+	})
 }
 
 var figure = regexp.MustCompile(`\d+\.\d`)
@@ -103,15 +114,19 @@ var corruptions = map[string]corruption{
 	"tooth": replacing(`\b[1-4][1-8]\b(\.\s|[^.\d]|$)`, func(random *rand.Rand, match string) string {
 		return fmt.Sprint(oneOf(random, Positions()...)) + match[2:]
 	}),
-	"side":     exchanging("left", "right", "upper", "lower", "lingual", "buccal", "Mandibular alveolar", "Maxillary alveolar"),
-	"polarity": exchanging("are present", "are missing", "is present", "is missing", "No evidence of", "Evidence of", "not included", "included in", "Not assessed", "Assessed", "only partly", "fully", "may be", "is", "cannot", "can"),
-	"denial":   prefixing(`\b(present|missing|impacted|close|endodontically|incomplete)\b`, "not ", "no longer ", "un"),
+	"side": exchanging("left", "right", "upper", "lower", "lingual", "buccal", "Mandibular alveolar",
+		"Maxillary alveolar"),
+	"polarity": exchanging("are present", "are missing", "is present", "is missing", "No evidence of", "Evidence of",
+		"not included", "included in", "Not assessed", "Assessed", "only partly", "fully", "may be", "is", "cannot", "can"),
+	"denial": prefixing(`\b(present|missing|impacted|close|endodontically|incomplete)\b`, "not ", "no longer ", "un"),
 	"number": replacing(`\d+(\.\d)? (mm|degrees)`, func(random *rand.Rand, match string) string {
 		digits, unit, _ := strings.Cut(match, " ")
 		value, _ := strconv.ParseFloat(digits, 64)
 		return fmt.Sprintf("%.1f %s", value+oneOf(random, 0.1, -0.1, 1, 10), unit)
 	}),
-	"unit": replacing(` (mm|degrees)\b`, func(random *rand.Rand, _ string) string { return oneOf(random, " cm", " mm", " degrees", "", " m") }),
+	"unit": replacing(` (mm|degrees)\b`, func(random *rand.Rand, _ string) string {
+		return oneOf(random, " cm", " mm", " degrees", "", " m")
+	}),
 	"measurements swapped": func(random *rand.Rand, text string) string {
 		all := figure.FindAllStringIndex(text, -1)
 		if len(all) < 2 {
@@ -121,16 +136,22 @@ var corruptions = map[string]corruption{
 		a, b := all[n], all[n+1]
 		return text[:a[0]] + text[b[0]:b[1]] + text[a[1]:b[0]] + text[a[0]:a[1]] + text[b[1]:]
 	},
-	"finding swapped": exchanging("Implant", "Retained root", "crown", "restoration", "caries", "periodontitis", "osteolytic", "osteosclerotic", "length", "diameter", "height", "width", "endodontically treated", "impacted", "sinuses", "condyles"),
+	"finding swapped": exchanging("Implant", "Retained root", "crown", "restoration", "caries", "periodontitis",
+		"osteolytic", "osteosclerotic", "length", "diameter", "height", "width", "endodontically treated", "impacted",
+		"sinuses", "condyles"),
 	"finding added": replacing(`\.(\n|$)`, func(random *rand.Rand, match string) string {
-		return fmt.Sprintf(oneOf(random, ". Tooth %d has a root fracture", ", with a root fracture at %d", "; there is a root fracture in position %d", ". No bridge at %d"), oneOf(random, Positions()...)) + match
+		return fmt.Sprintf(oneOf(random, ". Tooth %d has a root fracture", ", with a root fracture at %d",
+			"; there is a root fracture in position %d", ". No bridge at %d"), oneOf(random, Positions()...)) + match
 	}),
 	"sentence dropped": replacing(`(?m)^[A-Z][^\n]*\.\n`, func(*rand.Rand, string) string { return "" }),
-	"item dropped": replacing(`[1-4][1-8], [1-4][1-8]\b|; [a-z ]+;| \([a-z]+ [^)]*mm\)`, func(_ *rand.Rand, match string) string {
-		return map[bool]string{true: match[:2], false: strings.Trim(match[:1], " ")}[match[0] > '0' && match[0] < '5']
-	}),
-	"advice": appending("Extraction is recommended", "Refer to an oral surgeon", "Follow up in six months", "The findings are normal", "No treatment is needed", "The airway is present"),
-	"hedge":  prefixing(`\b(missing|impacted|close|caries|present|atrophy)\b`, "possibly ", "probably ", "mild ", "severely ", "partly ", "nearly ", "perhaps "),
+	"item dropped": replacing(`[1-4][1-8], [1-4][1-8]\b|; [a-z ]+;| \([a-z]+ [^)]*mm\)`,
+		func(_ *rand.Rand, match string) string {
+			return map[bool]string{true: match[:2], false: strings.Trim(match[:1], " ")}[match[0] > '0' && match[0] < '5']
+		}),
+	"advice": appending("Extraction is recommended", "Refer to an oral surgeon", "Follow up in six months",
+		"The findings are normal", "No treatment is needed", "The airway is present"),
+	"hedge": prefixing(`\b(missing|impacted|close|caries|present|atrophy)\b`, "possibly ", "probably ", "mild ",
+		"severely ", "partly ", "nearly ", "perhaps "),
 	"look-alike": replacing(`[aeo13]`, func(_ *rand.Rand, match string) string {
 		return map[string]string{"a": "а", "e": "e\u200b", "o": "ο", "1": "l", "3": "З"}[match]
 	}),

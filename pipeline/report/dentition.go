@@ -22,7 +22,9 @@ var (
 func isGap(f evidence.Finding) bool { return f.Label == evidence.Missing && f.Tooth.Valid() }
 
 func gapsAt(record evidence.Record, positions ...evidence.FDI) []evidence.Finding {
-	return lex.Filter(record.Findings, func(f evidence.Finding) bool { return isGap(f) && slices.Contains(positions, f.Tooth) })
+	return lex.Filter(record.Findings, func(f evidence.Finding) bool {
+		return isGap(f) && slices.Contains(positions, f.Tooth)
+	})
 }
 
 // dentition says which teeth of an arch are present and missing, and what was measured at the gaps.
@@ -36,12 +38,19 @@ func dentition(record evidence.Record, a arch) []Sentence {
 	case len(a.positions):
 		said = []Sentence{{Text: "All 16 " + a.teeth + " are present.", Teeth: lex.Sorted(present)}}
 	default:
-		said = []Sentence{{Text: capital(namedTeeth(present)) + lex.Pick(len(present) > 1, " are", " is") + " present.", Teeth: lex.Sorted(present)}}
+		said = []Sentence{
+			{
+				Text:  capital(namedTeeth(present)) + lex.Pick(len(present) > 1, " are", " is") + " present.",
+				Teeth: lex.Sorted(present),
+			},
+		}
 	}
 	said = append(said, missing(record, a)...)
 	for _, gap := range merge(gapsAt(record, a.positions...)) {
 		if gap.measured != "" {
-			said = append(said, Sentence{Text: "Edentulous ridge" + gap.place() + " (" + gap.measured + ").", Findings: gap.findings, Teeth: gap.teeth})
+			said = append(said, Sentence{
+				Text: "Edentulous ridge" + gap.place() + " (" + gap.measured + ").", Findings: gap.findings, Teeth: gap.teeth,
+			})
 		}
 	}
 	return said
@@ -54,10 +63,15 @@ func missing(record evidence.Record, arches ...arch) []Sentence {
 	for _, a := range arches {
 		absent := func(p evidence.FDI) bool { return record.Teeth[p].State == evidence.Absent }
 		if len(lex.Filter(a.positions, absent)) == len(a.positions) {
-			said = append(said, Sentence{Text: "The " + a.jaw + " is edentulous.", Findings: ids(gapsAt(record, a.positions...)), Teeth: lex.Sorted(a.positions)})
+			said = append(said, Sentence{
+				Text: "The " + a.jaw + " is edentulous.", Findings: ids(gapsAt(record, a.positions...)),
+				Teeth: lex.Sorted(a.positions),
+			})
 			continue
 		}
-		teeth = append(teeth, lex.Filter(a.positions, func(p evidence.FDI) bool { return absent(p) || len(gapsAt(record, p)) > 0 })...)
+		teeth = append(teeth, lex.Filter(a.positions, func(p evidence.FDI) bool {
+			return absent(p) || len(gapsAt(record, p)) > 0
+		})...)
 	}
 	if teeth != nil {
 		said = append(said, claim{label: evidence.Missing, teeth: teeth, findings: ids(gapsAt(record, teeth...))}.sentence())

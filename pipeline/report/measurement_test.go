@@ -19,8 +19,10 @@ func measuredRecord() Record {
 	r := Record{Schema: Schema, Teeth: teeth(func(FDI) Tooth { return Tooth{State: Present} }), Findings: []Finding{
 		measured(Finding{Label: Missing, Tooth: 16}, mm{BoneHeightMM: 5.6}),
 		measured(Finding{Label: Missing, Tooth: 36}, mm{BoneHeightMM: 14}),
-		measured(Finding{Label: Missing, Tooth: 46, Withheld: map[string]string{BoneHeightMM: "canal not seen there"}}, mm{BoneWidthMM: 8}),
-		measured(Finding{Label: Implant, Tooth: 47, Withheld: map[string]string{DistanceMM: "canal not seen there"}}, mm{LengthMM: 8.4, WholeLengthMM: 11}),
+		measured(Finding{Label: Missing, Tooth: 46, Withheld: map[string]string{BoneHeightMM: "canal not seen there"}},
+			mm{BoneWidthMM: 8}),
+		measured(Finding{Label: Implant, Tooth: 47, Withheld: map[string]string{DistanceMM: "canal not seen there"}},
+			mm{LengthMM: 8.4, WholeLengthMM: 11}),
 	}}
 	for _, position := range []FDI{16, 36, 46, 47} {
 		r.Teeth[position] = Tooth{State: Absent}
@@ -69,7 +71,8 @@ func TestTheGuardHoldsARewriteToWhatWasMeasured(t *testing.T) {
 		{"bone height in position 46", "bone height in position 36", false},
 		{"bone height in position 46", "bone width in position 46", false},
 	} {
-		if err := report.Check(r, strings.Replace(text, c.from, c.to, 1)); (err == nil) != c.passes || !strings.Contains(text, c.from) {
+		if err := report.Check(r, strings.Replace(text, c.from, c.to, 1)); (err == nil) != c.passes ||
+			!strings.Contains(text, c.from) {
 			t.Errorf("%q for %q gives %v", c.to, c.from, err)
 		}
 	}

@@ -49,7 +49,8 @@ func TestGuardPassesFaithfulParaphrases(t *testing.T) {
 func TestGuardPassesNoCorruptedParaphrase(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
 	tried := 0
-	for _, p := range append(paraphrases(t, "testdata/paraphrases.json"), paraphrases(t, "testdata/paraphrases2.json")...) {
+	for _, p := range append(paraphrases(t, "testdata/paraphrases.json"),
+		paraphrases(t, "testdata/paraphrases2.json")...) {
 		check := func(text string) error {
 			_, err := report.CheckSection(p.Record, p.Section, text)
 			return err

@@ -61,7 +61,8 @@ func parseDraft(text string) Reading {
 		}
 	}
 	for _, tooth := range evidence.Positions() {
-		if position := reading.position(tooth); reading.Teeth[tooth].Span == "" || position.State == evidence.Present && reading.Teeth[tooth].State == evidence.Absent {
+		if position := reading.position(tooth); reading.Teeth[tooth].Span == "" ||
+			position.State == evidence.Present && reading.Teeth[tooth].State == evidence.Absent {
 			reading.Teeth[tooth] = position
 		}
 	}
@@ -87,7 +88,8 @@ func (r *Reading) take(c guard.Claim, inImpression bool) {
 		items := r.items(polarity)
 		known := slices.IndexFunc(*items, item.samePlace)
 		switch {
-		case known >= 0 && polarity == Positive && (inImpression || (c.Tooth != 0 && (c.Presumed && (*items)[known].Measurements == nil || item.Measurements == nil))):
+		case known >= 0 && polarity == Positive &&
+			(inImpression || (c.Tooth != 0 && (c.Presumed && (*items)[known].Measurements == nil || item.Measurements == nil))):
 			r.add(polarity, item)
 		default:
 			*items = append(*items, slices.Repeat([]Item{item}, max(c.Count, 1))...)

@@ -13,11 +13,15 @@ import (
 )
 
 var shortLabels = map[string]Label{
-	"filling": Restoration, "endo": EndodonticTreatment, "prosthesis": ProsthesisRelated, "impacted": Impacted, "remnant": RootRemnant,
-	"fracture": RootFracture, "lesion": LesionRelated, "partial": MaxillaPartiallyIncluded, "nomaxilla": MaxillaNotIncluded,
+	"filling": Restoration, "endo": EndodonticTreatment, "prosthesis": ProsthesisRelated, "impacted": Impacted,
+	"remnant":  RootRemnant,
+	"fracture": RootFracture, "lesion": LesionRelated, "partial": MaxillaPartiallyIncluded,
+	"nomaxilla": MaxillaNotIncluded,
 	"nosinuses": SinusesNotIncluded, "nocondyles": CondylesNotIncluded, "perio": Periodontitis, "lytic": OsteolyticLesion,
-	"sclerotic": OsteoscleroticLesion, "sinus": SinusPathology, "artefact": PoorQuality, "close": ToothCloseToCanal, "lesionclose": LesionCloseToCanal,
-	"Llingual": LeftCanalLingual, "Lbuccal": LeftCanalBuccal, "Rlingual": RightCanalLingual, "Rbuccal": RightCanalBuccal,
+	"sclerotic": OsteoscleroticLesion, "sinus": SinusPathology, "artefact": PoorQuality, "close": ToothCloseToCanal,
+	"lesionclose": LesionCloseToCanal,
+	"Llingual":    LeftCanalLingual, "Lbuccal": LeftCanalBuccal, "Rlingual": RightCanalLingual,
+	"Rbuccal": RightCanalBuccal,
 }
 
 // expected expands "+crown@36,37 -lytic ?caries@46" to one tuple for each place.
@@ -83,7 +87,8 @@ func (s *score) add(t *testing.T, name, text, short string) {
 func (s *score) require(t *testing.T, least float64) {
 	t.Helper()
 	precision, recall := float64(s.right)/float64(s.found), float64(s.right)/float64(s.wanted)
-	if t.Logf("precision %.3f, recall %.3f, of %d items", precision, recall, s.wanted); precision < least || recall < least || s.wanted == 0 {
+	if t.Logf("precision %.3f, recall %.3f, of %d items", precision, recall, s.wanted); precision < least ||
+		recall < least || s.wanted == 0 {
 		t.Fail()
 	}
 }
@@ -105,9 +110,12 @@ func TestParseRealReports(t *testing.T) {
 	s.add(t, "F001", read("reference/reports/F001.txt"),
 		"+missing@right +implant@36 +prosthesis@35,36,right +endo@35 -lytic -sclerotic +partial +nocondyles")
 	s.add(t, "P001", read("reference/reports/P001.txt"), "-lytic -sclerotic +partial +nocondyles")
-	s.add(t, "Figure 3", figures[1], `+missing@14,15,18,25,28,36,38 +implant@15,36 +prosthesis@15,36 +crown@24,26,35,37,45,46
-		+filling@24,26,27,34,35,45,46,47,48 +endo@14,16,24,26,37,46 ?prosthesis@24,26,27 +partial -nosinuses -sinus +nocondyles`)
-	s.add(t, "Figure 4", figures[3], `+atrophy_mandible +atrophy_maxilla +missing@12,14,16,17,18,24,25,26,27,28,33,35,36,37,38,44,45,46,47,48
+	s.add(t, "Figure 3", figures[1],
+		`+missing@14,15,18,25,28,36,38 +implant@15,36 +prosthesis@15,36 +crown@24,26,35,37,45,46
+		+filling@24,26,27,34,35,45,46,47,48 +endo@14,16,24,26,37,46 ?prosthesis@24,26,27
+		+partial -nosinuses -sinus +nocondyles`)
+	s.add(t, "Figure 4", figures[3],
+		`+atrophy_mandible +atrophy_maxilla +missing@12,14,16,17,18,24,25,26,27,28,33,35,36,37,38,44,45,46,47,48
 		+endo@15,23,34,43 +crown@23,34,43 +remnant@11,13,15,21,22 +partial +nocondyles`)
 	s.add(t, "Figure 5", figures[5], "+impacted@38,48 +close@38,48 +nomaxilla +nocondyles")
 	s.add(t, "Figure 6", figures[7], "+impacted@38,48 +close@38,48 -lytic -sclerotic +partial +nocondyles")
@@ -181,9 +189,13 @@ func TestParseLeavesALoneArticleUnparsed(t *testing.T) {
 }
 
 func TestParseStatesAndPolarities(t *testing.T) {
-	r := report.Parse("Missing teeth: 36, 38, 45. Tooth 38 is impacted. Root remnant of 45. Implant at 46, 4.1 x 10 mm. Teeth 31-33 are present.\n" +
-		"No caries. Possible crown on 32. A filling in the 4th quadrant. Moderate mandibular atrophy. The maxilla is not included. Nasal septum deviated.")
-	for tooth, want := range map[FDI]State{36: Absent, 38: Present, 45: Present, 46: Absent, 32: Present, 37: NotAssessed, 11: NotAssessed} {
+	r := report.Parse("Missing teeth: 36, 38, 45. Tooth 38 is impacted. Root remnant of 45. Implant at 46, " +
+		"4.1 x 10 mm. Teeth 31-33 are present.\n" +
+		"No caries. Possible crown on 32. A filling in the 4th quadrant. Moderate mandibular atrophy. " +
+		"The maxilla is not included. Nasal septum deviated.")
+	for tooth, want := range map[FDI]State{
+		36: Absent, 38: Present, 45: Present, 46: Absent, 32: Present, 37: NotAssessed, 11: NotAssessed,
+	} {
 		if got := r.Teeth[tooth].State; got != want {
 			t.Errorf("%d is %s", tooth, got)
 		}
@@ -193,8 +205,10 @@ func TestParseStatesAndPolarities(t *testing.T) {
 		tooth FDI
 		want  report.Polarity
 	}{
-		{Missing, 36, report.Positive}, {Missing, 46, report.Positive}, {Missing, 38, report.Negative}, {Missing, 37, report.Unmentioned},
-		{Caries, 33, report.Negative}, {Caries, 11, report.Unknown}, {Crown, 32, report.Unknown}, {Crown, 33, report.Unmentioned},
+		{Missing, 36, report.Positive}, {Missing, 46, report.Positive}, {Missing, 38, report.Negative},
+		{Missing, 37, report.Unmentioned},
+		{Caries, 33, report.Negative}, {Caries, 11, report.Unknown}, {Crown, 32, report.Unknown},
+		{Crown, 33, report.Unmentioned},
 		{Restoration, 44, report.Unknown}, {Restoration, 34, report.Unmentioned}, {AtrophySevere, 0, report.Negative},
 		{MaxillaPartiallyIncluded, 0, report.Negative}, {Periodontitis, 0, report.Unmentioned},
 	} {
@@ -203,23 +217,28 @@ func TestParseStatesAndPolarities(t *testing.T) {
 		}
 	}
 	implant := r.Findings[slices.IndexFunc(r.Findings, func(i report.Item) bool { return i.Label == Implant })]
-	if !reflect.DeepEqual(implant.Measurements, mm{DiameterMM: 4.1, LengthMM: 10}) || implant.Span != "Implant at 46, 4.1 x 10 mm." {
+	if !reflect.DeepEqual(implant.Measurements, mm{DiameterMM: 4.1, LengthMM: 10}) ||
+		implant.Span != "Implant at 46, 4.1 x 10 mm." {
 		t.Errorf("the implant is %+v", implant)
 	}
-	if !slices.Equal(r.Unparsed, []string{"Nasal septum deviated."}) || len(r.Removed) != 2 || !r.Mentions(32) || r.Mentions(37) || r.Mentions(11) {
+	if !slices.Equal(r.Unparsed, []string{"Nasal septum deviated."}) || len(r.Removed) != 2 || !r.Mentions(32) ||
+		r.Mentions(37) || r.Mentions(11) {
 		t.Errorf("unparsed %q, removed %v, teeth %v", r.Unparsed, r.Removed, r.Teeth)
 	}
 }
 
 func TestMergeLeavesADisagreementUnknown(t *testing.T) {
-	a := report.Parse("36 and 47 are missing. Caries on 35. Crown on 34. Osteolytic lesion. Maxilla partially included. Possible fracture of the root of 33.")
-	b := report.Parse("36 is present; 47 is missing. No caries. No osteolytic lesions. Maxilla not included. Root fracture of 33.")
+	a := report.Parse("36 and 47 are missing. Caries on 35. Crown on 34. Osteolytic lesion. " +
+		"Maxilla partially included. Possible fracture of the root of 33.")
+	b := report.Parse("36 is present; 47 is missing. No caries. No osteolytic lesions. Maxilla not included. " +
+		"Root fracture of 33.")
 	for _, merged := range []report.Reading{report.Merge(a, b), report.Merge(b, a)} {
 		want := "+missing@47 +crown@34 +fracture@33 -caries ?missing@36 ?caries@35 ?lytic ?partial ?nomaxilla"
 		if got := tuples(merged); !slices.Equal(got, expected(want)) {
 			t.Errorf("got %v", got)
 		}
-		if merged.Teeth[36].State != NotAssessed || merged.Polarity(Caries, 35) != report.Unknown || merged.Polarity(Caries, 34) != report.Negative {
+		if merged.Teeth[36].State != NotAssessed || merged.Polarity(Caries, 35) != report.Unknown ||
+			merged.Polarity(Caries, 34) != report.Negative {
 			t.Errorf("36 is %+v", merged.Teeth[36])
 		}
 		if got := merged.Teeth[11]; merged.Polarity(Crown, 11) == report.Negative || got.State != NotAssessed {

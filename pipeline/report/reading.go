@@ -125,20 +125,24 @@ func (r Reading) rulesOut(label evidence.Label) bool {
 // Mentions reports whether the report says anything of a position.
 func (r Reading) Mentions(tooth evidence.FDI) bool {
 	at := func(i Item) bool { return i.Tooth == tooth }
-	return r.Teeth[tooth].State != evidence.NotAssessed || slices.ContainsFunc(slices.Concat(r.Findings, r.Negatives, r.NotAssessed), at)
+	return r.Teeth[tooth].State != evidence.NotAssessed ||
+		slices.ContainsFunc(slices.Concat(r.Findings, r.Negatives, r.NotAssessed), at)
 }
 
 // Record returns the reading without its spans.
 func (r Reading) Record() evidence.Record {
 	record := evidence.Record{
 		Schema: evidence.Schema, Teeth: map[evidence.FDI]evidence.Tooth{}, Caveats: r.Caveats,
-		Findings: []evidence.Finding{}, Negatives: []evidence.Negative{}, NotAssessed: []evidence.Unassessed{}, Removed: []evidence.Removal{},
+		Findings: []evidence.Finding{}, Negatives: []evidence.Negative{}, NotAssessed: []evidence.Unassessed{},
+		Removed: []evidence.Removal{},
 	}
 	for tooth, position := range r.Teeth {
 		record.Teeth[tooth] = evidence.Tooth{State: position.State, Reason: position.Reason}
 	}
 	for n, i := range r.Findings {
-		f := evidence.Finding{ID: fmt.Sprint("f", n+1), Label: i.Label, Tooth: i.Tooth, Side: i.Side, Measurements: i.Measurements}
+		f := evidence.Finding{
+			ID: fmt.Sprint("f", n+1), Label: i.Label, Tooth: i.Tooth, Side: i.Side, Measurements: i.Measurements,
+		}
 		record.Findings = append(record.Findings, f)
 	}
 	for _, i := range r.Negatives {
@@ -152,7 +156,9 @@ func (r Reading) Record() evidence.Record {
 		}
 	}
 	for _, i := range r.NotAssessed {
-		record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{Label: i.Label, Tooth: i.Tooth, Side: i.Side, Reason: i.Reason})
+		record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{
+			Label: i.Label, Tooth: i.Tooth, Side: i.Side, Reason: i.Reason,
+		})
 	}
 	return record
 }

@@ -128,7 +128,9 @@ func impression(record evidence.Record) []Sentence {
 		if label == evidence.Missing {
 			said = append(said, missing(record, upper, lower)...)
 		}
-		findings := lex.Filter(record.Findings, func(f evidence.Finding) bool { return spokenLabel(f.Label) == label && !isGap(f) })
+		findings := lex.Filter(record.Findings, func(f evidence.Finding) bool {
+			return spokenLabel(f.Label) == label && !isGap(f)
+		})
 		for i := range findings {
 			findings[i].Measurements = nil
 		}
@@ -151,7 +153,8 @@ func caveats(record evidence.Record) []Sentence {
 		case evidence.PossiblyIncomplete:
 			text = "The scan may be incomplete: some of its slices may not have arrived."
 		case evidence.DirectionFromSettings:
-			text = "The scan does not state its slice direction, which was taken from this scanner's settings: confirm the orientation."
+			text = "The scan does not state its slice direction, which was taken from this scanner's settings: " +
+				"confirm the orientation."
 		}
 		said = append(said, Sentence{Text: text})
 	}

@@ -26,7 +26,9 @@ func TestImportsTheRecordAlone(t *testing.T) {
 		"internal/lex":   {record},
 		"../evidence":    nil,
 	}
-	pure := []string{"cmp", "errors", "fmt", "maps", "math", "regexp", "slices", "strconv", "strings", "sync", "unicode", "unicode/utf8"}
+	pure := []string{
+		"cmp", "errors", "fmt", "maps", "math", "regexp", "slices", "strconv", "strings", "sync", "unicode", "unicode/utf8",
+	}
 	for dir, ours := range allowed {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {
@@ -57,7 +59,9 @@ func TestTypicalReport(t *testing.T) {
 			{Label: ToothCloseToCanal},
 			{Label: Impacted, Tooth: 48, Measurements: map[string]float64{AngleDeg: 41.7, ResolutionMM: 0.5}},
 			{Label: Missing, Tooth: 36},
-			{Label: Missing, Tooth: 37, Measurements: map[string]float64{BoneHeightMM: 12, BoneWidthMM: 6.26, ResolutionMM: 0.5}},
+			{
+				Label: Missing, Tooth: 37, Measurements: map[string]float64{BoneHeightMM: 12, BoneWidthMM: 6.26, ResolutionMM: 0.5},
+			},
 			{Label: Implant, Tooth: 36, Measurements: map[string]float64{DiameterMM: 4.1, LengthMM: 10, ResolutionMM: 0.5}},
 			{Label: Restoration, Tooth: 26}, {Label: Restoration, Tooth: 16},
 			{Label: CondylesNotIncluded}, {Label: MaxillaPartiallyIncluded}, {Label: SinusPathology, Side: Left},
@@ -68,7 +72,8 @@ func TestTypicalReport(t *testing.T) {
 		NotAssessed: []Unassessed{
 			{Label: RootFracture, Reason: "no detector"}, {Label: Caries, Reason: "no detector"},
 			{Label: ToothCloseToCanal, Side: Left, Reason: "metal"}, {Label: ToothCloseToCanal, Side: Right, Reason: "metal"},
-			{Label: LeftCanalLingual, Side: Left, Reason: "canal not traced"}, {Label: LeftCanalBuccal, Reason: "canal not traced"},
+			{Label: LeftCanalLingual, Side: Left, Reason: "canal not traced"},
+			{Label: LeftCanalBuccal, Reason: "canal not traced"},
 		},
 		Caveats: []Caveat{PossiblyIncomplete},
 	}
@@ -225,7 +230,8 @@ func TestEveryFindingIsSaidAtItsTooth(t *testing.T) {
 				}
 			}
 			value, measured := f.Measurements[DistanceMM]
-			if all := strings.Join(said[f.ID], " "); all == "" || measured && !strings.Contains(all, strconv.FormatFloat(value, 'f', 1, 64)+" mm") {
+			if all := strings.Join(said[f.ID], " "); all == "" ||
+				measured && !strings.Contains(all, strconv.FormatFloat(value, 'f', 1, 64)+" mm") {
 				t.Fatalf("%q does not state %+v", all, f)
 			}
 		}

@@ -69,9 +69,11 @@ func coherent(r Record) Record {
 	r = Project(r)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		state := r.Teeth[f.Position()].State
-		isNatural := f.Label == Impacted || f.Label == RootRemnant || f.Label == Restoration || f.Label == EndodonticTreatment ||
+		isNatural := f.Label == Impacted || f.Label == RootRemnant || f.Label == Restoration ||
+			f.Label == EndodonticTreatment ||
 			f.Label == Caries || f.Label == RootFracture
-		return f.Label == Missing && state == Present || isNatural && state == Absent || f.Label == ToothCloseToCanal && f.Tooth == 0
+		return f.Label == Missing && state == Present || isNatural && state == Absent ||
+			f.Label == ToothCloseToCanal && f.Tooth == 0
 	})
 	for i, f := range r.Findings {
 		r.Findings[i].Measurements = maps.Clone(f.Measurements)
@@ -85,7 +87,8 @@ func coherent(r Record) Record {
 func TestParsingADraftGivesBackItsRecord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record := coherent(recordtest.Draw(t))
-		record.Caveats = rapid.SliceOfDistinct(rapid.SampledFrom([]Caveat{PossiblyIncomplete, DirectionFromSettings}), rapid.ID).Draw(t, "caveats")
+		record.Caveats = rapid.SliceOfDistinct(rapid.SampledFrom([]Caveat{PossiblyIncomplete, DirectionFromSettings}),
+			rapid.ID).Draw(t, "caveats")
 		text := report.Render(record).Text()
 		reading := report.Parse(text)
 		want, got := claimsOf(record), claimsOf(reading.Record())
@@ -105,7 +108,8 @@ func TestParsingADraftGivesBackItsRecord(t *testing.T) {
 func TestEveryDraftPassesTheGuard(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record := Project(recordtest.Draw(t))
-		record.Model = Model{Name: "résumé-net", Version: "2.1", Validation: "Trained on 36 scans. No caries (yet) is found."}
+		record.Model = Model{Name: "résumé-net", Version: "2.1",
+			Validation: "Trained on 36 scans. No caries (yet) is found."}
 		draft := report.Render(record)
 		if err := report.Check(record, draft.Text()); err != nil {
 			t.Fatalf("%v in:\n%s", err, draft.Text())
@@ -117,7 +121,9 @@ func TestEveryDraftPassesTheGuard(t *testing.T) {
 			}
 			for _, sentence := range section.Sentences {
 				for _, id := range sentence.Findings {
-					if !slices.ContainsFunc(again.Sentences, func(s report.Sentence) bool { return s.Text == sentence.Text && slices.Contains(s.Findings, id) }) {
+					if !slices.ContainsFunc(again.Sentences, func(s report.Sentence) bool {
+						return s.Text == sentence.Text && slices.Contains(s.Findings, id)
+					}) {
 						t.Fatalf("%q no longer cites %s", sentence.Text, id)
 					}
 				}

@@ -38,7 +38,8 @@ func RenderSigned(record evidence.Record, signature Signature) Report {
 			*said = append(own, *said...)
 		case Notice:
 			if r.Signed {
-				(*said)[0].Text = "VERIFIED: drafted automatically, then reviewed and signed by " + strings.TrimSuffix(reporter, ".") + "."
+				(*said)[0].Text = "VERIFIED: drafted automatically, then reviewed and signed by " +
+					strings.TrimSuffix(reporter, ".") + "."
 			}
 			*said = slices.Insert(*said, 1, corrections(record, cmp.Or(reporter, "the reporter"))...)
 		}
@@ -58,7 +59,9 @@ func ownWords(text, author string) []Sentence {
 }
 
 func corrections(record evidence.Record, reporter string) []Sentence {
-	said := sentences(merge(lex.Filter(record.Findings, func(f evidence.Finding) bool { return f.Source == evidence.Reporter })))
+	said := sentences(merge(lex.Filter(record.Findings, func(f evidence.Finding) bool {
+		return f.Source == evidence.Reporter
+	})))
 	for i := range said {
 		said[i].Text = "Added or corrected by " + reporter + ": " + said[i].Text
 	}

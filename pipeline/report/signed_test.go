@@ -12,13 +12,17 @@ import (
 func TestSignedReportNamesWhoWroteWhat(t *testing.T) {
 	record := examples()["young"]
 	record.Findings = append(record.Findings, Finding{ID: "r1", Label: RootFracture, Tooth: 21, Source: Reporter})
-	signature := report.Signature{Reporter: "Dr A. Reader", Author: "B. Trainee", Impression: "Remove 38.\r\n\r\nNotice:\nReview  in a year."}
+	signature := report.Signature{
+		Reporter: "Dr A. Reader", Author: "B. Trainee", Impression: "Remove 38.\r\n\r\nNotice:\nReview  in a year.",
+	}
 	signed := report.RenderSigned(record, signature)
 	text := signed.Text()
 	for _, want := range []string{
 		"signed report (VERIFIED)\n", "\nTooth 21 has a root fracture.\n",
-		"Impression:\nWritten by B. Trainee: Remove 38.\nWritten by B. Trainee: Notice:\nWritten by B. Trainee: Review in a year.\nFrom the findings:\n",
-		"reviewed and signed by Dr A. Reader.\nAdded or corrected by Dr A. Reader: Tooth 21 has a root fracture.\nDentinel is not a certified medical device.",
+		"Impression:\nWritten by B. Trainee: Remove 38.\nWritten by B. Trainee: Notice:\nWritten by B. Trainee: " +
+			"Review in a year.\nFrom the findings:\n",
+		"reviewed and signed by Dr A. Reader.\nAdded or corrected by Dr A. Reader: " +
+			"Tooth 21 has a root fracture.\nDentinel is not a certified medical device.",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
@@ -32,7 +36,8 @@ func TestSignedReportNamesWhoWroteWhat(t *testing.T) {
 	}
 
 	signature.Reporter = ""
-	if preview := report.RenderSigned(record, signature); preview.Signed || !strings.Contains(preview.Text(), "no clinician has reviewed") {
+	if preview := report.RenderSigned(record, signature); preview.Signed ||
+		!strings.Contains(preview.Text(), "no clinician has reviewed") {
 		t.Errorf("the preview is no draft:\n%s", preview.Text())
 	}
 }
@@ -43,10 +48,13 @@ func TestALabelOpenAtOneToothIsStillToldForTheOthers(t *testing.T) {
 		"Not assessed (none seen, but this model cannot rule them out): prosthetic crowns.": {
 			NotAssessed: []Unassessed{open, {Label: Crown, Reason: "none seen, but this model cannot rule them out"}},
 		},
-		"No evidence of prosthetic crowns where assessed.": {NotAssessed: []Unassessed{open}, Negatives: []Negative{{Label: Crown}}},
+		"No evidence of prosthetic crowns where assessed.": {
+			NotAssessed: []Unassessed{open}, Negatives: []Negative{{Label: Crown}},
+		},
 	} {
 		text := report.Render(record).Text()
-		if !strings.Contains(text, want) || !strings.Contains(text, "Not assessed (metal artefact): prosthetic crowns in position 36.") {
+		if !strings.Contains(text, want) ||
+			!strings.Contains(text, "Not assessed (metal artefact): prosthetic crowns in position 36.") {
 			t.Errorf("no %q in:\n%s", want, text)
 		}
 		if report.Check(record, strings.NewReplacer(" where assessed", "", want, "").Replace(text)) == nil {
@@ -60,7 +68,8 @@ func TestARewriteKeepsEachSentencesFindings(t *testing.T) {
 	const fluent = "All upper teeth are present. Tooth 16 shows caries, and tooth 26 has a crown."
 	rewriting := report.Rewriting{Sections: []report.Attempt{report.Judge(record, report.Maxilla, fluent)}}
 	got := rewriting.Report(record).Sections[1].Sentences
-	if len(got) != 2 || len(got[0].Teeth) != 16 || !slices.Equal(got[1].Findings, []string{"fe", "ff"}) || !slices.Equal(got[1].Teeth, []FDI{16, 26}) {
+	if len(got) != 2 || len(got[0].Teeth) != 16 || !slices.Equal(got[1].Findings, []string{"fe", "ff"}) ||
+		!slices.Equal(got[1].Teeth, []FDI{16, 26}) {
 		t.Errorf("got %+v", got)
 	}
 
@@ -84,7 +93,8 @@ func TestCheckTakesAWholeReportWithOrWithoutHeadings(t *testing.T) {
 			t.Errorf("%v in:\n%s", err, text)
 		}
 		for _, change := range [][2]string{
-			{"Tooth 48 is impacted or malerupted (angle 42 degrees).", ""}, {"on simulation", "on real scans"}, {"not a certified", "a certified"},
+			{"Tooth 48 is impacted or malerupted (angle 42 degrees).", ""}, {"on simulation", "on real scans"},
+			{"not a certified", "a certified"},
 			{"Osteolytic lesion on the left.", "Two osteolytic lesions on the left."}, {"see Limitations.", "see a surgeon."},
 		} {
 			if report.Check(record, strings.Replace(text, change[0], change[1], 1)) == nil {

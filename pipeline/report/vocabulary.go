@@ -15,7 +15,9 @@ type terms struct {
 }
 
 var vocabulary = map[evidence.Label]terms{
-	evidence.Missing: {topic: "missing teeth", one: "missing tooth", many: "missing teeth", is: "is missing", are: "are missing"},
+	evidence.Missing: {
+		topic: "missing teeth", one: "missing tooth", many: "missing teeth", is: "is missing", are: "are missing",
+	},
 	evidence.Implant: {topic: "implants", one: "implant", many: "implants"},
 	evidence.Crown:   {topic: "prosthetic crowns", one: "prosthetic crown", many: "prosthetic crowns"},
 	evidence.Restoration: {
@@ -31,13 +33,17 @@ var vocabulary = map[evidence.Label]terms{
 		topic: "impaction", one: "impacted or malerupted tooth", many: "impacted or malerupted teeth",
 		is: "is impacted or malerupted", are: "are impacted or malerupted",
 	},
-	evidence.Caries:      {topic: "caries", one: "carious tooth", many: "carious teeth", is: "shows caries", are: "show caries"},
+	evidence.Caries: {
+		topic: "caries", one: "carious tooth", many: "carious teeth", is: "shows caries", are: "show caries",
+	},
 	evidence.RootRemnant: {topic: "retained roots", one: "retained root", many: "retained roots"},
 	evidence.RootFracture: {
 		topic: "root fractures", one: "root fracture", many: "root fractures",
 		is: "has a root fracture", are: "have root fractures",
 	},
-	evidence.LesionRelated: {topic: "tooth-associated lesions", one: "tooth-associated lesion", many: "tooth-associated lesions"},
+	evidence.LesionRelated: {
+		topic: "tooth-associated lesions", one: "tooth-associated lesion", many: "tooth-associated lesions",
+	},
 
 	evidence.MaxillaPartiallyIncluded: {section: Scan, topic: "extent of the maxilla in the scan"},
 	evidence.MaxillaNotIncluded:       {section: Scan, topic: "inclusion of the maxilla"},
@@ -47,14 +53,22 @@ var vocabulary = map[evidence.Label]terms{
 	evidence.CondylesNotIncluded: {
 		section: Scan, topic: "inclusion of the mandibular condyles", one: "mandibular condyle", many: "mandibular condyles",
 	},
-	evidence.Periodontitis:        {topic: "periodontitis", one: "signs of periodontitis"},
-	evidence.AtrophyMaxilla:       {section: Maxilla, topic: "maxillary alveolar atrophy", one: "maxillary alveolar atrophy"},
-	evidence.AtrophyMandible:      {section: Mandible, topic: "mandibular alveolar atrophy", one: "mandibular alveolar atrophy"},
-	evidence.AtrophySevere:        {topic: "severe alveolar atrophy", one: "severe alveolar atrophy"},
-	evidence.OsteolyticLesion:     {topic: "osteolytic lesions", one: "osteolytic lesion", many: "osteolytic lesions"},
-	evidence.OsteoscleroticLesion: {topic: "osteosclerotic lesions", one: "osteosclerotic lesion", many: "osteosclerotic lesions"},
-	evidence.SinusPathology:       {section: Maxilla, topic: "maxillary sinus pathology", one: "maxillary sinus pathology"},
-	evidence.PoorQuality:          {section: Scan, topic: "image degradation", one: "artefacts or poor image quality"},
+	evidence.Periodontitis: {topic: "periodontitis", one: "signs of periodontitis"},
+	evidence.AtrophyMaxilla: {
+		section: Maxilla, topic: "maxillary alveolar atrophy", one: "maxillary alveolar atrophy",
+	},
+	evidence.AtrophyMandible: {
+		section: Mandible, topic: "mandibular alveolar atrophy", one: "mandibular alveolar atrophy",
+	},
+	evidence.AtrophySevere:    {topic: "severe alveolar atrophy", one: "severe alveolar atrophy"},
+	evidence.OsteolyticLesion: {topic: "osteolytic lesions", one: "osteolytic lesion", many: "osteolytic lesions"},
+	evidence.OsteoscleroticLesion: {
+		topic: "osteosclerotic lesions", one: "osteosclerotic lesion", many: "osteosclerotic lesions",
+	},
+	evidence.SinusPathology: {
+		section: Maxilla, topic: "maxillary sinus pathology", one: "maxillary sinus pathology",
+	},
+	evidence.PoorQuality: {section: Scan, topic: "image degradation", one: "artefacts or poor image quality"},
 
 	evidence.Tooth38CloseToCanal: {section: Mandible, topic: "proximity of tooth 38 to the canal"},
 	evidence.Tooth48CloseToCanal: {section: Mandible, topic: "proximity of tooth 48 to the canal"},
@@ -80,7 +94,10 @@ var umbrellas = []struct {
 	{"proximity to the mandibular canals", []evidence.Label{
 		evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal, evidence.ToothCloseToCanal, evidence.LesionCloseToCanal,
 	}},
-	{"proximity of teeth 38 and 48 to the canal", []evidence.Label{evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal}},
+	{
+		"proximity of teeth 38 and 48 to the canal",
+		[]evidence.Label{evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal},
+	},
 	{"course of the mandibular canals", []evidence.Label{
 		evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal,
 	}},

@@ -32,7 +32,8 @@ func spreadDenials(all []*phrase) error {
 		}
 		if end < len(all) && all[end].lead.Is(lex.Or) {
 			last := all[end]
-			if last.Has(lex.Negation) || last.lead.Sense != wordNor && last.Has(copula) && p.Has(copula) && p.Has(predicates...) {
+			if last.Has(lex.Negation) || last.lead.Sense != wordNor && last.Has(copula) && p.Has(copula) &&
+				p.Has(predicates...) {
 				return errDenial
 			}
 			for _, listed := range all[i+1 : end+1] {
@@ -40,10 +41,13 @@ func spreadDenials(all []*phrase) error {
 					listed.borrowed = append(listed.borrowed, lex.Term{Role: lex.Negation})
 				}
 			}
-		} else if i+1 < len(all) && !all[i+1].isDenied() && all[i+1].Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course, lex.Extent) {
+		} else if i+1 < len(all) && !all[i+1].isDenied() &&
+			all[i+1].Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course, lex.Extent) {
 			next := all[i+1]
-			standsApart := next.hasVerb() && (p.hasVerb() || p.lead.Is(lex.With, lex.Or) || next.lead.Is(andThen)) || next.lead.Is(andThen) && next.Has(lex.Teeth) && p.hasVerb()
-			if next.lead.Is(lex.With) && !next.hasVerb() || next.lead.Is(lex.Comma, lex.And, andThen, lex.Colon, lex.Opening) && !standsApart {
+			standsApart := next.hasVerb() && (p.hasVerb() || p.lead.Is(lex.With, lex.Or) || next.lead.Is(andThen)) ||
+				next.lead.Is(andThen) && next.Has(lex.Teeth) && p.hasVerb()
+			if next.lead.Is(lex.With) && !next.hasVerb() || next.lead.Is(lex.Comma, lex.And, andThen, lex.Colon, lex.Opening) &&
+				!standsApart {
 				return errDenial
 			}
 		}

@@ -12,14 +12,17 @@ var errAttachment = errors.New("cannot tell which teeth go with which finding")
 
 // isStateOfTeeth reports whether a phrase runs "tooth 36 is present".
 func (p *phrase) isStateOfTeeth() bool {
-	return !p.Has(predicates...) && (p.Means(lex.Present) && p.Has(lex.Teeth, lex.ToothWord, lex.Pronoun) || p.Has(lex.Affirmation) && p.Has(lex.Teeth, lex.Structure) && p.measures == nil ||
-		p.Means(lex.Present) && !p.Has(places...) || p.holdsTeeth())
+	return !p.Has(predicates...) &&
+		(p.Means(lex.Present) && p.Has(lex.Teeth, lex.ToothWord, lex.Pronoun) ||
+			p.Has(lex.Affirmation) && p.Has(lex.Teeth, lex.Structure) && p.measures == nil ||
+			p.Means(lex.Present) && !p.Has(places...) || p.holdsTeeth())
 }
 
 // holdsTeeth reports whether a phrase runs "the upper arch contains teeth 11-17".
 func (p *phrase) holdsTeeth() bool {
 	at := p.Index(lex.Teeth)
-	return at > 0 && p.At(at-1).Sense == wordHas && p.Terms[:at].Has(lex.JawWord, lex.Structure, lex.Filler, lex.ToothWord) && p.measures == nil && !p.Has(lex.Negation)
+	return at > 0 && p.At(at-1).Sense == wordHas &&
+		p.Terms[:at].Has(lex.JawWord, lex.Structure, lex.Filler, lex.ToothWord) && p.measures == nil && !p.Has(lex.Negation)
 }
 
 func (p *phrase) hasPredicate() bool { return p.Has(predicates...) || p.isStateOfTeeth() }
@@ -27,7 +30,8 @@ func (p *phrase) hasPredicate() bool { return p.Has(predicates...) || p.isStateO
 // placeFirst reports whether a phrase runs "36 has a crown" rather than "a crown on 36".
 func (p *phrase) placeFirst() bool {
 	at := p.Index(places...)
-	return at >= 0 && !p.Terms[:at].Has(lex.Noun, lex.Adjective, lex.Extent, lex.Nearness, lex.Course, lex.Affirmation) && !p.Terms[:at].Has(measuring)
+	return at >= 0 && !p.Terms[:at].Has(lex.Noun, lex.Adjective, lex.Extent, lex.Nearness, lex.Course, lex.Affirmation) &&
+		!p.Terms[:at].Has(measuring)
 }
 
 // fillIn gives each phrase the subject or the predicate that it shares with a neighbour. Earlier
@@ -36,7 +40,8 @@ func fillIn(all, earlier []*phrase) error {
 	for i, p := range all {
 		borrowNearness(all, i)
 		p.echoes = i > 0 && p.At(0).Is(likewise) && p.At(1).Is(copula) && !p.isDenied() && !all[i-1].isDenied()
-		if !p.hasPredicate() && p.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord) && !p.lead.Is(lex.Exception) && !p.borrowed.Has(lex.Nearness) &&
+		if !p.hasPredicate() && p.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord) &&
+			!p.lead.Is(lex.Exception) && !p.borrowed.Has(lex.Nearness) &&
 			(!p.Has(lex.ToothWord) || !p.isDenied()) {
 			if err := borrowPredicate(all, i); err != nil {
 				return err
@@ -54,11 +59,13 @@ func fillIn(all, earlier []*phrase) error {
 // borrowNearness completes "no tooth" in "no tooth or lesion lies close to the canal", and "nor does any lesion".
 func borrowNearness(all []*phrase, i int) {
 	p := all[i]
-	if !p.Only(lex.ToothWord, lex.Noun, lex.Negation, lex.Filler, copula, likewise) || p.Has(lex.Noun) == p.Has(lex.ToothWord) || p.Has(lex.Noun) && !p.Means(lex.Lesion) {
+	if !p.Only(lex.ToothWord, lex.Noun, lex.Negation, lex.Filler, copula, likewise) ||
+		p.Has(lex.Noun) == p.Has(lex.ToothWord) || p.Has(lex.Noun) && !p.Means(lex.Lesion) {
 		return
 	}
 	var lender *phrase
-	if i+1 < len(all) && all[i+1].lead.Is(lex.And, lex.Or) && !p.hasVerb() && all[i+1].First(lex.ToothWord, lex.Noun, lex.Teeth, lex.Nearness, lex.Canal).Is(lex.ToothWord, lex.Noun) {
+	if i+1 < len(all) && all[i+1].lead.Is(lex.And, lex.Or) && !p.hasVerb() &&
+		all[i+1].First(lex.ToothWord, lex.Noun, lex.Teeth, lex.Nearness, lex.Canal).Is(lex.ToothWord, lex.Noun) {
 		lender = all[i+1]
 	} else if i > 0 && p.isDenied() && all[i-1].isDenied() {
 		lender = all[i-1]
@@ -70,7 +77,9 @@ func borrowNearness(all []*phrase, i int) {
 
 // listEnd returns the first phrase that follows phrase i in a list and is not a plain item of it, or nil.
 func listEnd(all []*phrase, i int, isItem func(*phrase) bool) *phrase {
-	for n := i + 1; n < len(all) && (all[n].lead.Is(listLeads...) || all[n].lead.Is(lex.With) && n == i+1 && all[i].Has(lex.Noun) && !all[i].isDenied()); n++ {
+	for n := i + 1; n < len(all) &&
+		(all[n].lead.Is(listLeads...) || all[n].lead.Is(lex.With) && n == i+1 && all[i].Has(lex.Noun) &&
+			!all[i].isDenied()); n++ {
 		if !isItem(all[n]) {
 			if all[n].lead.Is(andThen) && n == i+1 && (i == 0 || !isItem(all[i-1])) {
 				return nil
@@ -87,23 +96,31 @@ func borrowPredicate(all []*phrase, i int) error {
 	p := all[i]
 	kind := p.First(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord).Role
 	isItem := func(q *phrase) bool { return !q.hasPredicate() && !q.hasVerb() && q.Has(places...) }
-	isEcho := p.Has(likewise) || p.lead.Sense == wordNor || p.Has(lex.Negation) && (p.hasVerb() || i+1 == len(all) || !all[i+1].hasVerb())
+	isEcho := p.Has(likewise) || p.lead.Sense == wordNor ||
+		p.Has(lex.Negation) && (p.hasVerb() || i+1 == len(all) || !all[i+1].hasVerb())
 
 	var left, right *phrase
-	if i > 0 && !all[i-1].idle && (all[i-1].hasPredicate() || len(all[i-1].borrowed.All(predicates...)) > 0 || all[i-1].borrowed.Means(lex.Present)) {
+	if i > 0 && !all[i-1].idle &&
+		(all[i-1].hasPredicate() || len(all[i-1].borrowed.All(predicates...)) > 0 || all[i-1].borrowed.Means(lex.Present)) {
 		b := all[i-1]
-		continues := p.lead.Is(listLeads...) && !p.hasVerb() && (!b.placeFirst() || b.leans) && b.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord) &&
+		continues := p.lead.Is(listLeads...) && !p.hasVerb() && (!b.placeFirst() || b.leans) &&
+			b.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord, lex.JawWord) &&
 			(p.measures == nil || p.First(lex.Teeth, lex.SideWord, measuring).Is(lex.Teeth, lex.SideWord))
 		// "Tooth 37 lies close to the canal at 1 mm, and tooth 38 at 2 mm."
-		continues = continues || p.lead.Is(listLeads...) && !p.hasVerb() && p.At(0).Is(lex.Teeth, lex.SideWord) && p.Has(lex.Teeth) && b.Has(lex.Teeth) && b.placeFirst() &&
+		continues = continues || p.lead.Is(listLeads...) && !p.hasVerb() && p.At(0).Is(lex.Teeth, lex.SideWord) &&
+			p.Has(lex.Teeth) && b.Has(lex.Teeth) && b.placeFirst() &&
 			(p.measures != nil && b.measures != nil || p.Has(lex.Canal) && b.Has(lex.Canal))
 		// "…, and on the right, a lesion" starts afresh.
-		continues = continues && (p.Has(lex.Teeth) || i+1 == len(all) || !all[i+1].lead.Is(lex.Comma) || !p.At(0).Is(lex.Preposition) || all[i+1].Has(lex.SideWord))
-		if continues || p.lead.Is(lex.Colon) && b.Has(tally) && !b.Has(lex.Teeth) && !p.hasVerb() || isEcho && b.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord) && (b.hasPredicate() || b.leans) {
+		continues = continues &&
+			(p.Has(lex.Teeth) || i+1 == len(all) || !all[i+1].lead.Is(lex.Comma) || !p.At(0).Is(lex.Preposition) ||
+				all[i+1].Has(lex.SideWord))
+		if continues || p.lead.Is(lex.Colon) && b.Has(tally) && !b.Has(lex.Teeth) && !p.hasVerb() ||
+			isEcho && b.Has(lex.Teeth, lex.Structure, lex.Canal, lex.SideWord) && (b.hasPredicate() || b.leans) {
 			left = b
 		}
 	}
-	if end := listEnd(all, i, isItem); end != nil && !p.hasVerb() && end.placeFirst() && end.hasPredicate() && end.Has(kind) && (!isEcho || left == nil) &&
+	if end := listEnd(all, i, isItem); end != nil && !p.hasVerb() && end.placeFirst() && end.hasPredicate() &&
+		end.Has(kind) && (!isEcho || left == nil) &&
 		(!p.At(0).Is(lex.Preposition) || !end.lead.Is(lex.Comma)) {
 		right = end
 	}
@@ -123,7 +140,8 @@ func borrowPredicate(all []*phrase, i int) error {
 		return nil
 	}
 	lent := lender.whole()
-	if p.Has(lex.Negation) && lent.Has(lex.Negation) && (lender == left && !p.lead.Is(lex.Or) || lender == right && right.Has(lex.Negation)) {
+	if p.Has(lex.Negation) && lent.Has(lex.Negation) &&
+		(lender == left && !p.lead.Is(lex.Or) || lender == right && right.Has(lex.Negation)) {
 		return errDenial
 	}
 	if left != nil && lent.Has(lex.Noun) {
@@ -140,7 +158,8 @@ func borrowPredicate(all []*phrase, i int) error {
 	if !lent.Has(lex.Nearness, lex.Course) {
 		lent = lex.Filter(lent, func(t lex.Term) bool { return !t.Is(lex.Canal, toward) })
 	}
-	p.borrowed = append(p.borrowed, lent.All(lex.Noun, lex.Adjective, lex.Extent, outside, lex.Nearness, lex.Course, lex.Affirmation, toward, undetermined)...)
+	p.borrowed = append(p.borrowed, lent.All(lex.Noun, lex.Adjective, lex.Extent, outside, lex.Nearness, lex.Course,
+		lex.Affirmation, toward, undetermined)...)
 	for _, r := range []lex.Role{lex.Canal, lex.Structure, lex.Negation} {
 		if !p.whole().Has(r) && (r != lex.Structure || !p.Has(lex.Teeth)) {
 			p.borrowed = append(p.borrowed, lent.All(r)...)
@@ -153,7 +172,8 @@ func borrowPredicate(all []*phrase, i int) error {
 func (p *phrase) needs() []lex.Role {
 	ts := p.whole()
 	var lacking []lex.Role
-	isGeneral := ts.Has(undetermined) || ts.Has(lex.ToothWord) && !ts.Has(lex.Pronoun) || ts.Has(tally) && ts.First(tally).Values[0] > 1 && !ts.Has(lex.Pronoun)
+	isGeneral := ts.Has(undetermined) || ts.Has(lex.ToothWord) && !ts.Has(lex.Pronoun) ||
+		ts.Has(tally) && ts.First(tally).Values[0] > 1 && !ts.Has(lex.Pronoun)
 	switch {
 	case p.idle || ts.Has(stock):
 	case ts.Has(lex.Extent, outside) || ts.Means(pathology):
@@ -172,7 +192,9 @@ func (p *phrase) needs() []lex.Role {
 }
 
 func isOfTeeth(t lex.Term) bool {
-	return t.Is(lex.Noun, lex.Adjective) && (t.Label().Kind() == evidence.ToothKind || t.Sense == lex.Ridge || t.Sense == lex.Edentulous || t.Sense == lex.Absence)
+	return t.Is(lex.Noun, lex.Adjective) &&
+		(t.Label().Kind() == evidence.ToothKind || t.Sense == lex.Ridge || t.Sense == lex.Edentulous ||
+			t.Sense == lex.Absence)
 }
 
 // names returns where a phrase names a finding, as "a crown" or as "a crowned tooth", or -1.
@@ -188,14 +210,18 @@ func (p *phrase) names() int {
 func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 	p := all[i]
 	isItem := func(q *phrase) bool {
-		return q.names() >= 0 && !q.Has(lex.Teeth, lex.SideWord, undetermined, limited, lex.Pronoun) && !q.Terms[q.names():].Has(copula, lex.Affirmation)
+		return q.names() >= 0 && !q.Has(lex.Teeth, lex.SideWord, undetermined, limited, lex.Pronoun) &&
+			!q.Terms[q.names():].Has(copula, lex.Affirmation)
 	}
 	var right *phrase
-	if end := listEnd(all, i, isItem); end != nil && isItem(p) && (!p.lead.Is(lex.With) || narrows(all[:i], end)) && end.names() >= 0 && !end.placeFirst() && p.isDenied() == end.isDenied() &&
-		(!end.Has(lex.Negation) || end.Index(lex.Negation) > end.names()) && !end.Terms[:end.names()].Has(copula, lex.Affirmation) {
+	if end := listEnd(all, i, isItem); end != nil && isItem(p) && (!p.lead.Is(lex.With) || narrows(all[:i], end)) &&
+		end.names() >= 0 && !end.placeFirst() && p.isDenied() == end.isDenied() &&
+		(!end.Has(lex.Negation) || end.Index(lex.Negation) > end.names()) &&
+		!end.Terms[:end.names()].Has(copula, lex.Affirmation) {
 		right = end
 	}
-	if right != nil && p.First(lex.Noun).IsLesion() && right.First(lex.Noun).IsLesion() && right.Index(lex.SideWord) > right.Index(lex.Noun) && p.measures == nil {
+	if right != nil && p.First(lex.Noun).IsLesion() && right.First(lex.Noun).IsLesion() &&
+		right.Index(lex.SideWord) > right.Index(lex.Noun) && p.measures == nil {
 		p.borrowed = append(p.borrowed, right.All(lex.SideWord)...)
 	}
 	if right != nil {
@@ -230,7 +256,8 @@ func borrowSubject(all []*phrase, i int, earlier []*phrase) error {
 				p.borrowed = append(p.borrowed, lent.All(lex.SideWord)...)
 			}
 		case r == lex.Teeth:
-			p.borrowed = append(p.borrowed, subjectTeeth(all[:i], left, p.Means(many, both, lex.BothSides, lex.BothJaws) && p.Has(lex.Pronoun))...)
+			p.borrowed = append(p.borrowed,
+				subjectTeeth(all[:i], left, p.Means(many, both, lex.BothSides, lex.BothJaws) && p.Has(lex.Pronoun))...)
 		default:
 			if p.borrowed = append(p.borrowed, lent.All(r)...); !p.whole().Has(lex.SideWord) {
 				p.borrowed = append(p.borrowed, lent.All(lex.SideWord)...)
@@ -247,14 +274,17 @@ func narrows(before []*phrase, end *phrase) bool {
 		return true
 	}
 	wider := before[len(before)-1].whole().First(lex.Teeth).Teeth
-	return wider == nil || !slices.ContainsFunc(end.First(lex.Teeth).Teeth, func(p evidence.FDI) bool { return !slices.Contains(wider, p) })
+	return wider == nil || !slices.ContainsFunc(end.First(lex.Teeth).Teeth, func(p evidence.FDI) bool {
+		return !slices.Contains(wider, p)
+	})
 }
 
 // subjectTeeth are those of a phrase, and of the phrases before it that share its predicate.
 // "Each" takes in a whole list, as in "implants at 24 (8 mm long) and 26 (9 mm long), each with a crown".
 func subjectTeeth(before []*phrase, p *phrase, each bool) lex.Terms {
 	own := p.whole().All(lex.Teeth)
-	for i := slices.Index(before, p); each && len(own) > 0 && i > 0 && before[i].leans && before[i].Has(lex.Teeth) && !before[i].hasPredicate(); i-- {
+	for i := slices.Index(before, p); each && len(own) > 0 && i > 0 && before[i].leans && before[i].Has(lex.Teeth) &&
+		!before[i].hasPredicate(); i-- {
 		own[0].Teeth = slices.Concat(before[i-1].First(lex.Teeth).Teeth, own[0].Teeth)
 	}
 	for i := slices.Index(before, p) - 1; i >= 0 && len(own) > 0 && p.placeFirst(); i-- {
@@ -280,9 +310,12 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 	if pronoun := p.First(lex.Pronoun).Sense; len(before) == 0 && (pronoun == both || pronoun == many) {
 		pair := lex.Term{Role: lex.Teeth}
 		for _, e := range earlier {
-			pair.Teeth = append(pair.Teeth, lex.Filter(e.First(lex.Teeth).Teeth, func(p evidence.FDI) bool { return !slices.Contains(pair.Teeth, p) })...)
+			pair.Teeth = append(pair.Teeth, lex.Filter(e.First(lex.Teeth).Teeth, func(p evidence.FDI) bool {
+				return !slices.Contains(pair.Teeth, p)
+			})...)
 		}
-		if pronoun == both && len(pair.Teeth) == 2 || len(pair.Teeth) > 1 && len(lex.Filter(earlier, (*phrase).hasPredicate)) == 1 {
+		if pronoun == both && len(pair.Teeth) == 2 ||
+			len(pair.Teeth) > 1 && len(lex.Filter(earlier, (*phrase).hasPredicate)) == 1 {
 			return &phrase{Terms: lex.Terms{pair}}
 		}
 	}
@@ -292,7 +325,8 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 			if i > 0 && e.Has(lex.Teeth) && !slices.Equal(e.First(lex.Teeth).Teeth, earlier[0].whole().First(lex.Teeth).Teeth) {
 				return nil
 			}
-			refers = refers || p.Has(lex.Noun) && (e.whole().Means(p.First(lex.Noun).Sense) || p.Means(lex.Ridge)) && !p.isDenied()
+			refers = refers || p.Has(lex.Noun) &&
+				(e.whole().Means(p.First(lex.Noun).Sense) || p.Means(lex.Ridge)) && !p.isDenied()
 		}
 		if !refers || len(earlier) == 0 {
 			return nil
@@ -305,7 +339,8 @@ func (p *phrase) antecedent(before, earlier []*phrase) *phrase {
 	case refers, b.idle, !p.Has(lex.Noun), p.lead.Is(lex.With, lex.Colon, lex.Opening), opensWithVerb:
 		return b
 	case p.isDenied():
-		if b.leans && p.lead.Is(lex.Or, lex.Comma) || b.placeFirst() && b.Has(lex.Teeth) && !p.hasVerb() && p.lead.Is(listLeads...) {
+		if b.leans && p.lead.Is(lex.Or, lex.Comma) ||
+			b.placeFirst() && b.Has(lex.Teeth) && !p.hasVerb() && p.lead.Is(listLeads...) {
 			return b
 		}
 	case p.lead.Is(listLeads...) || p.Means(lex.Ridge) || b.whole().Means(p.First(lex.Noun).Sense):
@@ -324,7 +359,9 @@ func checkPronoun(p *phrase) error {
 			if p.borrowed[at].Teeth = pair[:1]; t.Sense == latter {
 				p.borrowed[at].Teeth = pair[1:]
 			}
-		} else if t.Sense == former || t.Sense == latter && n != 1 || n > 0 && (t.Sense == one && n != 1 && p.First(lex.Pronoun).Sense == one || t.Sense == both && n != 2 && !p.lead.Is(lex.And) || t.Sense == many && n == 1) {
+		} else if t.Sense == former || t.Sense == latter && n != 1 ||
+			n > 0 && (t.Sense == one && n != 1 && p.First(lex.Pronoun).Sense == one ||
+				t.Sense == both && n != 2 && !p.lead.Is(lex.And) || t.Sense == many && n == 1) {
 			return errors.New("cannot tell which teeth a pronoun means")
 		}
 	}

@@ -27,7 +27,10 @@ type fact struct {
 func (a *assertion) facts() []fact {
 	var all []fact
 	for i, tooth := range a.places() {
-		f := fact{polarity: a.polarity, subject: a.subject, tooth: tooth, side: evidence.Side(a.side), count: a.count, qualifier: a.qualifier}
+		f := fact{
+			polarity: a.polarity, subject: a.subject, tooth: tooth, side: evidence.Side(a.side), count: a.count,
+			qualifier: a.qualifier,
+		}
 		var measured []string
 		for name, value := range a.valuesAt(i) {
 			measured = append(measured, name+" "+strconv.FormatFloat(value, 'f', -1, 64))

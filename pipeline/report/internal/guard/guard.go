@@ -146,7 +146,8 @@ func (g *guard) compare(text, title string, passages []lex.Passage, sections ...
 			assertions := g.drafted(section.Title, sentence)
 			tallyFacts(allowed, assertions)
 			// Without a heading of its own, the impression need not repeat the findings.
-			if title != "" || section.Title != g.style.Impression || sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label() == "" {
+			if title != "" || section.Title != g.style.Impression ||
+				sentence.Findings == nil && sentence.Teeth == nil && len(assertions) > 0 && assertions[0].label() == "" {
 				tallyFacts(required, assertions)
 			}
 		}
@@ -197,7 +198,8 @@ func shortened(sentence string) string {
 
 func (g *guard) isAtrophic(jaw lex.Jaw) bool {
 	return slices.ContainsFunc(g.draft.Record.Findings, func(f evidence.Finding) bool {
-		return f.Label == evidence.AtrophyMaxilla && jaw == lex.Maxilla || f.Label == evidence.AtrophyMandible && jaw == lex.Mandible
+		return f.Label == evidence.AtrophyMaxilla && jaw == lex.Maxilla ||
+			f.Label == evidence.AtrophyMandible && jaw == lex.Mandible
 	})
 }
 

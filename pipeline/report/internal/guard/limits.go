@@ -12,7 +12,9 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-var itemRoles = []lex.Role{lex.Noun, lex.Adjective, lex.Teeth, lex.Structure, lex.Canal, lex.Nearness, running, lex.Course, topic, lex.Quantity}
+var itemRoles = []lex.Role{
+	lex.Noun, lex.Adjective, lex.Teeth, lex.Structure, lex.Canal, lex.Nearness, running, lex.Course, topic, lex.Quantity,
+}
 
 // isLimitation reports whether some terms say what is not known.
 func isLimitation(ts lex.Terms) bool {
@@ -22,10 +24,15 @@ func isLimitation(ts lex.Terms) bool {
 // The shapes that one limitation may take. I is a list of items, O "not assessed", R a reason,
 // X "cannot be ruled out", N "no", V "seen" and A "assessed". Each shape has one reason for all its items.
 var (
-	withReason  = regexp.MustCompile(`^(O*(IO*)+RO*|O*RO*(IO*)+|IO*RO*(LIO*|IO+)+|NIAR|RNIA|IRNIA|NIAIR|O*IO*RO*N?IA|IOIAR)$`)
-	withoutOne  = regexp.MustCompile(`^(IO|OI|NIA)$`)
-	unexcluded  = regexp.MustCompile(`^O?((V*NIV?I?)+O?X|IO?(NV|VN)O?X|(NV|VN)O?XO?I|NVIX|XI(NV|VN)|IO?X(NV|VN)|X(NV|VN)I)O?$`)
-	shapeLetter = map[lex.Role]byte{unassessed: 'O', reasonWord: 'R', outside: 'R', notExcluded: 'X', lex.Negation: 'N', lex.Affirmation: 'V', assessed: 'A', likewise: 'L'}
+	withReason = regexp.MustCompile(
+		`^(O*(IO*)+RO*|O*RO*(IO*)+|IO*RO*(LIO*|IO+)+|NIAR|RNIA|IRNIA|NIAIR|O*IO*RO*N?IA|IOIAR)$`)
+	withoutOne = regexp.MustCompile(`^(IO|OI|NIA)$`)
+	unexcluded = regexp.MustCompile(
+		`^O?((V*NIV?I?)+O?X|IO?(NV|VN)O?X|(NV|VN)O?XO?I|NVIX|XI(NV|VN)|IO?X(NV|VN)|X(NV|VN)I)O?$`)
+	shapeLetter = map[lex.Role]byte{
+		unassessed: 'O', reasonWord: 'R', outside: 'R', notExcluded: 'X', lex.Negation: 'N', lex.Affirmation: 'V',
+		assessed: 'A', likewise: 'L',
+	}
 )
 
 // limitations reads one or more limitations, which commas or conjunctions separate.
@@ -97,23 +104,29 @@ func reasonOf(ts lex.Terms, isMarked bool) (reason, bool) {
 	for i, t := range ts {
 		letter := shapeLetter[t.Role]
 		switch {
-		case t.Is(lex.Extent, measuring, lex.Figure, stock, tally, lex.Exception, replacing, undetermined, limited, respectively):
+		case t.Is(lex.Extent, measuring, lex.Figure, stock, tally, lex.Exception, replacing, undetermined, limited,
+			respectively):
 			return "", false
 		case t.Is(itemRoles...), t.Is(lex.JawWord) && ts.At(i+1).Is(lex.ToothWord):
 			letter = 'I'
 		case t.Sense == wordNor && i == 0:
 			letter = lex.Pick(ts.Has(assessed), "N", "O")[0]
-		case t.Is(lex.Or) && ts.At(i+1).Is(unassessed, because, reasonWord, outside), t.Is(because) && strings.HasSuffix(string(shape), "I") && ts.At(i+1).Is(itemRoles...),
+		case t.Is(lex.Or) && ts.At(i+1).Is(unassessed, because, reasonWord, outside),
+			t.Is(because) && strings.HasSuffix(string(shape), "I") && ts.At(i+1).Is(itemRoles...),
 			t.Sense == wordTo && !slices.Contains(shape, 'R'):
 			return "", false
-		case t.Is(lex.Or) && t.Sense == nil && string(shape) == "I" && ts[i:].Has(unassessed) && !ts[i:].Has(lex.Negation, notExcluded) && !ts[:i].Last(lex.Nearness, lex.Canal).Is(lex.Nearness):
+		case t.Is(lex.Or) && t.Sense == nil && string(shape) == "I" && ts[i:].Has(unassessed) &&
+			!ts[i:].Has(lex.Negation, notExcluded) && !ts[:i].Last(lex.Nearness, lex.Canal).Is(lex.Nearness):
 			// "A or B was not assessed" does not say which.
 			return "", false
 		case t.Sense == wordNor && !slices.Contains(shape, 'N') && slices.Contains(shape, 'R'):
 			letter = 'L'
-		case t.Is(likewise) && (!ts.At(i+1).Is(copula) && t.Sense == nil || !slices.Contains(shape, 'R') || !ts[i:].Has(itemRoles...)), t.Is(lex.Affirmation) && ts.At(ts.Skip(i, copula)).Is(reasonWord):
+		case t.Is(likewise) &&
+			(!ts.At(i+1).Is(copula) && t.Sense == nil || !slices.Contains(shape, 'R') || !ts[i:].Has(itemRoles...)),
+			t.Is(lex.Affirmation) && ts.At(ts.Skip(i, copula)).Is(reasonWord):
 			continue
-		case t.Is(copula) && ts.At(i+1).Is(itemRoles...) && !ts[:i].Has(lex.Negation, likewise, lex.Or, unassessed, reasonWord, outside, notExcluded):
+		case t.Is(copula) && ts.At(i+1).Is(itemRoles...) &&
+			!ts[:i].Has(lex.Negation, likewise, lex.Or, unassessed, reasonWord, outside, notExcluded):
 			// "The scan shows caries, and crowns were not assessed."
 			return "", false
 		}
@@ -132,7 +145,8 @@ func reasonOf(ts lex.Terms, isMarked bool) (reason, bool) {
 		return "", ts.Has(topic)
 	case withReason.Match(shape) || string(shape) == "IORLIA":
 		// "A crown at 36 (metal artefact)" would read as a finding.
-		return why, isMarked || why == unreliable || !ts.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course) || why == outOfView && ts.Has(copula)
+		return why, isMarked || why == unreliable || !ts.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Course) ||
+			why == outOfView && ts.Has(copula)
 	}
 	return "", false
 }
@@ -144,13 +158,16 @@ func (r *strictReader) items(group lex.Terms, why reason) error {
 	lead, isNew := lex.Term{}, true
 	for i, t := range group {
 		// "The proximity of teeth and lesions to the canal" is one item.
-		isInside := t.Is(lex.And, lex.Or) && !isNew && len(all) > 0 && all[len(all)-1].Has(lex.Nearness) && !all[len(all)-1].Has(lex.Canal, lex.Pronoun) && group[i:].Has(lex.Canal)
+		isInside := t.Is(lex.And, lex.Or) && !isNew && len(all) > 0 && all[len(all)-1].Has(lex.Nearness) &&
+			!all[len(all)-1].Has(lex.Canal, lex.Pronoun) && group[i:].Has(lex.Canal)
 		switch {
-		case t.Sense == wordFor && len(all) == 1 && all[0].Has(lex.Teeth) && all[0].Only(lex.Teeth, lex.Preposition) && isOfTeeth(group.At(i+1)):
+		case t.Sense == wordFor && len(all) == 1 && all[0].Has(lex.Teeth) && all[0].Only(lex.Teeth, lex.Preposition) &&
+			isOfTeeth(group.At(i+1)):
 			// "Position 21 was not assessed for crowns."
 			at, all = all[0].All(lex.Teeth), nil
 		case isInside, t.Is(lex.Filler, padding, copula, lex.Affirmation, lex.Negation, likewise):
-		case t.Is(joiners...) && (!t.Is(lex.Opening) || !group.At(i+1).Is(lex.Teeth, lex.SideWord)) || shapeLetter[t.Role] != 0:
+		case t.Is(joiners...) && (!t.Is(lex.Opening) || !group.At(i+1).Is(lex.Teeth, lex.SideWord)) ||
+			shapeLetter[t.Role] != 0:
 			lead, isNew = t, true
 		case t.Is(lex.Opening):
 		case isNew || len(all) == 0:
@@ -162,17 +179,20 @@ func (r *strictReader) items(group lex.Terms, why reason) error {
 	all = lex.Filter(all, func(p *phrase) bool { return !p.Only(lex.Pronoun, lex.Preposition, lex.ToothWord, toward) })
 	all = joinPhrases(all, func(before, p *phrase) bool {
 		// "Crowns were not assessed at 36."
-		return p.Only(lex.Teeth, lex.SideWord, lex.Preposition) && (p.At(0).Is(lex.Preposition) || p.Has(lex.SideWord)) && !p.lead.Is(listLeads...) && !p.lead.Is(lex.Stop) && !before.Has(lex.Teeth, lex.SideWord)
+		return p.Only(lex.Teeth, lex.SideWord, lex.Preposition) && (p.At(0).Is(lex.Preposition) || p.Has(lex.SideWord)) &&
+			!p.lead.Is(listLeads...) && !p.lead.Is(lex.Stop) && !before.Has(lex.Teeth, lex.SideWord)
 	})
 	for i, p := range slices.Backward(all) {
-		if i+1 < len(all) && !all[i+1].lead.Is(lex.Stop) && p.Only(lex.Noun, lex.Preposition) && isOfTeeth(p.First(lex.Noun)) && isOfTeeth(all[i+1].First(lex.Noun)) {
+		if i+1 < len(all) && !all[i+1].lead.Is(lex.Stop) && p.Only(lex.Noun, lex.Preposition) &&
+			isOfTeeth(p.First(lex.Noun)) && isOfTeeth(all[i+1].First(lex.Noun)) {
 			p.borrowed = all[i+1].whole().All(lex.Teeth)
 		}
 	}
 	for i, p := range all {
 		if i > 0 && p.Has(lex.Pronoun) && !p.Has(lex.Canal, lex.SideWord) && p.Has(running, lex.Nearness) {
 			p.borrowed = all[i-1].All(lex.Canal, lex.SideWord)
-		} else if i > 0 && p.Only(lex.Teeth, lex.Preposition) && p.First(lex.Teeth).Located && all[i-1].Has(lex.Noun) && !p.lead.Is(lex.Stop) {
+		} else if i > 0 && p.Only(lex.Teeth, lex.Preposition) && p.First(lex.Teeth).Located && all[i-1].Has(lex.Noun) &&
+			!p.lead.Is(lex.Stop) {
 			p.borrowed = all[i-1].All(lex.Noun)
 		}
 		if p.Only(lex.Canal, lex.SideWord) && i+1 < len(all) && all[i+1].Has(lex.Pronoun) {
@@ -217,7 +237,8 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 	named, structure := ts.All(lex.Noun, lex.Adjective), ts.First(lex.Structure).Label()
 	switch finding := named.At(0); {
 	case ts.Has(lex.Nearness) && ts.Has(lex.Canal, lex.Pronoun):
-		return openNearness(ts, a), cmp.Or(r.uses(p, lex.Nearness, lex.Canal, toward, lex.Teeth, lex.ToothWord, lex.Noun, lex.SideWord), onlyLesions(named))
+		return openNearness(ts, a), cmp.Or(r.uses(p, lex.Nearness, lex.Canal, toward, lex.Teeth, lex.ToothWord, lex.Noun,
+			lex.SideWord), onlyLesions(named))
 	case ts.Has(running, lex.Course, lex.Canal) && ts.Has(running, lex.Course):
 		var said []*assertion
 		for _, side := range lex.SidesOf(cmp.Or(a.side, lex.BothSides)) {
@@ -241,7 +262,8 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 			return each(open.Sense), r.uses(p, topic, lex.SideWord, lex.Teeth)
 		}
 		return each(open.Sense), r.uses(p, topic, lex.SideWord)
-	case structure == evidence.SinusesNotIncluded && (len(named) == 0 || len(named) == 1 && named.Means(pathology, evidence.SinusPathology)):
+	case structure == evidence.SinusesNotIncluded &&
+		(len(named) == 0 || len(named) == 1 && named.Means(pathology, evidence.SinusPathology)):
 		return each(evidence.SinusPathology), r.uses(p, lex.Structure, lex.Noun, lex.SideWord)
 	case len(named) == 0 && a.teeth == nil && ts.Has(lex.ToothWord) && a.jaw != "" && a.side == "":
 		a.teeth, a.jaw = lex.ToothName{Jaw: a.jaw}.Positions(), ""
@@ -249,7 +271,8 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 	case len(named) == 0 && a.teeth != nil && !a.others:
 		return each(lex.Present), r.uses(p, lex.Teeth, lex.JawWord, lex.Structure, lex.SideWord)
 	case len(named) == 1 && finding.Sense == lex.Atrophy && a.jaw == "":
-		return each(evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere), r.uses(p, lex.Noun, lex.SideWord)
+		return each(evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere), r.uses(p,
+			lex.Noun, lex.SideWord)
 	case len(named) == 1 && finding.Sense == lex.Atrophy:
 		said, err := atrophyOf(a, a.jaw)
 		return said, cmp.Or(err, r.uses(p, lex.Noun, lex.JawWord, lex.Structure, lex.SideWord))
@@ -271,7 +294,9 @@ func openNearness(ts lex.Terms, a assertion) []*assertion {
 	var said []*assertion
 	if isGeneral {
 		thirds := a
-		thirds.teeth = lex.Filter([]evidence.FDI{38, 48}, func(p evidence.FDI) bool { return lex.Fits(a.side, lex.SideOf(p)) })
+		thirds.teeth = lex.Filter([]evidence.FDI{38, 48}, func(p evidence.FDI) bool {
+			return lex.Fits(a.side, lex.SideOf(p))
+		})
 		thirds.subject, thirds.side = evidence.ToothCloseToCanal, ""
 		said = append(said, &thirds)
 	}

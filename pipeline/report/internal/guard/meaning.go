@@ -112,12 +112,14 @@ func (r *strictReader) number(ts lex.Terms, i int) error {
 
 // front notes a phrase such as "In the mandible," or "Tooth 48," which only gives the place of what follows.
 func (r *strictReader) front(p *phrase, following []*phrase) error {
-	if len(following) == 0 || !p.Only(lex.Teeth, lex.ToothWord, lex.SideWord, lex.JawWord, lex.Structure, lex.Canal, lex.Preposition, lex.Filler) ||
+	if len(following) == 0 ||
+		!p.Only(lex.Teeth, lex.ToothWord, lex.SideWord, lex.JawWord, lex.Structure, lex.Canal, lex.Preposition, lex.Filler) ||
 		p.Has(places...) && lex.JawIn(p.Terms) == "" && !following[0].borrowed.Has(places...) {
 		return fmt.Errorf("nothing is said of %q", p.Span().In(r.text))
 	}
 	if !p.Has(lex.Teeth, lex.Canal) {
-		r.frontedSide, r.frontedJaw = cmp.Or(p.First(lex.SideWord).Side(), r.frontedSide), cmp.Or(lex.JawIn(p.Terms), r.frontedJaw)
+		r.frontedSide, r.frontedJaw = cmp.Or(p.First(lex.SideWord).Side(), r.frontedSide),
+			cmp.Or(lex.JawIn(p.Terms), r.frontedJaw)
 	} else if p.Has(lex.Teeth) && !following[0].borrowed.Has(lex.Teeth) {
 		return errAttachment
 	}
@@ -160,11 +162,13 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 		err = r.uses(p, stock)
 	case p.lead.Is(lex.Exception):
 		said, err = r.exception(p, base)
-	case ts.Has(lex.Extent, outside) || ts.Has(lex.Structure) && ts.Has(lex.Affirmation) && !ts.Has(predicates...) && !ts.Has(lex.Teeth, lex.ToothWord):
+	case ts.Has(lex.Extent, outside) || ts.Has(lex.Structure) && ts.Has(lex.Affirmation) && !ts.Has(predicates...) &&
+		!ts.Has(lex.Teeth, lex.ToothWord):
 		said, err = r.coverage(p, base)
 	case ts.Has(lex.Course):
 		said, err = r.course(p, base)
-	case ts.Has(lex.Noun, lex.Adjective, lex.Nearness) || p.holdsTeeth() || ts.Has(lex.Affirmation) && p.measures == nil || ts.Means(lex.Present) || ts.Has(lex.ToothWord) && ts.Has(lex.Negation):
+	case ts.Has(lex.Noun, lex.Adjective, lex.Nearness) || p.holdsTeeth() || ts.Has(lex.Affirmation) &&
+		p.measures == nil || ts.Means(lex.Present) || ts.Has(lex.ToothWord) && ts.Has(lex.Negation):
 		said, err = r.labels(p, base)
 	case p.measures != nil:
 		err = r.uses(p, lex.Teeth, lex.SideWord, lex.JawWord, lex.Structure, tally)
@@ -176,7 +180,8 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 		}
 	default:
 		err = r.uses(p)
-		if ts.Has(lex.Pronoun, copula, lex.Affirmation) && !slices.ContainsFunc(before, func(p *phrase) bool { return p.Has(stock) }) || len(before) == 0 || !p.lead.Is(lex.Comma, because, lex.Closing) {
+		if ts.Has(lex.Pronoun, copula, lex.Affirmation) && !slices.ContainsFunc(before,
+			func(p *phrase) bool { return p.Has(stock) }) || len(before) == 0 || !p.lead.Is(lex.Comma, because, lex.Closing) {
 			err = cmp.Or(err, errors.New("a phrase says nothing"))
 		}
 	}
@@ -196,7 +201,9 @@ func (r *strictReader) phrase(p *phrase, before []*phrase) error {
 // setting reads a phrase's place and polarity.
 func (r *strictReader) setting(p *phrase) (assertion, error) {
 	ts := p.whole()
-	a := assertion{polarity: lex.Positive, teeth: ts.First(lex.Teeth).Teeth, others: ts.Means(others), sentence: r.sentence}
+	a := assertion{
+		polarity: lex.Positive, teeth: ts.First(lex.Teeth).Teeth, others: ts.Means(others), sentence: r.sentence,
+	}
 	a.jaw = cmp.Or(lex.JawIn(ts), r.frontedJaw)
 	if ts.Has(limited) {
 		a.qualifier = "where assessed"
@@ -211,16 +218,23 @@ func (r *strictReader) setting(p *phrase) (assertion, error) {
 		})
 	}
 	switch {
-	case len(ts.All(lex.Negation)) > 1, ts.Has(lex.Negation) && (p.measures != nil && !ts.Has(lex.Extent) || ts.Has(tally) || ts.Means(lex.Whole, others) || p.Means(many) && p.Has(lex.Pronoun) && !p.Has(copula)):
+	case len(ts.All(lex.Negation)) > 1,
+		ts.Has(lex.Negation) &&
+			(p.measures != nil && !ts.Has(lex.Extent) || ts.Has(tally) || ts.Means(lex.Whole, others) ||
+				p.Means(many) && p.Has(lex.Pronoun) && !p.Has(copula)):
 		return a, errDenial
-	case differs(lex.Teeth), differs(lex.SideWord), differs(lex.Structure), len(ts.All(tally)) > 1, len(lex.Sorted(a.teeth)) < len(a.teeth):
+	case differs(lex.Teeth), differs(lex.SideWord), differs(lex.Structure), len(ts.All(tally)) > 1,
+		len(lex.Sorted(a.teeth)) < len(a.teeth):
 		return a, errAttachment
-	case p.Has(lex.Teeth) && slices.ContainsFunc(p.Terms[p.Index(lex.Teeth):], func(t lex.Term) bool { return t.Is(lex.Pronoun) && t.Sense == one }) && !p.Has(predicates...) && p.measures == nil,
+	case p.Has(lex.Teeth) && slices.ContainsFunc(p.Terms[p.Index(lex.Teeth):],
+		func(t lex.Term) bool { return t.Is(lex.Pronoun) && t.Sense == one }) && !p.Has(predicates...) && p.measures == nil,
 		p.Means(former, latter) && !p.leans:
 		return a, errAttachment
-	case (side == eitherSide || a.jaw == eitherJaw || ts.First(lex.JawWord).Jaw() == eitherJaw) && a.polarity == lex.Positive:
+	case (side == eitherSide || a.jaw == eitherJaw || ts.First(lex.JawWord).Jaw() == eitherJaw) &&
+		a.polarity == lex.Positive:
 		return a, errors.New(`"or" leaves open which is meant`)
-	case len(a.teeth) == 1 && p.placeFirst() && p.First(copula).Sense == many && p.hasPredicate() && !p.Has(lex.Noun) && !p.lead.Is(lex.And, andThen, lex.Or):
+	case len(a.teeth) == 1 && p.placeFirst() && p.First(copula).Sense == many && p.hasPredicate() && !p.Has(lex.Noun) &&
+		!p.lead.Is(lex.And, andThen, lex.Or):
 		return a, errAttachment
 	}
 	if side == eitherSide {
@@ -256,7 +270,8 @@ func onEachSide(a assertion, subject lex.Sense) []*assertion {
 // exception reads the end of "all teeth are present except 38".
 func (r *strictReader) exception(p *phrase, a assertion) ([]*assertion, error) {
 	opposite := map[lex.Sense]lex.Sense{lex.Present: evidence.Missing, evidence.Missing: lex.Present}
-	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != lex.Positive || opposite[r.last[0].subject] == nil || a.teeth == nil {
+	if len(r.last) != 1 || r.last[0].sentence != r.sentence || r.last[0].polarity != lex.Positive ||
+		opposite[r.last[0].subject] == nil || a.teeth == nil {
 		return nil, errAttachment
 	}
 	rule := r.last[0]
@@ -278,8 +293,11 @@ func (r *strictReader) coverage(p *phrase, a assertion) ([]*assertion, error) {
 	amount := cmp.Or[lex.Sense](amounts.At(0).Sense, lex.Included)
 	isDenied := a.polarity == lex.Negative
 	switch {
-	case len(amounts) > 1 && (!ts.Means(lex.Excluded, outOfView) || !amounts.Only(outside) && len(amounts.All(lex.Extent)) > 1 || ts.Means(lex.Partly, onlyPartly, atLeastPartly, lex.Whole, uncut)),
-		isDenied && amount != lex.Included, ts.Means(lex.Excluded, outOfView) && ts.Means(lex.Included), !ts.Has(lex.Structure):
+	case len(amounts) > 1 &&
+		(!ts.Means(lex.Excluded, outOfView) || !amounts.Only(outside) && len(amounts.All(lex.Extent)) > 1 ||
+			ts.Means(lex.Partly, onlyPartly, atLeastPartly, lex.Whole, uncut)),
+		isDenied && amount != lex.Included, ts.Means(lex.Excluded, outOfView) && ts.Means(lex.Included),
+		!ts.Has(lex.Structure):
 		return nil, errors.New("cannot tell how much of what is included")
 	case isDenied || amount == outOfView:
 		amount = lex.Excluded

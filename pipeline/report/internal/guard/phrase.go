@@ -22,8 +22,10 @@ type phrase struct {
 var (
 	predicates = []lex.Role{lex.Noun, lex.Adjective, lex.Extent, outside, lex.Nearness, lex.Course, stock}
 	places     = []lex.Role{lex.Teeth, lex.Structure, lex.Canal}
-	joiners    = []lex.Role{lex.Comma, lex.And, andThen, lex.Or, lex.With, lex.Stop, lex.Colon, because, lex.Exception, lex.Opening, lex.Closing}
-	listLeads  = []lex.Role{lex.Comma, lex.And, andThen, lex.Or}
+	joiners    = []lex.Role{
+		lex.Comma, lex.And, andThen, lex.Or, lex.With, lex.Stop, lex.Colon, because, lex.Exception, lex.Opening, lex.Closing,
+	}
+	listLeads = []lex.Role{lex.Comma, lex.And, andThen, lex.Or}
 )
 
 // whole returns the phrase's own terms and those that it borrowed.
@@ -39,7 +41,8 @@ func (p *phrase) isDenied() bool { return p.whole().Has(lex.Negation) }
 
 // isMeasure reports whether a phrase holds figures, and beyond them only terms with some roles.
 func (p *phrase) isMeasure(roles ...lex.Role) bool {
-	return p.measures != nil && p.Only(append(roles, lex.Filler, copula, lex.Preposition, measuring, lex.Pronoun, respectively, toward)...)
+	return p.measures != nil &&
+		p.Only(append(roles, lex.Filler, copula, lex.Preposition, measuring, lex.Pronoun, respectively, toward)...)
 }
 
 func (p *phrase) absorb(other *phrase) {
@@ -51,7 +54,8 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 	all := []*phrase{{lead: lex.Term{Role: lex.Stop}}}
 	for i, t := range ts {
 		current := all[len(all)-1]
-		isNew := t.Sense == wordHas && current.Has(lex.Noun, lex.Adjective) && ts.At(nextWord(ts, i)).Is(lex.Noun, lex.Negation) && !current.Has(lex.Negation)
+		isNew := t.Sense == wordHas && current.Has(lex.Noun, lex.Adjective) &&
+			ts.At(nextWord(ts, i)).Is(lex.Noun, lex.Negation) && !current.Has(lex.Negation)
 		switch {
 		case isNew:
 			all = append(all, &phrase{lead: lex.Term{Role: lex.With}, Terms: lex.Terms{t}})
@@ -63,11 +67,13 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 		case !t.Is(joiners...):
 			current.Terms = append(current.Terms, t)
 		case len(current.Terms) == 0 || current.Only(lex.Filler, lex.Preposition):
-			if len(all) > 1 && (current.lead.Is(lex.Or, lex.Exception) && !t.Is(lex.Comma) || t.Is(lex.Or, lex.Exception) && !current.lead.Is(lex.Comma, lex.Opening, lex.Closing, lex.Stop)) {
+			if len(all) > 1 && (current.lead.Is(lex.Or, lex.Exception) && !t.Is(lex.Comma) ||
+				t.Is(lex.Or, lex.Exception) && !current.lead.Is(lex.Comma, lex.Opening, lex.Closing, lex.Stop)) {
 				return nil, errors.New("two conjunctions meet")
 			}
 			current.Terms = nil
-			if len(all) > 1 && (current.lead.Is(lex.Comma, lex.Opening, lex.Closing) && !t.Is(lex.Comma, lex.Opening, lex.Closing) || current.lead.Is(lex.Closing) && t.Is(lex.Comma)) {
+			if len(all) > 1 && (current.lead.Is(lex.Comma, lex.Opening, lex.Closing) &&
+				!t.Is(lex.Comma, lex.Opening, lex.Closing) || current.lead.Is(lex.Closing) && t.Is(lex.Comma)) {
 				current.lead = t
 			} else if t.Is(lex.Or, lex.Exception, because) {
 				current.lead = t
@@ -76,7 +82,8 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 			all = append(all, &phrase{lead: t})
 		}
 	}
-	if last := all[len(all)-1]; len(last.Terms) == 0 && (last.lead.Is(lex.Closing) || last.lead.Is(lex.Stop) && last.lead.End-last.lead.Start == 1) {
+	if last := all[len(all)-1]; len(last.Terms) == 0 &&
+		(last.lead.Is(lex.Closing) || last.lead.Is(lex.Stop) && last.lead.End-last.lead.Start == 1) {
 		all = all[:len(all)-1]
 	}
 	all = joinPhrases(joinPhrases(all, joinsAtColon), joinsItsFigure)
@@ -105,7 +112,8 @@ func joinsItsFigure(before, p *phrase) bool {
 	if p.lead.Is(lex.Opening) && p.Only(lex.Quantity) && before.Has(lex.Figure) && !before.Has(lex.Quantity) {
 		return true // "10 x 4 mm (length x diameter)"
 	}
-	return before.Has(lex.Quantity) && !before.Has(lex.Figure) && p.lead.Is(lex.Comma, lex.Colon, lex.Opening) && p.Only(lex.Figure, lex.Teeth, lex.Preposition, copula, measuring, respectively) &&
+	return before.Has(lex.Quantity) && !before.Has(lex.Figure) && p.lead.Is(lex.Comma, lex.Colon, lex.Opening) &&
+		p.Only(lex.Figure, lex.Teeth, lex.Preposition, copula, measuring, respectively) &&
 		!p.shares(before, lex.Teeth)
 }
 
@@ -123,20 +131,25 @@ func joinPhrases(all []*phrase, joins func(before, p *phrase) bool) []*phrase {
 
 // joinsAtColon joins "Missing: 36", "Tooth 36 (implant)" and "the lower left first molar (36)".
 func joinsAtColon(before, p *phrase) bool {
-	if p.lead.Is(lex.Opening, lex.Comma) && p.Only(lex.Teeth, lex.Preposition) && before.Has(lex.Teeth) && !before.Last(lex.Teeth).IsNumbered() {
+	if p.lead.Is(lex.Opening, lex.Comma) && p.Only(lex.Teeth, lex.Preposition) && before.Has(lex.Teeth) &&
+		!before.Last(lex.Teeth).IsNumbered() {
 		return true
 	}
-	return (p.lead.Is(lex.Colon) || p.lead.Is(lex.Opening) && p.Only(lex.Teeth, lex.Preposition) || p.lead.Is(lex.With) && !before.Has(predicates...) && !before.Has(lex.Figure)) &&
-		!p.shares(before, lex.Teeth) && !p.shares(before, predicates...) && !p.shares(before, lex.Figure) && !p.shares(before, tally)
+	return (p.lead.Is(lex.Colon) || p.lead.Is(lex.Opening) && p.Only(lex.Teeth, lex.Preposition) ||
+		p.lead.Is(lex.With) && !before.Has(predicates...) && !before.Has(lex.Figure)) &&
+		!p.shares(before, lex.Teeth) && !p.shares(before, predicates...) && !p.shares(before, lex.Figure) &&
+		!p.shares(before, tally)
 }
 
 // joinsMeasures joins "height 5 mm" with "width 6 mm at 17".
 func joinsMeasures(before, p *phrase) bool {
 	// "A 10 mm long, 4 mm diameter implant".
-	if before.isMeasure(lex.Affirmation) && !before.Has(lex.Pronoun) && p.Has(lex.Noun) && p.Index(measuring) >= 0 && p.Index(measuring) < p.Index(lex.Noun) && p.measures != nil {
+	if before.isMeasure(lex.Affirmation) && !before.Has(lex.Pronoun) && p.Has(lex.Noun) && p.Index(measuring) >= 0 &&
+		p.Index(measuring) < p.Index(lex.Noun) && p.measures != nil {
 		return p.lead.Is(lex.Comma, lex.And) && before.lead.Is(lex.Stop) && before.takes(p.measures)
 	}
-	return before.measures != nil && p.isMeasure(lex.Teeth, lex.Canal, lex.SideWord, lex.Affirmation) && p.lead.Is(lex.Comma, lex.And, andThen, lex.With) && before.takes(p.measures) &&
+	return before.measures != nil && p.isMeasure(lex.Teeth, lex.Canal, lex.SideWord, lex.Affirmation) &&
+		p.lead.Is(lex.Comma, lex.And, andThen, lex.With) && before.takes(p.measures) &&
 		(!p.Has(lex.Teeth) || !before.Has(lex.Teeth) && !p.lead.Is(andThen))
 }
 
@@ -154,7 +167,8 @@ func joinsItsHost(before, p *phrase) bool {
 	switch {
 	case p.lead.Is(lex.Or, lex.Exception, because):
 		return false
-	case p.Only(undetermined, limited, respectively, lex.Filler, lex.Preposition, copula, lex.Pronoun) && p.Has(undetermined, limited, respectively),
+	case p.Only(undetermined, limited, respectively, lex.Filler, lex.Preposition, copula, lex.Pronoun) &&
+		p.Has(undetermined, limited, respectively),
 		p.Has(undetermined) && p.isMeasure(undetermined) && before.measures == nil:
 		return true
 	case p.lead.Is(lex.Stop):
@@ -164,16 +178,21 @@ func joinsItsHost(before, p *phrase) bool {
 	case before.Only(undetermined, limited, lex.Preposition, copula) && before.measures == nil:
 		return true
 	case p.lead.Is(lex.Closing) && before.Has(lex.Teeth) && !before.Has(predicates...) && !p.Has(lex.Teeth),
-		before.Has(lex.Noun) && !before.Has(lex.Teeth) && !before.hasVerb() && p.lead.Is(lex.Comma) && p.Only(lex.Preposition, lex.Teeth) && p.First(lex.Teeth).Located,
-		before.Has(lex.Noun) && !before.Has(lex.Teeth) && before.measures == nil && p.isMeasure(lex.Teeth, lex.Affirmation) && p.lead.Is(lex.With, lex.Comma),
-		before.Has(lex.Noun) && !before.Has(lex.Teeth) && !before.hasVerb() && p.lead.Is(lex.Comma, lex.Closing) && p.At(0).Is(copula) && p.measures == nil &&
+		before.Has(lex.Noun) && !before.Has(lex.Teeth) && !before.hasVerb() && p.lead.Is(lex.Comma) &&
+			p.Only(lex.Preposition, lex.Teeth) && p.First(lex.Teeth).Located,
+		before.Has(lex.Noun) && !before.Has(lex.Teeth) && before.measures == nil &&
+			p.isMeasure(lex.Teeth, lex.Affirmation) && p.lead.Is(lex.With, lex.Comma),
+		before.Has(lex.Noun) && !before.Has(lex.Teeth) && !before.hasVerb() && p.lead.Is(lex.Comma, lex.Closing) &&
+			p.At(0).Is(copula) && p.measures == nil &&
 			p.Only(copula, lex.Affirmation, lex.Preposition, lex.Teeth, lex.SideWord):
 		// The sentence goes on after an aside: "An implant, 10 mm long, is at 36."
 		return true
-	case before.Only(lex.Extent) && !before.Means(lex.Included, lex.Excluded) && p.lead.Is(lex.Comma), p.Only(lex.Extent) && !p.Means(lex.Included, lex.Excluded) && p.lead.Is(lex.Comma):
+	case before.Only(lex.Extent) && !before.Means(lex.Included, lex.Excluded) && p.lead.Is(lex.Comma),
+		p.Only(lex.Extent) && !p.Means(lex.Included, lex.Excluded) && p.lead.Is(lex.Comma):
 		// "And, at least in part, the sinuses."
 		return true
 	}
-	isAside := p.Has(lex.Canal) && !p.Has(copula) && !before.Has(lex.SideWord, lex.Canal) && p.isMeasure(lex.Canal, lex.SideWord)
+	isAside := p.Has(lex.Canal) && !p.Has(copula) && !before.Has(lex.SideWord, lex.Canal) &&
+		p.isMeasure(lex.Canal, lex.SideWord)
 	return (p.isMeasure() || isAside) && (before.measures == nil || before.takes(p.measures))
 }

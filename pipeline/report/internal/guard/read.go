@@ -84,7 +84,8 @@ func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, ver
 		s := statement{Span: p.Span, text: lex.OneLine(strings.ReplaceAll(p.In(text), "*", ""))}
 		if words := wording(text, p.Span); verbatim[words] {
 			s.terms = lex.Terms{{Span: p.Span, Role: stock, Sense: stockPhrase(`"` + words + `"`)}}
-		} else if s.terms, s.err = account(text, p.Span, reasons); s.err == nil && !s.terms.Has(unassessed, assessed, notExcluded) && s.terms.Has(reasonWord) {
+		} else if s.terms, s.err = account(text, p.Span, reasons); s.err == nil &&
+			!s.terms.Has(unassessed, assessed, notExcluded) && s.terms.Has(reasonWord) {
 			// A reason in the draft's own words, such as "metal", is one only in a limitation.
 			if plain, err := account(text, p.Span, nil); err == nil {
 				s.terms = plain
@@ -97,8 +98,11 @@ func statementsOf(text string, passages []lex.Passage, reasons *lex.Lexicon, ver
 		last := &all[len(all)-1]
 		opensList := last.terms.At(len(last.terms) - 1).Is(lex.Colon)
 		inList = opensList || inList && p.Bulleted
-		isAfterthought := isLimitation(s.terms) && !s.terms.Has(itemRoles...) && !s.terms.Has(lex.JawWord) && !s.terms.At(len(s.terms)-1).Is(lex.Colon) ||
-			isLimitation(last.terms) && (!last.terms.Has(itemRoles...) && !last.terms.Has(lex.ToothWord) || s.terms.At(0).Is(likewise) && !isLimitation(s.terms))
+		isAfterthought := isLimitation(s.terms) && !s.terms.Has(itemRoles...) && !s.terms.Has(lex.JawWord) &&
+			!s.terms.At(len(s.terms)-1).Is(lex.Colon) ||
+			isLimitation(last.terms) &&
+				(!last.terms.Has(itemRoles...) && !last.terms.Has(lex.ToothWord) ||
+					s.terms.At(0).Is(likewise) && !isLimitation(s.terms))
 		if !inList && !isAfterthought {
 			all = append(all, s)
 			continue
@@ -141,8 +145,10 @@ func (r *strictReader) statement(ts lex.Terms) error {
 	var clauses []lex.Terms
 	for _, clause := range ts.Split(lex.Stop) {
 		n := len(clauses) - 1
-		isListed := n >= 0 && clauses[n].Has(lex.Colon) && isLimitation(clauses[n]) && !clause.Has(copula, lex.Affirmation, lex.Negation)
-		if n >= 0 && (isListed || clause[0].Is(likewise) && !isLimitation(clause) || !clause.Has(itemRoles...) && !clause.Has(stock) || !clauses[n].Has(itemRoles...) && !clauses[n].Has(stock)) {
+		isListed := n >= 0 && clauses[n].Has(lex.Colon) && isLimitation(clauses[n]) &&
+			!clause.Has(copula, lex.Affirmation, lex.Negation)
+		if n >= 0 && (isListed || clause[0].Is(likewise) && !isLimitation(clause) ||
+			!clause.Has(itemRoles...) && !clause.Has(stock) || !clauses[n].Has(itemRoles...) && !clauses[n].Has(stock)) {
 			clauses[n] = slices.Concat(clauses[n], lex.Terms{{Role: lex.Stop}}, clause)
 		} else {
 			clauses = append(clauses, clause)
@@ -168,8 +174,10 @@ func (r *strictReader) home(label evidence.Label, tooth evidence.FDI) lex.Jaw {
 // checkJaw fails if a text puts a finding in another jaw than the draft would.
 func (r *strictReader) checkJaw(a *assertion) error {
 	for _, tooth := range a.places() {
-		if a.jaw != "" && a.jaw != r.home(a.label(), tooth) && (a.subject != evidence.AtrophySevere || a.polarity != lex.Positive) {
-			return fmt.Errorf("the record does not put %s in the %s", fact{subject: a.subject, tooth: tooth}.name(), lex.Pick(a.jaw == lex.BothJaws, "two jaws", strings.ToLower(string(a.jaw))))
+		if a.jaw != "" && a.jaw != r.home(a.label(), tooth) &&
+			(a.subject != evidence.AtrophySevere || a.polarity != lex.Positive) {
+			return fmt.Errorf("the record does not put %s in the %s", fact{subject: a.subject, tooth: tooth}.name(),
+				lex.Pick(a.jaw == lex.BothJaws, "two jaws", strings.ToLower(string(a.jaw))))
 		}
 	}
 	return nil
@@ -194,7 +202,8 @@ func (r *strictReader) finish() error {
 		}
 		a.teeth = slices.DeleteFunc(slices.Clone(a.teeth), func(tooth evidence.FDI) bool {
 			return slices.ContainsFunc(r.assertions, func(b *assertion) bool {
-				return !b.others && !b.presumed && b.polarity != lex.Negative && (b.subject == lex.Present || b.subject == evidence.Missing) && slices.Contains(b.teeth, tooth)
+				return !b.others && !b.presumed && b.polarity != lex.Negative &&
+					(b.subject == lex.Present || b.subject == evidence.Missing) && slices.Contains(b.teeth, tooth)
 			})
 		})
 	}

@@ -47,10 +47,12 @@ func account(text string, sentence lex.Span, reasons *lex.Lexicon) (lex.Terms, e
 		case len(ts) == 0:
 			return joinTerms(text, terms), nil
 		case ts[0].Text == "without" && t.Is(lex.UnknownWord):
-			terms = append(terms, lex.Term{Span: t.Span, Role: lex.With, Sense: wordWithout}, lex.Term{Span: t.Span, Role: lex.Negation})
+			terms = append(terms, lex.Term{Span: t.Span, Role: lex.With, Sense: wordWithout},
+				lex.Term{Span: t.Span, Role: lex.Negation})
 		case t.Sense == lex.Distant:
 			terms = append(terms, lex.Term{Span: t.Span, Role: lex.Negation}, lex.Term{Span: t.Span, Role: lex.Nearness})
-		case t.Is(lex.UnknownWord), t.Is(lex.Colon) && t.In(text) != ":" && length == 1 && len(ts) > 1 && ts[1].Start == t.End && ts[1].IsNumber():
+		case t.Is(lex.UnknownWord),
+			t.Is(lex.Colon) && t.In(text) != ":" && length == 1 && len(ts) > 1 && ts[1].Start == t.End && ts[1].IsNumber():
 			strange = append(strange, quoted(t.In(text)))
 		default:
 			terms = append(terms, t)
@@ -66,7 +68,9 @@ func isCounted(ts lex.Tokens) bool {
 	for _, t := range ts {
 		if lex.Among(t.Text, plurals) {
 			return true
-		} else if e, _ := guardLexicon().Match(lex.Tokens{t}); lex.Among(t.Text, copulas+" "+lex.Millimetres+" "+lex.Degrees) || t.IsNumber() || e != nil && !(lex.Term{Role: e.Role}).Is(lex.Adjective, lex.Noun, lex.JawWord, lex.SideWord) || len(t.Text) == 1 {
+		} else if e, _ := guardLexicon().
+			Match(lex.Tokens{t}); lex.Among(t.Text, copulas+" "+lex.Millimetres+" "+lex.Degrees) || t.IsNumber() ||
+			e != nil && !(lex.Term{Role: e.Role}).Is(lex.Adjective, lex.Noun, lex.JawWord, lex.SideWord) || len(t.Text) == 1 {
 			break
 		}
 	}
@@ -115,7 +119,8 @@ func nextTerm(ts lex.Tokens, before lex.Terms, reasons *lex.Lexicon) (lex.Term, 
 	case ts[0].IsNumber():
 		return readNumbers(ts, before)
 	}
-	if n := slices.Index(lex.NumberNames, strings.Replace(ts[0].Text, "another", "one", 1)); n > 0 || ts[0].Text == "single" {
+	if n := slices.Index(lex.NumberNames, strings.Replace(ts[0].Text, "another", "one", 1)); n > 0 ||
+		ts[0].Text == "single" {
 		return lex.Term{Role: tally, Values: []float64{float64(max(n, 1))}}, 1
 	}
 	return lex.Term{}, 1
@@ -127,7 +132,9 @@ func readNumbers(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	last := before.At(len(before) - 1)
 	isTooth := lex.ReadFDI(ts[0].Text) != 0 && !isUnit(ts.At(1))
 	isNamed := last.Is(lex.ToothWord) || last.Sense == wordPosition
-	if !isTooth || !isNamed && (len(ts[0].Text) > 2 || last.Is(lex.Quantity, copula, measuring) || last.Sense == lex.Of || last.Is(lex.Preposition) && before.At(len(before)-2).Is(lex.Quantity) && lex.Among(ts.At(3), lex.Degrees)) {
+	if !isTooth || !isNamed &&
+		(len(ts[0].Text) > 2 || last.Is(lex.Quantity, copula, measuring) || last.Sense == lex.Of ||
+			last.Is(lex.Preposition) && before.At(len(before)-2).Is(lex.Quantity) && lex.Among(ts.At(3), lex.Degrees)) {
 		t := lex.Term{Role: lex.Figure}
 		for n := 0; n < len(ts) && ts[n].IsNumber(); n++ {
 			value, err := strconv.ParseFloat(ts[n].Text, 64)
@@ -199,7 +206,8 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 	for i := 0; i < len(ts); i++ {
 		t := ts[i]
 		next := i + 1
-		for ts.At(next).Is(lex.And, lex.Or, lex.Comma) || next > i+1 && ts.At(next).Is(lex.Preposition, measuring) && !t.Is(lex.Figure) {
+		for ts.At(next).Is(lex.And, lex.Or, lex.Comma) ||
+			next > i+1 && ts.At(next).Is(lex.Preposition, measuring) && !t.Is(lex.Figure) {
 			next++
 		}
 		link, other := ts[i+1:next], ts.At(next)
@@ -207,7 +215,8 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 		switch {
 		case t.Sense == lex.Absence && lex.Neighbours(ts, i).Has(lex.Noun):
 			t.Role, t.Sense = lex.Negation, nil
-		case t.Is(lex.Preposition) && ts.At(i+1).Is(lex.Filler) && lex.Among(strings.ToLower(ts[i+1].In(text)), "scan") && lex.Neighbours(ts, i).Has(lex.Structure) &&
+		case t.Is(lex.Preposition) && ts.At(i+1).Is(lex.Filler) && lex.Among(strings.ToLower(ts[i+1].In(text)), "scan") &&
+			lex.Neighbours(ts, i).Has(lex.Structure) &&
 			!lex.Neighbours(ts, i).Has(lex.Noun, lex.Adjective, topic, outside) && !lex.Neighbours(ts, i).Means(lex.Excluded):
 			t.Role, t.Sense = lex.Extent, lex.Included
 		case t.Is(lex.Comma) && ts.At(i+1).Is(lex.And):
@@ -221,16 +230,19 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 			if ts[i+1].Is(lex.Canal, lex.Structure) && ts[i+1].Name.Plural && !ts.At(i+2).Is(lex.And) {
 				t.Role, t.Sense = lex.SideWord, lex.BothSides
 			}
-		case t.Is(lex.SideWord, lex.JawWord) && other.Role == t.Role && link.Has(lex.And, lex.Or) && !link.Has(lex.Comma) && namesBoth(t, other):
+		case t.Is(lex.SideWord, lex.JawWord) && other.Role == t.Role && link.Has(lex.And, lex.Or) && !link.Has(lex.Comma) &&
+			namesBoth(t, other):
 			t.Name.Side, t.Sense, t.End, i = t.Side(), lex.JoinedSense(t, other), other.End, next
 			if link.Has(lex.Or) && t.Is(lex.SideWord) {
 				t.Sense = eitherSide
 			} else if link.Has(lex.Or) {
 				t.Sense = eitherJaw
 			}
-		case t.Is(lex.JawWord) && len(link) > 0 && other.Sense == evidence.AtrophySevere && other.Is(lex.Noun) && !last.Is(lex.Preposition):
+		case t.Is(lex.JawWord) && len(link) > 0 && other.Sense == evidence.AtrophySevere && other.Is(lex.Noun) &&
+			!last.Is(lex.Preposition):
 			all, t = append(all, t), lex.Term{Span: t.Span, Role: lex.Noun, Sense: lex.Atrophy}
-		case t.Is(lex.Quantity) && other.Is(lex.Quantity) && link.Has(lex.And) && !last.Is(lex.Figure) && (last.Is(lex.Opening) || !all.At(len(all)-2).Is(lex.Figure)):
+		case t.Is(lex.Quantity) && other.Is(lex.Quantity) && link.Has(lex.And) && !last.Is(lex.Figure) &&
+			(last.Is(lex.Opening) || !all.At(len(all)-2).Is(lex.Figure)):
 			listsValues, i = true, next-1
 		case t.Is(lex.Figure) && listsValues && last.Is(lex.Figure) && last.Sense == t.Sense:
 			all[len(all)-1].Values = append(last.Values, t.Values...)
@@ -243,9 +255,11 @@ func joinTerms(text string, ts lex.Terms) lex.Terms {
 				i = next - 1
 			}
 			continue
-		case t.Is(toward) && strings.EqualFold(t.In(text), "from") && !last.Is(lex.Figure) && len(ts.At(nextWord(ts, i)).Teeth) > 1:
+		case t.Is(toward) && strings.EqualFold(t.In(text), "from") && !last.Is(lex.Figure) &&
+			len(ts.At(nextWord(ts, i)).Teeth) > 1:
 			t.Role = lex.Preposition
-		case t.Is(lex.Extent) && strings.HasPrefix(t.In(text), "include") && ts.At(nextWord(ts, i)).Is(lex.Teeth) && last.Is(lex.JawWord, lex.ToothWord):
+		case t.Is(lex.Extent) && strings.HasPrefix(t.In(text), "include") && ts.At(nextWord(ts, i)).Is(lex.Teeth) &&
+			last.Is(lex.JawWord, lex.ToothWord):
 			t.Role, t.Sense = copula, wordHas
 		case t.Is(lex.Negation) && t.Sense == wordNeither && ts.At(i+1).Is(lex.Canal):
 			ts[i+1].Name.Plural = true

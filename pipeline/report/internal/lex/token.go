@@ -85,7 +85,9 @@ func Tokenize(text string, within Span) Tokens {
 			match := numeral.FindStringSubmatch(text[i:min(len(text), i+64)])
 			end = i + len(match[1]) + len(match[2])
 		case unicode.IsLetter(r):
-			end = len(text) - len(strings.TrimLeftFunc(text[i:], func(r rune) bool { return unicode.IsLetter(r) || plainly(r) == '\'' }))
+			end = len(text) - len(strings.TrimLeftFunc(text[i:], func(r rune) bool {
+				return unicode.IsLetter(r) || plainly(r) == '\''
+			}))
 		}
 		word := strings.Map(plainly, text[i:end])
 		if isDigit(r) {

@@ -20,7 +20,8 @@ func (c *clause) before(i, k int) lex.Terms {
 // aboutCanal reports whether the canal is the subject at a term.
 func (c *clause) aboutCanal(i, k int) bool {
 	before := c.before(i, k)
-	return before.Has(lex.Canal) || !before.Has(lex.Teeth, lex.Noun, lex.Structure) && (c.section.Has(lex.Canal) || c.previous.Has(lex.Canal) && !c.terms.Has(lex.Canal))
+	return before.Has(lex.Canal) || !before.Has(lex.Teeth, lex.Noun, lex.Structure) &&
+		(c.section.Has(lex.Canal) || c.previous.Has(lex.Canal) && !c.terms.Has(lex.Canal))
 }
 
 // nearness reads the word at k, which relates the canal to teeth or to a lesion, in either order.
@@ -28,7 +29,8 @@ func (c *clause) nearness(i, k int) {
 	f, s := c.fragments[i], c.fragments[i].stand[k]
 	s.denied = s.denied != (f.At(k).Sense == lex.Distant)
 	before, after := c.before(i, k), f.Terms[k:]
-	canalFollows := after.Has(lex.Canal) && (!after.Has(lex.Teeth) || after.Index(lex.Canal) < after.Index(lex.Teeth) || !before.Has(lex.Teeth, lex.Canal))
+	canalFollows := after.Has(lex.Canal) &&
+		(!after.Has(lex.Teeth) || after.Index(lex.Canal) < after.Index(lex.Teeth) || !before.Has(lex.Teeth, lex.Canal))
 	for _, next := range c.fragments[i+1:] {
 		if next.Has(verb, lex.Nearness, lex.Noun, lex.Course) {
 			break
@@ -43,17 +45,20 @@ func (c *clause) nearness(i, k int) {
 	switch {
 	case canalFollows && before.Has(lex.Teeth, lex.Noun, region):
 		// In "a lesion at 36, close to the canal" it is the lesion that is close.
-		if other = before.First(lex.Teeth, lex.Noun, region); f.Terms[:k].Last(lex.Noun).IsLesion() || i > 0 && c.fragments[i-1].Last(lex.Noun).IsLesion() && !f.Has(lex.Teeth) && !f.Has(verb) {
+		if other = before.First(lex.Teeth, lex.Noun, region); f.Terms[:k].Last(lex.Noun).IsLesion() ||
+			i > 0 && c.fragments[i-1].Last(lex.Noun).IsLesion() && !f.Has(lex.Teeth) && !f.Has(verb) {
 			other = lex.Term{Role: lex.Noun, Sense: lex.Lesion}
 		}
 		if places = c.placesOf(i, k); f.Terms[:k].Has(lex.Teeth) {
 			places = append(c.bare(i, -1), f.Terms[:k].Last(lex.Teeth))
 		}
-	case (canalFollows || c.aboutCanal(i, k)) && (after.Has(lex.Teeth, lex.Noun, region, lex.ToothWord) || c.spells(after, "roots apices")):
+	case (canalFollows || c.aboutCanal(i, k)) &&
+		(after.Has(lex.Teeth, lex.Noun, region, lex.ToothWord) || c.spells(after, "roots apices")):
 		other, places = after.First(lex.Teeth, lex.Noun, region), append(after.All(lex.Teeth, region), c.bare(i, 1)...)
 		// "…on the left with 38, on the right with 48."
 		for n := i + 1; n+1 < len(c.fragments); n++ {
-			if side, next := c.fragments[n], c.fragments[n+1]; side.Only(lex.SideWord, lex.Preposition) && next.lead == lex.With && next.isBare() {
+			if side, next := c.fragments[n],
+				c.fragments[n+1]; side.Only(lex.SideWord, lex.Preposition) && next.lead == lex.With && next.isBare() {
 				places, side.used, next.used = append(places, next.First(lex.Teeth, region)), true, true
 			}
 		}
@@ -97,9 +102,11 @@ func (c *clause) course(i, k int) {
 	f := c.fragments[i]
 	isCourse := c.spells(f.Terms, "course courses predominantly mainly mostly")
 	switch {
-	case !c.aboutCanal(i, k) && (!f.Has(lex.Canal) || !isCourse), f.Has(otherFinding), f.Terms[:k].Has(lex.Teeth) && !isCourse:
+	case !c.aboutCanal(i, k) && (!f.Has(lex.Canal) || !isCourse), f.Has(otherFinding),
+		f.Terms[:k].Has(lex.Teeth) && !isCourse:
 		return
-	case !isCourse && (f.Terms[:k].Has(lex.Nearness) || f.Terms[k:].Has(lex.Teeth, region) || c.spells(f.Terms[k:], "root roots apex apices them")):
+	case !isCourse && (f.Terms[:k].Has(lex.Nearness) || f.Terms[k:].Has(lex.Teeth, region) ||
+		c.spells(f.Terms[k:], "root roots apex apices them")):
 		// Lingual to one tooth's roots is not lingual all the way.
 		return
 	}
@@ -129,7 +136,8 @@ func (c *clause) measure(i int) {
 		for _, at := range c.fragments[n].said {
 			s := &c.statements[at]
 			for name, value := range f.measurements(k, s.Label) {
-				if s.Polarity == lex.Positive && slices.Contains(lex.Owners[name], s.Label) && (s.Tooth == 0 || !f.Has(lex.Teeth) || n == i) {
+				if s.Polarity == lex.Positive && slices.Contains(lex.Owners[name], s.Label) &&
+					(s.Tooth == 0 || !f.Has(lex.Teeth) || n == i) {
 					if s.Measurements == nil {
 						s.Measurements = map[string]float64{}
 					}
@@ -151,9 +159,11 @@ func (c *clause) isDistance(i, k int) bool {
 func (f *fragment) measurements(k int, label evidence.Label) map[lex.Measurement]float64 {
 	t := f.At(k)
 	name := cmp.Or(t.Measurement(), f.Terms[:k].Last(lex.Quantity, lex.Figure).Measurement())
-	if next := f.At(nextMeaningful(f.Terms, k)); next.Is(lex.Quantity) && (name == "" || name == lex.Size || !f.Terms[k+1:].Has(lex.Figure)) {
+	if next := f.At(nextMeaningful(f.Terms, k)); next.Is(lex.Quantity) &&
+		(name == "" || name == lex.Size || !f.Terms[k+1:].Has(lex.Figure)) {
 		name = next.Measurement()
-	} else if next.Is(lex.Canal) || next.Is(lex.SideWord) && f.Has(lex.Canal) || name == "" && f.Has(lex.Nearness, lex.Canal) {
+	} else if next.Is(lex.Canal) || next.Is(lex.SideWord) && f.Has(lex.Canal) ||
+		name == "" && f.Has(lex.Nearness, lex.Canal) {
 		name = lex.Distance
 	}
 	switch {

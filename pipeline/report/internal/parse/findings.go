@@ -17,7 +17,8 @@ func (c *clause) finding(i, k int) {
 		c.edentulism(i, k)
 	case lex.ImplantCrown:
 		// The implants need not stand under every tooth of a prosthesis.
-		if places := c.placesOf(i, k); len(places) > 0 && (places[0].Through != nil || strings.Contains(places[0].In(c.text), " to ")) {
+		if places := c.placesOf(i, k); len(places) > 0 &&
+			(places[0].Through != nil || strings.Contains(places[0].In(c.text), " to ")) {
 			c.toothFinding(i, k, evidence.ProsthesisRelated)
 		} else {
 			c.toothFinding(i, k, evidence.Implant, evidence.ProsthesisRelated)
@@ -59,7 +60,8 @@ func (c *clause) sideAt(i, k int) lex.Side {
 		return c.section.First(lex.SideWord).Side()
 	}
 	for _, next := range c.fragments[i+1:] {
-		if next.Has(lex.SideWord) && next.Only(lex.SideWord, lex.Preposition, lex.Filler, lex.Structure, lex.Canal, degree) && next.lead != lex.With {
+		if next.Has(lex.SideWord) &&
+			next.Only(lex.SideWord, lex.Preposition, lex.Filler, lex.Structure, lex.Canal, degree) && next.lead != lex.With {
 			side, next.used = lex.Joined(side, next.First(lex.SideWord).Side()), true
 		} else if side != "" || next.Has(lex.Noun, verb, lex.Course, normality, lex.Teeth) && next.lead != lex.Or {
 			break
@@ -68,13 +70,16 @@ func (c *clause) sideAt(i, k int) lex.Side {
 		}
 	}
 	for n := i - 1; n >= 0 && side == ""; n-- {
-		if before := c.fragments[n]; before.Has(lex.Structure, lex.Canal) || before.Only(lex.SideWord, lex.Preposition, lex.Filler) {
-			if side = before.First(lex.SideWord).Side(); n > 0 && c.fragments[n-1].Only(lex.SideWord, lex.Canal, lex.Structure, lex.Filler) && c.fragments[n-1].Has(lex.SideWord) {
+		if before := c.fragments[n]; before.Has(lex.Structure, lex.Canal) ||
+			before.Only(lex.SideWord, lex.Preposition, lex.Filler) {
+			if side = before.First(lex.SideWord).Side(); n > 0 &&
+				c.fragments[n-1].Only(lex.SideWord, lex.Canal, lex.Structure, lex.Filler) && c.fragments[n-1].Has(lex.SideWord) {
 				side = lex.Joined(side, c.fragments[n-1].First(lex.SideWord).Side())
 			}
 		}
 	}
-	if side == "" && !c.terms.Has(lex.Structure, lex.Canal) && c.previous.Has(lex.Canal, lex.Structure) && (c.continues || c.terms.Has(lex.Pronoun)) {
+	if side == "" && !c.terms.Has(lex.Structure, lex.Canal) && c.previous.Has(lex.Canal, lex.Structure) &&
+		(c.continues || c.terms.Has(lex.Pronoun)) {
 		side = c.previous.Last(lex.SideWord).Side()
 	}
 	return cmp.Or(side, c.section.First(lex.SideWord).Side())
@@ -84,13 +89,18 @@ func (c *clause) sideAt(i, k int) lex.Side {
 func (c *clause) lesion(i, k int) {
 	f, s := c.fragments[i], c.fragments[i].stand[k]
 	sense := f.At(k).Sense
-	isApical := f.Means(apical) || i > 0 && c.fragments[i-1].Only(lex.Filler, lex.Negation) && c.fragments[i-1].Means(apical)
+	isApical := f.Means(apical) ||
+		i > 0 && c.fragments[i-1].Only(lex.Filler, lex.Negation) && c.fragments[i-1].Means(apical)
 	var places lex.Terms
-	goesOn := slices.ContainsFunc(c.fragments[i+1:], func(f *fragment) bool { return f.At(0).Is(lex.Preposition) && f.Has(lex.Teeth) && !f.Has(lex.Noun) })
-	if isApical || f.Has(lex.Teeth, region) || f.lead == lex.With || goesOn || sense != lex.BoneLesion && !s.denied && !f.Has(lex.SideWord, lex.Structure) {
+	goesOn := slices.ContainsFunc(c.fragments[i+1:], func(f *fragment) bool {
+		return f.At(0).Is(lex.Preposition) && f.Has(lex.Teeth) && !f.Has(lex.Noun)
+	})
+	if isApical || f.Has(lex.Teeth, region) || f.lead == lex.With || goesOn ||
+		sense != lex.BoneLesion && !s.denied && !f.Has(lex.SideWord, lex.Structure) {
 		places = c.placesOf(i, k)
 	}
-	atTeeth := places.Has(lex.Teeth) && !f.Means(lex.Ridge, lex.Edentulous) && !c.spells(f.Terms, "site") && (isApical || sense != evidence.OsteoscleroticLesion)
+	atTeeth := places.Has(lex.Teeth) && !f.Means(lex.Ridge, lex.Edentulous) && !c.spells(f.Terms, "site") &&
+		(isApical || sense != evidence.OsteoscleroticLesion)
 	if atTeeth || isApical && places == nil && sense != evidence.OsteoscleroticLesion {
 		c.toothFinding(i, k, evidence.LesionRelated)
 	}
@@ -102,7 +112,8 @@ func (c *clause) lesion(i, k int) {
 			side = lex.CommonOf(places[0].Teeth, lex.SideOf)
 		}
 		c.sayOnSides(i, s, f.At(k).Label(), side)
-	case s.denied && !c.terms.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion) && (sense == lex.BoneLesion || !f.Has(lex.UnknownWord)):
+	case s.denied && !c.terms.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion) &&
+		(sense == lex.BoneLesion || !f.Has(lex.UnknownWord)):
 		c.say(i, s, Item{Label: evidence.OsteolyticLesion})
 		c.say(i, s, Item{Label: evidence.OsteoscleroticLesion})
 	}
@@ -119,7 +130,8 @@ func (c *clause) atrophy(i, k int) {
 	}
 	jaw := jawOfTerms(f.Terms)
 	for _, n := range []int{i - 1, i + 1} {
-		if n >= 0 && n < len(c.fragments) && c.fragments[max(n, i)].lead == lex.And && !c.fragments[n].Has(lex.Noun, lex.Adjective, verb, lex.Extent) {
+		if n >= 0 && n < len(c.fragments) && c.fragments[max(n, i)].lead == lex.And &&
+			!c.fragments[n].Has(lex.Noun, lex.Adjective, verb, lex.Extent) {
 			if other := jawOfTerms(c.fragments[n].Terms); other != "" {
 				jaw, c.fragments[n].used = lex.Joined(jaw, other), true
 			}
@@ -127,7 +139,9 @@ func (c *clause) atrophy(i, k int) {
 	}
 	jaw = cmp.Or(jaw, jawOfTerms(c.terms), c.jaw)
 	grades := lex.Filter(c.terms.All(degree), func(t lex.Term) bool { return t.Sense != lex.Whole })
-	grade := lex.As[severity](lex.Filter(f.All(degree), func(t lex.Term) bool { return t.Sense != lex.Whole }).First(degree).Sense)
+	grade := lex.As[severity](lex.Filter(f.All(degree), func(t lex.Term) bool {
+		return t.Sense != lex.Whole
+	}).First(degree).Sense)
 	if len(c.terms.All(lex.Noun)) == 1 && !s.denied {
 		grade = cmp.Or(grade, lex.As[severity](grades.First(degree).Sense))
 		if grades.Means(severe) {
@@ -155,7 +169,8 @@ func (c *clause) normalSinus(i, k int) {
 		before = append(before, earlier.Terms...)
 	}
 	subject := cmp.Or(f.First(lex.Structure, lex.Canal, lex.Teeth, otherFinding).Sense, before.Last(lex.Structure).Sense)
-	if subject == evidence.SinusesNotIncluded && !f.Has(lex.Teeth) || !c.terms.Has(lex.Structure, lex.Canal, lex.Teeth, otherFinding) && c.aboutSinus() {
+	if subject == evidence.SinusesNotIncluded && !f.Has(lex.Teeth) ||
+		!c.terms.Has(lex.Structure, lex.Canal, lex.Teeth, otherFinding) && c.aboutSinus() {
 		if s.denied = true; !f.Has(denial, lex.Negation) || f.Terms[k:].Has(lex.Negation) {
 			c.sayOnSides(i, s, evidence.SinusPathology, c.sideAt(i, k))
 		}

@@ -41,7 +41,9 @@ func Text(text string) (statements []Statement, unparsed []string) {
 
 // Sentences reads some sentences of a section in one of Dentinel's own reports. If the section
 // is skipped, as the notice is, they are left unparsed until a heading among them starts another.
-func Sentences(text string, sentences []lex.Span, title string, skipped bool) (statements []Statement, unparsed []string) {
+func Sentences(
+	text string, sentences []lex.Span, title string, skipped bool,
+) (statements []Statement, unparsed []string) {
 	p := parser{text: text, skipping: skipped, jaw: lex.JawTitled(title)}
 	for _, sentence := range sentences {
 		p.passage(lex.Passage{Span: sentence})
@@ -54,7 +56,8 @@ func Names(text string, tooth evidence.FDI) bool {
 	ts := joinLists(text, notationOf(text).scan(lex.Tokenize(text, lex.Span{Start: 0, End: len(text)})))
 	resolve(ts, "", "")
 	return slices.ContainsFunc(ts, func(t lex.Term) bool {
-		return slices.Contains(t.Teeth, tooth) || slices.Contains(t.Through, tooth) || t.Sense == lex.Edentulous && lex.Fits(lex.JawIn(ts), lex.JawOf(tooth))
+		return slices.Contains(t.Teeth, tooth) || slices.Contains(t.Through, tooth) ||
+			t.Sense == lex.Edentulous && lex.Fits(lex.JawIn(ts), lex.JawOf(tooth))
 	})
 }
 
@@ -94,10 +97,12 @@ func (p *parser) passage(s lex.Passage) {
 	}
 
 	sentence := p.notation.scan(ts)
-	if p.listed != nil && sentence.Has(lex.Teeth) && sentence[:sentence.Index(lex.Teeth)].Only(lex.ToothWord, lex.Filler, lex.Colon, lex.JawWord, lex.Structure, lex.SideWord) &&
+	if p.listed != nil && sentence.Has(lex.Teeth) && sentence[:sentence.Index(lex.Teeth)].Only(lex.ToothWord, lex.Filler,
+		lex.Colon, lex.JawWord, lex.Structure, lex.SideWord) &&
 		(s.Bulleted || !sentence.Has(lex.Noun, lex.Adjective, verb)) {
 		s.Start, sentence = p.listed[0].Start, slices.Concat(p.listed, sentence)
-	} else if p.listed = nil; sentence[len(sentence)-1].Is(lex.Colon) && sentence.Has(lex.Noun, lex.Adjective, lex.Affirmation) && !sentence.Has(lex.Teeth) {
+	} else if p.listed = nil; sentence[len(sentence)-1].Is(lex.Colon) &&
+		sentence.Has(lex.Noun, lex.Adjective, lex.Affirmation) && !sentence.Has(lex.Teeth) {
 		p.listed = sentence
 		return
 	}
@@ -112,7 +117,8 @@ func (p *parser) passage(s lex.Passage) {
 	}
 	sentence, asides := p.parentheses(sentence)
 	sentence = joinLists(p.text, sentence)
-	if i := sentence.Index(lex.Colon); i > 0 && sentence[:i].Has(lex.Teeth) && sentence[:i].Only(lex.Teeth, lex.ToothWord, lex.Filler, lex.Preposition, region) {
+	if i := sentence.Index(lex.Colon); i > 0 && sentence[:i].Has(lex.Teeth) &&
+		sentence[:i].Only(lex.Teeth, lex.ToothWord, lex.Filler, lex.Preposition, region) {
 		p.topic = sentence.First(lex.Teeth)
 		if i == len(sentence)-1 {
 			p.previous = sentence
@@ -120,7 +126,8 @@ func (p *parser) passage(s lex.Passage) {
 		}
 	}
 	// In "38 and 48 are impacted: 38 is close to the canal" the colon starts a clause.
-	if i := sentence.Index(lex.Colon); i > 0 && sentence[:i].Has(lex.Teeth) && sentence[:i].Has(lex.Noun, lex.Adjective) && sentence[i:].Has(lex.Teeth) {
+	if i := sentence.Index(lex.Colon); i > 0 && sentence[:i].Has(lex.Teeth) &&
+		sentence[:i].Has(lex.Noun, lex.Adjective) && sentence[i:].Has(lex.Teeth) {
 		sentence[i].Role = lex.Stop
 	}
 	if lead := sentence.At(slices.IndexFunc(sentence, func(t lex.Term) bool {
@@ -161,7 +168,8 @@ func (p *parser) heading(ts lex.Tokens, opensLine bool) lex.Tokens {
 	}
 	terms := joinLists(p.text, p.notation.scan(title))
 	if terms.Has(lex.Structure, lex.JawWord, lex.SideWord, lex.Canal, region) &&
-		terms.Only(lex.Structure, lex.JawWord, lex.SideWord, lex.Canal, region, lex.Filler, lex.And, lex.ToothWord, lex.Preposition, lex.Opening, lex.Closing) {
+		terms.Only(lex.Structure, lex.JawWord, lex.SideWord, lex.Canal, region, lex.Filler, lex.And, lex.ToothWord,
+			lex.Preposition, lex.Opening, lex.Closing) {
 		if p.listed != nil && len(rest) > 0 && (rest[0].IsNumber() || lex.Among(rest.At(0), "tooth teeth")) {
 			return rest
 		}
@@ -191,7 +199,9 @@ func (p *parser) parentheses(ts lex.Terms) (rest lex.Terms, asides []lex.Terms) 
 		inner, host := ts[:end], rest.At(len(rest)-1)
 		switch {
 		case !inner.Has(lex.Noun, lex.Adjective, lex.Nearness, otherFinding, lex.Extent):
-			rest = append(rest, lex.Filter(inner, func(t lex.Term) bool { return !t.Is(lex.Comma, lex.Stop) || inner.Has(lex.Teeth) })...)
+			rest = append(rest, lex.Filter(inner, func(t lex.Term) bool {
+				return !t.Is(lex.Comma, lex.Stop) || inner.Has(lex.Teeth)
+			})...)
 		case inner.Has(lex.Teeth):
 			asides = append(asides, inner)
 		case host.IsNumbered() && !inner.Has(lex.Pronoun):
@@ -288,7 +298,9 @@ func (c *clause) leftovers() {
 	var run lex.Terms
 	nothing := !slices.ContainsFunc(c.fragments, func(f *fragment) bool { return f.used })
 	flush := func() {
-		if len(run) > 0 && (nothing || !run.Only(lex.Filler, verb, lex.Affirmation, lex.Preposition, lex.Pronoun, scanWord, lex.Structure, lex.JawWord, lex.ToothWord, lex.SideWord, lex.Colon)) {
+		if len(run) > 0 &&
+			(nothing || !run.Only(lex.Filler, verb, lex.Affirmation, lex.Preposition, lex.Pronoun, scanWord, lex.Structure,
+				lex.JawWord, lex.ToothWord, lex.SideWord, lex.Colon)) {
 			s := run.Span()
 			if lead := strings.ToLower(c.text[max(0, s.Start-4):s.Start]); lead == "the " {
 				s.Start -= len(lead)

@@ -25,7 +25,8 @@ var (
 )
 
 func notationOf(text string) notation {
-	isFDI, isUniversal, hashed := strings.Contains(text, "FDI"), strings.Contains(strings.ToLower(text), "universal"), false
+	isFDI, isUniversal, hashed := strings.Contains(text, "FDI"),
+		strings.Contains(strings.ToLower(text), "universal"), false
 	for _, match := range numberedTeeth.FindAllStringSubmatch(text, -1) {
 		hashed = hashed || strings.Contains(match[0], "#")
 		for _, digits := range anyNumber.FindAllString(match[2], -1) {
@@ -103,7 +104,8 @@ func (n notation) next(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 		return lex.Term{Role: lex.Opening}, 1
 	case ")", "]":
 		return lex.Term{Role: lex.Closing}, 1
-	case "age", "aged", "grade", "class", "stage", "type", "slice", "image", "figure", "page", "torque", "id", "section", "sections":
+	case "age", "aged", "grade", "class", "stage", "type", "slice", "image", "figure", "page", "torque", "id",
+		"section", "sections":
 		if len(ts) > 1 && ts[1].IsNumber() {
 			return lex.Term{}, 2
 		}
@@ -111,7 +113,8 @@ func (n notation) next(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	return lex.Term{}, 1
 }
 
-const otherUnits = "cm % kv kvp ma mas mgy hu ncm ml cc s sec seconds year years y yo yrs month months week weeks days µm um microns slices " +
+const otherUnits = "cm % kv kvp ma mas mgy hu ncm ml cc s sec seconds year years y yo yrs month months week weeks " +
+	"days µm um microns slices " +
 	"january february march april may june july august september october november december"
 
 // readFigure reads numbers that are no teeth: "4.1 x 12 mm", "11-13 mm", "45 years", a date.
@@ -120,7 +123,8 @@ func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 	if previous.Sense == lex.Of || previous.Is(lex.Colon) {
 		previous = before.At(len(before) - 2)
 	}
-	if lex.Among(ts.At(1), "/ -") && ts.At(3) == ts.At(1) && (len(ts.At(4)) == 4 || len(ts.At(0)) == 4 || strings.HasPrefix(ts.At(2), "0")) && ts.At(4) != "" {
+	if lex.Among(ts.At(1), "/ -") && ts.At(3) == ts.At(1) &&
+		(len(ts.At(4)) == 4 || len(ts.At(0)) == 4 || strings.HasPrefix(ts.At(2), "0")) && ts.At(4) != "" {
 		return lex.Term{}, 5
 	}
 	// In "at 36 and 12 mm long" the first number is a tooth.
@@ -135,7 +139,8 @@ func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 		if lex.Among(ts.At(n), lex.Millimetres) && ts.At(n+1) == "x" {
 			n++
 		}
-		isRange := lex.Among(ts.At(n), "- – to") && !previous.Is(lex.ToothWord) && lex.Among(ts.At(n+2), lex.Millimetres) && ts.At(n+1) >= ts.At(n-1) && lex.ReadFDI(ts.At(n-1)) < 20
+		isRange := lex.Among(ts.At(n), "- – to") && !previous.Is(lex.ToothWord) && lex.Among(ts.At(n+2), lex.Millimetres) &&
+			ts.At(n+1) >= ts.At(n-1) && lex.ReadFDI(ts.At(n-1)) < 20
 		if n+1 >= len(ts) || !ts[n+1].IsNumber() || !lex.Among(ts.At(n), joiners) && !isRange {
 			break
 		}
@@ -154,7 +159,8 @@ func readFigure(ts lex.Tokens, before lex.Terms) (lex.Term, int) {
 		return t, n + 1
 	case lex.Among(unit, otherUnits) && (unit != "may" || len(ts.At(n+1)) == 4 && ts[n+1].IsNumber()):
 		return lex.Term{}, n + 1
-	case ts.At(1) == "x" && n > 1, previous.Is(lex.Quantity) && before.At(len(before)-1).Sense != lex.Of && before.At(len(before)-2).Role != lex.Figure:
+	case ts.At(1) == "x" && n > 1,
+		previous.Is(lex.Quantity) && before.At(len(before)-1).Sense != lex.Of && before.At(len(before)-2).Role != lex.Figure:
 		return t, n
 	}
 	return lex.Term{}, 0
@@ -215,7 +221,8 @@ func joinLists(text string, ts lex.Terms) lex.Terms {
 			if last := all.At(len(all) - 1); last.Is(lex.Teeth, region) && last.Name.Places != "" {
 				t.Start, all = last.Start, all[:len(all)-1]
 			}
-		case t.Is(lex.SideWord, lex.JawWord) && ts.At(i+1).Is(lex.And, lex.Or) && ts.At(i+2).Role == t.Role && (t.Is(lex.JawWord) || !all.Has(lex.Course)):
+		case t.Is(lex.SideWord, lex.JawWord) && ts.At(i+1).Is(lex.And, lex.Or) && ts.At(i+2).Role == t.Role &&
+			(t.Is(lex.JawWord) || !all.Has(lex.Course)):
 			t.Sense, t.End, i = lex.JoinedSense(t, ts[i+2]), ts[i+2].End, i+2
 		}
 		all = append(all, t)
@@ -231,7 +238,8 @@ func joinTeeth(text string, ts lex.Terms, i int) (lex.Term, int) {
 	for {
 		next, link := i+1, ""
 		for ; next < len(ts) && next < i+5 && !ts[next].IsNumbered(); next++ {
-			if word := strings.ToLower(ts[next].In(text)); !ts[next].Is(lex.ToothWord) && !lex.Among(word, "position positions up") {
+			if word := strings.ToLower(ts[next].In(text)); !ts[next].Is(lex.ToothWord) &&
+				!lex.Among(word, "position positions up") {
 				link += word
 			}
 		}
@@ -240,9 +248,11 @@ func joinTeeth(text string, ts lex.Terms, i int) (lex.Term, int) {
 			break
 		}
 		// "A crown on 35, and 36 is missing" starts a clause, and so does "…, 36: missing".
-		startsClause := ts.At(next+1).Is(verb, lex.Colon) || ts.At(next+1).Is(lex.Adjective) && link != "and" && ts[:i].Has(lex.Noun)
+		startsClause := ts.At(next+1).Is(verb, lex.Colon) ||
+			ts.At(next+1).Is(lex.Adjective) && link != "and" && ts[:i].Has(lex.Noun)
 		isLink := lex.Among(link, "- – — to through thru")
-		if !isLink && (closed && link != "and" || startsClause) && ts[:i].Has(lex.Noun, lex.Adjective) && (startsClause || beginsClause(ts[next:])) {
+		if !isLink && (closed && link != "and" || startsClause) && ts[:i].Has(lex.Noun, lex.Adjective) &&
+			(startsClause || beginsClause(ts[next:])) {
 			break
 		}
 		var run []evidence.FDI

@@ -45,33 +45,42 @@ func (c *clause) disambiguate() {
 		switch t.Sense {
 		case lex.Absence:
 			switch {
-			case following.Is(lex.Noun, lex.Nearness, otherFinding) && !ts[:k].Has(lex.Teeth), near.Has(lex.Noun) && !near.Has(lex.Teeth, lex.ToothWord):
+			case following.Is(lex.Noun, lex.Nearness, otherFinding) && !ts[:k].Has(lex.Teeth),
+				near.Has(lex.Noun) && !near.Has(lex.Teeth, lex.ToothWord):
 				*t = lex.Term{Span: t.Span, Role: lex.Negation}
-			case near.Has(lex.Teeth, lex.ToothWord, region) || ts[:k].Has(lex.Teeth) && following.Is(lex.UnknownWord) && following.End == 0 || !near.Has(lex.UnknownWord, otherFinding):
+			case near.Has(lex.Teeth, lex.ToothWord, region) || ts[:k].Has(lex.Teeth) && following.Is(lex.UnknownWord) &&
+				following.End == 0 || !near.Has(lex.UnknownWord, otherFinding):
 				t.Sense = evidence.Missing
 			default:
 				*t = lex.Term{Span: t.Span, Role: lex.Negation}
 			}
 		case lex.Included:
 			// In translations from Italian, an "included" tooth is an impacted one.
-			if lex.Among(word, "included inclusion") && !near.Has(lex.Structure, scanWord, lex.Canal) && ts.Has(lex.Teeth) && !ts[k:].Has(scanWord) &&
+			if lex.Among(word, "included inclusion") && !near.Has(lex.Structure, scanWord, lex.Canal) && ts.Has(lex.Teeth) &&
+				!ts[k:].Has(scanWord) &&
 				(near.Has(lex.Teeth) || !ts[:k].Has(lex.Structure)) {
 				t.Role, t.Sense = lex.Adjective, evidence.Impacted
 			}
 		case bareCrown:
-			isNatural := ts.At(k+1).Sense == lex.Of || ts.Means(evidence.Impacted) || near.Has(lex.Extent) || ts.At(k+1).Sense == fracture ||
-				lex.Among(strings.ToLower(ts.At(k-1).In(c.text)), "its whose their of in to around involving affecting surrounding clinical anatomical")
+			isNatural := ts.At(k+1).Sense == lex.Of || ts.Means(evidence.Impacted) || near.Has(lex.Extent) ||
+				ts.At(k+1).Sense == fracture ||
+				lex.Among(strings.ToLower(ts.At(k-1).In(c.text)),
+					"its whose their of in to around involving affecting surrounding clinical anatomical")
 			if t.Sense = evidence.Crown; isNatural {
 				t.Role, t.Sense = lex.Filler, nil
 			}
 		case evidence.Restoration:
 			// "Filled" and "restored" may only lead up to what did it.
-			if t.Is(lex.Adjective) && (near.Means(evidence.Implant, evidence.SinusesNotIncluded, evidence.EndodonticTreatment) && !ts.At(k-1).Is(lex.And) || inSinus) ||
-				word == "composite" && following.Sense == bareCrown || strings.HasPrefix(word, "reconstruction") && !ts.Has(lex.Teeth) {
+			if t.Is(lex.Adjective) &&
+				(near.Means(evidence.Implant, evidence.SinusesNotIncluded, evidence.EndodonticTreatment) &&
+					!ts.At(k-1).Is(lex.And) || inSinus) ||
+				word == "composite" && following.Sense == bareCrown ||
+				strings.HasPrefix(word, "reconstruction") && !ts.Has(lex.Teeth) {
 				t.Role, t.Sense = lex.Filler, nil
 			}
 		case thickening:
-			if t.Sense = evidence.SinusPathology; !inSinus && word == "thickening" && ts.At(k-2).Sense == evidence.OsteolyticLesion {
+			if t.Sense = evidence.SinusPathology; !inSinus && word == "thickening" &&
+				ts.At(k-2).Sense == evidence.OsteolyticLesion {
 				t.Sense = evidence.OsteoscleroticLesion
 			} else if !inSinus && near.Means(apical) && !strings.HasPrefix(word, "thick") {
 				t.Sense = lex.ApicalLesion
@@ -100,7 +109,8 @@ func (c *clause) disambiguate() {
 			case ts.Means(evidence.Caries) && !ts.Means(apical, lex.ApicalLesion) && !ts.Has(lex.Negation, lex.Or),
 				ts.Means(evidence.CondylesNotIncluded) && !ts.Has(lex.Teeth),
 				lex.Among(strings.ToLower(ts.At(k+1).In(c.text)), "line rim border borders margin margins halo"),
-				(t.Sense == lex.Lesion || t.Sense == lex.BoneLesion) && near.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion):
+				(t.Sense == lex.Lesion || t.Sense == lex.BoneLesion) &&
+					near.Means(evidence.OsteolyticLesion, evidence.OsteoscleroticLesion):
 				t.Role, t.Sense = lex.Filler, nil
 			}
 		}
@@ -108,7 +118,8 @@ func (c *clause) disambiguate() {
 }
 
 func (c *clause) aboutSinus() bool {
-	return c.section.Means(evidence.SinusesNotIncluded) || c.previous.Last(lex.Structure).Sense == evidence.SinusesNotIncluded
+	return c.section.Means(evidence.SinusesNotIncluded) ||
+		c.previous.Last(lex.Structure).Sense == evidence.SinusesNotIncluded
 }
 
 // takeStands finds how far each denial, doubt and piece of advice reaches.
@@ -124,8 +135,10 @@ func (c *clause) takeStands() {
 	for i := len(c.fragments) - 1; i > 0; i-- {
 		f, before := c.fragments[i], c.fragments[i-1]
 		k := f.Index(lex.Noun)
-		if k >= 0 && !f.Terms[:k].Has(lex.Negation, denial, doubt, lex.Teeth, verb, plan) && f.stand[k] != (stand{}) && f.lead != lex.With &&
-			before.Has(lex.Noun) && !before.Has(verb, lex.Teeth, lex.Affirmation, lex.Negation, region) && (f.lead != lex.Comma || !f.Has(lex.Teeth)) && !f.stand[k].ignored {
+		if k >= 0 && !f.Terms[:k].Has(lex.Negation, denial, doubt, lex.Teeth, verb, plan) && f.stand[k] != (stand{}) &&
+			f.lead != lex.With &&
+			before.Has(lex.Noun) && !before.Has(verb, lex.Teeth, lex.Affirmation, lex.Negation, region) &&
+			(f.lead != lex.Comma || !f.Has(lex.Teeth)) && !f.stand[k].ignored {
 			for n := range before.stand {
 				before.stand[n] = f.stand[k]
 			}
@@ -139,11 +152,13 @@ func (c *clause) reaches(i int, carried stand) bool {
 	switch {
 	case f.lead == lex.Or:
 		return true
-	case f.lead == lex.Exception, f.Has(lex.Negation), f.At(nextMeaningful(f.Terms, -1)).Is(lex.Teeth, lex.Pronoun) && f.Has(lex.Noun, lex.Adjective):
+	case f.lead == lex.Exception, f.Has(lex.Negation),
+		f.At(nextMeaningful(f.Terms, -1)).Is(lex.Teeth, lex.Pronoun) && f.Has(lex.Noun, lex.Adjective):
 		return false
 	case carried.ignored:
 		return f.lead != lex.Comma || !f.Has(verb, lex.Affirmation)
-	case f.lead == lex.With, before.Has(lex.Teeth) && f.Has(lex.Teeth) && f.Has(lex.Noun, lex.Adjective), f.At(0).Is(verb), f.At(0).Sense == lex.Present:
+	case f.lead == lex.With, before.Has(lex.Teeth) && f.Has(lex.Teeth) && f.Has(lex.Noun, lex.Adjective),
+		f.At(0).Is(verb), f.At(0).Sense == lex.Present:
 		return false
 	case f.lead == lex.And:
 		return !f.Has(verb) || !before.Has(verb, lex.Affirmation)
@@ -177,7 +192,8 @@ func (f *fragment) takeStand(current stand) stand {
 		case denial:
 			following := f.At(nextMeaningful(f.Terms, k))
 			backward = backward && following.Is(lex.Affirmation)
-			if following.Is(lex.Affirmation, lex.Noun, lex.Adjective, lex.Nearness, lex.Course, lex.Extent, normality, lex.Pronoun) || rest.Has(lex.Nearness, lex.Course) {
+			if following.Is(lex.Affirmation, lex.Noun, lex.Adjective, lex.Nearness, lex.Course, lex.Extent, normality,
+				lex.Pronoun) || rest.Has(lex.Nearness, lex.Course) {
 				mark(func(s *stand) { s.denied = true })
 			}
 		case doubt:
@@ -188,7 +204,8 @@ func (f *fragment) takeStand(current stand) stand {
 		case likelihood:
 			current.hedged = true
 		case plan:
-			backward = f.At(k-1).Is(verb, lex.Noun) || !f.Terms[:k].Has(verb) && rest.Only(lex.Filler) || f.Terms[:k].Means(evidence.Missing) && !f.Terms[:k].Has(verb)
+			backward = f.At(k-1).Is(verb, lex.Noun) || !f.Terms[:k].Has(verb) && rest.Only(lex.Filler) ||
+				f.Terms[:k].Means(evidence.Missing) && !f.Terms[:k].Has(verb)
 			mark(func(s *stand) { s.ignored = true })
 		case lex.Extent:
 			if t.Sense == lex.Excluded && f.Terms[:k].Has(lex.Noun) && !f.Has(lex.Structure, scanWord) {
@@ -196,7 +213,8 @@ func (f *fragment) takeStand(current stand) stand {
 			}
 		case lex.Preposition, landmark:
 			// In "no caries under the crown" the crown is there.
-			if f.At(k-1).Is(lex.Noun, otherFinding, lex.UnknownWord) && k > 0 && f.At(nextMeaningful(f.Terms, k)).Is(lex.Noun, lex.Adjective) && f.At(k-1).Sense != evidence.Missing {
+			if f.At(k-1).Is(lex.Noun, otherFinding, lex.UnknownWord) && k > 0 &&
+				f.At(nextMeaningful(f.Terms, k)).Is(lex.Noun, lex.Adjective) && f.At(k-1).Sense != evidence.Missing {
 				current = stand{ignored: current.ignored}
 			}
 		}

@@ -34,8 +34,10 @@ func (f *fragment) teethFirst() bool {
 // isBare reports whether a fragment adds teeth to a list and says nothing of its own.
 func (f *fragment) isBare() bool {
 	k := f.Index(lex.Teeth, region)
-	return k >= 0 && f.lead != lex.Exception && f.Terms[:k].Only(lex.Preposition, lex.ToothWord, lex.Filler, lex.SideWord, lex.JawWord, lex.Course, lex.Pronoun, degree) &&
-		!f.Has(lex.Noun, lex.Adjective, otherFinding, lex.Nearness, verb, lex.Affirmation, lex.Extent, denial, lex.Negation, lex.Canal, unjudged, normality)
+	return k >= 0 && f.lead != lex.Exception && f.Terms[:k].Only(lex.Preposition, lex.ToothWord, lex.Filler, lex.SideWord,
+		lex.JawWord, lex.Course, lex.Pronoun, degree) &&
+		!f.Has(lex.Noun, lex.Adjective, otherFinding, lex.Nearness, verb, lex.Affirmation, lex.Extent, denial, lex.Negation,
+			lex.Canal, unjudged, normality)
 }
 
 // placesOf finds the teeth or regions of which the finding at k in fragment i speaks.
@@ -43,7 +45,8 @@ func (c *clause) placesOf(i, k int) lex.Terms {
 	f := c.fragments[i]
 	if own, ok := f.ownTeeth(k); ok {
 		// In "a crown on the implant at 36 and on tooth 35" the list goes on for the crown alone.
-		if own > k && f.Terms[:k].Has(lex.Noun) && f.At(k-1).Is(lex.Preposition) && i+1 < len(c.fragments) && c.fragments[i+1].Has(lex.ToothWord) {
+		if own > k && f.Terms[:k].Has(lex.Noun) && f.At(k-1).Is(lex.Preposition) && i+1 < len(c.fragments) &&
+			c.fragments[i+1].Has(lex.ToothWord) {
 			return lex.Terms{f.At(own)}
 		} else if own > k {
 			return append(lex.Terms{f.At(own)}, c.bare(i, 1)...)
@@ -59,17 +62,23 @@ func (c *clause) placesOf(i, k int) lex.Terms {
 
 	left, right := -1, -1
 	for n, other := range c.fragments {
-		switch has := other.teethIndexes() != nil || other.Has(region) || other.Has(lex.Teeth) && other.Has(lex.Canal, lex.Nearness) && !c.terms[:c.terms.Index(lex.Nearness)+1].Has(lex.Teeth); {
+		switch has := other.teethIndexes() != nil || other.Has(region) || other.Has(lex.Teeth) &&
+			other.Has(lex.Canal, lex.Nearness) && !c.terms[:c.terms.Index(lex.Nearness)+1].Has(lex.Teeth); {
 		case has && n < i:
 			left = n
 		case has && n > i && right < 0:
 			right = n
 		}
 	}
-	leansLeft := left >= 0 && (c.fragments[left].teethFirst() || f.At(k).Is(lex.Adjective, lex.Nearness, lex.Figure) || f.Has(lex.Pronoun, verb) || c.spells(f.Terms, "without") ||
-		slices.ContainsFunc(c.fragments[left+1:i+1], func(f *fragment) bool { return f.lead == lex.With || f.lead == lex.Or && f.stand[0].denied }))
+	leansLeft := left >= 0 &&
+		(c.fragments[left].teethFirst() || f.At(k).Is(lex.Adjective, lex.Nearness, lex.Figure) || f.Has(lex.Pronoun, verb) ||
+			c.spells(f.Terms, "without") ||
+			slices.ContainsFunc(c.fragments[left+1:i+1], func(f *fragment) bool {
+				return f.lead == lex.With || f.lead == lex.Or && f.stand[0].denied
+			}))
 	switch {
-	case right >= 0 && !leansLeft && (c.fragments[right].isBare() || !c.fragments[right].teethFirst() && !f.Has(degree, lex.JawWord, lex.Structure)):
+	case right >= 0 && !leansLeft &&
+		(c.fragments[right].isBare() || !c.fragments[right].teethFirst() && !f.Has(degree, lex.JawWord, lex.Structure)):
 		return append(lex.Terms{c.fragments[right].First(lex.Teeth, region)}, c.bare(right, 1)...)
 	case left >= 0 && (leansLeft || !f.stand[k].denied):
 		places := lex.Terms{c.fragments[left].First(lex.Teeth, region)}
@@ -93,8 +102,9 @@ func (c *clause) placesOf(i, k int) lex.Terms {
 // refersBack reports whether a clause with no teeth is about those of the clause before.
 func (c *clause) refersBack(i, k int) bool {
 	f := c.fragments[i]
-	return !c.terms.Has(lex.Teeth) && (c.terms.Has(lex.Pronoun) || c.spells(c.terms, "tooth element") || c.continues && !f.stand[k].denied ||
-		!f.stand[k].denied && (f.Means(apical, lex.ApicalLesion) || f.At(k).Is(lex.Nearness)) && len(c.subject.Teeth) == 1)
+	return !c.terms.Has(lex.Teeth) &&
+		(c.terms.Has(lex.Pronoun) || c.spells(c.terms, "tooth element") || c.continues && !f.stand[k].denied ||
+			!f.stand[k].denied && (f.Means(apical, lex.ApicalLesion) || f.At(k).Is(lex.Nearness)) && len(c.subject.Teeth) == 1)
 }
 
 func (f *fragment) ownTeeth(k int) (int, bool) {
@@ -107,14 +117,16 @@ func (f *fragment) ownTeeth(k int) (int, bool) {
 		}
 	}
 	switch {
-	case after >= 0 && (before < 0 || !f.teethFirst() || f.At(k).Is(lex.Adjective) && nextMeaningful(f.Terms, k) == after && !f.At(after).Located && f.Terms[before:k].Has(lex.Nearness)):
+	case after >= 0 && (before < 0 || !f.teethFirst() || f.At(k).Is(lex.Adjective) &&
+		nextMeaningful(f.Terms, k) == after && !f.At(after).Located && f.Terms[before:k].Has(lex.Nearness)):
 		return after, true
 	case before >= 0:
 		return before, true
 	}
 	// A lesion "between 34 and 35" belongs to neither, but a bridge does.
 	n := f.Index(lex.Teeth)
-	return n, n >= 0 && (f.At(k).Sense == evidence.ProsthesisRelated && f.Means(between) || f.At(k).Is(lex.Adjective) && nextMeaningful(f.Terms, k) == n)
+	return n, n >= 0 && (f.At(k).Sense == evidence.ProsthesisRelated && f.Means(between) ||
+		f.At(k).Is(lex.Adjective) && nextMeaningful(f.Terms, k) == n)
 }
 
 // bare collects the teeth of the fragments that continue a list, after fragment i or before it.
@@ -123,8 +135,10 @@ func (c *clause) bare(i, step int) lex.Terms {
 	for n := i + step; n >= 0 && n < len(c.fragments) && c.fragments[n].isBare(); n += step {
 		f := c.fragments[n]
 		// Teeth between two statements belong to the next, if that starts with teeth and follows "and".
-		isNext := n+1 < len(c.fragments) && c.fragments[n+1].teethFirst() && c.fragments[n+1].lead == lex.And && !c.fragments[n+1].isBare() && !f.First(lex.Teeth).Located
-		if !f.Has(lex.Teeth) && c.fragments[i].Has(lex.Teeth) || step > 0 && (isNext || f.lead == lex.With) || step < 0 && n > 0 && !c.fragments[n-1].teethFirst() && !isNext {
+		isNext := n+1 < len(c.fragments) && c.fragments[n+1].teethFirst() && c.fragments[n+1].lead == lex.And &&
+			!c.fragments[n+1].isBare() && !f.First(lex.Teeth).Located
+		if !f.Has(lex.Teeth) && c.fragments[i].Has(lex.Teeth) || step > 0 && (isNext || f.lead == lex.With) ||
+			step < 0 && n > 0 && !c.fragments[n-1].teethFirst() && !isNext {
 			break
 		}
 		f.used, places = true, append(places, f.First(lex.Teeth, region))
@@ -135,7 +149,9 @@ func (c *clause) bare(i, step int) lex.Terms {
 // positionsOf reads "34-37" as a range or as two teeth. That depends on what is said of them, and on
 // whether the report writes lists with hyphens.
 func (c *clause) positionsOf(t lex.Term, said lex.Sense) []evidence.FDI {
-	crossesMidline := slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p.Side() != t.Through[0].Side() }) &&
+	crossesMidline := slices.ContainsFunc(t.Through, func(p evidence.FDI) bool {
+		return p.Side() != t.Through[0].Side()
+	}) &&
 		slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 == 1 && !slices.Contains(t.Teeth, p) })
 	isFront := !slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 > 3 })
 	switch {
@@ -160,7 +176,8 @@ func (c *clause) exceptions(i int) (int, []evidence.FDI) {
 	return 0, nil
 }
 
-// sayOfTeeth states a label, or that teeth are present, at some places. A region gives one statement, which names no tooth.
+// sayOfTeeth states a label, or that teeth are present, at some places. A region gives one statement, which names no
+// tooth.
 func (c *clause) sayOfTeeth(i int, s stand, said lex.Sense, places lex.Terms) {
 	n, excepted := c.exceptions(i)
 	label := lex.As[evidence.Label](said)
@@ -184,7 +201,9 @@ func (c *clause) sayOfTeeth(i int, s stand, said lex.Sense, places lex.Terms) {
 		}
 	}
 	for _, f := range c.fragments {
-		f.used = f.used || c.fragments[i].used && f.isBare() && slices.ContainsFunc(places, func(t lex.Term) bool { return t.Span == f.First(lex.Teeth, region).Span })
+		f.used = f.used || c.fragments[i].used && f.isBare() && slices.ContainsFunc(places, func(t lex.Term) bool {
+			return t.Span == f.First(lex.Teeth, region).Span
+		})
 	}
 }
 
@@ -193,7 +212,8 @@ func (c *clause) states(i int) {
 	f := c.fragments[i]
 	at := f.teethIndexes()
 	k := f.Index(lex.Affirmation, lex.Extent, unjudged)
-	if at == nil || f.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Canal, lex.Course) || f.lead == lex.Exception || f.stand[at[0]].ignored {
+	if at == nil || f.Has(lex.Noun, lex.Adjective, lex.Nearness, lex.Canal, lex.Course) || f.lead == lex.Exception ||
+		f.stand[at[0]].ignored {
 		return
 	}
 	if k < 0 {
@@ -207,7 +227,8 @@ func (c *clause) states(i int) {
 	switch {
 	case f.Has(unjudged) || f.Means(lex.Excluded) || s.denied && (f.Has(scanWord) || f.Means(lex.Included)):
 		s = stand{reason: lex.Pick(f.Has(unjudged) && !c.terms.Has(scanWord), unassessable, lex.OutOfView)}
-	case f.Has(otherFinding), f.Has(lex.Negation) && at[0] < f.Index(lex.Negation), subject.Located && f.Terms[:at[0]].Has(lex.UnknownWord, lex.Structure),
+	case f.Has(otherFinding), f.Has(lex.Negation) && at[0] < f.Index(lex.Negation),
+		subject.Located && f.Terms[:at[0]].Has(lex.UnknownWord, lex.Structure),
 		s.denied && f.Terms[k:].Has(lex.UnknownWord):
 		return
 	}
@@ -254,7 +275,8 @@ func (c *clause) edentulism(i, k int) {
 		return
 	}
 	var places lex.Terms
-	if f.Has(lex.Teeth, region) || i+1 < len(c.fragments) && c.fragments[i+1].isBare() || i > 0 && c.fragments[i-1].isBare() || c.topic.Is(lex.Teeth) {
+	if f.Has(lex.Teeth, region) || i+1 < len(c.fragments) && c.fragments[i+1].isBare() ||
+		i > 0 && c.fragments[i-1].isBare() || c.topic.Is(lex.Teeth) {
 		places = c.placesOf(i, k)
 	} else if c.section.Has(region) {
 		places = c.section.All(region)
@@ -270,5 +292,7 @@ func (c *clause) edentulism(i, k int) {
 			places[n].Role = lex.Teeth
 		}
 	}
-	c.sayOfTeeth(i, s, evidence.Missing, lex.Filter(places, func(t lex.Term) bool { return t.Is(lex.Teeth) || f.At(k).Sense == lex.Edentulous && !s.denied }))
+	c.sayOfTeeth(i, s, evidence.Missing, lex.Filter(places, func(t lex.Term) bool {
+		return t.Is(lex.Teeth) || f.At(k).Sense == lex.Edentulous && !s.denied
+	}))
 }
