@@ -152,13 +152,9 @@ var toothCodes = [4][8]string{
 }
 
 func toothCode(t evidence.FDI) code {
-	names := [8]string{
-		"central incisor", "lateral incisor", "canine", "first premolar", "second premolar", "first molar", "second molar",
-		"third molar",
-	}
 	jaw := "Mandibular "
 	if t.Upper() {
 		jaw = "Permanent maxillary "
 	}
-	return sct(toothCodes[t/10-1][t%10-1], jaw+string(t.Side())+" "+names[t%10-1]+" tooth")
+	return sct(toothCodes[t.Quadrant()-1][t.FromMidline()-1], jaw+string(t.Side())+" "+t.Name()+" tooth")
 }

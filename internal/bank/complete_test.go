@@ -207,8 +207,8 @@ func drawClause(t *rapid.T) planted {
 	p.teeth = rapid.SliceOfNDistinct(fewTeeth, 0, 2, rapid.ID).Draw(t, "teeth")
 	var names []string
 	for _, tooth := range p.teeth {
-		names = append(names,
-			fmt.Sprintf(rapid.SampledFrom([]string{"*%d%d", "%d%d", "tooth %d.%d"}).Draw(t, "form"), tooth/10, tooth%10))
+		form := rapid.SampledFrom([]string{"*%d%d", "%d%d", "tooth %d.%d"}).Draw(t, "form")
+		names = append(names, fmt.Sprintf(form, tooth.Quadrant(), tooth.FromMidline()))
 	}
 	p.text = strings.TrimSpace(strings.Replace(p.text, "@", strings.Join(names, ", "), 1))
 	if p.code != "" {

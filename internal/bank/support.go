@@ -98,7 +98,7 @@ func (t *term) grounds(record evidence.Record, tooth evidence.FDI) (ids []string
 		case t.ofTooth() && f.Tooth != tooth:
 		case slices.Contains(t.unless, f.Label):
 			return nil
-		case f.Label == evidence.Missing && f.Tooth%10 == 8:
+		case f.Label == evidence.Missing && f.Tooth.ThirdMolar():
 			// A third molar may never have formed, and is not replaced.
 		case slices.Contains(t.needs, f.Label):
 			ids = append(ids, f.ID)

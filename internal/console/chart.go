@@ -62,7 +62,7 @@ func (e *evidenceView) drawChart(universal bool) {
 func newTooth(position evidence.FDI, state evidence.State, findings []evidence.Finding) tooth {
 	t := tooth{
 		Number: position, State: state, Signs: picture.Signs(findings...), Spoken: stateNames[state],
-		Shape: []string{"incisor", "incisor", "canine", "premolar", "premolar", "molar", "molar", "molar"}[position%10-1],
+		Shape: position.Kind(),
 	}
 	for _, f := range findings {
 		t.Shows, t.Spoken = append(t.Shows, f.ID), t.Spoken+", "+f.Label.Name()

@@ -150,7 +150,7 @@ func TestOtherLabelsOfASoundMouth(t *testing.T) {
 		},
 		"mirrored": {err: anatomy.ErrMirrored, change: func(_ int, l uint8) uint8 {
 			if isTooth(l) {
-				return [...]uint8{1: 20, 10, 40, 30}[l/10] + l%10
+				return uint8(evidence.FDI(l).Twin())
 			}
 			return l
 		}},

@@ -53,7 +53,7 @@ func (a *Anatomy) outlineRidges(ctx context.Context, bundle *model.Bundle) error
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for number, site := range a.Sites {
-		if site.Crest == nil || number%10 == 8 || site.Object != nil && site.Object.Kind == Screw {
+		if site.Crest == nil || number.ThirdMolar() || site.Object != nil && site.Object.Kind == Screw {
 			continue
 		}
 		site.Outlines = make([]*Outline, 3)

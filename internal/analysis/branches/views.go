@@ -145,8 +145,8 @@ func (c *Cutter) longAxis(voxels []int) r3.Vec {
 // alongArch runs from the centre of the mesial neighbour to that of the distal one.
 func (c *Cutter) alongArch(number evidence.FDI) r3.Vec {
 	mesial := number - 1
-	if number%10 == 1 {
-		mesial = Twin(number)
+	if number.FromMidline() == 1 {
+		mesial = number.Twin()
 	}
 	center := func(neighbour evidence.FDI) r3.Vec {
 		if object := c.object(neighbour); object != nil {
@@ -158,14 +158,6 @@ func (c *Cutter) alongArch(number evidence.FDI) r3.Vec {
 		return line
 	}
 	return c.anatomy.Sites[number].Distal
-}
-
-// Twin is the same position on the other side.
-func Twin(number evidence.FDI) evidence.FDI {
-	if number/10%2 == 1 {
-		return number + 10
-	}
-	return number - 10
 }
 
 // bounds returns the smallest box along some axes that holds the voxels' centres.

@@ -15,14 +15,14 @@ import (
 // measure.
 func (s *sheet) axisOf(t *tooth) (axis r3.Vec, grid float64) {
 	// A segmenter often misses the roots of a molar that is buried or on its side.
-	if t.number%10 == 8 || t.number%10 >= 6 && t.sunk > mostSunk {
+	if t.number.ThirdMolar() || t.number.FromMidline() >= 6 && t.sunk > mostSunk {
 		if axis, ok := s.crownAxis(t); ok {
 			return axis, 0
 		}
 	}
 	axis = s.maskAxis(t)
 	// Only a third molar lies on its side and still reaches the bite. In any other, metal has bent the mask.
-	if t.number%10 < 8 && !(t.sunk > mostSunk) && s.tilt(t.Upper, axis) > mostTilted {
+	if !t.number.ThirdMolar() && !(t.sunk > mostSunk) && s.tilt(t.Upper, axis) > mostTilted {
 		axis = s.BiteNormal(t.Upper)
 	}
 	return axis, s.Steps[0].X

@@ -88,7 +88,7 @@ func (s *sheet) nearCanals() {
 			s.leaveOpen(evidence.ToothCloseToCanal, 0, side, untraced)
 		}
 		for _, t := range s.teeth {
-			if t.overCanal() && t.number.Side() == side {
+			if t.number.OverCanal() && t.number.Side() == side {
 				s.nearCanal(t, s.toothToCanal(t, roots[int(t.number)]), third)
 			}
 		}
@@ -102,8 +102,6 @@ func (s *sheet) toothAt(p r3.Vec) int {
 	}
 	return 0
 }
-
-func (t *tooth) overCanal() bool { return !t.Upper && t.number%10 >= 5 }
 
 // toothToCanal takes the root's surface from the canal network, which outlines it more finely than the segmenter.
 // But the network may miss a root, so where the segmenter's dentine comes clearly nearer, that counts.

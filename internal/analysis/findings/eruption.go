@@ -29,9 +29,9 @@ func (s *sheet) eruption() {
 			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center))
 		case buried && s.mayBeRoot(t):
 			s.leaveOpen(evidence.Impacted, t.number, "", likeRoot)
-		case !buried && t.number%10 == 8 && angle > mostTilted && s.hasMoved(t.number):
+		case !buried && t.number.ThirdMolar() && angle > mostTilted && s.hasMoved(t.number):
 			s.leaveOpen(evidence.Impacted, t.number, "", blurred)
-		case buried || t.number%10 == 8 && angle > mostTilted:
+		case buried || t.number.ThirdMolar() && angle > mostTilted:
 			sure := 0.8
 			if t.sunk > mostSunk {
 				sure = margin(t.sunk, mostSunk, 1)

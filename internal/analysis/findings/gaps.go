@@ -42,7 +42,7 @@ func (s *sheet) positions() {
 		}
 		r := s.measureRidge(number, site)
 		f.At = point(geom.Along(r.crest, rootward(number.Upper()), 2))
-		if s.add(f, r.height, r.width); number%10 >= 5 {
+		if s.add(f, r.height, r.width); number.FromMidline() >= 5 {
 			gaps[number.Upper()] = append(gaps[number.Upper()], gap{f.At, s.steady(number, r.height)})
 		}
 	}

@@ -49,7 +49,7 @@ func onArch(along, buccal, z float64) r3.Vec {
 
 // at returns a point on the axis of a position.
 func at(number evidence.FDI, depth float64) r3.Vec {
-	along := toothPlaces[number%10-1]
+	along := toothPlaces[number.FromMidline()-1]
 	if number.Side() == evidence.Right {
 		along = -along
 	}
@@ -197,7 +197,7 @@ func (m *mouth) hideCanal(number evidence.FDI, reach float64) {
 }
 
 func toothRadius(number evidence.FDI) float64 {
-	if number%10 >= 6 {
+	if number.Kind() == "molar" {
 		return 4.2
 	}
 	return 2.7
@@ -216,7 +216,7 @@ func (m *mouth) addTooth(number evidence.FDI, tip, apex r3.Vec) {
 // addTeeth gives each position but the third molars, and those left out, an upright tooth.
 func (m *mouth) addTeeth(leftOut ...evidence.FDI) {
 	for _, number := range evidence.Positions() {
-		if number%10 < 8 && !slices.Contains(leftOut, number) {
+		if !number.ThirdMolar() && !slices.Contains(leftOut, number) {
 			m.addTooth(number, at(number, 0.5), at(number, apexDepth))
 		}
 	}
@@ -254,7 +254,7 @@ func (m *mouth) anatomy() *anatomy.Anatomy {
 			}
 		}
 		crest := at(number, crestDepth+0.4)
-		if site.Crest = &crest; number%10 < 8 && (site.Object == nil || site.Object.Kind == anatomy.Dummy) {
+		if site.Crest = &crest; !number.ThirdMolar() && (site.Object == nil || site.Object.Kind == anatomy.Dummy) {
 			site.Outlines = []*anatomy.Outline{m.outline(number, site)}
 		}
 	}

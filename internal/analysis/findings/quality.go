@@ -86,7 +86,7 @@ func (s *sheet) withholdBlurred() {
 			open := evidence.Unassessed{Label: label, Tooth: t.number, Reason: blurred}
 			if label.Tooth() == t.number {
 				open.Tooth, open.Side = 0, label.Side()
-			} else if label.Tooth() != 0 || label == evidence.ToothCloseToCanal && !t.overCanal() {
+			} else if label.Tooth() != 0 || label == evidence.ToothCloseToCanal && !t.number.OverCanal() {
 				continue
 			}
 			r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool { return n.Label == label })

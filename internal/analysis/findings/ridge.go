@@ -84,7 +84,7 @@ func (r ridge) read(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	crest, grid := r.sharpen(crest, r3.Scale(-1, r.inward), 2)
 	var height measure
 	switch {
-	case number%10 < 4:
+	case number.FromMidline() < 4:
 		height = withheld(evidence.BoneHeightMM, nothingBelow)
 	case number.Upper():
 		height = r.heightToSinus(crest, number)
@@ -212,7 +212,7 @@ func (r ridge) isSinus(floor, direction r3.Vec, number evidence.FDI) bool {
 	const reach, air = 8, -0.4 // A segmenter may take a thick lining for bone.
 	for d := 0.0; d < reach; d += 0.2 {
 		p := geom.Along(floor, direction, d)
-		if part, inView := r.PartAt(p); part == anatomy.Sinus || inView && number%10 > 4 && r.Fine(p) < air {
+		if part, inView := r.PartAt(p); part == anatomy.Sinus || inView && number.FromMidline() > 4 && r.Fine(p) < air {
 			return true
 		}
 	}

@@ -72,7 +72,7 @@ func (s *sheet) shortOfBite(t *tooth) float64 {
 
 // crownHeight is the mean for the tooth's position, in millimetres.
 func (t *tooth) crownHeight() float64 {
-	return [8]float64{9.6, 9.2, 10.2, 8.2, 7.7, 7.2, 7, 6.8}[t.number%10-1]
+	return [8]float64{9.6, 9.2, 10.2, 8.2, 7.7, 7.2, 7, 6.8}[t.number.FromMidline()-1]
 }
 
 func (t *tooth) depthOf(p r3.Vec) float64 { return r3.Dot(r3.Sub(p, t.tip), t.axis) }

@@ -135,7 +135,7 @@ func (s *Sides) add(said reference, masks evidence.Record) {
 	plain := []evidence.Label{evidence.Missing, evidence.Implant, evidence.Crown}
 	needTooth := []evidence.Label{evidence.Restoration, evidence.EndodonticTreatment, evidence.Impacted, evidence.Caries}
 	for _, tooth := range evidence.Positions() {
-		twin := branches.Twin(tooth)
+		twin := tooth.Twin()
 		if masks.Teeth[tooth].State == evidence.NotAssessed || masks.Teeth[twin].State == evidence.NotAssessed {
 			continue
 		}

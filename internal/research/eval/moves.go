@@ -103,7 +103,7 @@ func (m Move) Changed(before, after evidence.Record) []evidence.FDI {
 
 func (m Move) twin(number evidence.FDI) evidence.FDI {
 	if m.Mirrored {
-		number += [5]evidence.FDI{1: 10, 2: -10, 3: 10, 4: -10}[number/10]
+		return number.Twin()
 	}
 	return number
 }

@@ -186,7 +186,7 @@ func (s *site) bury(r dice, upper bool) {
 }
 
 func (s *site) treat(r dice, h history) {
-	wear := h.work * [8]float64{0.5, 0.5, 0.4, 1, 1.3, 2, 1.7, 0.5}[s.number%10-1]
+	wear := h.work * [8]float64{0.5, 0.5, 0.4, 1, 1.3, 2, 1.7, 0.5}[s.number.FromMidline()-1]
 	whole := s.kind == erupted
 	s.crowned = whole && r.chance(0.02*wear)
 	s.rootFilled = r.chance(0.035*wear) || s.crowned && r.chance(0.5)
@@ -226,7 +226,7 @@ func newExtras(r dice, h history, j *jaw) []*site {
 	var extras []*site
 	for _, s := range j.sites {
 		extra := &site{kind: erupted, form: s.form, pose: s.pose, along: s.along}
-		switch position := s.number % 10; {
+		switch position := s.number.FromMidline(); {
 		case slices.Contains(h.traits, MixedDentition) && position >= 3 && position <= 5:
 			if position > 3 {
 				extra.form = newForm(r, j.upper, 5, 0.7)

@@ -59,7 +59,7 @@ func TestTruthLiesOnTheLabels(t *testing.T) {
 func TestASoundMouthLacksOnlyThirdMolarsAndIsLopsided(t *testing.T) {
 	truth := New(1, Sound).Truth(bothJaws)
 	for number, tooth := range truth.Teeth {
-		if (tooth.State == evidence.Absent) != (number%10 == 8) {
+		if (tooth.State == evidence.Absent) != number.ThirdMolar() {
 			t.Errorf("%d is %s", number, tooth.State)
 		}
 	}

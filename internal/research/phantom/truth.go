@@ -141,7 +141,7 @@ func (t *truth) site(j *jaw, s *site) {
 	}
 	if distance, at := t.toCanal(s.pose, s.solid()); distance <= closeToCanal {
 		add(true, evidence.ToothCloseToCanal, at, values{evidence.DistanceMM: distance})
-		if s.number%10 == 8 {
+		if s.number.ThirdMolar() {
 			label := evidence.Label(fmt.Sprintf("%d_close_to_%s_IAC", s.number, s.number.Side()))
 			t.add(evidence.Finding{
 				Label: label, Side: s.number.Side(), At: point(at), Measurements: values{evidence.DistanceMM: distance},
@@ -152,7 +152,7 @@ func (t *truth) site(j *jaw, s *site) {
 
 // ridge measures the bone at a gap between the second premolar and the second molar, and notes atrophy.
 func (t *truth) ridge(j *jaw, s *site) map[string]float64 {
-	if position := s.number % 10; position < 5 || position > 7 || s.kind == implant {
+	if position := s.number.FromMidline(); position < 5 || position > 7 || s.kind == implant {
 		return nil
 	}
 	side := int(math.Copysign(0.5, s.along) + 0.5)

@@ -114,7 +114,7 @@ func (p problem) in(truth evidence.Record, random *rand.Rand) (teeth string, fou
 	}
 	var named []string
 	for _, f := range truth.Findings {
-		if f.Label == p.label && (f.Label != evidence.Missing || f.Tooth%10 != 8) {
+		if f.Label == p.label && (f.Label != evidence.Missing || !f.Tooth.ThirdMolar()) {
 			named = append(named, fmt.Sprint("*", f.Tooth))
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"dentinel/internal/analysis/anatomy"
-	"dentinel/internal/analysis/branches"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/research/phantom"
 	"dentinel/pipeline"
@@ -71,7 +70,7 @@ func lopsided() (*phantom.Phantom, evidence.Record) {
 func compare(got, truth evidence.Record) (r Result) {
 	const near = 3.5 // millimetres, as seen from above
 	for number, want := range truth.Teeth {
-		tooth, other := got.Teeth[number], truth.Teeth[branches.Twin(number)]
+		tooth, other := got.Teeth[number], truth.Teeth[number.Twin()]
 		if want.State == evidence.Present {
 			r.Teeth++
 		}

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"dentinel/internal/analysis/anatomy"
-	"dentinel/internal/analysis/branches"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/testkit/modeltest"
 	"dentinel/internal/volume"
@@ -83,7 +82,7 @@ func TestASegmenterOfLabels(t *testing.T) {
 	manifest.Segmenter.Orientation = "RPS"
 	for class, label := range manifest.Segmenter.Classes {
 		if number := evidence.FDI(label); number.Valid() {
-			manifest.Segmenter.Classes[class] = int(branches.Twin(number))
+			manifest.Segmenter.Classes[class] = int(number.Twin())
 		}
 	}
 	if r, err := run(); !errors.Is(err, errMirrored) || r.Mirrored < 4 {

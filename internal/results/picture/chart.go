@@ -161,10 +161,10 @@ func (g glyph) draw(state evidence.State, findings []evidence.Finding) {
 }
 
 func (g glyph) halfWidth() float64 {
-	return [8]float64{2.5, 2.2, 2.5, 2.7, 2.7, 4.1, 3.9, 3.6}[g.position%10-1]
+	return [8]float64{2.5, 2.2, 2.5, 2.7, 2.7, 4.1, 3.9, 3.6}[g.position.FromMidline()-1]
 }
 
-func (g glyph) molar() bool { return g.position%10 >= 6 }
+func (g glyph) molar() bool { return g.position.Kind() == "molar" }
 
 func (g glyph) apices() []float64 {
 	if g.molar() {
@@ -178,7 +178,7 @@ func (g glyph) crown(style string) {
 	cusps := []point{{-w * 0.9, 0.2}, {w * 0.9, 0.2}}
 	if g.molar() {
 		cusps = []point{{-w * 0.6, 0.1}, {0, 0.9}, {w * 0.6, 0.1}}
-	} else if g.position%10 >= 3 {
+	} else if g.position.Kind() != "incisor" {
 		cusps = []point{{0, -0.1}}
 	}
 	g.rounded(style, slices.Concat(

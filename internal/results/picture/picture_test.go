@@ -159,7 +159,7 @@ func TestSlicesAreToScaleAndRightlyLabelled(t *testing.T) {
 
 func TestAPositionWithoutAPlaceIsEstimated(t *testing.T) {
 	for position, tooth := range example().Record.Teeth {
-		if tooth.Center == nil || position%10 == 8 {
+		if tooth.Center == nil || position.ThirdMolar() {
 			continue
 		}
 		record := evidence.Record{Teeth: maps.Clone(example().Record.Teeth)}

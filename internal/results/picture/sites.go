@@ -31,7 +31,7 @@ func sitesOf(record evidence.Record, a *arch) []site {
 		return urgency(a) - urgency(b)
 	}) {
 		at := placeOf(record, f)
-		if at == nil || f.Label == evidence.Missing && f.Tooth%10 == 8 && len(f.Measurements) == 0 {
+		if at == nil || f.Label == evidence.Missing && f.Tooth.ThirdMolar() && len(f.Measurements) == 0 {
 			continue // an absent third molar has nothing to show
 		}
 		along, height := a.locate(*at)

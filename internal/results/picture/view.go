@@ -115,7 +115,7 @@ func fromMidline(position evidence.FDI) float64 {
 		middles = [8]float64{4.3, 11.9, 19, 26.4, 33.3, 41.9, 52, 61.3}
 	}
 	if position.Side() == evidence.Right {
-		return -middles[position%10-1]
+		return -middles[position.FromMidline()-1]
 	}
-	return middles[position%10-1]
+	return middles[position.FromMidline()-1]
 }

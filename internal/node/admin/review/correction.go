@@ -183,8 +183,8 @@ func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evide
 	}
 	for _, position := range evidence.Positions() {
 		was := c.origins[position]
-		measured := overCanal(was) && was.Side() == position.Side() && !c.restated(position)
-		if overCanal(position) && c.states[position] == evidence.Present && !measured {
+		measured := was.OverCanal() && was.Side() == position.Side() && !c.restated(position)
+		if position.OverCanal() && c.states[position] == evidence.Present && !measured {
 			unknown = append(unknown, evidence.Unassessed{
 				Label: evidence.ToothCloseToCanal, Tooth: position, Reason: unmeasured,
 			})
@@ -203,9 +203,6 @@ func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evide
 	}
 	return negatives, unknown
 }
-
-// overCanal holds for the teeth whose distance to the canal the model measures.
-func overCanal(position evidence.FDI) bool { return !position.Upper() && position%10 >= 5 }
 
 // item is an entry under its present number, with only the measurements that still hold there.
 func (c *correction) item(e *entry) Item {
