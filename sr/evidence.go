@@ -15,21 +15,22 @@ import (
 
 // evidence is the record as a Measurement Report (TID 1500). Only findings get a measurement group,
 // so that no reader takes a negative for a finding.
-func (s *resultSet) evidence(record evidence.Record, text report.Report, rewriting report.Rewriting) result {
+func (s *resultSet) evidence(of series, in Input) (result, error) {
+	record, text := in.Record, in.Report
 	measurements := container(dcm("126010", "Imaging Measurements"),
 		textItem(modifier, dcm("111001", "Algorithm Name"), s.modelName()),
 		textItem(modifier, dcm("111003", "Algorithm Version"), s.modelVersion()))
 	for i, f := range record.Findings {
 		measurements.with(s.measurementGroup(f, i))
 	}
-	r := s.document(evidenceSeries, dcm("126000", "Imaging Measurement Report"), "1500",
+	r := s.document(of, dcm("126000", "Imaging Measurement Report"), "1500",
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
 		container(dcm("111028", "Image Library")),
 		measurements,
 		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...).
-			with(rewrites(rewriting, text)...))
+			with(rewrites(in.Rewriting, text)...))
 	s.replaces(r, Evidence)
-	return r
+	return r, nil
 }
 
 func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {

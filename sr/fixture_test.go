@@ -13,6 +13,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/results/picture"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -75,22 +76,23 @@ func everyLabel(in Input) Input {
 func fromFiles(t *testing.T, v *volume.Volume) (*volume.Scan, string) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, volume.WriteSeries(dir, v, volume.SeriesOptions{Seed: "source", PatientName: "Müller^Anna", PatientID: "P1"}))
+	options := volume.SeriesOptions{Seed: "source", PatientName: "Müller^Anna", PatientID: "P1"}
+	must.Succeed(t, volume.WriteSeries(dir, v, options))
 	var sources []volume.Source
 	for _, path := range filesIn(t, dir) {
 		sources = append(sources, volume.Source{Path: path})
 	}
 	plan, err := volume.PlanSeries(t.Context(), sources, volume.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	scan, err := plan.Load(t.Context(), nil)
-	must(t, err)
+	must.Succeed(t, err)
 	return scan, dir
 }
 
 func filesIn(t *testing.T, dir string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*.dcm"))
-	must(t, err)
+	must.Succeed(t, err)
 	return paths
 }
 
@@ -99,7 +101,7 @@ func save(t *testing.T, objects ...Object) string {
 	t.Helper()
 	dir := t.TempDir()
 	for _, object := range objects {
-		must(t, os.WriteFile(filepath.Join(dir, string(object.Kind)+".dcm"), object.Data, 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, string(object.Kind)+".dcm"), object.Data, 0o600))
 	}
 	return dir
 }
@@ -107,14 +109,22 @@ func save(t *testing.T, objects ...Object) string {
 func build(t *testing.T, in Input) []Object {
 	t.Helper()
 	objects, err := Build(in)
-	must(t, err)
+	must.Succeed(t, err)
 	return objects
+}
+
+// write makes one object that needs no pictures.
+func write(t *testing.T, set *resultSet, kind Kind, in Input) result {
+	t.Helper()
+	r, err := kind.objectType().write(set, kind.objectType().series, in)
+	must.Succeed(t, err)
+	return r
 }
 
 func read(t *testing.T, object Object) *dicom.Dataset {
 	t.Helper()
 	file, err := dicom.Read(bytes.NewReader(object.Data))
-	must(t, err)
+	must.Succeed(t, err)
 	return file.Dataset
 }
 
@@ -131,13 +141,6 @@ func withName(t *testing.T, header *dicom.Dataset, charset, name string) *dicom.
 		stream.WriteString(value)
 	}
 	named, err := dicom.Decode(&stream, dicom.ImplicitVRLittleEndian)
-	must(t, err)
+	must.Succeed(t, err)
 	return header.Clone().Copy(named, dicom.PatientName)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

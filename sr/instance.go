@@ -14,24 +14,6 @@ import (
 // product stands in Manufacturer and ManufacturerModelName, by which the node knows its own results.
 const product = "Dentinel"
 
-// A series is the fixed identity of one kind of result, by which a PACS can filter it.
-type series struct {
-	kind            Kind
-	class, modality string
-	number          int
-	description     string
-}
-
-var (
-	narrativeSeries    = series{Narrative, dicom.BasicTextSRStorage, "SR", 9001, "Dentinel draft report"}
-	evidenceSeries     = series{Evidence, dicom.Comprehensive3DSRStorage, "SR", 9002, "Dentinel draft findings"}
-	pdfSeries          = series{PDF, dicom.EncapsulatedPDFStorage, "DOC", 9003, "Dentinel draft report (PDF)"}
-	panoramaSeries     = series{Panorama, dicom.SecondaryCaptureImageStorage, "OT", 9004, "Dentinel draft panoramic view"}
-	segmentationSeries = series{Segmentation, dicom.SegmentationStorage, "SEG", 9005, "Dentinel draft segmentation"}
-	refusalSeries      = series{Narrative, dicom.BasicTextSRStorage, "SR", 9009, "Dentinel: Not analysed"}
-	rejectionSeries    = series{Rejected, KeyObjectSelectionStorage, "KO", 9010, "Dentinel rejection note"}
-)
-
 // instance returns the modules that every result has: patient, study, series, equipment and SOP Common.
 func (s *resultSet) instance(of series) result {
 	date, clock := s.Time.Format("20060102"), s.Time.Format("150405")

@@ -8,10 +8,10 @@ import (
 )
 
 // narrative is the report as a Basic Diagnostic Imaging Report (TID 2000).
-func (s *resultSet) narrative(text report.Report) result {
+func (s *resultSet) narrative(of series, in Input) (result, error) {
 	var sections []item
 	var findings item
-	for _, section := range text.Sections {
+	for _, section := range in.Report.Sections {
 		lines := linesOf(section)
 		switch section.Title {
 		case report.Scan:
@@ -32,9 +32,9 @@ func (s *resultSet) narrative(text report.Report) result {
 			findings.with(textItem(contains, codeFinding, append([]string{section.Title + ":"}, lines...)...))
 		}
 	}
-	r := s.document(narrativeSeries, codeCTReport, "2000", sections...)
+	r := s.document(of, codeCTReport, "2000", sections...)
 	s.replaces(r, Narrative)
-	return r
+	return r, nil
 }
 
 // refusal says that a scan was not analysed. It replaces every earlier report of that scan.

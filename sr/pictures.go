@@ -2,15 +2,14 @@ package sr
 
 import (
 	"fmt"
-	"image"
 	"strings"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/picture"
 )
 
-// pictures are the PDF and the panoramic view, for the many viewers that show no SR.
-func (s *resultSet) pictures(in Input) (pdf, panorama result, err error) {
+// draw makes the PDF and the panoramic view, for the many viewers that show no SR.
+func (s *resultSet) draw(in Input) (picture.Pictures, error) {
 	valid := patientAndStudy(s.header)
 	var signer string
 	if s.signed() {
@@ -35,13 +34,19 @@ func (s *resultSet) pictures(in Input) (pdf, panorama result, err error) {
 		},
 	})
 	if err != nil {
-		return result{}, result{}, fmt.Errorf("drawing the results: %w", err)
+		return drawn, fmt.Errorf("drawing the results: %w", err)
 	}
-	return s.encapsulatedPDF(drawn.PDF), s.secondaryCapture(drawn.Panorama), nil
+	return drawn, nil
 }
 
-func (s *resultSet) encapsulatedPDF(file []byte) result {
-	r := s.instance(pdfSeries)
+// encapsulatedPDF is the report as an Encapsulated PDF (PS3.3 A.45.1).
+func (s *resultSet) encapsulatedPDF(of series, _ Input) (result, error) {
+	drawn, err := s.drawn()
+	if err != nil {
+		return result{}, err
+	}
+	file := drawn.PDF
+	r := s.instance(of)
 	r.Set(dicom.ConversionType, "WSD").
 		Set(dicom.AcquisitionDateTime).
 		Set(dicom.BurnedInAnnotation, "YES").
@@ -55,10 +60,16 @@ func (s *resultSet) encapsulatedPDF(file []byte) result {
 		r.SetItems(dicom.SourceInstanceSequence, sources...)
 	}
 	s.replaces(r, PDF)
-	return r
+	return r, nil
 }
 
-func (s *resultSet) secondaryCapture(view *image.RGBA) result {
+// secondaryCapture is the panoramic view as a Secondary Capture Image (PS3.3 A.8.1).
+func (s *resultSet) secondaryCapture(of series, _ Input) (result, error) {
+	drawn, err := s.drawn()
+	if err != nil {
+		return result{}, err
+	}
+	view := drawn.Panorama
 	size := view.Rect.Size()
 	pixels := make([]byte, 3*size.X*size.Y)
 	for y := range size.Y {
@@ -67,7 +78,7 @@ func (s *resultSet) secondaryCapture(view *image.RGBA) result {
 			*(*[3]byte)(into[3*x:]) = [3]byte(from[4*x:])
 		}
 	}
-	r := s.instance(panoramaSeries)
+	r := s.instance(of)
 	s.derivedFromScan(r)
 	s.replacesImage(r)
 	r.Set(dicom.ImageType, "DERIVED", "SECONDARY").
@@ -80,5 +91,5 @@ func (s *resultSet) secondaryCapture(view *image.RGBA) result {
 		SetItems(dicom.DerivationCodeSequence, dcm("113073", "Curved multiplanar reformatting").item()).
 		SetInt(dicom.PlanarConfiguration, 0)
 	setPixels(r, "RGB", 3, size.X, size.Y, 8, pixels)
-	return r
+	return r, nil
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -41,12 +42,12 @@ func maskOn(t *testing.T, in Input, grid volume.Grid) Object {
 		frames[k] = volume.Slice{SOPClassUID: dicom.EnhancedCTImageStorage, SOPInstanceUID: "2.25.7", Frame: k + 1}
 	}
 	set, err := newResultSet(in.Scan.Header, frames, in.Options)
-	must(t, err)
+	must.Succeed(t, err)
 	in.Scan = &volume.Scan{Volume: &volume.Volume{Grid: grid}}
-	mask, err := set.segmentation(in)
-	must(t, err)
+	mask, err := set.segmentation(Segmentation.objectType().series, in)
+	must.Succeed(t, err)
 	objects, err := encode(mask)
-	must(t, err)
+	must.Succeed(t, err)
 	return objects[0]
 }
 
@@ -76,7 +77,7 @@ func TestHighdicomReadsTheResultsBack(t *testing.T) {
 	}
 	output := peertest.Run(t, python, "-W", "ignore", "testdata/read_back.py",
 		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filepath.Join(coarseDir, "seg.dcm"))
-	must(t, json.Unmarshal([]byte(output), &got))
+	must.Succeed(t, json.Unmarshal([]byte(output), &got))
 	if len(got.Findings) != len(in.Record.Findings) || len(got.Masks) != 2 {
 		t.Fatalf("read %d findings of %d, and %d masks", len(got.Findings), len(in.Record.Findings), len(got.Masks))
 	}

@@ -72,7 +72,7 @@ func RejectionNote(header *dicom.Dataset, rejected []Object, reason Rejection, o
 
 func referenceItem(o Object) item {
 	valueType := "COMPOSITE"
-	if o.SOPClassUID == panoramaSeries.class || o.SOPClassUID == segmentationSeries.class ||
+	if o.SOPClassUID == dicom.SecondaryCaptureImageStorage || o.SOPClassUID == dicom.SegmentationStorage ||
 		dicom.IsVolumeClass(o.SOPClassUID) {
 		valueType = "IMAGE"
 	}

@@ -17,7 +17,7 @@ type frame struct {
 }
 
 // segmentation is the anatomy as a binary Segmentation in the scan's frame of reference.
-func (s *resultSet) segmentation(in Input) (result, error) {
+func (s *resultSet) segmentation(of series, in Input) (result, error) {
 	segments := segmentsOf(in.Record)
 	var segmentOf [256]uint8 // counts from 1
 	for i, segment := range segments {
@@ -45,7 +45,7 @@ func (s *resultSet) segmentation(in Input) (result, error) {
 		return result{}, errors.New("the anatomy has no structure inside the scan")
 	}
 
-	r := s.instance(segmentationSeries)
+	r := s.instance(of)
 	s.derivedFromScan(r)
 	s.replacesImage(r)
 	s.setDimensions(r)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
 
 // mentions reports whether any attribute of a data set, however deep, has a value.
@@ -74,7 +75,7 @@ func TestRejectionNotes(t *testing.T) {
 	objects, uids := build(t, in), map[string]bool{}
 	for _, reason := range []Rejection{RejectedForQuality, RejectedForPatientSafety} {
 		note, err := RejectionNote(read(t, objects[0]), objects, reason, in.Options)
-		must(t, err)
+		must.Succeed(t, err)
 		dir := save(t, note)
 		validate(t, dir, filesIn(t, save(t, objects...))...)
 		check(t, "dsrdump", "dcmtk", filesIn(t, dir)[0])

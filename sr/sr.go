@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,19 +17,6 @@ import (
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
-)
-
-// Kind names a result object, as a destination's settings do.
-type Kind string
-
-// The kinds of result object. A "Not analysed" report is a Narrative.
-const (
-	Evidence     Kind = "sr"
-	Narrative    Kind = "text_sr"
-	Segmentation Kind = "seg"
-	PDF          Kind = "pdf"
-	Panorama     Kind = "image"
-	Rejected     Kind = "rejection" // a note that withdraws other objects
 )
 
 // Object is one result.
@@ -80,14 +68,16 @@ func Build(in Input) ([]Object, error) {
 		return nil, err
 	}
 	set.model = in.Record.Model
-	var mask, pdf, panorama result
+	set.drawn = sync.OnceValues(func() (picture.Pictures, error) { return set.draw(in) })
+	results := make([]result, len(objectTypes))
 	var group errgroup.Group
-	group.Go(func() (err error) { mask, err = set.segmentation(in); return err })
-	group.Go(func() (err error) { pdf, panorama, err = set.pictures(in); return err })
+	for i, t := range objectTypes {
+		group.Go(func() (err error) { results[i], err = t.write(set, t.series, in); return err })
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return encode(set.narrative(in.Report), set.evidence(in.Record, in.Report, in.Rewriting), pdf, panorama, mask)
+	return encode(results...)
 }
 
 // NotAnalysed returns a short report that says why a scan has no results, so that silence never
@@ -114,6 +104,8 @@ type resultSet struct {
 	header *dicom.Dataset
 	slices []volume.Slice
 	model  evidence.Model
+	// drawn returns the pictures, which are drawn once for all the objects that show them.
+	drawn func() (picture.Pictures, error)
 }
 
 func newResultSet(header *dicom.Dataset, slices []volume.Slice, options Options) (*resultSet, error) {

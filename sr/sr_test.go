@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -24,44 +25,11 @@ func texts(d *dicom.Dataset) string {
 	return text
 }
 
-func TestRevisions(t *testing.T) {
-	in := analysis()
-	in.Scan, _ = fromFiles(t, in.Scan.Volume)
-	first := build(t, in)
-	for i, again := range build(t, in) {
-		if !bytes.Equal(again.Data, first[i].Data) {
-			t.Errorf("a second run gives another %s", again.Kind)
-		}
-	}
-
-	refusal, err := NotAnalysed(in.Scan.Header, "a gap", in.Options)
-	must(t, err)
-	in.Options.Revision, in.Options.Predecessors = 2, first
-	second := build(t, in)
-	seen := map[string]bool{}
-	for _, object := range slices.Concat(first, second, []Object{refusal}) {
-		if seen[object.SOPInstanceUID] || seen[object.SeriesInstanceUID] {
-			t.Errorf("%s repeats a UID", object.Kind)
-		}
-		seen[object.SOPInstanceUID], seen[object.SeriesInstanceUID] = true, true
-		if read(t, object).String(dicom.StudyInstanceUID) != in.Scan.Header.String(dicom.StudyInstanceUID) {
-			t.Errorf("%s is in another study", object.Kind)
-		}
-	}
-	for i, object := range second {
-		named := read(t, object).Item(dicom.PredecessorDocumentsSequence).Item(dicom.ReferencedSeriesSequence).
-			Item(dicom.ReferencedSOPSequence).String(dicom.ReferencedSOPInstanceUID)
-		if document := object.Kind != Segmentation && object.Kind != Panorama; document && named != first[i].SOPInstanceUID {
-			t.Errorf("%s names %q as its predecessor", object.Kind, named)
-		}
-	}
-}
-
 func TestReportsSayAllAndAreDrafts(t *testing.T) {
 	in := everyLabel(analysis())
 	set, err := newResultSet(dicom.New().Set(dicom.TimezoneOffsetFromUTC, "+0900"), nil, in.Options)
-	must(t, err)
-	narrative := set.narrative(in.Report)
+	must.Succeed(t, err)
+	narrative := write(t, set, Narrative, in)
 	rest := texts(narrative.Dataset)
 	for _, section := range in.Report.Sections {
 		for _, sentence := range section.Sentences {
@@ -75,7 +43,7 @@ func TestReportsSayAllAndAreDrafts(t *testing.T) {
 	if !strings.Contains(texts(refusal.Dataset), "Not analysed. Reason: the slices have no spacing.") {
 		t.Errorf("the refusal says: %s", texts(refusal.Dataset))
 	}
-	for _, r := range []result{narrative, refusal, set.evidence(in.Record, in.Report, in.Rewriting)} {
+	for _, r := range []result{narrative, refusal, write(t, set, Evidence, in)} {
 		if r.String(dicom.PreliminaryFlag) != "PRELIMINARY" || r.String(dicom.VerificationFlag) != "UNVERIFIED" ||
 			!strings.Contains(texts(r.Dataset), "not a certified medical device") {
 			t.Errorf("%s is not marked as a draft", r.String(dicom.SeriesDescription))
@@ -89,8 +57,8 @@ func TestReportsSayAllAndAreDrafts(t *testing.T) {
 func TestOnlyWordsThatPassedTheGuardAreInTheSR(t *testing.T) {
 	in := everyLabel(analysis())
 	set, err := newResultSet(dicom.New(), nil, in.Options)
-	must(t, err)
-	text := texts(set.evidence(in.Record, in.Report, in.Rewriting).Dataset)
+	must.Succeed(t, err)
+	text := texts(write(t, set, Evidence, in).Dataset)
 	for _, want := range []string{
 		"Maxilla: accepted", "The upper draft.", in.Report.Sections[1].Sentences[0].Text, "Mandible: rejected",
 		"The lower draft.",
@@ -119,7 +87,7 @@ func TestNamesKeepTheirCharacterSet(t *testing.T) {
 		{`\ISO 2022 IR 149`, "Hong^Gildong=\x1b$)C\xc8\xab^\x1b$)C\xb1\xe6\xb5\xbf", "Hong^Gildong=홍^길동"},
 	} {
 		object, err := NotAnalysed(withName(t, dicom.New(), c.charset, c.raw), "a reason", Options{Seed: "names"})
-		must(t, err)
+		must.Succeed(t, err)
 		if !bytes.Contains(object.Data, []byte(c.raw)) {
 			t.Errorf("%s changed its bytes", c.name)
 		}
@@ -163,7 +131,7 @@ func TestCodesAndSeries(t *testing.T) {
 	in := everyLabel(analysis())
 	in.Scan, _ = fromFiles(t, in.Scan.Volume)
 	refusal, err := NotAnalysed(in.Scan.Header, "a reason", in.Options)
-	must(t, err)
+	must.Succeed(t, err)
 	objects, codes := append(build(t, in), refusal), map[code]bool{}
 	for _, object := range objects {
 		codesIn(read(t, object), codes)
@@ -181,7 +149,7 @@ func TestCodesAndSeries(t *testing.T) {
 	})
 	t.Run("the manual lists them", func(t *testing.T) {
 		manual, err := os.ReadFile("../docs/results.md")
-		must(t, err)
+		must.Succeed(t, err)
 		var wanted []string
 		for c := range codes {
 			if c.scheme == privateScheme {
@@ -206,7 +174,7 @@ func TestCodesAndSeries(t *testing.T) {
 	})
 	t.Run("none is invented", func(t *testing.T) {
 		table, err := os.ReadFile(peertest.Shared(t, "reference", "codes.tsv"))
-		must(t, err)
+		must.Succeed(t, err)
 		for c := range codes {
 			if !slices.Contains([]string{privateScheme, "UCUM", "RFC5646"}, c.scheme) &&
 				!strings.Contains(string(table), "\t"+c.value+"\t"+c.scheme+"\t") {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -64,12 +65,12 @@ func TestObjectsAreValid(t *testing.T) {
 		{Kind: PDF, SOPClassUID: dicom.EncapsulatedPDFStorage, SOPInstanceUID: "2.25.5", SeriesInstanceUID: "2.25.6"},
 	}
 	dir := save(t, build(t, in)...)
-	if len(filesIn(t, dir)) != 5 {
-		t.Fatalf("got %v, want five objects", filesIn(t, dir))
+	if len(filesIn(t, dir)) != len(objectTypes) {
+		t.Fatalf("got %v, want an object of each kind", filesIn(t, dir))
 	}
 	validate(t, dir, filesIn(t, sourceDir)...)
 	refusal, err := NotAnalysed(scan.Header, "the slices have\x00 no\tspacing", in.Options)
-	must(t, err)
+	must.Succeed(t, err)
 	refusalDir := save(t, refusal)
 	validate(t, refusalDir, filesIn(t, sourceDir)...)
 
@@ -112,7 +113,7 @@ func TestObjectsAreValidFromASloppyHeader(t *testing.T) {
 	}
 
 	refusal, err := NotAnalysed(dicom.New(), "", in.Options)
-	must(t, err)
+	must.Succeed(t, err)
 	validate(t, save(t, refusal))
 	validateTemplates(t, filepath.Join(dir, "sr.dcm")) // which has no finding
 }

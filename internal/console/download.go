@@ -45,7 +45,7 @@ func downloadsOf(detail admin.Detail) []download {
 	for _, f := range detail.Files {
 		switch {
 		case f.Kind != "":
-			objects = append(objects, download{f.Name, cmp.Or(kinds[f.Kind], f.Kind), "DICOM", f.Size})
+			objects = append(objects, download{f.Name, kindTitle(f.Kind), "DICOM", f.Size})
 		case f.Name == analyze.ReportFile:
 			plain = append(plain, download{f.Name, "Report", "Text", f.Size})
 		case f.Name == analyze.EvidenceFile:

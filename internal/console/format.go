@@ -15,12 +15,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"dentinel/conf"
 	"dentinel/internal/bank"
 	"dentinel/internal/console/account"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/picture"
 	"dentinel/internal/version"
 	"dentinel/internal/volume"
+	"dentinel/sr"
 )
 
 var functions = template.FuncMap{
@@ -39,7 +41,7 @@ var functions = template.FuncMap{
 	"has":        has[string],
 	"list":       func(values ...any) []any { return values },
 	"state":      func(s admin.State) badge { return cmp.Or(badges[s], badge{Text: capital(string(s))}) },
-	"kind":       func(kind string) string { return cmp.Or(kinds[kind], kind) },
+	"kind":       kindTitle,
 	"origin":     func(origin bank.Origin) string { return origins[origin] },
 	"directions": func() []string { return volume.Directions },
 	"listening":  netip.ParseAddrPort,
@@ -56,10 +58,11 @@ var badges = map[admin.State]badge{
 	admin.Refused: {"Refused", "warn"}, admin.Failed: {"Failed", "bad"}, admin.Retracted: {"Retracted", "bad"},
 }
 
-var kinds = map[string]string{
-	"sr": "Structured report", "text_sr": "Text report", "seg": "Segmentation", "pdf": "PDF report",
-	"image":  "Panoramic view",
-	"source": "The scan itself", "rejection": "Rejection note",
+func kindTitle(kind string) string {
+	if kind == conf.Source {
+		return "The scan itself"
+	}
+	return sr.Kind(kind).Title()
 }
 
 var origins = map[bank.Origin]string{

@@ -3,7 +3,9 @@ package console
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"dentinel/conf"
 	"dentinel/internal/node/admin"
@@ -107,12 +109,16 @@ type destinationForm struct {
 	Kinds []string
 }
 
-var resultKinds = []string{"sr", "text_sr", "seg", "pdf", "image"}
+// sendSetting returns the kinds that the settings allow ("oneof") or preselect ("default") for a destination.
+func sendSetting(tag string) []string {
+	send, _ := reflect.TypeFor[conf.Destination]().FieldByName("Send")
+	return strings.Split(send.Tag.Get(tag), ",")
+}
 
 func destinationWith(d admin.Destination, isNew bool) page {
 	return page{
 		Title: "Destination", Section: "peers",
-		Data: destinationForm{d, isNew, append(slices.Clone(resultKinds), conf.Source)},
+		Data: destinationForm{d, isNew, sendSetting("oneof")},
 	}
 }
 
@@ -127,7 +133,7 @@ func (c *console) findDestination(name string) (admin.Destination, error) {
 func (c *console) destinationPage(r *request) error {
 	if r.field("name") == "" {
 		return r.show("destination",
-			destinationWith(admin.Destination{Destination: conf.Destination{Send: resultKinds}}, true))
+			destinationWith(admin.Destination{Destination: conf.Destination{Send: sendSetting("default")}}, true))
 	}
 	d, err := c.findDestination(r.field("name"))
 	if err != nil {

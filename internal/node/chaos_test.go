@@ -22,10 +22,10 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/store/datadir"
-	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
+	"dentinel/sr"
 )
 
 var (
@@ -253,7 +253,7 @@ func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) 
 
 // verify wants one set of results for each scan, made from all its pixels, and one content under each UID.
 func (c *chaos) verify() {
-	t, want := c.t, len(c.pixels)*(chaosSlices+len(analyzetest.Classes))
+	t, want := c.t, len(c.pixels)*(chaosSlices+len(sr.Kinds()))
 	objects := map[string][]byte{}
 	c.await("every object", func() bool {
 		for _, object := range c.pacs.held("") {

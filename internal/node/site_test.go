@@ -21,7 +21,6 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
-	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
@@ -89,7 +88,7 @@ func (s *site) reach(id string, state admin.State, revision int) (d admin.Detail
 func (s *site) sign(id string) (admin.Job, error) {
 	job := must.Get(s.api.Scans.Job(s.t.Context(), id))
 	return s.api.Scans.Sign(s.t.Context(), alice, id, func(dir string, r analyze.Request) (analyze.Outcome, error) {
-		uid, class := dicom.DeriveUID(r.Seed, fmt.Sprint(r.Revision)), analyzetest.Classes["sr"]
+		uid, class := dicom.DeriveUID(r.Seed, fmt.Sprint(r.Revision)), dicom.Comprehensive3DSRStorage
 		object := dicom.New().Set(dicom.StudyInstanceUID, job.StudyUID).Set(dicom.PatientName, job.Patient.Name).
 			Set(dicom.PatientID, job.Patient.ID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").

@@ -67,7 +67,7 @@ func writeObjects(dir string, objects ...sr.Object) ([]Object, error) {
 
 // clearResults removes what an earlier run wrote, which would otherwise pass for this one's.
 func clearResults(dir string) error {
-	for _, kind := range []sr.Kind{sr.Evidence, sr.Narrative, sr.Segmentation, sr.PDF, sr.Panorama} {
+	for _, kind := range sr.Kinds() {
 		if err := remove(dir, objectPrefix+string(kind)+objectSuffix); err != nil {
 			return err
 		}

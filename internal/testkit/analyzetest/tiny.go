@@ -13,19 +13,15 @@ import (
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
+	"dentinel/sr"
 )
-
-// Classes has the SOP class of each kind of result.
-var Classes = map[string]string{
-	"sr": dicom.Comprehensive3DSRStorage, "text_sr": dicom.BasicTextSRStorage, "seg": dicom.SegmentationStorage,
-	"pdf": dicom.EncapsulatedPDFStorage, "image": dicom.SecondaryCaptureImageStorage,
-}
 
 // writeTiny writes an object of each kind, and a subfolder. An object has its kind as SeriesDescription, the request as
 // TextValue and pixelSum as ImageComments. InstanceNumber is the process ID, so that no two runs give the same bytes.
 func writeTiny(dir string, request analyze.Request, header *dicom.Dataset) (objects []analyze.Object, err error) {
 	pixels := pixelSum(request.Instances)
-	for kind, class := range Classes {
+	for _, k := range sr.Kinds() {
+		kind, class := string(k), k.SOPClassUID()
 		uid := dicom.DeriveUID(request.Seed, strconv.Itoa(request.Revision), kind)
 		object := dicom.New().Copy(header, dicom.StudyInstanceUID, dicom.PatientName, dicom.PatientID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
