@@ -1,4 +1,6 @@
 // Package pipeline turns one scan into one analysis: anatomy, the evidence record, and its report.
+//
+// A program calls OpenScan, OpenBundle and Analyze. Package sr then writes the analysis as DICOM objects.
 package pipeline
 
 import (
@@ -8,7 +10,6 @@ import (
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/branches"
 	"dentinel/internal/analysis/findings"
-	"dentinel/internal/analysis/model"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -37,7 +38,7 @@ type Analysis struct {
 }
 
 // Analyze reads a scan. The same scan, bundle and options always give the same analysis.
-func Analyze(ctx context.Context, scan *volume.Volume, bundle *model.Bundle, options Options) (*Analysis, error) {
+func Analyze(ctx context.Context, scan *volume.Volume, bundle *Bundle, options Options) (*Analysis, error) {
 	progress := func(stage string) {
 		if options.Progress != nil {
 			options.Progress(stage)

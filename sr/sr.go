@@ -15,6 +15,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/picture"
 	"dentinel/internal/volume"
+	"dentinel/pipeline"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
@@ -40,6 +41,20 @@ type Input struct {
 	// Rewriting is how Report came from the draft, if a language model was asked.
 	Rewriting report.Rewriting
 	Options   Options
+}
+
+// NewInput prepares an analysis for Build, and cuts from the scan what the pictures will show.
+// The caller then sets Options.Seed.
+func NewInput(scan *pipeline.Scan, analysis *pipeline.Analysis) (Input, error) {
+	view, err := picture.NewView(scan.Volume, analysis.Anatomy, analysis.Grey)
+	if err != nil {
+		return Input{}, fmt.Errorf("drawing the results: %w", err)
+	}
+	labels, err := view.Anatomy()
+	if err != nil {
+		return Input{}, err
+	}
+	return Input{Scan: scan, View: view, Anatomy: labels, Record: analysis.Record, Report: analysis.Report}, nil
 }
 
 // Options tell one set of results from another.

@@ -15,7 +15,6 @@ import (
 	"dentinel/internal/analysis/branches"
 	"dentinel/internal/analysis/findings"
 	"dentinel/internal/analysis/model"
-	"dentinel/internal/results/analyze"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
@@ -55,7 +54,7 @@ func (b *builder) cut(ctx context.Context, folder string, source Source, stamp s
 		return c, err
 	}
 	if scan.Header != nil {
-		found.WithholdIfChild(analyze.AgeYears(scan.Header))
+		found.WithholdIfChild(volume.AgeYears(scan.Header))
 	}
 	cutter := branches.NewCutter(found, b.views)
 	tokens, err := cutter.Tokens(ctx, b.bundle)

@@ -135,7 +135,7 @@ func (a *analyser) scan(
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
 		Assert:   request.Assert,
-		AgeYears: AgeYears(scan.Header),
+		AgeYears: volume.AgeYears(scan.Header),
 		Progress: func(stage string) { a.progress(stage, 0) },
 	})
 	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {

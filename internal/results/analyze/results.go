@@ -30,8 +30,14 @@ func (r Results) Write(dir string) ([]Object, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, err
 	}
-	in, content := sr.Input{Scan: r.Scan, Record: r.Analysis.Record, Report: r.Analysis.Report},
-		r.Analysis.Record.Model.SHA256
+	in := sr.Input{Record: r.Analysis.Record, Report: r.Analysis.Report}
+	if r.Scan.Header != nil {
+		var err error
+		if in, err = sr.NewInput(r.Scan, r.Analysis); err != nil {
+			return nil, err
+		}
+	}
+	content := in.Record.Model.SHA256
 	if r.Rewriting.Sections != nil {
 		in.Report, in.Rewriting = r.Rewriting.Report(in.Record), r.Rewriting
 		// A language model may answer otherwise another time, and other words need other UIDs.
@@ -46,13 +52,6 @@ func (r Results) Write(dir string) ([]Object, error) {
 	in.Options = r.Request.resultOptions(content)
 	if r.Scan.Header == nil {
 		return nil, writeTexts(dir, in)
-	}
-	var err error
-	if in.View, err = picture.NewView(r.Scan.Volume, r.Analysis.Anatomy, r.Analysis.Grey); err != nil {
-		return nil, fmt.Errorf("drawing the results: %w", err)
-	}
-	if in.Anatomy, err = in.View.Anatomy(); err != nil {
-		return nil, err
 	}
 	if r.ForReview {
 		if err := errors.Join(writeFile(dir, ViewFile, in.View), writeSource(dir, r.Scan),

@@ -1,4 +1,4 @@
-package analyze
+package volume
 
 import (
 	"cmp"
@@ -8,12 +8,12 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// AgeYears is the patient's age at the scan, at least 1, or 0 if unknown. Of two that disagree the lower counts, as the
-// safer.
+// AgeYears is the patient's age at the scan, at least 1, or 0 if unknown. If the stated age and the birth date
+// disagree, the lower age counts, because a child's teeth must not be numbered as an adult's.
 func AgeYears(header *dicom.Dataset) int {
 	stated, counted := statedAge(header.String(dicom.PatientAge)), 0
-	born, scanned := date(header, dicom.PatientBirthDate),
-		cmp.Or(date(header, dicom.StudyDate), date(header, dicom.AcquisitionDate))
+	born, scanned := dateOf(header, dicom.PatientBirthDate),
+		cmp.Or(dateOf(header, dicom.StudyDate), dateOf(header, dicom.AcquisitionDate))
 	// Software fills an unknown birth date with the day of the scan.
 	if born > 0 && scanned > born {
 		counted = max(1, (scanned-born)/10000)
@@ -35,8 +35,8 @@ func statedAge(text string) int {
 	return max(1, n/max(1, perYear))
 }
 
-// date is the number YYYYMMDD, or 0.
-func date(header *dicom.Dataset, tag dicom.Tag) int {
+// dateOf returns the number YYYYMMDD, or 0.
+func dateOf(header *dicom.Dataset, tag dicom.Tag) int {
 	text := strings.NewReplacer(".", "", "-", "").Replace(header.String(tag))
 	if n, err := strconv.Atoi(text); err == nil && len(text) == len("YYYYMMDD") {
 		return n

@@ -1,4 +1,4 @@
-package analyze
+package volume
 
 import (
 	"testing"
