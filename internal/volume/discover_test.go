@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -28,8 +29,8 @@ func (files tree) with(t *testing.T, folder string, s series) tree {
 func (files tree) write(t *testing.T) string {
 	root := t.TempDir()
 	for name, data := range files {
-		check(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o750))
-		check(t, os.WriteFile(filepath.Join(root, name), data, 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o750))
+		must.Succeed(t, os.WriteFile(filepath.Join(root, name), data, 0o600))
 	}
 	return root
 }
@@ -39,18 +40,18 @@ func (files tree) zipped(t *testing.T) []byte {
 	archive := zip.NewWriter(&b)
 	for name, data := range files {
 		w, err := archive.Create(name)
-		check(t, err)
+		must.Succeed(t, err)
 		_, err = w.Write(data)
-		check(t, err)
+		must.Succeed(t, err)
 	}
-	check(t, archive.Close())
+	must.Succeed(t, archive.Close())
 	return b.Bytes()
 }
 
 func discover(t *testing.T, root string) []*Series {
 	t.Helper()
 	in, err := Discover(t.Context(), root)
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(in.Close)
 	return in.Series
 }
@@ -68,8 +69,8 @@ func TestDiscExport(t *testing.T) {
 	disc["DICOM/A/IM0003.part"], disc["DICOM/A/IM0003.tmp"] = whole[:len(whole)-9], whole[:401]
 	archive := tree{"scan.bin": disc.zipped(t)}.write(t)
 	link := filepath.Join(t.TempDir(), "link")
-	check(t, os.Symlink(disc.write(t), link))
-	check(t, os.Symlink(link, filepath.Join(link, "loop")))
+	must.Succeed(t, os.Symlink(disc.write(t), link))
+	must.Succeed(t, os.Symlink(link, filepath.Join(link, "loop")))
 
 	for name, root := range map[string]string{
 		"folder": link, "zip": filepath.Join(archive, "scan.bin"), "zip in a folder": archive,
@@ -117,7 +118,7 @@ func TestWrittenSeriesIsValidAndReadsBack(t *testing.T) {
 	want := scanOf(axial)
 	for _, compressed := range []bool{false, true} {
 		dir := t.TempDir()
-		check(t, WriteSeries(dir, want, SeriesOptions{
+		must.Succeed(t, WriteSeries(dir, want, SeriesOptions{
 			Seed: "1", PatientName: "Müller^Zoë", PatientID: "T1", JPEGLossless: compressed,
 		}))
 		_, got, err := load(t, discover(t, dir)[0].Sources, Options{})
@@ -140,15 +141,15 @@ func TestScannerVariantsOfARealScan(t *testing.T) {
 	for k := 40; k < 64; k++ {
 		name := fmt.Sprintf("%04d.dcm", k)
 		data, err := os.ReadFile(filepath.Join(original, name))
-		check(t, err)
+		must.Succeed(t, err)
 		slab[name] = data
 	}
 	source, out := slab.write(t), t.TempDir()
 	peertest.Run(t, peertest.Python(t, "pydicom", "numpy"), tool, source, out)
 	_, want, err := load(t, discover(t, source)[0].Sources, Options{})
-	check(t, err)
+	must.Succeed(t, err)
 	table, err := os.ReadFile(filepath.Join(out, "expected.tsv"))
-	check(t, err)
+	must.Succeed(t, err)
 	for line := range strings.Lines(string(table)) {
 		row := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		t.Run(row[0], func(t *testing.T) {
@@ -159,7 +160,7 @@ func TestScannerVariantsOfARealScan(t *testing.T) {
 				}
 				return
 			}
-			check(t, err)
+			must.Succeed(t, err)
 			expectSameVoxels(t, got.Volume, want.Volume, row[1] == "same")
 		})
 	}

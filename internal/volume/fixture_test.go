@@ -13,14 +13,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // density is the test object. It differs along each axis, so a mirrored, turned or shifted volume cannot match it,
 // and it is linear, so it can be told anywhere and survives interpolation.
@@ -152,7 +146,7 @@ func (s series) files(t testing.TB) (files [][]byte) {
 	t.Helper()
 	for _, image := range s {
 		var b bytes.Buffer
-		check(t, dicom.Write(&b, image, dicom.ExplicitVRLittleEndian))
+		must.Succeed(t, dicom.Write(&b, image, dicom.ExplicitVRLittleEndian))
 		files = append(files, b.Bytes())
 	}
 	return files
@@ -166,7 +160,7 @@ func (s series) spool(t testing.TB) (sources []Source) {
 		sources = append(sources, Source{Path: path, Offset: offset, Size: int64(len(file))})
 		offset += int64(len(file))
 	}
-	check(t, os.WriteFile(path, slices.Concat(files...), 0o600))
+	must.Succeed(t, os.WriteFile(path, slices.Concat(files...), 0o600))
 	return sources
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -50,7 +51,7 @@ func TestNIfTIFromNibabel(t *testing.T) {
 	dir := t.TempDir()
 	peertest.Run(t, peertest.Python(t, "nibabel"), "-c", niftiFiles, dir)
 	entries, err := os.ReadDir(dir)
-	check(t, err)
+	must.Succeed(t, err)
 	if found := discover(t, dir); len(found) != len(entries) || len(found) == 0 || !found[0].NIfTI {
 		t.Fatalf("found %d of %d files", len(found), len(entries))
 	}
@@ -64,7 +65,7 @@ func TestNIfTIFromNibabel(t *testing.T) {
 				}
 				return
 			}
-			if check(t, err); scan.Size != [3]int{16, 17, 18} || scan.voxelVolume() <= 0 {
+			if must.Succeed(t, err); scan.Size != [3]int{16, 17, 18} || scan.voxelVolume() <= 0 {
 				t.Fatalf("got %+v", scan.Grid)
 			}
 			expectObject(t, scan.Volume, 1, unchanged)

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/testkit/must"
 )
 
 func plain() series { return seriesOf(axial, "") }
@@ -125,7 +126,7 @@ func TestFormsThatGiveTheObject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan, scan, err := load(t, c.series.spool(t), Options{})
-			check(t, err)
+			must.Succeed(t, err)
 			leftOut := strings.Join(plan.LeftOut, "; ")
 			if scan.Size != axial.Size || scan.Resampled || plan.PossiblyIncomplete || scan.voxelVolume() <= 0 ||
 				!strings.HasPrefix(leftOut, c.leftOut) || (leftOut == "") != (c.leftOut == "") {
@@ -188,7 +189,7 @@ func TestUnevenSlicesAreResampled(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan, scan, err := load(t, seriesAt("", planes...).spool(t), Options{})
-			check(t, err)
+			must.Succeed(t, err)
 			if top := scan.Point(0, 0, float64(scan.Size[2]-1)); !scan.Resampled || plan.PossiblyIncomplete ||
 				len(scan.Slices) != len(planes) ||
 				r3.Norm(r3.Sub(top, axial.Point(0, 0, slices.Max(planes)))) > 1e-6 {
@@ -332,14 +333,14 @@ func TestStatedDirection(t *testing.T) {
 				}
 				return
 			}
-			if check(t, err); !plan.DirectionStated {
+			if must.Succeed(t, err); !plan.DirectionStated {
 				t.Error("the plan does not say that the direction was stated")
 			}
 			expectObject(t, scan.Volume, 1, unchanged)
 		})
 	}
 	plan, scan, err := load(t, plain().spool(t), Options{SliceDirection: "head_to_feet"})
-	if check(t, err); plan.DirectionStated {
+	if must.Succeed(t, err); plan.DirectionStated {
 		t.Error("a stated direction overruled the positions")
 	}
 	expectObject(t, scan.Volume, 1, unchanged)
@@ -381,7 +382,7 @@ func TestGreyValuesGrowWithDensityAndFit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, scan, err := load(t, c.series.spool(t), Options{})
-			check(t, err)
+			must.Succeed(t, err)
 			expectObject(t, scan.Volume, c.slack, c.grey)
 		})
 	}
@@ -391,7 +392,7 @@ func TestReconstructions(t *testing.T) {
 	of := func(size int, spacing, x float64, edit func(series) series) Reconstruction {
 		s := seriesOf(Aligned([3]int{size, size, size}, r3.Vec{X: x}, spacing), "")
 		plan, err := PlanSeries(t.Context(), edit(s).spool(t), Options{})
-		check(t, err)
+		must.Succeed(t, err)
 		return plan.Reconstruction
 	}
 	with := func(tag dicom.Tag, value string) func(series) series {

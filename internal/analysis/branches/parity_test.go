@@ -13,6 +13,7 @@ import (
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/analysis/nnunet"
 	"dentinel/internal/testkit/modeltest"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
@@ -20,17 +21,10 @@ import (
 var pytorch = flag.String("pytorch", "",
 	"a folder in which train/tests/test_evident_parity.py left a bundle and its answers")
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func fromPyTorch[T uint8 | int16 | float32](t *testing.T, name string) (values []T) {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(*pytorch, name))
-	must(t, err)
+	must.Succeed(t, err)
 	for word := range slices.Chunk(data, 4) {
 		values = append(values, T(math.Float32frombits(binary.LittleEndian.Uint32(word))))
 	}
@@ -57,23 +51,23 @@ func TestAgreesWithPyTorch(t *testing.T) {
 	}
 	bundle := modeltest.Open(t, filepath.Join(*pytorch, "bundle"))
 	input, err := volume.Discover(t.Context(), filepath.Join(*pytorch, "imagesTr", "a_0000.nii.gz"))
-	must(t, err)
+	must.Succeed(t, err)
 	scan, err := volume.LoadNIfTI(t.Context(), input.Series[0].Sources[0], func(int) {})
-	must(t, err)
+	must.Succeed(t, err)
 	grey := anatomy.Grey{Air: -1000, Dentine: 1500}
 	image, err := nnunet.Prepare(t.Context(), bundle.Segmenter, scan.Volume, grey.Hounsfield)
-	must(t, err)
+	must.Succeed(t, err)
 	agree(t, "grey", image.Grey)
-	must(t, bundle.RunLogits(image.Grey, func(logits []float32) { agree(t, "logits", logits) }))
+	must.Succeed(t, bundle.RunLogits(image.Grey, func(logits []float32) { agree(t, "logits", logits) }))
 
 	a := labelled(image.Grid, fromPyTorch[uint8](t, "labels"))
 	a.Scan, a.Grey = scan.Volume, grey
 	tokens, err := NewCutter(a, bundle.Branches.Views).Tokens(t.Context(), bundle)
-	must(t, err)
+	must.Succeed(t, err)
 	agree(t, "tokens", slices.Concat(tokens...))
 	for kind, name := range model.BranchNames {
 		chances, err := bundle.RunBranch(kind, fromPyTorch[int16](t, name+".view"), tokens, Row(47))
-		must(t, err)
+		must.Succeed(t, err)
 		var logits []float32
 		for _, chance := range chances {
 			logits = append(logits, float32(math.Log(chance/(1-chance))))

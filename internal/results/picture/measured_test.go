@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -36,8 +37,8 @@ func TestAnUnseenCanalIsDashed(t *testing.T) {
 			line[k].Seen = seen
 		}
 		labels.Centerlines = centerlines{evidence.Left: line}
-		v := stored(t, must(NewView(empty(field1mm), &labels, greys)))
-		panoramas[i], slices[i] = orange(v.Panorama()), orange(must(v.Slice(line[25].At, Across, 0)).Image)
+		v := stored(t, must.Get(NewView(empty(field1mm), &labels, greys)))
+		panoramas[i], slices[i] = orange(v.Panorama()), orange(must.Get(v.Slice(line[25].At, Across, 0)).Image)
 	}
 	for name, counts := range map[string][2]int{"panorama": panoramas, "slice": slices} {
 		if share := float64(counts[1]) / float64(counts[0]); counts[0] < 100 || share < 0.3 || share > 0.8 {
@@ -49,7 +50,7 @@ func TestAnUnseenCanalIsDashed(t *testing.T) {
 func TestAViewStoredWithoutCentreLinesStillOutlinesItsCanals(t *testing.T) {
 	v := *example().View
 	v.centerlines = nil
-	if orange(must(v.Slice(jaws().Centerlines[evidence.Left][25].At, Across, 0)).Image) < 100 {
+	if orange(must.Get(v.Slice(jaws().Centerlines[evidence.Left][25].At, Across, 0)).Image) < 100 {
 		t.Error("no canal is outlined")
 	}
 }
@@ -80,7 +81,7 @@ func TestACaliperInAnyDirectionIsShownWhole(t *testing.T) {
 func TestACaliperIsDrawnOnWhatItMeasures(t *testing.T) {
 	at := *example().Record.Teeth[36].Center
 	end := r3.Add(vector(at), r3.Vec{X: 2, Y: 5, Z: -11})
-	v, calipers := must(NewView(withBead(field1mm, end), jaws(), greys)), []evidence.Caliper{{at, pointOf(end)}}
+	v, calipers := must.Get(NewView(withBead(field1mm, end), jaws(), greys)), []evidence.Caliper{{at, pointOf(end)}}
 	slice, lines, err := v.MeasuredSlice(at, calipers, Across, 0)
 	if err != nil || len(lines) != 1 || lines[0].Text != "12.2" {
 		t.Fatalf("got %v, %v", lines, err)
@@ -103,7 +104,7 @@ func TestACaliperIsDrawnOnWhatItMeasures(t *testing.T) {
 		},
 	}
 	study.Report = report.Render(study.Record)
-	if !strings.Contains(strings.Join(textOf(t, must(Draw(study)).PDF), " "), "12.2") {
+	if !strings.Contains(strings.Join(textOf(t, must.Get(Draw(study)).PDF), " "), "12.2") {
 		t.Error("the PDF does not label the caliper")
 	}
 }

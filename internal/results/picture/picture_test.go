@@ -17,6 +17,7 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/research/phantom"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -32,7 +33,7 @@ var (
 // example is a phantom's anatomy and truth, over an empty scan. Tests must not change what it points to.
 var example = sync.OnceValue(func() Study {
 	study := Study{
-		View: must(NewView(empty(field1mm), jaws(), greys)), Record: phantom.New(1, phantom.Sound).Truth(field1mm),
+		View: must.Get(NewView(empty(field1mm), jaws(), greys)), Record: phantom.New(1, phantom.Sound).Truth(field1mm),
 		Revision: 1, Time: time.Date(2030, 5, 6, 7, 8, 0, 0, time.UTC),
 	}
 	study.Report = report.Render(study.Record)
@@ -41,13 +42,6 @@ var example = sync.OnceValue(func() Study {
 
 func empty(grid volume.Grid) *volume.Volume {
 	return &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // withBead returns a scan that holds only a small dense ball.
@@ -65,11 +59,11 @@ func withBead(grid volume.Grid, at r3.Vec) *volume.Volume {
 // stored writes a view to a file and opens it again.
 func stored(t *testing.T, v *View) *View {
 	t.Helper()
-	file := must(os.Create(filepath.Join(t.TempDir(), "view")))
-	must(v.WriteTo(file))
-	must(0, file.Close())
-	opened := must(OpenView(file.Name()))
-	t.Cleanup(func() { must(0, opened.Close()) })
+	file := must.Get(os.Create(filepath.Join(t.TempDir(), "view")))
+	must.Get(v.WriteTo(file))
+	must.Get(0, file.Close())
+	opened := must.Get(OpenView(file.Name()))
+	t.Cleanup(func() { must.Get(0, opened.Close()) })
 	return opened
 }
 
@@ -92,7 +86,7 @@ func TestPanoramaShowsEachThingWhereItIsMarked(t *testing.T) {
 	fine.Origin, fine.Steps[2] = fine.Point(0, 0, 359), r3.Scale(-1, fine.Steps[2])
 	for position, grid := range map[evidence.FDI]volume.Grid{13: field1mm, 33: fine} {
 		centre := *example().Record.Teeth[position].Center
-		v := stored(t, must(NewView(withBead(grid, vector(centre)), jaws(), greys)))
+		v := stored(t, must.Get(NewView(withBead(grid, vector(centre)), jaws(), greys)))
 		if shrunk := v.shades.Steps != grid.Steps; shrunk != (grid == fine) || v.shades.Len() > maxVoxels {
 			t.Errorf("a scan of %v is kept as %v", grid.Size, v.shades.Size)
 		}
@@ -131,9 +125,9 @@ func TestSlicesAreToScaleAndRightlyLabelled(t *testing.T) {
 			{Axial, level(r3.Vec{X: 1}), level(r3.Vec{Y: -1}), "L", "anterior"},
 		} {
 			v := stored(t,
-				must(NewView(withBead(field1mm, r3.Add(centre, r3.Add(r3.Scale(10, c.aside), r3.Scale(5, c.upward)))),
+				must.Get(NewView(withBead(field1mm, r3.Add(centre, r3.Add(r3.Scale(10, c.aside), r3.Scale(5, c.upward)))),
 					jaws(), greys)))
-			slice := must(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 0))
+			slice := must.Get(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 0))
 			size := slice.Image.Bounds().Size()
 			want, got, pixel := point{10, -5}, brightest(slice.Image), slice.WidthMM/float64(size.X)
 			if slice.Right != c.edge {
@@ -143,7 +137,7 @@ func TestSlicesAreToScaleAndRightlyLabelled(t *testing.T) {
 				slice.Top != c.top {
 				t.Errorf("a bead 10 mm %s shows at %v of a cut from %s to %s", c.edge, got, slice.Left, slice.Right)
 			}
-			if aside := must(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 6)); aside.Image.At(int(got.x),
+			if aside := must.Get(v.Slice(evidence.Point{centre.X, centre.Y, centre.Z}, c.cut, 6)); aside.Image.At(int(got.x),
 				int(got.y)) == slice.Image.At(int(got.x), int(got.y)) {
 				t.Errorf("the bead still shows 6 mm behind the cut %s", c.cut)
 			}
@@ -154,7 +148,7 @@ func TestSlicesAreToScaleAndRightlyLabelled(t *testing.T) {
 			t.Errorf("a shift of %v gives a slice", shift)
 		}
 	}
-	must(stored(t, example().View).Slice(evidence.Point{900, -900, 900}, Axial, 0))
+	must.Get(stored(t, example().View).Slice(evidence.Point{900, -900, 900}, Axial, 0))
 }
 
 func TestAPositionWithoutAPlaceIsEstimated(t *testing.T) {
@@ -173,14 +167,14 @@ func TestAPositionWithoutAPlaceIsEstimated(t *testing.T) {
 
 func TestAViewsFileGivesTheSamePictures(t *testing.T) {
 	study := example()
-	study.View = must(NewView(withBead(field1mm, vector(*study.Record.Teeth[33].Center)), jaws(), greys))
-	want := must(Draw(study))
+	study.View = must.Get(NewView(withBead(field1mm, vector(*study.Record.Teeth[33].Center)), jaws(), greys))
+	want := must.Get(Draw(study))
 	study.View = stored(t, study.View)
-	if got := must(Draw(study)); !slices.Equal(got.Panorama.Pix, want.Panorama.Pix) {
+	if got := must.Get(Draw(study)); !slices.Equal(got.Panorama.Pix, want.Panorama.Pix) {
 		t.Error("the panoramic views differ")
 	}
 	path := study.View.file.(*os.File).Name()
-	must(0, os.Truncate(path, must(os.Stat(path)).Size()-1))
+	must.Get(0, os.Truncate(path, must.Get(os.Stat(path)).Size()-1))
 	if _, err := OpenView(path); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a file that is cut short gives %v", err)
 	}
@@ -222,7 +216,7 @@ func TestPDF(t *testing.T) {
 	study.Record.Findings = append(study.Record.Findings, evidence.Finding{Label: evidence.Restoration, Tooth: 33})
 	study.Report = report.Render(study.Record)
 
-	pages := textOf(t, must(Draw(study)).PDF)
+	pages := textOf(t, must.Get(Draw(study)).PDF)
 	for i, page := range pages {
 		for _, want := range []string{
 			"O'Neil (\\), Zoë", "P-1", "DRAFT: PRELIMINARY, UNVERIFIED", "Not a certified medical device",
@@ -258,7 +252,7 @@ func TestOddAnatomy(t *testing.T) {
 		"outside the scan": {{X: 900}, {X: 901, Y: -1}, {X: 902}},
 	} {
 		labels.Arch = arch
-		study.View = stored(t, must(NewView(empty(field1mm), &labels, greys)))
+		study.View = stored(t, must.Get(NewView(empty(field1mm), &labels, greys)))
 		if pictures, err := Draw(study); err != nil || pictures.Panorama.Rect.Dx() != viewWidth {
 			t.Errorf("an arch that is %s: %v", name, err)
 		}
@@ -270,7 +264,7 @@ func TestOddAnatomy(t *testing.T) {
 }
 
 func TestALongWordIsBrokenAndNotShrunk(t *testing.T) {
-	p, word := must(newPaper()), strings.Repeat("歯根", 60)
+	p, word := must.Get(newPaper()), strings.Repeat("歯根", 60)
 	p.AddPage()
 	lines := p.wrap(bodyStyle, 100, word)
 	if strings.Join(lines, "") != word || slices.ContainsFunc(lines, func(line string) bool {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
@@ -79,7 +80,7 @@ func checkPages(n *node) {
 		svg := n.succeed(study+"/slice?cut=axial&at="+at, "", "")
 		_, encoded, _ := strings.Cut(regexp.MustCompile(`base64,[^"]*`).FindString(svg), ",")
 		file, err := base64.StdEncoding.DecodeString(encoded)
-		noError(t, err)
+		must.Succeed(t, err)
 		slice := decodePNG(t, string(file))
 		return grey(slice, slice.Bounds().Dx()/2, slice.Bounds().Dy()/2)
 	}
@@ -96,7 +97,7 @@ func checkOwedResults(n *node) {
 		return slices.Sorted(slices.Values(regexp.MustCompile(`\[.*\]`).FindAllString(dump, -1)))
 	}
 	owed, err := filepath.Glob(filepath.Join(unpack(n.t, n.t.TempDir(), "data"), "data/results", signedJob, "*.dcm"))
-	noError(n.t, err)
+	must.Succeed(n.t, err)
 	if got, want := uids(n.pacs.Files()), uids(owed); !slices.Equal(got, want) {
 		n.t.Errorf("the destination got %v, and was owed %v", got, want)
 	}
@@ -108,7 +109,7 @@ func checkAmendment(n *node) {
 	n.api("POST /jobs/"+signedJob+"/sign", fmt.Sprintf(`{"version": %d}`, draft.Version))
 	amended := decode[struct{ Successor string }](n.t, n.api("GET /jobs/"+signedJob, "")).Successor
 	pdf := filepath.Join(n.Dir, "amended.pdf")
-	noError(n.t, os.WriteFile(pdf, []byte(n.api("GET /jobs/"+amended+"/files/report.pdf", "")), 0o600))
+	must.Succeed(n.t, os.WriteFile(pdf, []byte(n.api("GET /jobs/"+amended+"/files/report.pdf", "")), 0o600))
 	text := peertest.Run(n.t, peertest.Tool(n.t, "pdftotext", "poppler-utils"), pdf, "-")
 	wantText(n.t, "the amended PDF", strings.Join(strings.Fields(text), " "),
 		"PHANTOM-2", "Sample Reporter", "Review tooth 37 in six months.", "37 and 47", "12.2 mm")
@@ -136,7 +137,7 @@ func (n *node) awaitDelivery(id string) {
 func decodePNG(t *testing.T, file string) image.Image {
 	t.Helper()
 	picture, err := png.Decode(strings.NewReader(file))
-	noError(t, err)
+	must.Succeed(t, err)
 	return picture
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/pipeline/evidence"
 )
 
@@ -14,7 +15,7 @@ func TestTheEvidenceIsReadWholeAndItsReportPasses(t *testing.T) {
 	t.Parallel()
 	text := read(t, release, "evidence.json")
 	again, err := json.Marshal(decode[evidence.Record](t, text))
-	noError(t, err)
+	must.Succeed(t, err)
 	for _, difference := range lacks("evidence.json ", decode[any](t, text), decode[any](t, string(again))) {
 		t.Error(difference)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/exp/apidiff"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -30,9 +31,9 @@ func TestTheExportedGoAPIIsCompatible(t *testing.T) {
 	})
 	compile := func(source string) *types.Package {
 		file, err := parser.ParseFile(files, "go-api.txt", source, 0)
-		noError(t, err)
+		must.Succeed(t, err)
 		pkg, err := (&types.Config{Importer: imports}).Check("api", files, []*ast.File{file}, nil)
-		noError(t, err)
+		must.Succeed(t, err)
 		return pkg
 	}
 
@@ -41,7 +42,7 @@ func TestTheExportedGoAPIIsCompatible(t *testing.T) {
 	for path := range strings.FieldsSeq(peertest.Run(t, "go", "list", "-find", "-f", libraries, "dentinel/...")) {
 		if !isInternal(path) {
 			pkg, err := imports.Import(path)
-			noError(t, err)
+			must.Succeed(t, err)
 			public = append(public, pkg)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"dentinel/conf"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 	"dentinel/pipeline/evidence"
 )
@@ -91,7 +92,7 @@ func keys(t reflect.Type, tag, parent string) (names []string) {
 func TestTheFieldsOfTheAPIRemain(t *testing.T) {
 	t.Parallel()
 	spec, err := openapi3.NewLoader().LoadFromData([]byte(startSample(t).api("GET /openapi.yaml", "")))
-	noError(t, err)
+	must.Succeed(t, err)
 	var names []string
 	body := func(name string, content openapi3.Content) {
 		if media := content["application/json"]; media != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
@@ -34,7 +35,7 @@ type node struct {
 func newNode(t *testing.T, entries ...string) *node {
 	t.Helper()
 	jar, err := cookiejar.New(nil)
-	noError(t, err)
+	must.Succeed(t, err)
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	n := &node{nodetest.New(t, program(t)), t, peertest.StartStoreSCP(t, ""), &http.Client{Jar: jar, CheckRedirect: stay}}
 	unpack(t, n.Dir, append(entries, "settings.yaml", "bank")...)
@@ -57,13 +58,13 @@ func (n *node) request(route, token, body string) (int, string) {
 	n.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(n.t.Context(), method, "http://"+n.HTTP+path, strings.NewReader(body))
-	noError(n.t, err)
+	must.Succeed(n.t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := n.client.Do(request)
-	noError(n.t, err)
+	must.Succeed(n.t, err)
 	defer func() { _ = response.Body.Close() }()
 	reply, err := io.ReadAll(response.Body)
-	noError(n.t, err)
+	must.Succeed(n.t, err)
 	return response.StatusCode, string(reply)
 }
 
@@ -91,7 +92,7 @@ func (n *node) api(route, body string) string {
 func (n *node) signIn(name string) {
 	n.t.Helper()
 	response, err := n.client.PostForm("http://"+n.HTTP+"/login", url.Values{"name": {name}, "password": {password}})
-	noError(n.t, err)
-	noError(n.t, response.Body.Close())
+	must.Succeed(n.t, err)
+	must.Succeed(n.t, response.Body.Close())
 	n.succeed("GET /session", "", "")
 }

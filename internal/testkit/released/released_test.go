@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -47,7 +48,7 @@ func program(t *testing.T) string {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if err := os.Symlink(lib, filepath.Join(scratch, "lib")); !os.IsExist(err) {
-		noError(t, err)
+		must.Succeed(t, err)
 	}
 	return filepath.Join(scratch, "bin", "dentinel")
 }
@@ -72,10 +73,10 @@ func stored(t *testing.T, name, today string) string {
 	t.Helper()
 	if *record != "" {
 		file, err := os.OpenFile(filepath.Join(*record, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		noError(t, err)
+		must.Succeed(t, err)
 		_, err = file.WriteString(today)
-		noError(t, err)
-		noError(t, file.Close())
+		must.Succeed(t, err)
+		must.Succeed(t, file.Close())
 	}
 	return read(t, release, name)
 }
@@ -83,7 +84,7 @@ func stored(t *testing.T, name, today string) string {
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	noError(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -93,11 +94,4 @@ func decode[T any](t *testing.T, text string) (value T) {
 		t.Fatalf("%v in %.300s", err, text)
 	}
 	return value
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

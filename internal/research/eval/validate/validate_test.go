@@ -21,17 +21,11 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/research/dataset/cases"
 	"dentinel/internal/results/llm"
+	"dentinel/internal/testkit/must"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func near(t *testing.T, what string, got, want float64) {
 	t.Helper()
@@ -63,13 +57,13 @@ func site(t *testing.T, files map[string]string) []cases.Case {
 	blank := &volume.Volume{Grid: volume.Aligned([3]int{32, 32, 16}, r3.Vec{}, 1), Voxels: make([]int16, 32*32*16)}
 	for path, text := range files {
 		name, _, _ := strings.Cut(path, "/")
-		must(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), blank,
+		must.Succeed(t, volume.WriteSeries(filepath.Join(root, name, "dicom"), blank,
 			volume.SeriesOptions{Seed: name, PatientID: name}))
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o750))
-		must(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o750))
+		must.Succeed(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o600))
 	}
 	found, err := cases.Find(root)
-	must(t, err)
+	must.Succeed(t, err)
 	return found
 }
 
@@ -87,11 +81,11 @@ func run(t *testing.T, study Study, files map[string]string) (*Result, string) {
 	t.Helper()
 	study.Judge, study.Done = Parser{}, func(string, error) {}
 	result, err := study.Run(t.Context(), site(t, files))
-	must(t, err)
+	must.Succeed(t, err)
 	var text strings.Builder
-	must(t, result.Print(&text))
+	must.Succeed(t, result.Print(&text))
 	_, err = json.Marshal(result)
-	must(t, err)
+	must.Succeed(t, err)
 	return result, text.String()
 }
 
@@ -127,7 +121,7 @@ func TestTwoModelsOnWrittenAndSignedCases(t *testing.T) {
 	signed := recordOf("missing 46", "implant 46")
 	signed.Teeth[18] = evidence.Tooth{State: evidence.NotAssessed, Reason: "outside the field of view"}
 	signedJSON, err := json.Marshal(signed)
-	must(t, err)
+	must.Succeed(t, err)
 	result, text := run(t, Study{Models: []Model{
 		standIn("new", map[string]evidence.Record{
 			"a": recordOf("missing 36"), "b": recordOf("missing 46", "implant 46", "crown 18"),
@@ -240,7 +234,7 @@ func TestALanguageModelAsJudge(t *testing.T) {
 	}))
 	defer server.Close()
 	client, err := llm.New(llm.Config{URL: server.URL})
-	must(t, err)
+	must.Succeed(t, err)
 	judge := NewLanguageModel(client)
 	for range 2 {
 		if got, err := agree(t.Context(), judge, Written{Text: "ours"}, Written{Text: "theirs"}); err != nil ||
