@@ -85,12 +85,12 @@ func copyRequired(d, source *dicom.Dataset, tags ...dicom.Tag) {
 
 func copyValid(d, source *dicom.Dataset, tags ...dicom.Tag) *dicom.Dataset {
 	for _, tag := range tags {
-		switch value := source.String(tag); mend(tag, value) {
+		switch value := source.String(tag); validValue(tag, value) {
 		case "":
 		case value:
 			d.Copy(source, tag) // keeps the bytes, and so the character set
 		default:
-			d.Set(tag, mend(tag, value))
+			d.Set(tag, validValue(tag, value))
 		}
 	}
 	return d
@@ -110,8 +110,8 @@ var (
 	maxLengths = map[dicom.VR]int{"SH": 16, "DS": 16, "LO": 64, "PN": 64}
 )
 
-// mend returns a single value in its valid form, or "" where that would take a guess.
-func mend(tag dicom.Tag, value string) string {
+// validValue returns a single value in its valid form, or "" where that would take a guess.
+func validValue(tag dicom.Tag, value string) string {
 	vr := tag.VR()
 	switch {
 	case tag == dicom.PatientSex:

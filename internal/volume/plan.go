@@ -29,7 +29,7 @@ const (
 var (
 	// ErrNotAScan marks a series that is not meant to be a volume, such as a scout or a report.
 	ErrNotAScan = errors.New("not a 3D scan")
-	// ErrIncomplete marks a series that more slices could mend.
+	// ErrIncomplete marks a series that may be usable once more slices arrive.
 	ErrIncomplete = errors.New("the scan is incomplete")
 )
 

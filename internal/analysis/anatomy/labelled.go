@@ -33,7 +33,7 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 	return a, a.interpretLabels(ctx, bundle, labels, plan.NumbersTeeth())
 }
 
-// Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and mends any
+// Hounsfield leaves a scale alone that is roughly Hounsfield's, as those of the training scans are, and rescales any
 // other.
 func (g Grey) Hounsfield(value float64) float64 {
 	if math.Abs(g.Soft) < 400 && math.Abs(g.Air+1000) < 500 {
@@ -156,7 +156,7 @@ func (a *Anatomy) numberedTeeth(labels []uint8) []*Object {
 		index := slices.Index(evidence.Positions(), evidence.FDI(labels[region[0]]))
 		teeth = append(teeth, newObject(region, index < perArch).believedAt(float64(index%perArch), deviation))
 	}
-	return a.mend(teeth)
+	return a.joinPieces(teeth)
 }
 
 func newObject(voxels []int, upper bool) *Object {

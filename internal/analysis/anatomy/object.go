@@ -46,8 +46,8 @@ const (
 	fragment = 110.0
 )
 
-// mend joins each piece to the object that it broke from, and drops the crumbs.
-func (a *Anatomy) mend(objects []*Object) []*Object {
+// joinPieces joins each piece to the object that it broke from, and drops the smallest.
+func (a *Anatomy) joinPieces(objects []*Object) []*Object {
 	slices.SortStableFunc(objects, func(x, y *Object) int { return cmp.Compare(len(x.Voxels), len(y.Voxels)) })
 	owner := map[int]*Object{}
 	for _, object := range objects {

@@ -61,7 +61,7 @@ func (a *Anatomy) gather(c *cellMap) []*Object {
 			object.agreeing += weight
 		}
 	}
-	return a.mend(objects)
+	return a.joinPieces(objects)
 }
 
 func (a *Anatomy) votes(c *cellMap) []*vote {

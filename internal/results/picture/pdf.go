@@ -120,7 +120,7 @@ func (d document) identity() {
 		d.y += 4.6
 		d.writeWithin(pageLeft, d.y, pageWidth, style{8, false, attention.onPaper},
 			"[U+…] stands for a character that no font on this node has. Installing fonts-noto-core and "+
-				"fonts-noto-cjk mends that.")
+				"fonts-noto-cjk fixes that.")
 	}
 	d.y += 4
 }

@@ -2,4 +2,4 @@
 
 
 class Refusal(Exception):
-    """Input that cannot be used. Its text names the cause and the mend."""
+    """Input that cannot be used. Its text names the cause and the fix."""
