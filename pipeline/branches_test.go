@@ -44,3 +44,28 @@ func TestABranchThatFindsEverything(t *testing.T) {
 		}
 	}
 }
+
+// Only one logit is high, so caries is found only if that logit is taken for it.
+func TestABranchsLogitsFollowItsLabels(t *testing.T) {
+	for name, c := range map[string]struct {
+		labels []evidence.Label
+		logits []float32
+	}{
+		"the paper's order": {nil, []float32{-3, -3, -3, -3, -3, -3, -3, 3, -3, -3, -3}},
+		"the bundle's list": {[]evidence.Label{evidence.Crown, evidence.Caries, evidence.Missing}, []float32{-3, 3, -3}},
+	} {
+		bundle := modeltest.Open(t, modeltest.WithToothBranch(t, c.logits, func(m *model.Manifest) {
+			if c.labels != nil {
+				m.Branches.Labels = map[string][]evidence.Label{"tooth": c.labels}
+			}
+		}))
+		analysis, err := pipeline.Analyze(t.Context(), sound(), bundle,
+			pipeline.Options{Assert: []evidence.Label{evidence.Caries}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if caries := found(analysis.Record, evidence.Caries); len(caries) != 28 {
+			t.Errorf("%s: the branch finds caries in %d of 28 teeth", name, len(caries))
+		}
+	}
+}

@@ -1,13 +1,14 @@
 package sr
 
 import (
+	"cmp"
 	"strings"
 
 	"dentinel/internal/dicom"
 	"dentinel/pipeline/evidence"
 )
 
-// A code is a coded concept.
+// A code is a coded concept (PS3.3 section 8).
 type code struct{ value, scheme, meaning string }
 
 // privateScheme holds the concepts for which no standard code was found.
@@ -68,79 +69,27 @@ var sideCodes = map[evidence.Side]code{
 
 var stateCodes = map[evidence.State]code{
 	evidence.Present: sct("278661005", "Tooth present"),
-	evidence.Absent:  sct("234948008", "Tooth absent"),
+	evidence.Absent:  labelCode(evidence.Missing),
 }
 
-// labelCodes give each label a code of its own, and a site for a finding that names no tooth.
-var labelCodes = map[evidence.Label]struct{ finding, site code }{
-	evidence.Missing:             {stateCodes[evidence.Absent], codeJaw},
-	evidence.Implant:             {sct("468993001", "Dental implant system"), codeJaw},
-	evidence.Crown:               {sct("278552004", "Dental crown present"), codeJaw},
-	evidence.Restoration:         {sct("109727004", "Dental restoration present"), codeTooth},
-	evidence.EndodonticTreatment: {sct("718392007", "Previously initiated endodontic therapy completed"), codeTooth},
-	evidence.ProsthesisRelated:   {sct("27606000", "Dental Prosthesis"), codeJaw},
-	evidence.Impacted:            {sct("235104008", "Impacted tooth"), codeTooth},
-	evidence.Caries:              {sct("80967001", "Dental caries"), codeTooth},
-	evidence.RootRemnant:         {sct("66569006", "Retained dental root"), codeTooth},
-	evidence.RootFracture:        {private("ROOT_FRACTURE", "Root fracture"), codeTooth},
-	evidence.LesionRelated:       {sct("52988006", "Lesion"), codeTooth},
-
-	evidence.MaxillaPartiallyIncluded: {private("MAXILLA_PARTIAL", "Maxilla only partly included"), codeMaxilla},
-	evidence.MaxillaNotIncluded:       {private("MAXILLA_OUT", "Maxilla not included"), codeMaxilla},
-	evidence.SinusesNotIncluded:       {private("SINUSES_OUT", "Maxillary sinuses not included"), codeSinus},
-	evidence.CondylesNotIncluded:      {private("CONDYLES_OUT", "Mandibular condyles not included"), codeCondyle},
-	evidence.Periodontitis:            {sct("41565005", "Periodontitis"), codeJaw},
-	evidence.AtrophyMaxilla:           {private("ATROPHY_MAXILLA", "Maxillary alveolar atrophy"), codeMaxilla},
-	evidence.AtrophyMandible:          {private("ATROPHY_MANDIBLE", "Mandibular alveolar atrophy"), codeMandible},
-	evidence.AtrophySevere:            {private("ATROPHY_SEVERE", "Severe alveolar atrophy"), codeJaw},
-	evidence.OsteolyticLesion:         {sct("30425001", "Osteolysis"), codeJaw},
-	evidence.OsteoscleroticLesion:     {private("OSTEOSCLEROSIS", "Osteosclerotic lesion"), codeJaw},
-	evidence.SinusPathology:           {private("SINUS_PATHOLOGY", "Maxillary sinus pathology"), codeSinus},
-	evidence.PoorQuality:              {sct("47973001", "Artifact"), codeJaw},
-
-	evidence.Tooth38CloseToCanal: {private("38_NEAR_CANAL", "Tooth 38 close to the left mandibular canal"), codeCanal},
-	evidence.Tooth48CloseToCanal: {private("48_NEAR_CANAL", "Tooth 48 close to the right mandibular canal"), codeCanal},
-	evidence.ToothCloseToCanal:   {private("TOOTH_NEAR_CANAL", "Tooth close to the mandibular canal"), codeCanal},
-	evidence.LesionCloseToCanal:  {private("LESION_AT_CANAL", "Lesion close to the mandibular canal"), codeCanal},
-	evidence.LeftCanalLingual:    {private("L_CANAL_LINGUAL", "Lingual course of the left mandibular canal"), codeCanal},
-	evidence.LeftCanalBuccal:     {private("L_CANAL_BUCCAL", "Buccal course of the left mandibular canal"), codeCanal},
-	evidence.RightCanalLingual:   {private("R_CANAL_LINGUAL", "Lingual course of the right mandibular canal"), codeCanal},
-	evidence.RightCanalBuccal:    {private("R_CANAL_BUCCAL", "Buccal course of the right mandibular canal"), codeCanal},
+// siteCodes has a code for each value of evidence.LabelInfo.Site.
+var siteCodes = map[string]code{
+	"tooth": codeTooth, "jaw": codeJaw, "maxilla": codeMaxilla, "mandible": codeMandible,
+	"sinus": codeSinus, "canal": codeCanal, "condyle": codeCondyle,
 }
 
-var measurementCodes = map[string]code{
-	evidence.DistanceMM:    dcm("121206", "Distance"),
-	evidence.LengthMM:      sct("410668003", "Length"),
-	evidence.BoneHeightMM:  dcm("121207", "Height"),
-	evidence.BoneWidthMM:   sct("103355008", "Width"),
-	evidence.AngleDeg:      private("ANGLE", "Inclination of the long axis"),
-	evidence.DiameterMM:    private("DIAMETER", "Diameter"),
-	evidence.WholeLengthMM: private("WHOLE_LENGTH", "Whole length of the implant"),
-	evidence.SizeMM:        private("SIZE", "Greatest extent"),
-	evidence.SpanMM:        private("SPAN", "Span of the bridge"),
-	evidence.ResolutionMM:  private("RESOLUTION", "Resolution of the measurement"),
-}
+var unitCodes = map[string]code{"mm": millimetres, "deg": degrees, "": noUnits}
+
+func labelCode(label evidence.Label) code { return codeOrName(label.Info().Code, string(label)) }
+
+func measurementCode(name string) code { return codeOrName(evidence.Measurement(name).Code, name) }
 
 // codeOrName spells out a label or measurement that has no code, so that none is dropped.
-func codeOrName(known code, name string) code {
-	if known.value != "" {
-		return known
+func codeOrName(known evidence.Code, name string) code {
+	if known.Value != "" {
+		return code{known.Value, cmp.Or(known.Scheme, privateScheme), known.Meaning}
 	}
 	return private(longString(name), longString(strings.ReplaceAll(name, "_", " ")))
-}
-
-func labelCode(label evidence.Label) code {
-	return codeOrName(labelCodes[label].finding, string(label))
-}
-
-func unitOf(measurement string) code {
-	switch {
-	case strings.HasSuffix(measurement, "_mm"):
-		return millimetres
-	case strings.HasSuffix(measurement, "_deg"):
-		return degrees
-	}
-	return noUnits
 }
 
 // toothCodes are SNOMED's, by quadrant and then from the midline.

@@ -44,7 +44,8 @@ func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
 		group.with(s.placeItem(contains, dcm("111030", "Image Region"), *f.At))
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
-		number := numItem(codeOrName(measurementCodes[name], name), math.Round(f.Measurements[name]*1000)/1000, unitOf(name))
+		unit := unitCodes[evidence.Measurement(name).Unit()]
+		number := numItem(measurementCode(name), math.Round(f.Measurements[name]*1000)/1000, unit)
 		source := dcm("121112", "Source of Measurement")
 		if caliper, ok := f.Calipers[name]; ok {
 			number.with(s.placeItem(inferredFrom, source, caliper[:]...))
@@ -75,7 +76,7 @@ func site(f evidence.Finding) item {
 	if f.Position().Valid() {
 		return codeItem(modifier, codeFindingSite, toothCode(f.Position()))
 	}
-	site := codeItem(modifier, codeFindingSite, cmp.Or(labelCodes[f.Label].site, codeJaw))
+	site := codeItem(modifier, codeFindingSite, siteCodes[f.Label.Info().Site])
 	if side, ok := sideCodes[f.Laterality()]; ok {
 		site.with(codeItem(modifier, codeLaterality, side))
 	}

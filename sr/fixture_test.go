@@ -51,7 +51,7 @@ func everyLabel(in Input) Input {
 			f.Calipers = map[string]evidence.Caliper{
 				evidence.LengthMM: {{1, -2.5, 3}, {1, -2.5, 6}}, evidence.DistanceMM: {{4, 5, 6}, {4, 5, 6}},
 			}
-			for name := range measurementCodes {
+			for _, name := range evidence.Measurements() {
 				f.Measurements[name] = float64(len(name)) / 3
 			}
 		}

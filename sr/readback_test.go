@@ -102,11 +102,11 @@ func compareFinding(t *testing.T, got readFinding, want evidence.Finding) {
 		same = same && strings.EqualFold(got.Side, string(want.Laterality()))
 	}
 	for name, value := range want.Measurements {
-		same = same && math.Abs(got.Numbers[measurementCodes[name].value]-value) < 0.001
+		same = same && math.Abs(got.Numbers[measurementCode(name).value]-value) < 0.001
 	}
 	same = same && len(got.Lines) == len(want.Calipers)
 	for name, ends := range want.Calipers {
-		same = same && got.Lines[measurementCodes[name].value] == ends
+		same = same && got.Lines[measurementCode(name).value] == ends
 	}
 	if !same {
 		t.Errorf("read %+v from %+v", got, want)

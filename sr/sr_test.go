@@ -137,14 +137,11 @@ func TestCodesAndSeries(t *testing.T) {
 		codesIn(read(t, object), codes)
 	}
 
-	t.Run("each label has its own code", func(t *testing.T) {
-		distinct := map[string]bool{"": true}
+	t.Run("each label's site has a code", func(t *testing.T) {
 		for _, label := range evidence.Labels() {
-			value := labelCodes[label].finding.value
-			if distinct[value] {
-				t.Errorf("%s has the code %q", label, value)
+			if _, ok := siteCodes[label.Info().Site]; !ok {
+				t.Errorf("%s has the site %q", label, label.Info().Site)
 			}
-			distinct[value] = true
 		}
 	})
 	t.Run("the manual lists them", func(t *testing.T) {
@@ -156,10 +153,11 @@ func TestCodesAndSeries(t *testing.T) {
 				wanted = append(wanted, "`"+c.value+"`")
 			}
 		}
-		for label, c := range labelCodes {
+		for _, label := range evidence.Labels() {
+			c := labelCode(label)
 			wanted = append(wanted,
-				"| `"+string(label)+"` | "+c.finding.meaning+" | "+
-					strings.TrimPrefix(c.finding.scheme+" `"+c.finding.value+"`", privateScheme+" "))
+				"| `"+string(label)+"` | "+c.meaning+" | "+
+					strings.TrimPrefix(c.scheme+" `"+c.value+"`", privateScheme+" "))
 		}
 		for _, object := range objects {
 			d := read(t, object)

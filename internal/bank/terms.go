@@ -2,6 +2,7 @@ package bank
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"dentinel/pipeline/evidence"
@@ -20,33 +21,19 @@ type labels = []evidence.Label
 
 func phrases(pattern string) *regexp.Regexp { return regexp.MustCompile(`\b(?:` + pattern + `)\b`) }
 
-// conditions are tried in order, so a longer phrase stands before a shorter one within it. The codes are ICD-10's.
-var conditions = []*term{
+// conditions are tried in order, so a longer phrase stands before a shorter one within it.
+var conditions = withDiagnoses([]*term{
+	{words: phrases(`impacted(?: or malerupted)?|impaction`), needs: labels{evidence.Impacted}},
+	{words: phrases(`(?:retained|residual) (?:dental )?roots?|root remnants?`), needs: labels{evidence.RootRemnant}},
+	{words: phrases(`root fractures?|fractured roots?`), needs: labels{evidence.RootFracture}},
+	{words: phrases(`caries|carious|decay(?:ed)?`), needs: labels{evidence.Caries}},
+	{words: phrases(`tooth associated lesions?`), needs: labels{evidence.LesionRelated}},
 	{
-		name: "impacted or malerupted tooth", code: "K01.1", words: phrases(`impacted(?: or malerupted)?|impaction`),
-		needs: labels{evidence.Impacted},
-	},
-	{
-		name: "retained root", code: "K08.3", words: phrases(`(?:retained|residual) (?:dental )?roots?|root remnants?`),
-		needs: labels{evidence.RootRemnant},
-	},
-	{
-		name: "root fracture", code: "S02.5", words: phrases(`root fractures?|fractured roots?`),
-		needs: labels{evidence.RootFracture},
-	},
-	{name: "caries", code: "K02.9", words: phrases(`caries|carious|decay(?:ed)?`), needs: labels{evidence.Caries}},
-	{name: "tooth-associated lesion", words: phrases(`tooth associated lesions?`), needs: labels{evidence.LesionRelated}},
-	{
-		name: "missing tooth", code: "K08.1",
 		words: phrases(`missing|absent|tooth loss|loss of teeth|dentition defects?|partial edentulism`),
 		needs: labels{evidence.Missing},
 	},
+	{words: phrases(`(?:chronic )?periodontitis|periodontal disease`), needs: labels{evidence.Periodontitis}},
 	{
-		name: "Periodontitis", code: "K05.3", words: phrases(`(?:chronic )?periodontitis|periodontal disease`),
-		needs: labels{evidence.Periodontitis},
-	},
-	{
-		name: "Alveolar atrophy", code: "K08.2",
 		words: phrases(`(?:alveolar |ridge |bone )+atrophy|atrophy of the alveolar ridge`),
 		needs: labels{evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
 	},
@@ -58,6 +45,21 @@ var conditions = []*term{
 		words: phrases(`(?:status )?after implant (?:placement|surgery)|(?:existing|osseointegrated) implants?`),
 		needs: labels{evidence.Implant},
 	},
+})
+
+// withDiagnoses gives each term the diagnosis and the ICD-10 code of its label.
+// A label that is a diagnosis and has no term gets one, which knows only the diagnosis's own words.
+func withDiagnoses(terms []*term) []*term {
+	for _, label := range evidence.Labels() {
+		words := strings.ToLower(strings.ReplaceAll(label.Info().Diagnosis, "-", " "))
+		if words != "" && !slices.ContainsFunc(terms, func(t *term) bool { return slices.Contains(t.needs, label) }) {
+			terms = append(terms, &term{words: phrases(regexp.QuoteMeta(words)), needs: labels{label}})
+		}
+	}
+	for _, t := range terms {
+		t.name, t.code = t.needs[0].Info().Diagnosis, t.needs[0].Info().ICD10
+	}
+	return terms
 }
 
 // treatments need the finding that would be their reason.

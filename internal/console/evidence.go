@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
@@ -164,12 +163,12 @@ func titleOf(f evidence.Finding) string {
 
 // amount rounds as the report does.
 func amount(name string, value float64) string {
-	switch {
+	switch unit := evidence.Measurement(name).Unit(); {
 	case name == evidence.ResolutionMM:
 		return fmt.Sprintf("%.2g mm", value)
-	case strings.HasSuffix(name, "_mm"):
+	case unit == "mm":
 		return fmt.Sprintf("%.1f mm", value)
-	case strings.HasSuffix(name, "_deg"):
+	case unit == "deg":
 		return fmt.Sprintf("%.0f°", value)
 	}
 	return fmt.Sprintf("%.1f", value)

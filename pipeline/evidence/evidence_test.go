@@ -12,16 +12,6 @@ import (
 	"dentinel/pipeline/internal/recordtest"
 )
 
-func TestLabelsAreThoseOfThePaper(t *testing.T) {
-	counts := map[Kind]int{}
-	for _, label := range slices.Compact(slices.Sorted(slices.Values(Labels()))) {
-		counts[label.Kind()]++
-	}
-	if want := (map[Kind]int{ToothKind: 11, GlobalKind: 12, RelationKind: 8}); !reflect.DeepEqual(counts, want) {
-		t.Errorf("labels by kind = %v, want %v", counts, want)
-	}
-}
-
 func TestPositions(t *testing.T) {
 	for i, position := range Positions() {
 		side, universal := Right, i+1

@@ -1,7 +1,5 @@
 package evidence
 
-import "slices"
-
 // The labels of one position (Table 5). A finding with one of them has a Tooth, unless the position
 // is in doubt: then it has at most a Side.
 const (
@@ -46,97 +44,213 @@ const (
 	RightCanalBuccal    Label = "right_IAC_predominantly_buccal"
 )
 
-// Kind says what a label describes.
-type Kind int
-
-// The kinds of label. The zero Kind is that of an unknown label.
-const (
-	ToothKind Kind = iota + 1
-	GlobalKind
-	RelationKind
+// The marks that several labels share.
+var (
+	lesionMark    = Mark{"Le", "lesion", attention}
+	boneLossMark  = Mark{"B", "bone loss", attention}
+	nearCanalMark = Mark{"N", "near the canal", attention}
 )
 
-// Labels returns the labels of a kind, in the paper's order.
-func (k Kind) Labels() []Label {
-	switch k {
-	case ToothKind:
-		return []Label{
-			Missing, Implant, Crown, Restoration, EndodonticTreatment, ProsthesisRelated,
-			Impacted, Caries, RootRemnant, RootFracture, LesionRelated,
-		}
-	case GlobalKind:
-		return []Label{
-			MaxillaPartiallyIncluded, MaxillaNotIncluded, SinusesNotIncluded, CondylesNotIncluded,
-			Periodontitis, AtrophyMaxilla, AtrophyMandible, AtrophySevere,
-			OsteolyticLesion, OsteoscleroticLesion, SinusPathology, PoorQuality,
-		}
-	case RelationKind:
-		return []Label{
-			Tooth38CloseToCanal, Tooth48CloseToCanal, ToothCloseToCanal, LesionCloseToCanal,
-			LeftCanalLingual, LeftCanalBuccal, RightCanalLingual, RightCanalBuccal,
-		}
-	}
-	return nil
+// labelTable has a row for each label. The rows of one kind stand together, and a new row goes last in its kind.
+var labelTable = []LabelInfo{
+	{
+		Label: Missing, Kind: ToothKind, Name: "Missing tooth",
+		Topic: "missing teeth", One: "missing tooth", Many: "missing teeth", Is: "is missing", Are: "are missing",
+		Code: sct("234948008", "Tooth absent"), Site: siteJaw,
+		Mark: Mark{"×", "missing", absence}, Impression: 80, Diagnosis: "missing tooth", ICD10: "K08.1",
+	},
+	{
+		Label: Implant, Kind: ToothKind, Name: "Implant",
+		Topic: "implants", One: "implant", Many: "implants",
+		Code: sct("468993001", "Dental implant system"), Site: siteJaw,
+		Mark: Mark{"I", "implant", treatment}, Impression: 90,
+	},
+	{
+		Label: Crown, Kind: ToothKind, Name: "Prosthetic crown",
+		Topic: "prosthetic crowns", One: "prosthetic crown", Many: "prosthetic crowns",
+		Code: sct("278552004", "Dental crown present"), Site: siteJaw,
+		Mark: Mark{"C", "crown", treatment}, Impression: 100,
+	},
+	{
+		Label: Restoration, Kind: ToothKind, Name: "Filling",
+		Topic: "coronal restorations", One: "coronal restoration", Many: "coronal restorations",
+		Is: "has a coronal restoration", Are: "have coronal restorations",
+		Code: sct("109727004", "Dental restoration present"), Site: siteTooth,
+		Mark:       Mark{"F", "filling", treatment},
+		NeedsTooth: true,
+	},
+	{
+		Label: EndodonticTreatment, Kind: ToothKind, Name: "Root canal treatment",
+		Topic: "endodontic treatment", One: "endodontically treated tooth", Many: "endodontically treated teeth",
+		Is: "is endodontically treated", Are: "are endodontically treated",
+		Code: sct("718392007", "Previously initiated endodontic therapy completed"), Site: siteTooth,
+		Mark: Mark{"E", "root-treated", treatment}, Impression: 100,
+		NeedsTooth: true,
+	},
+	{
+		Label: ProsthesisRelated, Kind: ToothKind, Name: "Bridge or other prosthetic work",
+		Topic: "prosthetic work", One: "bridge or other prosthetic work",
+		Code: sct("27606000", "Dental Prosthesis"), Site: siteJaw,
+		Mark: Mark{"P", "prosthetic work", treatment}, Impression: 90,
+	},
+	{
+		Label: Impacted, Kind: ToothKind, Name: "Impacted or malerupted tooth",
+		Topic: "impaction", One: "impacted or malerupted tooth", Many: "impacted or malerupted teeth",
+		Is: "is impacted or malerupted", Are: "are impacted or malerupted",
+		Code: sct("235104008", "Impacted tooth"), Site: siteTooth,
+		Mark: Mark{"U", "impacted or malerupted", attention}, Impression: 40,
+		Diagnosis: "impacted or malerupted tooth", ICD10: "K01.1",
+		provesTooth: true,
+	},
+	{
+		Label: Caries, Kind: ToothKind, Name: "Caries",
+		Topic: "caries", One: "carious tooth", Many: "carious teeth", Is: "shows caries", Are: "show caries",
+		Code: sct("80967001", "Dental caries"), Site: siteTooth,
+		Mark: Mark{"D", "caries", attention}, Impression: 60, Diagnosis: "caries", ICD10: "K02.9",
+		NeedsTooth: true,
+	},
+	{
+		Label: RootRemnant, Kind: ToothKind, Name: "Retained root",
+		Topic: "retained roots", One: "retained root", Many: "retained roots",
+		Code: sct("66569006", "Retained dental root"), Site: siteTooth,
+		Mark: Mark{"Rr", "retained root", attention}, Impression: 50, Diagnosis: "retained root", ICD10: "K08.3",
+		provesTooth: true,
+	},
+	{
+		Label: RootFracture, Kind: ToothKind, Name: "Root fracture",
+		Topic: "root fractures", One: "root fracture", Many: "root fractures", Is: "has a root fracture",
+		Are:  "have root fractures",
+		Code: private("ROOT_FRACTURE", "Root fracture"), Site: siteTooth,
+		Mark: Mark{"Fx", "root fracture", attention}, Impression: 30, Diagnosis: "root fracture", ICD10: "S02.5",
+		NeedsTooth: true,
+	},
+	{
+		Label: LesionRelated, Kind: ToothKind, Name: "Lesion at a tooth",
+		Topic: "tooth-associated lesions", One: "tooth-associated lesion", Many: "tooth-associated lesions",
+		Code: sct("52988006", "Lesion"), Site: siteTooth,
+		Mark: lesionMark, Impression: 20, Diagnosis: "tooth-associated lesion",
+	},
+	{
+		Label: MaxillaPartiallyIncluded, Kind: GlobalKind, Name: "Maxilla only partly in view",
+		Topic: "extent of the maxilla in the scan",
+		Code:  private("MAXILLA_PARTIAL", "Maxilla only partly included"), Site: siteMaxilla, OfScan: true,
+		rival: MaxillaNotIncluded,
+	},
+	{
+		Label: MaxillaNotIncluded, Kind: GlobalKind, Name: "Maxilla not in view",
+		Topic: "inclusion of the maxilla",
+		Code:  private("MAXILLA_OUT", "Maxilla not included"), Site: siteMaxilla, OfScan: true,
+		rival: MaxillaPartiallyIncluded,
+	},
+	{
+		Label: SinusesNotIncluded, Kind: GlobalKind, Name: "Maxillary sinuses not in view",
+		Topic: "inclusion of the maxillary sinuses", One: "maxillary sinus", Many: "maxillary sinuses",
+		Code: private("SINUSES_OUT", "Maxillary sinuses not included"), Site: siteSinus, OfScan: true,
+	},
+	{
+		Label: CondylesNotIncluded, Kind: GlobalKind, Name: "Condyles not in view",
+		Topic: "inclusion of the mandibular condyles", One: "mandibular condyle", Many: "mandibular condyles",
+		Code: private("CONDYLES_OUT", "Mandibular condyles not included"), Site: siteCondyle, OfScan: true,
+	},
+	{
+		Label: Periodontitis, Kind: GlobalKind, Name: "Periodontitis",
+		Topic: "periodontitis", One: "signs of periodontitis",
+		Code: sct("41565005", "Periodontitis"), Site: siteJaw,
+		Mark: boneLossMark, Impression: 70, Diagnosis: "Periodontitis", ICD10: "K05.3",
+	},
+	{
+		Label: AtrophyMaxilla, Kind: GlobalKind, Name: "Maxillary alveolar atrophy",
+		Topic: "maxillary alveolar atrophy", One: "maxillary alveolar atrophy",
+		Code: private("ATROPHY_MAXILLA", "Maxillary alveolar atrophy"), Site: siteMaxilla,
+		Mark: boneLossMark, Impression: 80, Diagnosis: "Alveolar atrophy", ICD10: "K08.2",
+		hiddenBy: MaxillaNotIncluded,
+	},
+	{
+		Label: AtrophyMandible, Kind: GlobalKind, Name: "Mandibular alveolar atrophy",
+		Topic: "mandibular alveolar atrophy", One: "mandibular alveolar atrophy",
+		Code: private("ATROPHY_MANDIBLE", "Mandibular alveolar atrophy"), Site: siteMandible,
+		Mark: boneLossMark, Impression: 80, Diagnosis: "Alveolar atrophy", ICD10: "K08.2",
+	},
+	{
+		Label: AtrophySevere, Kind: GlobalKind, Name: "Severe alveolar atrophy",
+		Topic: "severe alveolar atrophy", One: "severe alveolar atrophy",
+		Code: private("ATROPHY_SEVERE", "Severe alveolar atrophy"), Site: siteJaw,
+		Mark: boneLossMark, Impression: 80, Diagnosis: "Alveolar atrophy", ICD10: "K08.2",
+	},
+	{
+		Label: OsteolyticLesion, Kind: GlobalKind, Name: "Osteolytic lesion",
+		Topic: "osteolytic lesions", One: "osteolytic lesion", Many: "osteolytic lesions",
+		Code: sct("30425001", "Osteolysis"), Site: siteJaw,
+		Mark: lesionMark, Impression: 10,
+	},
+	{
+		Label: OsteoscleroticLesion, Kind: GlobalKind, Name: "Osteosclerotic lesion",
+		Topic: "osteosclerotic lesions", One: "osteosclerotic lesion", Many: "osteosclerotic lesions",
+		Code: private("OSTEOSCLEROSIS", "Osteosclerotic lesion"), Site: siteJaw,
+		Mark: lesionMark, Impression: 10,
+	},
+	{
+		Label: SinusPathology, Kind: GlobalKind, Name: "Maxillary sinus pathology",
+		Topic: "maxillary sinus pathology", One: "maxillary sinus pathology",
+		Code: private("SINUS_PATHOLOGY", "Maxillary sinus pathology"), Site: siteSinus,
+		Mark: Mark{"S", "sinus pathology", attention}, Impression: 60,
+		hiddenBy: SinusesNotIncluded,
+	},
+	{
+		Label: PoorQuality, Kind: GlobalKind, Name: "Artefacts or poor image quality",
+		Topic: "image degradation", One: "artefacts or poor image quality",
+		Code: sct("47973001", "Artifact"), Site: siteJaw, OfScan: true,
+		Impression: 100,
+	},
+	{
+		Label: Tooth38CloseToCanal, Kind: RelationKind, Name: "Tooth 38 close to the canal",
+		Topic: "proximity of tooth 38 to the canal",
+		Code:  private("38_NEAR_CANAL", "Tooth 38 close to the left mandibular canal"), Site: siteCanal,
+		Mark:  nearCanalMark,
+		tooth: 38, side: Left, toothNearCanal: true,
+	},
+	{
+		Label: Tooth48CloseToCanal, Kind: RelationKind, Name: "Tooth 48 close to the canal",
+		Topic: "proximity of tooth 48 to the canal",
+		Code:  private("48_NEAR_CANAL", "Tooth 48 close to the right mandibular canal"), Site: siteCanal,
+		Mark:  nearCanalMark,
+		tooth: 48, side: Right, toothNearCanal: true,
+	},
+	{
+		Label: ToothCloseToCanal, Kind: RelationKind, Name: "Tooth close to the canal",
+		Topic: "proximity of teeth to the canal",
+		Code:  private("TOOTH_NEAR_CANAL", "Tooth close to the mandibular canal"), Site: siteCanal,
+		Mark: nearCanalMark, Impression: 40,
+		toothNearCanal: true,
+	},
+	{
+		Label: LesionCloseToCanal, Kind: RelationKind, Name: "Lesion close to the canal",
+		Topic: "proximity of lesions to the canal",
+		Code:  private("LESION_AT_CANAL", "Lesion close to the mandibular canal"), Site: siteCanal,
+		Mark: nearCanalMark, Impression: 20,
+	},
+	{
+		Label: LeftCanalLingual, Kind: RelationKind, Name: "Left canal runs lingually",
+		Topic: "lingual course of the left canal", One: "lingual",
+		Code: private("L_CANAL_LINGUAL", "Lingual course of the left mandibular canal"), Site: siteCanal,
+		side: Left, rival: LeftCanalBuccal,
+	},
+	{
+		Label: LeftCanalBuccal, Kind: RelationKind, Name: "Left canal runs buccally",
+		Topic: "buccal course of the left canal", One: "buccal",
+		Code: private("L_CANAL_BUCCAL", "Buccal course of the left mandibular canal"), Site: siteCanal,
+		side: Left, rival: LeftCanalLingual,
+	},
+	{
+		Label: RightCanalLingual, Kind: RelationKind, Name: "Right canal runs lingually",
+		Topic: "lingual course of the right canal", One: "lingual",
+		Code: private("R_CANAL_LINGUAL", "Lingual course of the right mandibular canal"), Site: siteCanal,
+		side: Right, rival: RightCanalBuccal,
+	},
+	{
+		Label: RightCanalBuccal, Kind: RelationKind, Name: "Right canal runs buccally",
+		Topic: "buccal course of the right canal", One: "buccal",
+		Code: private("R_CANAL_BUCCAL", "Buccal course of the right mandibular canal"), Site: siteCanal,
+		side: Right, rival: RightCanalLingual,
+	},
 }
-
-// Labels returns all 31 labels, in the paper's order.
-func Labels() []Label {
-	return slices.Concat(ToothKind.Labels(), GlobalKind.Labels(), RelationKind.Labels())
-}
-
-// Kind returns what the label describes, or zero for an unknown label.
-func (l Label) Kind() Kind {
-	for kind := ToothKind; kind <= RelationKind; kind++ {
-		if slices.Contains(kind.Labels(), l) {
-			return kind
-		}
-	}
-	return 0
-}
-
-// Tooth returns the position that the label itself names, or zero.
-func (l Label) Tooth() FDI {
-	switch l {
-	case Tooth38CloseToCanal:
-		return 38
-	case Tooth48CloseToCanal:
-		return 48
-	}
-	return 0
-}
-
-// Side returns the side that the label itself names, or "".
-func (l Label) Side() Side {
-	switch l {
-	case Tooth38CloseToCanal, LeftCanalLingual, LeftCanalBuccal:
-		return Left
-	case Tooth48CloseToCanal, RightCanalLingual, RightCanalBuccal:
-		return Right
-	}
-	return ""
-}
-
-// Rival returns the label that cannot hold together with this one, or "".
-func (l Label) Rival() Label {
-	switch l {
-	case MaxillaPartiallyIncluded:
-		return MaxillaNotIncluded
-	case MaxillaNotIncluded:
-		return MaxillaPartiallyIncluded
-	}
-	return oppositeCourse[l]
-}
-
-// The names of a finding's measurements. Each ends in its unit.
-const (
-	DistanceMM    = "distance_mm"     // least distance to the mandibular canal
-	AngleDeg      = "angle_deg"       // inclination of a tooth's long axis
-	LengthMM      = "length_mm"       // of the part of an implant that lies in bone
-	WholeLengthMM = "whole_length_mm" // of an implant's metal, with any abutment
-	DiameterMM    = "diameter_mm"     // of an implant
-	BoneHeightMM  = "bone_height_mm"  // at a gap, from the crest to the canal or the sinus floor
-	BoneWidthMM   = "bone_width_mm"   // at a gap, across the ridge
-	SizeMM        = "size_mm"         // greatest extent of a lesion
-	SpanMM        = "span_mm"         // of a bridge, along the arch
-	ResolutionMM  = "resolution_mm"   // the voxel size at which the finding's other measurements were made
-)

@@ -3,7 +3,6 @@ package evidence
 import (
 	"cmp"
 	"maps"
-	"slices"
 )
 
 // A rule finds the findings that the rest of a record rules out.
@@ -31,22 +30,14 @@ var rules = []rule{
 		return r.Teeth[f.Position()].State == NotAssessed
 	}},
 	{"a missing tooth cannot lie close to the canal", func(r Record, f Finding) bool {
-		proximity := []Label{Tooth38CloseToCanal, Tooth48CloseToCanal, ToothCloseToCanal}
-		return slices.Contains(proximity, f.Label) && r.toothless(f.Position())
+		return f.Label.Info().toothNearCanal && r.toothless(f.Position())
 	}},
 	{"a missing tooth cannot be filled, decayed or fractured", func(r Record, f Finding) bool {
-		needsTooth := []Label{Restoration, EndodonticTreatment, Caries, RootFracture}
-		return slices.Contains(needsTooth, f.Label) && r.toothless(f.Tooth)
+		return f.Label.Info().NeedsTooth && r.toothless(f.Tooth)
 	}},
 	{"the opposite course of the canal is at least as likely", func(r Record, f Finding) bool {
-		opposite, ok := oppositeCourse[f.Label]
-		return ok && r.confidence(opposite) >= f.Confidence
+		return f.Label.Kind() == RelationKind && f.Label.Rival() != "" && r.confidence(f.Label.Rival()) >= f.Confidence
 	}},
-}
-
-var oppositeCourse = map[Label]Label{
-	LeftCanalLingual: LeftCanalBuccal, LeftCanalBuccal: LeftCanalLingual,
-	RightCanalLingual: RightCanalBuccal, RightCanalBuccal: RightCanalLingual,
 }
 
 // Project returns the record without the claims that contradict dental logic. It adds no claim:
@@ -94,10 +85,10 @@ func (f Finding) Laterality() Side { return cmp.Or(f.Label.Side(), f.Tooth.Side(
 
 // unseen says why the scan cannot show a label at a position, or returns "".
 func (r Record) unseen(label Label, position FDI) string {
-	switch {
-	case (position.Upper() || label == AtrophyMaxilla) && r.confidence(MaxillaNotIncluded) >= 0:
+	switch hiddenBy := label.Info().hiddenBy; {
+	case (position.Upper() || hiddenBy == MaxillaNotIncluded) && r.confidence(MaxillaNotIncluded) >= 0:
 		return whyNoMaxilla
-	case label == SinusPathology && r.confidence(SinusesNotIncluded) >= 0:
+	case hiddenBy == SinusesNotIncluded && r.confidence(SinusesNotIncluded) >= 0:
 		return whyNoSinuses
 	}
 	return ""
@@ -116,8 +107,12 @@ func (r Record) confidence(label Label) float64 {
 
 // toothless reports whether a position is known to hold nothing of a natural tooth.
 func (r Record) toothless(position FDI) bool {
-	has := func(label Label) bool {
-		return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Label == label && f.Tooth == position })
+	gap := r.Teeth[position].State == Absent
+	for _, f := range r.Findings {
+		if f.Tooth == position && f.Label.Info().provesTooth {
+			return false
+		}
+		gap = gap || f.Tooth == position && f.Label == Missing
 	}
-	return position.Valid() && (has(Missing) || r.Teeth[position].State == Absent) && !has(Impacted) && !has(RootRemnant)
+	return position.Valid() && gap
 }

@@ -80,7 +80,8 @@ def test_go_agrees_with_pytorch(name, tmp_path):
             arrays |= {f"{branch}.view": view, f"{branch}.logits": network.eval()(*inputs.values())}
     pin = json.loads((tmp_path / "bundle" / "manifest.json").read_text())["sha256"]["encoder.onnx"]
     views = VIEWS[name] | {"preprocessing": 1, "encoder_sha256": pin}
-    site.add_branches(tmp_path / "bundle", tmp_path / "bundle", graphs, views, {"caries": 0.5}, [], {})
+    described = {"views": views, "thresholds": {"caries": 0.5}}
+    site.add_branches(tmp_path / "bundle", tmp_path / "bundle", graphs, described, [], {})
     for file, array in arrays.items():
         np.asarray(array, "<f4").tofile(tmp_path / file)
 

@@ -24,6 +24,7 @@ def simulated(binary, tmp_path_factory):
 def test_the_node_runs_the_branches(simulated, binary):
     manifest = json.loads((simulated / "bundle" / "manifest.json").read_text())
     assert list(manifest["branches"]["thresholds"]) == FORCED and set(FORCED) <= set(manifest["asserts"])
+    assert manifest["branches"]["labels"]["tooth"][:2] == ["missing", "implant"]
     assert "simulated scans and reports" in manifest["validation"]
     # So low that even these branches find each label.
     manifest["branches"]["thresholds"] = dict.fromkeys(FORCED, 1e-6)

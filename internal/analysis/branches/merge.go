@@ -44,8 +44,9 @@ func Ask(
 		if err = ctx.Err(); err == nil {
 			chances, err = bundle.RunBranch(kind, view(), tokens, max(Row(number), 0))
 		}
+		labels := bundle.BranchLabels(kind)
 		for i, chance := range chances {
-			if label := kind.Labels()[i]; slices.Contains(wanted, label) {
+			if label := labels[i]; slices.Contains(wanted, label) {
 				opinions = append(opinions, Opinion{label, number, chance, chance >= bundle.Branches.Thresholds[label]})
 			}
 		}

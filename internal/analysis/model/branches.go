@@ -42,6 +42,53 @@ type Branches struct {
 	// Thresholds holds the labels that a branch decides in place of the measurement, with the chance from which each
 	// holds.
 	Thresholds map[evidence.Label]float64 `json:"thresholds"`
+	// Labels lists the labels of each branch's logits, under the branch's name. See BranchLabels.
+	Labels map[string][]evidence.Label `json:"labels,omitempty"`
+}
+
+// paperLabels is the order of the logits in a bundle that lists no labels. Released bundles rely on it, so it never
+// changes, whatever labels are added.
+var paperLabels = map[evidence.Kind][]evidence.Label{
+	evidence.ToothKind: {
+		evidence.Missing, evidence.Implant, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment,
+		evidence.ProsthesisRelated, evidence.Impacted, evidence.Caries, evidence.RootRemnant, evidence.RootFracture,
+		evidence.LesionRelated,
+	},
+	evidence.GlobalKind: {
+		evidence.MaxillaPartiallyIncluded, evidence.MaxillaNotIncluded, evidence.SinusesNotIncluded,
+		evidence.CondylesNotIncluded, evidence.Periodontitis, evidence.AtrophyMaxilla, evidence.AtrophyMandible,
+		evidence.AtrophySevere, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion, evidence.SinusPathology,
+		evidence.PoorQuality,
+	},
+	evidence.RelationKind: {
+		evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal, evidence.ToothCloseToCanal, evidence.LesionCloseToCanal,
+		evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal,
+	},
+}
+
+// BranchLabels returns the labels of a branch's logits: those that the manifest lists, or else the paper's.
+func (m *Manifest) BranchLabels(kind evidence.Kind) []evidence.Label {
+	if m.Branches != nil && m.Branches.Labels[BranchNames[kind]] != nil {
+		return slices.Clone(m.Branches.Labels[BranchNames[kind]])
+	}
+	return slices.Clone(paperLabels[kind])
+}
+
+func (b *Branches) checkLabels() error {
+	for _, name := range slices.Sorted(maps.Keys(b.Labels)) {
+		for i, label := range b.Labels[name] {
+			switch {
+			case label.Kind() == 0:
+				return fmt.Errorf("labels names the unknown label %q; it may need a later dentinel", label)
+			case BranchNames[label.Kind()] != name:
+				return fmt.Errorf("labels lists %s under %q, but it belongs to the %s branch",
+					label, name, BranchNames[label.Kind()])
+			case slices.Index(b.Labels[name], label) < i:
+				return fmt.Errorf("labels lists %s twice", label)
+			}
+		}
+	}
+	return nil
 }
 
 // BranchNames name the branches, and their files.
@@ -82,10 +129,15 @@ func (m *Manifest) checkBranches() error {
 	case slices.Min(sides) < 8 || slices.Max(sides) > 256 || v.ToothMargin < 0 || v.ToothMargin > 20:
 		return errors.New("each side of a view must be from 8 to 256, and tooth_margin_mm from 0 to 20")
 	}
+	if err := m.Branches.checkLabels(); err != nil {
+		return err
+	}
 	for _, label := range slices.Sorted(maps.Keys(m.Branches.Thresholds)) {
 		switch threshold := m.Branches.Thresholds[label]; {
 		case label.Kind() == 0:
 			return fmt.Errorf("thresholds names the unknown label %q", label)
+		case !slices.Contains(m.BranchLabels(label.Kind()), label):
+			return fmt.Errorf("thresholds names %s, which is not among its branch's labels", label)
 		case threshold <= 0 || threshold >= 1:
 			return fmt.Errorf("the threshold of %s must lie between 0 and 1", label)
 		case slices.Contains(anatomical, label):
@@ -141,7 +193,7 @@ func (b *Bundle) checkBranch(kind evidence.Kind) error {
 			return fmt.Errorf("it takes the unknown tensor %q; export it again", input.Name)
 		}
 	}
-	return checkTensor(n.outputs, "logits", []int64{1, int64(len(kind.Labels()))})
+	return checkTensor(n.outputs, "logits", []int64{1, int64(len(b.BranchLabels(kind)))})
 }
 
 // TakesTokens reports whether a branch looks at the structure tokens.
@@ -149,7 +201,7 @@ func (b *Bundle) TakesTokens(kind evidence.Kind) bool {
 	return b.branches[kind] != nil && slices.Contains(names(b.branches[kind].inputs), "tokens")
 }
 
-// RunBranch returns the chance of each label of a kind, in the paper's order. tokens has a row for each structure,
+// RunBranch returns the chance of each of a branch's BranchLabels. tokens has a row for each structure,
 // and position is the row of the tooth that a tooth's view shows.
 func (b *Bundle) RunBranch(kind evidence.Kind, view []int16, tokens [][]float32, position int) ([]float64, error) {
 	n := b.branches[kind]

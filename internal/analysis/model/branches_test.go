@@ -12,6 +12,9 @@ import (
 
 func TestBrokenBranches(t *testing.T) {
 	type m = model.Manifest
+	listing := func(labels ...evidence.Label) func(*m) {
+		return func(m *m) { m.Branches.Labels = map[string][]evidence.Label{"tooth": labels} }
+	}
 	for cause, damage := range map[string]func(*m){
 		"behind another encoder":   func(m *m) { m.Branches.Views.EncoderSHA256 = "0" },
 		"have preprocessing 0":     func(m *m) { m.Branches.Views.Preprocessing = 0 },
@@ -22,11 +25,16 @@ func TestBrokenBranches(t *testing.T) {
 		"out of denies":            func(m *m) { m.Denies = append(m.Denies, evidence.Caries) },
 		`for "global.onnx"`:        func(m *m) { m.Branches.Thresholds[evidence.Periodontitis] = 0.5 },
 		`checksum for "lost.onnx"`: func(m *m) { m.Segmenter.Encoder = "lost.onnx" },
+		"a later dentinel":         listing(evidence.Caries, "cavity"),
+		"to the global branch":     listing(evidence.Caries, evidence.Periodontitis),
+		"lists caries twice":       listing(evidence.Caries, evidence.Caries),
+		"not among its branch's":   listing(evidence.Crown),
 	} {
 		_, err := model.Identify(modeltest.WithToothBranch(t, make([]float32, 11), damage))
 		wantFault(t, err, cause)
 	}
 	wantFault(t, open(t, modeltest.WithToothBranch(t, make([]float32, 12), func(*m) {})), `"logits" has shape [1 12]`)
+	wantFault(t, open(t, modeltest.WithToothBranch(t, make([]float32, 11), listing(evidence.Caries))), "shape [1 11]")
 }
 
 func TestABranchThatGivesNoNumber(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 const conventions = `An item has a label, a tooth, a side, a polarity and a span.
 - label: one of %s.
-- tooth: one two-digit FDI number for the first eleven labels and for any_tooth_close_to_IAC, else 0. Give each ` +
+- tooth: one two-digit FDI number for the first %d labels and for any_tooth_close_to_IAC, else 0. Give each ` +
 	`tooth of a list, range or quadrant ` +
 	`its own item. 3.6 means 36. Millimetres, ages and dates are not teeth.
 - side: left, right or "". IAC is the mandibular canal.
@@ -99,7 +99,8 @@ func (c *Client) items(ctx context.Context, task, user string) (extracted, error
 		`"properties": {
 				"span": {"type": "string"}, "label": {"enum": ` + string(labels) + `}, "tooth": {"type": "integer"},
 				"side": {"enum": ["", "left", "right"]}, "polarity": {"enum": ["positive", "negative", "unknown"]}}}}}}}}`)
-	answer, err := c.ask(ctx, task+fmt.Sprintf(conventions, labels), user, maxReplyTokens, format)
+	system := task + fmt.Sprintf(conventions, labels, len(evidence.ToothKind.Labels()))
+	answer, err := c.ask(ctx, system, user, maxReplyTokens, format)
 	if err != nil {
 		return extracted{}, err
 	}

@@ -1,24 +1,24 @@
 package picture
 
 import (
+	"slices"
 	"strings"
 
 	"dentinel/pipeline/evidence"
 )
 
-// What follows lets the console show a study in the same signs and forms as the PDF.
+// The console uses this file to show a study with the same signs, names and dates as the PDF.
 
 // Sign is the mark of a kind of finding in a tooth chart.
-type Sign struct {
-	Text, Meaning string
-	Ink           string // attention, treatment or absence
-}
+type Sign = evidence.Mark
 
-// Signs returns the signs of some findings, each once.
+// Signs returns the signs of some findings, each once and in the order of the labels.
+// The scan's extent and quality, and a canal's course, have none.
 func Signs(findings ...evidence.Finding) (signs []Sign) {
-	names := map[ink]string{attention: "attention", treatment: "treatment", absence: "absence"}
-	for _, m := range marksOf(findings...) {
-		signs = append(signs, Sign{m.sign, m.meaning, names[m.ink]})
+	for _, label := range evidence.Labels() {
+		if sign := label.Info().Mark; sign.Text != "" && hasLabel(findings, label) && !slices.Contains(signs, sign) {
+			signs = append(signs, sign)
+		}
 	}
 	return signs
 }

@@ -12,7 +12,6 @@ import (
 type mark struct {
 	sign, meaning string
 	ink           ink
-	labels        []evidence.Label
 }
 
 // An ink is one colour in two shades: for a dark radiograph, and for paper.
@@ -30,33 +29,15 @@ var (
 	canalInk  = rgb(0xFF9A3C)
 )
 
-var marks = []mark{
-	{"×", "missing", absence, []evidence.Label{evidence.Missing}},
-	{"I", "implant", treatment, []evidence.Label{evidence.Implant}},
-	{"C", "crown", treatment, []evidence.Label{evidence.Crown}},
-	{"F", "filling", treatment, []evidence.Label{evidence.Restoration}},
-	{"E", "root-treated", treatment, []evidence.Label{evidence.EndodonticTreatment}},
-	{"P", "prosthetic work", treatment, []evidence.Label{evidence.ProsthesisRelated}},
-	{"U", "impacted or malerupted", attention, []evidence.Label{evidence.Impacted}},
-	{"D", "caries", attention, []evidence.Label{evidence.Caries}},
-	{"Rr", "retained root", attention, []evidence.Label{evidence.RootRemnant}},
-	{"Fx", "root fracture", attention, []evidence.Label{evidence.RootFracture}},
-	{
-		"Le", "lesion", attention,
-		[]evidence.Label{evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
-	},
-	{"S", "sinus pathology", attention, []evidence.Label{evidence.SinusPathology}},
-	{"B", "bone loss", attention, []evidence.Label{
-		evidence.Periodontitis, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
-	}},
-	{"N", "near the canal", attention, []evidence.Label{
-		evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal, evidence.ToothCloseToCanal, evidence.LesionCloseToCanal,
-	}},
-}
+// inks has a colour for each value of evidence.Mark.Ink.
+var inks = map[string]ink{"attention": attention, "treatment": treatment, "absence": absence}
 
-// marksOf returns the marks of some findings, each once. Coverage, quality and a canal's course have none.
-func marksOf(findings ...evidence.Finding) []mark {
-	return slices.DeleteFunc(slices.Clone(marks), func(m mark) bool { return !hasLabel(findings, m.labels...) })
+// marksOf returns the signs of some findings, each with its colour.
+func marksOf(findings ...evidence.Finding) (marks []mark) {
+	for _, sign := range Signs(findings...) {
+		marks = append(marks, mark{sign.Text, sign.Meaning, inks[sign.Ink]})
+	}
+	return marks
 }
 
 func hasLabel(findings []evidence.Finding, labels ...evidence.Label) bool {

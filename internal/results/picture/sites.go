@@ -24,7 +24,7 @@ func sitesOf(record evidence.Record, a *arch) []site {
 		for _, m := range marksOf(f) {
 			return slices.Index([]ink{attention, treatment, absence}, m.ink)
 		}
-		return len(marks)
+		return len(inks)
 	}
 	var sites []site
 	for _, f := range slices.SortedStableFunc(slices.Values(record.Findings), func(a, b evidence.Finding) int {

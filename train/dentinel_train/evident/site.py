@@ -41,15 +41,15 @@ def train(
     stated = [label for label in thresholds if label in forced or label not in DOUBTED]
     origin = "simulated scans and reports" if data.simulated else "scans and their routine reports"
     note = f"{NOTE}{len(data.cases('train'))} {origin}, and have had no clinical validation."
-    add_branches(data.folder / "bundle", out, graphs, data.index["views"], thresholds, stated, texts, note)
+    branches = {"views": data.index["views"], "labels": data.index["labels"], "thresholds": thresholds}
+    add_branches(data.folder / "bundle", out, graphs, branches, stated, texts, note)
 
 
 def add_branches(
     base: Path,
     out: Path,
     graphs: dict[str, bytes],
-    views: dict[str, Any],
-    thresholds: dict[str, float],
+    branches: dict[str, Any],
     stated: list[str],
     texts: dict[str, str],
     note: str = "",
@@ -63,9 +63,9 @@ def add_branches(
     manifest["asserts"] = [label for label in manifest["asserts"] if label not in earlier]
     manifest["validation"] = manifest["validation"].partition(NOTE)[0]
     if graphs:
-        manifest["branches"] = {"views": views, "thresholds": thresholds}
+        manifest["branches"] = branches
         manifest["asserts"] += [label for label in stated if label not in manifest["asserts"]]
-        manifest["denies"] = [label for label in manifest["denies"] if label not in thresholds]
+        manifest["denies"] = [label for label in manifest["denies"] if label not in branches["thresholds"]]
         manifest["validation"] += note
         manifest["name"] = manifest["name"].removesuffix("-site") + "-site"
     bundle.write(out, manifest | texts, files | graphs)
