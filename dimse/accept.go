@@ -87,7 +87,7 @@ func (s *Server) associate(ctx context.Context, session *session, request *assoc
 				ErrBusy, cmp.Or(s.MaxAssociations, defaultMaxAssociations))
 			return nil
 		}
-		// The place is free again before the peer hears of it, so a peer that reconnects at once finds it.
+		// The slot is freed before the peer is told, so that a peer that reconnects at once is not rejected as busy.
 		defer s.vacate()
 		if session.Services, rejection = s.admit(ctx, session, request); rejection != nil {
 			return nil

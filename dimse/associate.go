@@ -22,7 +22,7 @@ const (
 	itemImplementationVersion = 0x55
 )
 
-// Results for a presentation context.
+// Results for a presentation context (PS3.8 section 9.3.3.2).
 const (
 	contextAccepted       = 0
 	contextUserRejection  = 1
@@ -55,7 +55,8 @@ type contextItem struct {
 	syntaxes []string
 }
 
-// role is what the requestor asks, or is allowed, to be for a SOP class.
+// A role says whether the requestor asks, or is allowed, to be the SCU or the SCP of a SOP class (PS3.7 section
+// D.3.3.4).
 type role struct {
 	class    string
 	scu, scp bool
@@ -117,7 +118,7 @@ func appendItem(to []byte, kind byte, value []byte) []byte {
 	return append(binary.BigEndian.AppendUint16(append(to, kind, 0), uint16(len(value))), value...)
 }
 
-// decodeAssociate skips the items that it does not know, as the standard asks.
+// decodeAssociate skips the items that it does not know (PS3.8 section 9.3.1).
 func decodeAssociate(body []byte) (*associate, error) {
 	if len(body) < associateFixedSize {
 		return nil, invalid("an association PDU of only %d bytes", len(body))

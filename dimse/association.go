@@ -15,7 +15,7 @@ import (
 
 const (
 	readBufferSize = 128 << 10
-	// abortTimeout bounds the farewell to a peer that no longer reads.
+	// abortTimeout limits how long sending an A-ABORT may take, since the peer may no longer be reading.
 	abortTimeout = time.Second
 )
 
@@ -111,7 +111,7 @@ func (a *association) readHeader() (kind byte, length int, err error) {
 	return kind, int(size), nil
 }
 
-// readBody takes memory as bytes arrive, not on the word of a header.
+// readBody allocates as bytes arrive, so that a false length in a header cannot exhaust the memory.
 func (a *association) readBody(length int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(a.in, int64(length)))
 }
@@ -136,7 +136,8 @@ func (a *association) write(pdu []byte) error {
 	return nil
 }
 
-// abort sends an A-ABORT and closes. Like close, it returns the cause for which the association first ended.
+// abort sends an A-ABORT (PS3.8 section 9.3.8) and closes the connection. Like close, it returns the cause for which
+// the association first ended.
 func (a *association) abort(cause error) error {
 	if !a.cause.CompareAndSwap(nil, &cause) {
 		return a.err()
@@ -158,7 +159,7 @@ func (a *association) close(cause error) error {
 	return a.err()
 }
 
-// drop is close without TLS's farewell, so it never blocks.
+// drop closes the connection without sending TLS's closing alert, so it never blocks.
 func (a *association) drop(cause error) {
 	a.cause.CompareAndSwap(nil, &cause)
 	_ = socket(a.conn).Close()

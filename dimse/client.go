@@ -40,7 +40,7 @@ func (r Remote) Echo(ctx context.Context) error {
 func (r Remote) Dial(ctx context.Context, instances []Instance) (*Client, error) {
 	request := newAssociate(r.CalledAE, r.CallingAE)
 	for _, instance := range instances {
-		// A context for each syntax leaves the choice among them to us.
+		// Each transfer syntax gets its own presentation context, so that we choose among them, and not the peer.
 		for _, syntax := range instance.Syntaxes {
 			if slices.ContainsFunc(request.contexts, func(c contextItem) bool {
 				return c.class == instance.ClassUID && c.syntaxes[0] == syntax
@@ -209,7 +209,8 @@ func (a *association) propose(request *associate) error {
 		if i < 0 || answer.contexts[i].result != contextAccepted {
 			continue
 		}
-		// A peer that ignores a role selection mostly takes the messages all the same. One that denies it does not.
+		// A peer that ignores our role selection usually still accepts the messages, but one that refuses the role does
+		// not.
 		wanted, _ := request.role(proposal.class)
 		if granted, stated := answer.role(proposal.class); wanted.scp && stated && !granted.scp {
 			continue

@@ -54,7 +54,7 @@ const (
 	maxCommandSize = 64 << 10
 )
 
-// A command is a command set, which is flat and always in implicit VR little endian.
+// A command is a command set, which is flat and always in implicit VR little endian (PS3.7 section 6.3.1).
 type command map[element][]byte
 
 func newRequest(field, id int, class string) command {

@@ -17,7 +17,8 @@ const (
 
 // A CommitHandler takes requests for storage commitment.
 type CommitHandler interface {
-	// Commit returns nil once the request is safe. It commits nothing: Remote.ReportCommitment does, at any later time.
+	// Commit returns nil once the request is stored safely. That only acknowledges it. The objects are committed when
+	// Remote.ReportCommitment is called, at any later time.
 	Commit(context.Context, CommitRequest) error
 }
 

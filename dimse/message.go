@@ -226,7 +226,7 @@ func (a *association) result(request command, response *message) (Status, error)
 	if err := response.discard(); err != nil {
 		return StatusProcessingFailure, a.abort(invalid("in a response: %v", err))
 	}
-	// An answer that is late, or for another message, must never pass for this one's.
+	// A late response, or one to another message, must not be taken for the response to this request.
 	if response.number(commandField) != request.number(commandField)|responseBit ||
 		response.number(respondedID) != request.number(messageID) || response.number(statusCode) < 0 {
 		return StatusProcessingFailure,

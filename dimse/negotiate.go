@@ -38,7 +38,7 @@ func (s Services) choose(proposal contextItem, wanted role) (presentationContext
 		}
 		context.serve, usable = true, native(proposal.syntaxes)
 	case wanted.scp && s.Query != nil && IsStorageClass(proposal.class):
-		// The peer means to receive by C-GET. Every object can be offered in a native syntax, few in any other.
+		// The peer will receive objects by C-GET. A native syntax is preferred, because any object can be sent in one.
 		if usable = native(proposal.syntaxes); usable == nil {
 			usable = slices.DeleteFunc(slices.Clone(proposal.syntaxes), mayBeLossy)
 		}

@@ -23,11 +23,11 @@ const (
 
 	// maxPDU is the length that we announce, and the bound on a PDU of any type.
 	maxPDU = 1 << 20
-	// maxPDUSlack forgives a peer that leaves the headers out when it counts.
+	// maxPDUSlack allows for a peer that does not count the headers in a PDU's length.
 	maxPDUSlack = pduHeaderSize + pdvHeaderSize
 )
 
-// Reasons for an A-ABORT from the service provider.
+// Reasons for an A-ABORT from the service provider (PS3.8 section 9.3.8).
 const (
 	abortUnspecified     = 0
 	abortUnrecognizedPDU = 1
@@ -47,7 +47,8 @@ func invalid(format string, args ...any) error {
 	return &protocolError{abortInvalidValue, fmt.Sprintf(format, args...)}
 }
 
-// Reasons to reject an association. [Server.Accept] wraps one to choose it, and [Remote] wraps the one that it got.
+// Reasons to reject an association (PS3.8 section 9.3.4). [Server.Accept] wraps one to choose it, and [Remote] wraps
+// the one that it got.
 var (
 	ErrCallingAE = errors.New("calling AE title not recognized")
 	ErrCalledAE  = errors.New("called AE title not recognized")

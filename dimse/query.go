@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// A QueryHandler answers C-FIND, C-MOVE and C-GET in the Study Root information model.
+// A QueryHandler answers C-FIND, C-MOVE and C-GET in the Study Root information model (PS3.4 section C.6.2).
 type QueryHandler interface {
 	// Find calls match with the identifier of each match, in the query's syntax, and with StatusPending or
 	// StatusPendingUnsupportedKeys. When match returns an error, such as for a C-CANCEL, Find stops and returns it.

@@ -61,7 +61,7 @@ func (s *session) get(ctx context.Context, request *message, query Query) error 
 	return r.conclude()
 }
 
-// A retrieval counts the C-STORE sub-operations of a C-MOVE or C-GET.
+// A retrieval counts the C-STORE sub-operations of a C-MOVE or C-GET (PS3.4 sections C.4.2 and C.4.3).
 type retrieval struct {
 	*session
 	request *message

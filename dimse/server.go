@@ -112,7 +112,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		case errors.Is(err, net.ErrClosed):
 			return err
 		default:
-			// Running out of file descriptors, say, passes.
+			// An error such as running out of file descriptors is temporary, so the server tries again.
 			pause = min(2*pause+5*time.Millisecond, time.Second)
 			s.log().Warn("cannot accept a DICOM connection", "error", err, "retry_in", pause)
 			time.Sleep(pause)

@@ -120,7 +120,7 @@ func (s *session) cancelled(request *message) (bool, error) {
 			s.arriving = nil
 			return got.cancels(request), got.discard()
 		}
-		s.arriving <- got // it waits its turn
+		s.arriving <- got // It is handled after this operation.
 		return false, s.err()
 	default:
 		return false, nil
@@ -135,7 +135,7 @@ func (s *session) dispatch(ctx context.Context, m *message) error {
 	field := m.number(commandField)
 	switch {
 	case field == cCancel:
-		return m.discard() // it crossed the final response
+		return m.discard() // The cancel arrived after its operation had ended.
 	case field&responseBit != 0 || m.number(messageID) < 0:
 		return invalid("command %#04x is no request", field)
 	case field == cStore:
@@ -162,7 +162,7 @@ func (s *session) dispatch(ctx context.Context, m *message) error {
 	}
 }
 
-// finish sends the final response. An error that names no status is answered with otherwise.
+// finish sends the final response. If the error carries no status, the status in otherwise is sent.
 func (s *session) finish(request *message, err error, otherwise Status) error {
 	if broken := request.discard(); broken != nil {
 		// The rest of a data set that is too large may never end, so the peer hears why and is then cut off.

@@ -19,7 +19,8 @@ type StoreHandler interface {
 	Store(context.Context, *StoreRequest) error
 }
 
-// A StoreRequest is one C-STORE. Its UIDs are as the peer sent them: not empty, but possibly invalid.
+// A StoreRequest is one C-STORE (PS3.7 section 9.1.1). Its UIDs are as the peer sent them: not empty, but possibly
+// invalid.
 type StoreRequest struct {
 	ClassUID    string
 	InstanceUID string

@@ -9,7 +9,7 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// An item is a node of a report's content tree.
+// An item is a node of a report's content tree (PS3.3 C.17.3).
 type item struct{ *dicom.Dataset }
 
 // The relationships of an item to its parent.

@@ -108,7 +108,7 @@ func evaluations(record evidence.Record) []item {
 	return items
 }
 
-// remarks repeat what a reader of the findings alone must not miss.
+// remarks repeats the warnings of the written report, for a reader who opens only this object.
 func (s *resultSet) remarks(text report.Report) []item {
 	names := map[string]code{report.Scan: codeComment, report.Limitations: codeLimitations, report.Notice: codeNotice}
 	if s.signed() {

@@ -121,7 +121,7 @@ func inSeries(uid string, instances ...*dicom.Dataset) *dicom.Dataset {
 	return dicom.New().Set(dicom.SeriesInstanceUID, uid).SetItems(dicom.ReferencedSOPSequence, instances...)
 }
 
-// replaces names the earlier documents of some kinds as a document's predecessors.
+// replaces lists the earlier documents of some kinds in Predecessor Documents Sequence (PS3.3 C.17.2).
 func (s *resultSet) replaces(r result, kinds ...Kind) {
 	var earlier []*dicom.Dataset
 	for _, p := range s.Predecessors {
@@ -134,8 +134,8 @@ func (s *resultSet) replaces(r result, kinds ...Kind) {
 	}
 }
 
-// replacesImage names an image's predecessors, for which the standard has no attribute of their own. It follows
-// derivedFromScan.
+// replacesImage lists an image's predecessors as referenced images, since the standard has no attribute for them. Call
+// it after derivedFromScan.
 func (s *resultSet) replacesImage(r result) {
 	var images []*dicom.Dataset
 	series := r.Items(dicom.ReferencedSeriesSequence)

@@ -35,8 +35,8 @@ type maskGrid struct {
 	whole                   bool
 }
 
-// chooseGrid prefers the scan's grid, which every viewer can overlay. Where that would break the
-// budget it crops to the segments and thins out, so each plane still lies on a slice of the scan.
+// chooseGrid prefers the scan's grid, which every viewer can overlay. If that would exceed maskBudget, it crops to the
+// segments and keeps every few voxels, so each plane still lies on a slice of the scan.
 func chooseGrid(scan volume.Grid, labels *anatomy.Map, segmentOf *[256]uint8) maskGrid {
 	boxes := segmentBoxes(scan, labels, segmentOf)
 	fits := func(grid maskGrid) bool {

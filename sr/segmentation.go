@@ -16,7 +16,7 @@ type frame struct {
 	bits  []byte
 }
 
-// segmentation is the anatomy as a binary Segmentation in the scan's frame of reference.
+// segmentation is the anatomy as a binary Segmentation (PS3.3 A.51) in the scan's frame of reference.
 func (s *resultSet) segmentation(of series, in Input) (result, error) {
 	segments := segmentsOf(in.Record)
 	var segmentOf [256]uint8 // counts from 1
@@ -87,7 +87,7 @@ func cutFrames(grid maskGrid, labels *anatomy.Map, segmentOf *[256]uint8) *[256]
 	return &framesOf
 }
 
-// packFrames joins frames with no padding between them, as the standard requires.
+// packFrames joins frames with no padding between them (PS3.5 section 8.1.1).
 func packFrames(frames []frame, pixels int) []byte {
 	size := (len(frames)*pixels + 7) / 8
 	packed := make([]byte, size+2)

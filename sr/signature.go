@@ -45,8 +45,8 @@ func (s *resultSet) verification() string {
 	return "UNVERIFIED"
 }
 
-// signer is the whole name as the first component of a PN, since which part is the family name would be a guess. It is
-// "" for a draft.
+// signer returns the signer's whole name as the first component of a PN, because we cannot tell which part is the
+// family name. It returns "" for a draft.
 func (s *resultSet) signer() string {
 	if !s.signed() {
 		return ""

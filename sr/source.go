@@ -74,7 +74,7 @@ func (s *resultSet) requests() []*dicom.Dataset {
 	return items
 }
 
-// copyRequired is copyValid for attributes that must be present, if only empty.
+// copyRequired is copyValid for Type 2 attributes, which must be present even if empty (PS3.5 section 7.4.3).
 func copyRequired(d, source *dicom.Dataset, tags ...dicom.Tag) {
 	for _, tag := range tags {
 		if !copyValid(d, source, tag).Has(tag) {

@@ -136,7 +136,7 @@ func newResultSet(header *dicom.Dataset, slices []volume.Slice, options Options)
 	if options.Time.IsZero() {
 		options.Time = time.Now()
 	}
-	// One offset governs every time in an object, so ours must be given in the source's.
+	// Timezone Offset From UTC applies to every time in an object, so our times are converted to the source's offset.
 	if zoned, err := time.Parse("-0700", header.String(dicom.TimezoneOffsetFromUTC)); err == nil {
 		_, offset := zoned.Zone()
 		options.Time = options.Time.In(time.FixedZone("", offset))
@@ -161,7 +161,7 @@ func encode(results ...result) ([]Object, error) {
 	objects := make([]Object, len(results))
 	for i, r := range results {
 		var file bytes.Buffer
-		file.Grow(len(r.Bytes(dicom.PixelData)) * 5 / 4) // or it would double its way up
+		file.Grow(len(r.Bytes(dicom.PixelData)) * 5 / 4) // This saves growing the buffer many times.
 		if err := dicom.Write(&file, r.Dataset, dicom.ExplicitVRLittleEndian); err != nil {
 			return nil, fmt.Errorf("encoding the %s object: %w", r.kind, err)
 		}

@@ -21,7 +21,7 @@ type Bank struct {
 	// Encoder is the digest of the encoder that made the embeddings, and Model made the cases' Evidence.
 	Encoder string         `json:"encoder"`
 	Model   evidence.Model `json:"model"`
-	// Prior holds each field's BLEU medoid.
+	// Prior holds each field's most typical text: the one whose BLEU score against the others is highest.
 	Prior Record `json:"prior"`
 	Cases []Case `json:"cases"`
 }
@@ -31,7 +31,7 @@ type Case struct {
 	ID      string  `json:"id"`
 	Patient Patient `json:"patient"`
 	Record  Record  `json:"record"`
-	// Embedding is not yet standardised, so that no statistic outlives an erased case.
+	// Embedding is stored without standardising, so that an erased case leaves no trace in the others.
 	Embedding []float32 `json:"embedding"`
 	// Evidence is used only to compare the authorities.
 	Evidence evidence.Record `json:"evidence"`
@@ -101,7 +101,7 @@ func standardiser(cases []Case) func(into []float64, embedding []float32) {
 		}
 	}
 	for i, variance := range scale {
-		// A feature that is the same in every case tells none apart.
+		// A feature that is the same in every case cannot distinguish them.
 		if scale[i] = 0; variance > 1e-14 {
 			scale[i] = 1 / math.Sqrt(variance)
 		}

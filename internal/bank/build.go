@@ -69,7 +69,7 @@ func (b Builder) Build(ctx context.Context, cases []Case, scans, out string) (_ 
 	return bank, datadir.Sync(filepath.Join(out, ".."))
 }
 
-// claimFolder fails now, and not after hours of analysis, if no bank can be written there.
+// claimFolder checks that a bank can be written to a folder, so that a failure comes before hours of analysis.
 func claimFolder(out string) (*flock.Flock, error) {
 	taken := fmt.Errorf("%q is in use; %w", out, ErrTaken)
 	inUse := func() bool {

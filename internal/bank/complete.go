@@ -113,7 +113,7 @@ func complete(authority Authority, record evidence.Record, prior, retrieved Reco
 	return c
 }
 
-// admits is the paper's entity guard.
+// admits is the ECCR paper's entity guard: a retrieved diagnosis may name no tooth or code that the prior lacks.
 func admits(prior, retrieved Record) bool {
 	return entitiesOf(retrieved[Diagnosis]).within(entitiesOf(prior[Diagnosis]))
 }

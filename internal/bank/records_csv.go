@@ -70,7 +70,8 @@ func readRows(reader *csv.Reader, header []Field) (visits []visit, err error) {
 	}
 }
 
-// checkColumns wants each field once, since a misspelt heading would otherwise empty its field in silence.
+// checkColumns requires each field exactly once, since a misspelt heading would otherwise leave its field empty without
+// an error.
 func checkColumns(header []Field) error {
 	for i, field := range header {
 		if field != "" && slices.Index(header, field) < i {

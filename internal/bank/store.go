@@ -94,7 +94,7 @@ func Find(dir string, match func(Patient) bool) ([]Case, error) {
 
 // Erase removes the cases that Find returns, and their words from the prior.
 func Erase(dir string, match func(Patient) bool) (erased int, err error) {
-	// A bank that is read-only is no obstacle to erasing somebody who is not in it.
+	// If the patient is not in the bank, nothing is written, so a read-only bank gives no error.
 	if found, err := Find(dir, match); len(found) == 0 {
 		return 0, err
 	}

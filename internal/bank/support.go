@@ -9,13 +9,13 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// A claim is a term at a tooth, or at none.
+// A claim is a term with the tooth to which it applies, if any.
 type claim struct {
 	term  *term
 	tooth evidence.FDI
 }
 
-// A statement is a borrowed clause, taken apart.
+// A statement is a parsed clause from another patient's record.
 type statement struct {
 	teeth                  []evidence.FDI
 	conditions, treatments []*term

@@ -8,7 +8,7 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// A term is something that a clause can name and that a scan can bear out.
+// A term is a condition or a treatment that a clause can name, with the findings that support it.
 type term struct {
 	// name and code are how the scan's own diagnosis reads. A term without a name is no diagnosis.
 	name, code string

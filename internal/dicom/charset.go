@@ -85,7 +85,7 @@ func parseCharset(value string) (set *charset, ok bool) {
 			return nil, false
 		}
 		r := repertoires[row]
-		// Taking a later term's set from the start also reads Korean written without escape sequences.
+		// Korean is often written without escape sequences, so a later term's character set applies from the start.
 		if set.initial == nil {
 			set.initial = r.encoding
 		}
@@ -125,7 +125,8 @@ func guessCharset(text []byte) *charset {
 func lookupCharset(name string) (*charset, error) {
 	if set, ok := parseCharset(name); ok {
 		if set != nil && (strings.Contains(set.declared, "2022") || set.initial == japanese.ShiftJIS) {
-			// A sender that names no set seldom writes escape sequences, so its bytes are not valid under this name.
+			// A sender that names no character set seldom writes escape sequences, so its bytes must not be written
+			// again under this term.
 			set.declared = ""
 		}
 		return set, nil

@@ -63,7 +63,7 @@ type decoder struct {
 	top      scope
 }
 
-// A scope is what a data set hands down to its items.
+// A scope holds the settings that a data set passes to the items of its sequences.
 type scope struct {
 	implicit  bool
 	bigEndian bool
@@ -78,7 +78,7 @@ func (s scope) order() binary.ByteOrder {
 	return le
 }
 
-// A head is what precedes a value.
+// A head is the tag, VR and length that precede a value (PS3.5 section 7.1).
 type head struct {
 	tag    Tag
 	vr     VR // "" if implicit
@@ -170,7 +170,7 @@ func (d *decoder) dataset(s *scope, done func() (bool, error)) (*Dataset, error)
 			elements = append(elements, e)
 		}
 	}
-	// Attributes come out of order, and twice; the first stands.
+	// Some files have attributes out of order, or repeated. The first of a repeated attribute is kept.
 	slices.SortStableFunc(elements, func(a, b element) int { return cmp.Compare(a.tag, b.tag) })
 	return &Dataset{slices.CompactFunc(elements, func(a, b element) bool { return a.tag == b.tag })}, nil
 }
@@ -262,7 +262,8 @@ func (d *decoder) sequence(h head, s scope) ([]*Dataset, error) {
 	}
 }
 
-// ender returns a test for the end of a sequence or item that starts here. The test consumes the delimiter.
+// ender returns a function that reports the end of the sequence or item that starts here (PS3.5 section 7.5). That
+// function consumes the delimiter.
 func (d *decoder) ender(length uint32, delimiter Tag, s scope) func() (bool, error) {
 	end := d.offset + int64(length)
 	return func() (bool, error) {
@@ -294,7 +295,7 @@ func (d *decoder) fragments(s scope) ([][]byte, error) {
 	}
 }
 
-// fragmentHead returns the length of the next fragment of pixel data, if there is one.
+// fragmentHead returns the length of the next fragment of encapsulated pixel data (PS3.5 section A.4), if there is one.
 func (d *decoder) fragmentHead(s scope) (length uint32, ok bool, err error) {
 	h, err := d.head(s)
 	if err == nil && h.tag != itemTag && h.tag != sequenceEndTag {

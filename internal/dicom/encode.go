@@ -124,7 +124,8 @@ func (e *encoder) bytes(el element) []byte {
 	return el.value
 }
 
-// sequence writes undefined lengths, by which a reader of implicit VR knows a sequence that its dictionary lacks.
+// sequence writes undefined lengths, because they let a reader of implicit VR recognise a sequence that is not in its
+// dictionary.
 func (e *encoder) sequence(el element) error {
 	if len(el.items) == 0 {
 		e.head(el.tag, "SQ", 0)

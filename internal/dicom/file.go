@@ -15,7 +15,7 @@ const (
 	maxMetaBytes = 1 << 20
 )
 
-// Meta is the file meta information of PS3.10.
+// Meta is the file meta information (PS3.10 section 7.1).
 type Meta struct {
 	SOPClassUID    string
 	SOPInstanceUID string
@@ -56,7 +56,7 @@ func ReadMeta(r io.Reader) (meta Meta, dataset io.Reader, offset int64, err erro
 		return tag.Group() != TransferSyntaxUID.Group(), nil
 	})
 	if err != nil && !marked {
-		return meta, nil, 0, ErrNotDICOM // it only started like one
+		return meta, nil, 0, ErrNotDICOM // The file only looked as if it had meta information.
 	} else if err != nil {
 		return meta, nil, 0, fmt.Errorf("file meta information: %w", err)
 	}

@@ -25,7 +25,7 @@ type Layout struct {
 	Signed                             bool
 }
 
-// LayoutOf reads and checks the Image Pixel module.
+// LayoutOf reads and checks the Image Pixel module (PS3.3 section C.7.6.3).
 func LayoutOf(d *Dataset) (l Layout, err error) {
 	const required = -1
 	read := func(tag Tag, absent, least, most int) int {
@@ -158,7 +158,7 @@ func (f *FrameReader) nextNative(cells []uint16) (func() error, error) {
 }
 
 func (f *FrameReader) nextCompressed() (frame []byte, err error) {
-	// No scheme makes a frame of noise this much larger.
+	// Compression can enlarge a frame of noise, but never by this much.
 	f.d.limit = f.d.offset + 4*int64(f.FrameBytes()) + 1<<20
 	for {
 		if tag, _ := f.d.peekTag(f.d.top); frame != nil && (tag == sequenceEndTag || f.frameAhead(frame)) {

@@ -6,7 +6,7 @@ import "fmt"
 // Tag names an attribute: its group in the upper half, its element in the lower.
 type Tag uint32
 
-// VR is a value representation, such as "PN".
+// VR is a value representation, such as "PN" (PS3.5 section 6.2).
 type VR string
 
 const (
@@ -68,7 +68,7 @@ var knownVRs = func() map[VR]VR {
 	return vrs
 }()
 
-// long reports whether explicit VR gives the length 32 bits.
+// long reports whether the length has 32 bits in explicit VR (PS3.5 section 7.1.2).
 func (vr VR) long() bool {
 	switch vr {
 	case "SQ", "SV", "UC", "UR", "UT", "UV":

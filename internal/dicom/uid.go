@@ -51,7 +51,7 @@ const (
 	ImplementationName = "DENTINEL"
 )
 
-// DeriveUID returns a UID under 2.25 that depends on the parts alone.
+// DeriveUID returns a UID under the root 2.25 (PS3.5 section B.2). The same parts always give the same UID.
 func DeriveUID(parts ...string) string {
 	hash := sha256.New()
 	for _, part := range parts {

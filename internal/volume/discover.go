@@ -161,7 +161,7 @@ func (in *Input) expand(file Source, named bool) ([]Source, error) {
 	return members, nil
 }
 
-// A sighting is what one file turned out to be. A stray file has only its source.
+// A sighting says what kind of file one source is. For a file that is neither DICOM nor NIfTI, only the source is set.
 type sighting struct {
 	source           Source
 	series, instance string

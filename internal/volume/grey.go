@@ -6,7 +6,8 @@ import (
 	"math"
 )
 
-// A plane says what its cells mean until settle has run: a stored value, plus added, modulo 2¹⁶.
+// A plane describes one slice's cells before settle has run. Each cell then holds its stored value plus added, modulo
+// 2¹⁶.
 type plane struct {
 	low, high        int // bounds of the stored values
 	added            int
@@ -67,7 +68,7 @@ func settle(ctx context.Context, v *Volume, planes []plane, inverted bool) error
 		if inverted {
 			slope, intercept = -slope, low+high-intercept
 		}
-		// Padding at the dense end of the scale would pass for metal.
+		// Padding at the dense end of the scale would be mistaken for metal.
 		dense := p.padding != nil && *p.padding >= p.low && *p.padding <= p.high &&
 			slope*float64(*p.padding)+intercept >= high
 		if scale == 1 && slope == 1 && intercept == float64(p.added) && !dense {

@@ -12,7 +12,7 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// An instance is the little of a header that planning needs.
+// An instance holds the few attributes of a header that planning needs.
 type instance struct {
 	source     Source
 	name       string // for messages
@@ -41,7 +41,7 @@ type frame struct {
 	pitch            float64    // between slices, as the header claims; believed only where there are no positions
 	slope, intercept float64
 	axial            bool
-	// kin is the same for frames of one reconstruction, though it may also change within one.
+	// kin identifies the reconstruction to which a frame belongs. It is only a hint, since it may change within one.
 	kin   string
 	depth float64 // of the position along the stack's normal
 }
@@ -161,7 +161,8 @@ func notASlice(class string, d *dicom.Dataset) string {
 	return "non-image object"
 }
 
-// groups are the places that may describe a frame, the most specific first.
+// groups are the data sets that may describe a frame, the most specific first. An enhanced image keeps them in its
+// functional groups (PS3.3 C.7.6.16).
 type groups struct{ own, shared, top *dicom.Dataset }
 
 // holder returns the data set that states an attribute of a functional group.
@@ -195,7 +196,7 @@ func newFrame(in *instance, index int, g groups) *frame {
 			f.across, f.down = r3.Unit(across), r3.Unit(down)
 		}
 	}
-	// The first value is the spacing of the rows.
+	// The first value is the distance between rows, and the second between columns (PS3.3 10.7.1.3).
 	if s := g.floats(dicom.PixelMeasuresSequence, dicom.PixelSpacing); len(s) == 2 && plausibleSpacing(s[0]) &&
 		plausibleSpacing(s[1]) {
 		f.spacing = [2]float64{s[1], s[0]}

@@ -62,7 +62,7 @@ type Plan struct {
 	PossiblyIncomplete bool
 
 	stack  []*frame
-	twins  map[*frame]*frame // to its like in the stack, from each frame that the headers cannot tell from that one
+	twins  map[*frame]*frame // from a duplicate frame to the frame in the stack that has the same header
 	uneven bool
 }
 
@@ -172,7 +172,7 @@ func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 		return nil, fmt.Errorf("%w: the series holds %s", ErrNotAScan, cmp.Or(strings.Join(p.LeftOut, " and "), "nothing"))
 	}
 	for _, f := range frames {
-		if len(frames) < MinSlices { // a lone file that was cut short should be called that
+		if len(frames) < MinSlices { // A single truncated file is reported as truncated.
 			if err := f.source.read(dicom.CheckWhole); err != nil {
 				return nil, fmt.Errorf("%s: %w", f.name, err)
 			}

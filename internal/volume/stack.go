@@ -69,7 +69,7 @@ func (p *Plan) arrange(frames []*frame) error {
 	return nil
 }
 
-// few is the most slices of another stack that may be dropped beyond the ends of this one without remark.
+// few returns how many slices of another stack may be dropped beyond the ends of this one without a warning.
 func few(stack []*frame) int { return max(MinSlices/2, len(stack)/10) }
 
 // byPlace groups frames, which are in order of depth, by their plane.
@@ -121,7 +121,8 @@ func commonest[K cmp.Ordered](counts map[K]int) K {
 	return slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b K) int { return cmp.Compare(counts[a], counts[b]) })
 }
 
-// ofOneKin drops a second stack that its headers give away, if the first is whole without it.
+// ofOneKin drops the frames whose headers show that they belong to a second stack, if the first is complete without
+// them.
 func ofOneKin(frames []*frame) []*frame {
 	counts := map[string]int{}
 	for _, f := range frames {
@@ -182,7 +183,7 @@ func inLine(frames []*frame) ([]*frame, error) {
 	return kept, nil
 }
 
-// onLattice drops the planes of a second stack that fall between those of an even one.
+// onLattice drops the planes of a second stack that lie between those of an evenly spaced one.
 func onLattice(places [][]*frame) [][]*frame {
 	all := firsts(places)
 	between := steps(all)

@@ -48,8 +48,8 @@ func defineCodes(counts [categories]int, total int) []byte {
 		weight int
 		leaves []byte
 	}
-	// A weightless extra leaf takes the code of all ones, which is forbidden.
-	// The floor under the other weights keeps every code within 16 bits.
+	// The code of all ones is forbidden, so an extra symbol of weight zero takes it. A minimum for the other weights
+	// keeps every code within 16 bits.
 	forest := []tree{{0, []byte{categories}}}
 	for c, count := range counts {
 		forest = append(forest, tree{count + total/512 + 1, []byte{byte(c)}})

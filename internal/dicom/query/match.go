@@ -67,7 +67,7 @@ func anyPattern(patterns []string, match func(pattern, value string) bool) func(
 	}
 }
 
-// matchWildcard lets * stand for any run of characters, and ? for one.
+// matchWildcard lets * stand for any run of characters, and ? for one (PS3.4 C.2.2.2.4).
 func matchWildcard(pattern, value string) bool {
 	p, v := []rune(norm.NFC.String(pattern)), []rune(norm.NFC.String(value))
 	i, star, resume := 0, -1, 0
@@ -129,7 +129,7 @@ var (
 	timeForm   = regexp.MustCompile(`^(\d\d){1,3}$|^\d{6}\.\d{1,6}$`)
 )
 
-// inRange reads a date or time, or a range of them that may be open at one end.
+// inRange reads a date or time, or a range of them that may be open at one end (PS3.4 C.2.2.2.5).
 func inRange(key string, vr dicom.VR) (func(string) bool, error) {
 	from, to, isRange := strings.Cut(key, "-")
 	if !isRange {

@@ -10,7 +10,7 @@ import (
 	"dentinel/internal/dicom"
 )
 
-// A request is an identifier, understood.
+// A request is the parsed identifier of a C-FIND, C-MOVE or C-GET.
 type request struct {
 	identifier *dicom.Dataset
 	levels     []Level     // from the top down to the one asked for
@@ -19,7 +19,7 @@ type request struct {
 	filters    []filter
 }
 
-// refusal must hold no key's value, since it is logged.
+// refusal returns the error for a bad request. Its text is logged, so it must not hold the value of any key.
 func refusal(format string, args ...any) error {
 	return &dimse.StatusError{Status: dimse.StatusDataSetMismatch, Comment: fmt.Sprintf(format, args...)}
 }

@@ -83,7 +83,8 @@ func (c Client) post(ctx context.Context, instances []Instance) ([]error, error)
 	return results, nil
 }
 
-// Ping posts no object. A server that takes uploads from this client answers that, if only to complain of the content.
+// Ping posts a request with no object. A server that accepts uploads from this client answers it, even if only with a
+// complaint about the content.
 func (c Client) Ping(ctx context.Context) error {
 	request, err := c.request(ctx, nil)
 	if err != nil {

@@ -131,7 +131,7 @@ type Sides struct {
 }
 
 func (s *Sides) add(said reference, masks evidence.Record) {
-	// These show on a mask, or as metal, whatever the segmenter.
+	// These labels can be read from any segmenter's masks, or from the metal in the scan.
 	plain := []evidence.Label{evidence.Missing, evidence.Implant, evidence.Crown}
 	needTooth := []evidence.Label{evidence.Restoration, evidence.EndodonticTreatment, evidence.Impacted, evidence.Caries}
 	for _, tooth := range evidence.Positions() {

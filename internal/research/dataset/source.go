@@ -74,7 +74,7 @@ func describe(c cases.Case) (d description, err error) {
 		return len(r.Findings)+len(r.Negatives) > 0 || slices.ContainsFunc(evidence.Positions(), r.Mentions)
 	}
 	if !slices.ContainsFunc(readings, understood) {
-		// Silence would count against every label.
+		// Training would take such a case for one that lacks every label.
 		return d, errors.New("nothing in its reports was understood; try 'dentinel report parse' on them")
 	}
 	for _, reading := range readings {

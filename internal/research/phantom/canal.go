@@ -17,7 +17,7 @@ type canal struct {
 	molars  r3.Vec // where it passes under the molars
 }
 
-// newCanal draws the course from one stream of chances, and its finer points from another.
+// newCanal draws the course from one random source, and its details from another.
 func newCanal(r, finer dice, j *jaw, side float64) canal {
 	c := canal{radius: r.between(1.2, 1.6), lingual: r.chance(0.8)}
 	course := r.between(0.15, 0.3)

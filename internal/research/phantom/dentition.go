@@ -41,7 +41,7 @@ func newHistory(r dice, traits []Trait) history {
 	return h
 }
 
-// A kind is what stands at a position.
+// A kind says what occupies a position, such as a tooth or an implant.
 type kind int
 
 const (

@@ -18,7 +18,7 @@ func (p *Phantom) Anatomy(grid volume.Grid) *anatomy.Map {
 	for o, t := range c.tissues {
 		label := labelOf(t, c.owners[o])
 		if (label == anatomy.LeftCanal || label == anatomy.LeftSinus) && p.upper.pose.inward(grid.At(o)).X < 0 {
-			label++ // each right structure follows its left twin
+			label++ // A right structure's label is one more than the left one's.
 		}
 		m.Labels[o] = label
 	}

@@ -23,7 +23,7 @@ type Phantom struct {
 	moved        bool // during the scan
 }
 
-// Trait is something about a patient that no seed gives by itself.
+// Trait is a feature that a phantom has only on request, whatever its seed.
 type Trait int
 
 // The traits.
@@ -100,7 +100,7 @@ func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, 
 func (d dice) chance(p float64) bool             { return d.Float64() < p }
 func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
 
-// normal is cut off at two and a half deviations, so that no patient is a freak.
+// normal is cut off at two and a half standard deviations, so that every patient is plausible.
 func (d dice) normal(mean, deviation float64) float64 {
 	return mean + deviation*math.Max(-2.5, math.Min(2.5, d.NormFloat64()))
 }

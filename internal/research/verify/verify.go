@@ -22,7 +22,7 @@ var errMirrored = fmt.Errorf(
 
 var field = phantom.Field([3]int{128, 124, 104}, 0.7)
 
-// Result counts what a bundle made of the phantom.
+// Result counts the phantom's teeth that a bundle numbered rightly and wrongly.
 type Result struct {
 	// Of the teeth: all, those that got their number, and those that got another.
 	Teeth, Numbered, Misnumbered int

@@ -55,7 +55,7 @@ func CheckModel(request Request) error {
 	return a.open(request)
 }
 
-// A fault is an error for which the scan is not to blame.
+// A fault is an error that is not caused by the scan.
 type fault struct{ error }
 
 func (f fault) Unwrap() error { return f.error }

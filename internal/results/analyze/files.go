@@ -65,7 +65,7 @@ func writeObjects(dir string, objects ...sr.Object) ([]Object, error) {
 	return written, nil
 }
 
-// clearResults removes what an earlier run wrote, which would otherwise pass for this one's.
+// clearResults removes the files of an earlier run, so that they cannot be mistaken for this run's.
 func clearResults(dir string) error {
 	for _, kind := range sr.Kinds() {
 		if err := remove(dir, objectPrefix+string(kind)+objectSuffix); err != nil {

@@ -53,7 +53,8 @@ func bodyPart(header *dicom.Dataset) string {
 	return strings.ToUpper(header.String(dicom.BodyPartExamined))
 }
 
-// claimsDental reports whether a header says that the scan shows the jaws, so that somebody waits for its report.
+// claimsDental reports whether a header says that the scan shows the jaws. Somebody expects a report on such a scan, so
+// it is never skipped silently.
 func claimsDental(header *dicom.Dataset) bool {
 	return header.String(dicom.SOPClassUID) == dicom.XRay3DCraniofacialImageStorage ||
 		slices.Contains(dentalParts, bodyPart(header))

@@ -31,7 +31,8 @@ type Signing struct {
 // Sign writes a VERIFIED revision of the job in one folder into another, which can itself be signed again.
 // It needs neither the scan nor native code.
 func Sign(from, into string, s Signing) (Outcome, error) {
-	// After a restore from a backup a revision's number may come round again, but its UIDs must not.
+	// After a restore from a backup, a revision number may be used again. The UIDs derive from the content, so they still
+	// differ.
 	content, err := json.Marshal([]any{s.Signature, s.Record, s.Report, s.Request.Time})
 	if err != nil {
 		return Outcome{}, err

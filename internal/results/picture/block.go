@@ -86,7 +86,7 @@ func (b *block) between(s spot) uint8 {
 	if s.x|s.y|s.z < 0 || i+1 >= row || j+1 >= b.Size[1] || k+1 >= b.Size[2] {
 		return 0
 	}
-	// Both planes share each multiplication: the far one rides in the high half of a word.
+	// One multiplication serves both planes: the far plane's value is held in the high half of the word.
 	near := b.voxels[i+row*(j+b.Size[1]*k):]
 	far := near[row*b.Size[1]:]
 	pair := func(o int) uint64 { return uint64(near[o]) | uint64(far[o])<<32 }

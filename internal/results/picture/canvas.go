@@ -56,7 +56,7 @@ func (c *canvas) line(from, to point, width float64, ink color.RGBA, opacity flo
 	})
 }
 
-// dots lead the eye along a line that nobody could take for a fracture.
+// dots draws a dotted line, since a solid one could be mistaken for a fracture.
 func (c *canvas) dots(from, to point, ink color.RGBA) {
 	const pitch = 10
 	for t := 0.0; t < 1; t += pitch / distance(from, to) {

@@ -32,7 +32,7 @@ func (p panorama) size() point {
 	return point{float64(p.Rect.Dx()) * p.pixel, float64(p.Rect.Dy()) * p.pixel}
 }
 
-// develop makes the picture of the trough.
+// develop renders the panoramic image from the trough.
 func (p *panorama) develop(shades *block) {
 	spacing := shades.Spacing()
 	voxel := slices.Min(spacing[:])
@@ -101,7 +101,7 @@ func (p *panorama) integrate(shades *block, step float64) plane {
 		total += weights[i]
 	}
 
-	// Soft tissue is faint, as on film, and metal is capped so that it cannot drown its neighbours.
+	// Soft tissue is faint, as on film, and metal is capped so that it does not hide what lies beside it.
 	const softDensity, metalDensity = 0.16, 2.6
 	var densities [256]float32
 	for i := range densities {

@@ -177,9 +177,9 @@ func (d document) prose(heading string, titles ...string) {
 	}
 }
 
-// margins make each page say whose it is and whether it is signed, should it be printed alone.
+// margins prints the patient and the signing status on every page, in case a page is printed alone.
 func (d document) margins(page int) {
-	// fpdf skips a font that it believes is set, but its belief comes from another page.
+	// fpdf does not set a font that it thinks is current, but what it remembers is the font of another page.
 	d.SetFont("sans", "B", 1)
 	if page > 1 {
 		end := d.write(pageLeft, 15, style{8.5, false, black},

@@ -41,7 +41,7 @@ type Pictures struct {
 	PDF      []byte
 }
 
-// A standing is how the pictures say whether a person has signed them.
+// A standing holds the words and colours that mark the pictures as a draft or as signed.
 type standing struct {
 	title, notice, detail string
 	ink                   ink

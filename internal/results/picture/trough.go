@@ -26,7 +26,7 @@ type trough struct {
 
 type point struct{ x, y float64 }
 
-// pull says how strongly each structure draws the trough to itself.
+// pull is the weight of each structure in placing the trough.
 func pull(label uint8) float32 {
 	switch {
 	case evidence.FDI(label).Valid(), label == anatomy.Unnumbered, label == anatomy.Crown, label == anatomy.Pontic:
@@ -36,7 +36,7 @@ func pull(label uint8) float32 {
 	case label == anatomy.Mandible:
 		return 0.2
 	case label == anatomy.Maxilla:
-		return 0.02 // or the palate would draw it off the roots
+		return 0.02 // Otherwise the palate would move the trough off the roots.
 	}
 	return 0
 }

@@ -120,7 +120,8 @@ func (c Case) Patient(header *dicom.Dataset) (string, error) {
 	case n.Patient != "":
 		return "key " + n.Patient, nil
 	case header != nil && header.String(dicom.PatientID) != "":
-		// The issuer is left out: to join two patients does no harm, but to split one does.
+		// The issuer is left out. Taking two patients for one does no harm, but one patient must not be both trained and
+		// tested on.
 		return "id " + header.String(dicom.PatientID), err
 	}
 	return "case " + c.Name, err

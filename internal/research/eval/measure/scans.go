@@ -76,7 +76,7 @@ func scoreMoves(ctx context.Context, bundle *model.Bundle, folder string) error 
 			changed := move.Changed(before.Record, after)
 			lost += len(changed)
 			for number, tooth := range before.Record.Teeth {
-				// Positions that are out of view both times would flatter the figure.
+				// Positions that are out of view both times always agree, so they are not counted.
 				if tooth.State != evidence.NotAssessed && !slices.Contains(changed, number) {
 					kept++
 				}

@@ -70,7 +70,8 @@ func propositions(r report.Reading) (all []proposition) {
 	for i, item := range slices.Concat(r.Findings, r.Negatives) {
 		place := evidence.Finding{Label: item.Label, Tooth: item.Tooth, Side: item.Side}
 		p := proposition{i >= len(r.Findings), item.Label, place.Position(), place.Laterality()}
-		// To list the teeth that are present denies that they are missing, and would swamp the rest.
+		// Each tooth that a report lists as present is a denial of "missing". These are so many that they would dominate
+		// the score.
 		if presence := p.denied && p.label == evidence.Missing; !presence && !slices.Contains(all, p) {
 			all = append(all, p)
 		}

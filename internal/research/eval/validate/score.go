@@ -57,7 +57,7 @@ func (s Study) score(ctx context.Context, trials []trial, result *Result) (err e
 	return nil
 }
 
-// controls look at no image.
+// controls are the baselines that answer without looking at the scan.
 func controls(trials []trial) []system {
 	var truths []evidence.Record
 	var texts []string

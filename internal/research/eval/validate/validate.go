@@ -12,7 +12,7 @@ import (
 	"dentinel/pipeline/report"
 )
 
-// ErrRefused marks a scan that a model makes nothing of. It counts as an empty report.
+// ErrRefused marks a scan that a model refused. It counts as an empty report.
 var ErrRefused = errors.New("refused")
 
 // ErrNoCases says that nothing is left to measure on.
@@ -31,7 +31,7 @@ type Study struct {
 	Judge  Judge
 	// Rewrite, unless nil, adds the rewriter's rows to the pathway.
 	Rewrite func(context.Context, evidence.Record) report.Rewriting
-	// Done hears of each case, with any problem that it had.
+	// Done is called for each case, with any problem that it had.
 	Done func(name string, problem error)
 }
 
