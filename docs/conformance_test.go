@@ -19,6 +19,7 @@ import (
 	"dentinel/internal/dicom/query"
 	"dentinel/internal/node/intake"
 	"dentinel/internal/testkit/peertest"
+	"dentinel/sr"
 )
 
 func read(t *testing.T, path string) string {
@@ -134,8 +135,8 @@ func TestClasses(t *testing.T) {
 	same(t, table(t, "Classes analysed", 1), analysed)
 
 	var created []string
-	for _, name := range inSource(t, `= series\{\w+, (?:dicom\.)?(\w+),`, "sr/*.go") {
-		created = append(created, inSource(t, `\b`+name+` += "(.+)"`, "internal/dicom/*.go", "sr/*.go")...)
+	for _, kind := range append(sr.Kinds(), sr.Rejected) {
+		created = append(created, kind.SOPClassUID())
 	}
 	same(t, table(t, "Classes created", 1), created)
 }
@@ -197,12 +198,15 @@ func TestCharacterSets(t *testing.T) {
 	}
 }
 
+var filesWithCodes = []string{"sr/*.go", "pipeline/evidence/*.go"}
+
 func TestPrivateCodes(t *testing.T) {
-	same(t, table(t, "Private codes", 0, 1), inSource(t, `private\("(.+?)", "(.+?)"\)`, "sr/*.go"))
+	same(t, table(t, "Private codes", 0, 1), inSource(t, `private\("(.+?)", "(.+?)"\)`, filesWithCodes...))
 }
 
 func TestUnconfirmedCodes(t *testing.T) {
-	stated, used := table(t, "Unconfirmed SNOMED CT codes", 0, 1), inSource(t, `sct\("(\d+)", "(.+?)"\)`, "sr/*.go")
+	stated := table(t, "Unconfirmed SNOMED CT codes", 0, 1)
+	used := inSource(t, `sct\("(\d+)", "(.+?)"\)`, filesWithCodes...)
 	same(t, stated, slices.DeleteFunc(slices.Clone(used), func(code string) bool {
 		return !slices.Contains(stated, code)
 	}))
