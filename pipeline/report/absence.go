@@ -26,7 +26,7 @@ func denials(record evidence.Record, title string) []Sentence {
 	}
 	var everywhere []string
 	for _, f := range mergeApart(denied) {
-		switch topic := termsOf(f.label).topic; {
+		switch topic := f.label.Info().Topic; {
 		case f.denial() != "":
 			said = append(said, Sentence{
 				Text: capital(f.denial()) + lex.Pick(isPartlyOpen(record, f), whereAssessed, "") + ".", Teeth: f.teeth,
@@ -156,7 +156,7 @@ func topics(subjects []evidence.Finding) []string {
 	}
 	for _, label := range labelsOf(subjects) {
 		ofLabel := lex.Filter(subjects, func(f evidence.Finding) bool { return f.Label == label })
-		items = append(items, atPlaces(termsOf(label).topic, ofLabel)...)
+		items = append(items, atPlaces(label.Info().Topic, ofLabel)...)
 	}
 	return append(items, families...)
 }

@@ -81,6 +81,7 @@ func (r *Reading) settleTeeth() {
 // position takes the first of these clues that the report gives.
 func (r *Reading) position(tooth evidence.FDI) Position {
 	type labels = []evidence.Label
+	needTooth := lex.Filter(evidence.Labels(), func(l evidence.Label) bool { return l.Info().NeedsTooth })
 	for _, clue := range []struct {
 		polarity Polarity
 		labels   labels
@@ -89,10 +90,7 @@ func (r *Reading) position(tooth evidence.FDI) Position {
 		{Positive, labels{evidence.Impacted, evidence.RootRemnant}, evidence.Present},
 		{Positive, labels{evidence.Missing, evidence.Implant}, evidence.Absent},
 		{Negative, labels{evidence.Missing}, evidence.Present},
-		{
-			Positive, labels{evidence.EndodonticTreatment, evidence.Restoration, evidence.Caries, evidence.RootFracture},
-			evidence.Present,
-		},
+		{Positive, needTooth, evidence.Present},
 		{Unknown, labels{evidence.Missing}, evidence.NotAssessed},
 		// A crown of a bridge may have no tooth beneath it.
 		{Positive, labels{evidence.ProsthesisRelated}, evidence.NotAssessed},

@@ -44,8 +44,8 @@ var style = guard.Style{
 	Headings:    []string{Scan, Maxilla, Mandible, General, Impression, Limitations, Notice},
 	Impression:  Impression,
 	SectionOf:   sectionOf,
-	Topic:       func(label evidence.Label) string { return termsOf(label).topic },
-	IsCountable: func(label evidence.Label) bool { return termsOf(label).many != "" },
+	Topic:       func(label evidence.Label) string { return label.Info().Topic },
+	IsCountable: func(label evidence.Label) bool { return label.Info().Many != "" },
 }
 
 func draftOf(record evidence.Record) guard.Draft {

@@ -97,7 +97,7 @@ func (c claim) sentence() Sentence {
 }
 
 func (c claim) statement() string {
-	words, several := termsOf(c.label), len(c.teeth) > 1
+	words, several := c.label.Info(), len(c.teeth) > 1
 	switch c.label {
 	case evidence.MaxillaPartiallyIncluded:
 		return "the maxilla is only partly included in the scan" + c.place()
@@ -110,17 +110,17 @@ func (c claim) statement() string {
 	case evidence.LesionCloseToCanal:
 		return "a lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
 	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
-		return c.canal() + " runs a predominantly " + words.one + " course"
+		return c.canal() + " runs a predominantly " + words.One + " course"
 	}
 
 	if c.teeth != nil {
-		if words.is != "" {
-			return namedTeeth(c.teeth) + " " + lex.Pick(several, words.are, words.is)
+		if words.Is != "" {
+			return namedTeeth(c.teeth) + " " + lex.Pick(several, words.Are, words.Is)
 		}
-		return lex.Pick(several && words.many != "", words.many, words.one) + c.place()
+		return lex.Pick(several && words.Many != "", words.Many, words.One) + c.place()
 	}
-	several = c.count > 1 && words.many != ""
-	text := lex.Pick(several, number(c.count)+" "+words.many, words.one) + c.place()
+	several = c.count > 1 && words.Many != ""
+	text := lex.Pick(several, number(c.count)+" "+words.Many, words.One) + c.place()
 	if c.label.Kind() == evidence.ToothKind {
 		text += lex.Pick(several, ", positions undetermined", ", position undetermined")
 	}
@@ -144,7 +144,7 @@ func (c claim) denial() string {
 	case evidence.LesionCloseToCanal:
 		return "no lesion" + inPositions(c.teeth) + " lies close to " + c.canal()
 	case evidence.LeftCanalLingual, evidence.LeftCanalBuccal, evidence.RightCanalLingual, evidence.RightCanalBuccal:
-		return c.canal() + " does not run a predominantly " + termsOf(c.label).one + " course"
+		return c.canal() + " does not run a predominantly " + c.label.Info().One + " course"
 	}
 	return ""
 }
@@ -160,9 +160,9 @@ func (c claim) canal() string { return lex.OneLine("the " + string(c.side) + " m
 
 // paired names one or both of a pair of structures, with its verb.
 func (c claim) paired() string {
-	words := termsOf(c.label)
+	words := c.label.Info()
 	if c.side == "" {
-		return "the " + words.many + " are"
+		return "the " + words.Many + " are"
 	}
-	return "the " + string(c.side) + " " + words.one + " is"
+	return "the " + string(c.side) + " " + words.One + " is"
 }

@@ -36,7 +36,7 @@ func plausibleRecord(random *rand.Rand) Record {
 			add(0.4, Finding{Label: Missing, Tooth: p, Measurements: mm{BoneHeightMM: size(3, 18), BoneWidthMM: size(3, 12)}})
 			add(0.3, Finding{Label: Implant, Tooth: p, Measurements: mm{LengthMM: size(8, 14), DiameterMM: size(3, 6)}})
 			return Tooth{State: Absent}
-		case p%10 == 8:
+		case p.ThirdMolar():
 			add(0.4, Finding{Label: Impacted, Tooth: p, Measurements: mm{AngleDeg: float64(random.IntN(90))}})
 			if !p.Upper() {
 				add(0.5, Finding{Label: ToothCloseToCanal, Tooth: p, Measurements: mm{DistanceMM: size(0, 2)}})

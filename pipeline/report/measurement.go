@@ -11,19 +11,15 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-var measurementOrder = []string{
-	evidence.SizeMM, evidence.SpanMM, evidence.LengthMM, evidence.WholeLengthMM, evidence.DiameterMM,
-	evidence.BoneHeightMM, evidence.BoneWidthMM, evidence.AngleDeg, evidence.DistanceMM,
-}
-
 // measurements lists a finding's values as "length in bone 10.0 mm, diameter 4.1 mm".
 func measurements(f evidence.Finding) string {
 	values := f.Measurements
+	known := lex.Filter(evidence.Measurements(), func(name string) bool { return name != evidence.ResolutionMM })
 	others := lex.Filter(slices.Sorted(maps.Keys(values)), func(name string) bool {
-		return !slices.Contains(measurementOrder, name) && name != evidence.ResolutionMM
+		return !slices.Contains(known, name) && name != evidence.ResolutionMM
 	})
 	var parts []string
-	for _, name := range slices.Concat(measurementOrder, others, []string{evidence.ResolutionMM}) {
+	for _, name := range slices.Concat(known, others, []string{evidence.ResolutionMM}) {
 		// The resolution is given only after another measurement.
 		if value, ok := values[name]; ok && (name != evidence.ResolutionMM || parts != nil) {
 			parts = append(parts, Quantity(f, name)+" "+amount(name, value))
@@ -37,8 +33,6 @@ func measurements(f evidence.Finding) string {
 func Quantity(f evidence.Finding, name string) string {
 	_, ours := f.Calipers[name]
 	switch jaw := sectionOf(f); {
-	case name == evidence.DistanceMM:
-		return "distance to the canal"
 	case ours && name == evidence.LengthMM:
 		return "length in bone"
 	case ours && name == evidence.BoneHeightMM && jaw == Mandible:
@@ -46,25 +40,25 @@ func Quantity(f evidence.Finding, name string) string {
 	case ours && name == evidence.BoneHeightMM && jaw == Maxilla:
 		return "bone height from crest to sinus floor"
 	}
-	return spaced(strings.TrimSuffix(strings.TrimSuffix(name, "_mm"), "_deg"))
+	return evidence.Measurement(name).Words
 }
 
 // measurementTopic names a withheld measurement in the limitations. One that is not known keeps its unit.
 func measurementTopic(name string) string {
-	if slices.Contains(measurementOrder, name) {
-		return Quantity(evidence.Finding{}, name)
+	if info := evidence.Measurement(name); info.Of != nil {
+		return info.Words
 	}
 	return spaced(name)
 }
 
 func amount(name string, value float64) string {
 	decimals := func(n int) string { return strconv.FormatFloat(value, 'f', n, 64) }
-	switch {
+	switch unit := evidence.Measurement(name).Unit(); {
 	case name == evidence.ResolutionMM:
 		return voxelSize(value)
-	case strings.HasSuffix(name, "_deg"):
+	case unit == "deg":
 		return decimals(0) + " degrees"
-	case strings.HasSuffix(name, "_mm"):
+	case unit == "mm":
 		return decimals(1) + " mm"
 	}
 	return decimals(1)

@@ -99,22 +99,28 @@ func observations(record evidence.Record, title string) []Sentence {
 }
 
 func sectionOf(f evidence.Finding) string {
-	switch position := f.Position(); {
+	switch position, info := f.Position(), f.Label.Info(); {
 	case position.Upper():
 		return Maxilla
 	case position.Valid():
 		return Mandible
+	case info.OfScan:
+		return Scan
+	case info.Site == "maxilla" || info.Site == "sinus":
+		return Maxilla
+	case info.Site == "mandible" || info.Site == "canal":
+		return Mandible
 	}
-	return cmp.Or(vocabulary[f.Label].section, General)
+	return General
 }
 
-// weight lists the labels that the impression repeats, those that most often need action first.
-var weight = []evidence.Label{
-	evidence.OsteolyticLesion, evidence.OsteoscleroticLesion, evidence.LesionRelated, evidence.LesionCloseToCanal,
-	evidence.RootFracture, evidence.Impacted, evidence.ToothCloseToCanal, evidence.RootRemnant, evidence.Caries,
-	evidence.SinusPathology, evidence.Periodontitis,
-	evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
-	evidence.Implant, evidence.ProsthesisRelated, evidence.Crown, evidence.EndodonticTreatment, evidence.PoorQuality,
+// impressionLabels lists the labels that the impression repeats, those that most often need action first.
+func impressionLabels() []evidence.Label {
+	labels := lex.Filter(evidence.Labels(), func(l evidence.Label) bool { return l.Info().Impression > 0 })
+	slices.SortStableFunc(labels, func(a, b evidence.Label) int {
+		return cmp.Compare(a.Info().Impression, b.Info().Impression)
+	})
+	return labels
 }
 
 const (
@@ -124,7 +130,7 @@ const (
 
 func impression(record evidence.Record) []Sentence {
 	var said []Sentence
-	for _, label := range weight {
+	for _, label := range impressionLabels() {
 		if label == evidence.Missing {
 			said = append(said, missing(record, upper, lower)...)
 		}

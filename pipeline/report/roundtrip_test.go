@@ -69,9 +69,7 @@ func coherent(r Record) Record {
 	r = Project(r)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		state := r.Teeth[f.Position()].State
-		isNatural := f.Label == Impacted || f.Label == RootRemnant || f.Label == Restoration ||
-			f.Label == EndodonticTreatment ||
-			f.Label == Caries || f.Label == RootFracture
+		isNatural := f.Label == Impacted || f.Label == RootRemnant || f.Label.Info().NeedsTooth
 		return f.Label == Missing && state == Present || isNatural && state == Absent ||
 			f.Label == ToothCloseToCanal && f.Tooth == 0
 	})

@@ -258,7 +258,7 @@ func (r *strictReader) item(p *phrase, a assertion) ([]*assertion, error) {
 		}
 		if open.Sense == lex.Distance {
 			return each(open.Sense), r.uses(p, topic, lex.SideWord, lex.Teeth, toward, lex.Canal)
-		} else if lex.Owners[open.Measurement()] != nil {
+		} else if open.Measurement().Owners() != nil {
 			return each(open.Sense), r.uses(p, topic, lex.SideWord, lex.Teeth)
 		}
 		return each(open.Sense), r.uses(p, topic, lex.SideWord)

@@ -59,7 +59,7 @@ func (p *phrase) pairFigures() error {
 	}
 	for i, m := range p.measures {
 		p.measures[i].jaw = jaw
-		if (m.name == lex.Angle) != (f.Sense == lex.Angle) {
+		if m.name.IsAngle() != (f.Sense == lex.Angle) {
 			return errors.New("a figure has the wrong unit")
 		}
 	}
@@ -133,7 +133,7 @@ func (m measure) perValue() []measure {
 func (r *strictReader) impliedName(p *phrase, i int, said []*assertion) lex.Measurement {
 	// "The bone is 5 mm high at 17, and 6 mm at 27." A bare figure is in millimetres, so it is no angle.
 	echoesLast := p.Has(lex.Teeth) && !p.Has(predicates...) && len(r.named) == len(p.measures)
-	if echoesLast && r.named[i] != lex.Angle {
+	if echoesLast && !r.named[i].IsAngle() {
 		return r.named[i]
 	}
 	if len(said) == 0 && !p.Has(lex.Teeth) {
@@ -144,7 +144,7 @@ func (r *strictReader) impliedName(p *phrase, i int, said []*assertion) lex.Meas
 		return ""
 	}
 	for _, name := range []lex.Measurement{lex.Size, lex.BridgeSpan, lex.Distance} {
-		if slices.Contains(lex.Owners[name], said[0].label()) {
+		if slices.Contains(name.Owners(), said[0].label()) {
 			return name
 		}
 	}

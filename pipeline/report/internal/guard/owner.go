@@ -10,7 +10,7 @@ import (
 )
 
 // isOwnedBy reports whether a finding can have this measurement, as an implant can have a length.
-func (m measure) isOwnedBy(a *assertion) bool { return slices.Contains(lex.Owners[m.name], a.label()) }
+func (m measure) isOwnedBy(a *assertion) bool { return slices.Contains(m.name.Owners(), a.label()) }
 
 // ownersOf returns the findings that a measure belongs to. It looks among those that the phrase
 // states, then among those of the phrase before, and last takes the finding that the measure implies.
@@ -95,7 +95,7 @@ func (r *strictReader) earlierOwner(m measure, last *assertion) *assertion {
 // implyOwner adds the finding that a measure implies at the setting's teeth. Most often the finding
 // is only presumed: "the bone at 17 is 5 mm high" gives a height, but does not state that 17 is missing.
 func (r *strictReader) implyOwner(p *phrase, m measure, setting assertion) ([]*assertion, error) {
-	labels := lex.Owners[m.name]
+	labels := m.name.Owners()
 	if len(labels) == 0 {
 		return nil, errFigures
 	}

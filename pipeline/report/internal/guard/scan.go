@@ -176,7 +176,7 @@ func readTeeth(ts lex.Tokens, isTooth func(int) bool) (lex.Term, int) {
 		case lex.Among(link, "- – to through") && isTooth(n+2):
 			// With a dash, two teeth of different quadrants could as well be a pair.
 			run := lex.Along(first, last)
-			if len(run) < 2 || lex.Among(link, "- –") && (first/10 != last/10 || first > last) {
+			if len(run) < 2 || lex.Among(link, "- –") && (first.Quadrant() != last.Quadrant() || first > last) {
 				return lex.Term{}, n + 3
 			}
 			t.Teeth, n = append(t.Teeth, run...), n+3

@@ -49,7 +49,7 @@ var guardPieces = strings.NewReplacer(
 )
 
 var guardLexicon = sync.OnceValue(func() *lex.Lexicon {
-	entries := append([]lex.Entry{}, guardEntries...)
+	entries := lex.WithTableWords(guardEntries)
 	for i := range entries {
 		entries[i].Phrases = guardPieces.Replace(entries[i].Phrases)
 	}

@@ -63,7 +63,7 @@ var Courses = map[Sense]map[evidence.Side]evidence.Label{
 // A Measurement is the name of one, as a record spells it.
 type Measurement string
 
-// The measurements that a report can give.
+// The measurements that a grammar has words or rules for.
 const (
 	Distance    Measurement = evidence.DistanceMM
 	Angle       Measurement = evidence.AngleDeg
@@ -77,18 +77,11 @@ const (
 	Resolution  Measurement = evidence.ResolutionMM
 )
 
-// Owners lists the labels to which each measurement belongs.
-var Owners = map[Measurement][]evidence.Label{
-	Length:      {evidence.Implant},
-	WholeLength: {evidence.Implant},
-	Diameter:    {evidence.Implant},
-	BoneHeight:  {evidence.Missing, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere},
-	BoneWidth:   {evidence.Missing},
-	Angle:       {evidence.Impacted},
-	BridgeSpan:  {evidence.ProsthesisRelated},
-	Distance:    {evidence.ToothCloseToCanal, evidence.LesionCloseToCanal, evidence.Implant},
-	Size:        {evidence.LesionRelated, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion},
-}
+// Owners lists the labels to which the measurement belongs.
+func (m Measurement) Owners() []evidence.Label { return evidence.Measurement(string(m)).Of }
+
+// IsAngle reports whether the measurement is in degrees.
+func (m Measurement) IsAngle() bool { return evidence.Measurement(string(m)).Unit() == "deg" }
 
 // OutOfView is the reason for leaving open what the scan does not hold.
 const OutOfView = "outside the field of view"

@@ -46,7 +46,7 @@ type ToothName struct {
 func (n ToothName) Positions() []evidence.FDI {
 	return Filter(evidence.Positions(), func(p evidence.FDI) bool {
 		return Fits(n.Jaw, JawOf(p)) && Fits(n.Side, SideOf(p)) &&
-			(n.Places == "" || strings.Contains(n.Places, strconv.Itoa(int(p%10))))
+			(n.Places == "" || strings.Contains(n.Places, strconv.Itoa(p.FromMidline())))
 	})
 }
 

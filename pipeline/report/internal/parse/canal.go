@@ -136,7 +136,7 @@ func (c *clause) measure(i int) {
 		for _, at := range c.fragments[n].said {
 			s := &c.statements[at]
 			for name, value := range f.measurements(k, s.Label) {
-				if s.Polarity == lex.Positive && slices.Contains(lex.Owners[name], s.Label) &&
+				if s.Polarity == lex.Positive && slices.Contains(name.Owners(), s.Label) &&
 					(s.Tooth == 0 || !f.Has(lex.Teeth) || n == i) {
 					if s.Measurements == nil {
 						s.Measurements = map[string]float64{}
@@ -158,7 +158,11 @@ func (c *clause) isDistance(i, k int) bool {
 // measurements names the figure at k, as said of a label.
 func (f *fragment) measurements(k int, label evidence.Label) map[lex.Measurement]float64 {
 	t := f.At(k)
-	name := cmp.Or(t.Measurement(), f.Terms[:k].Last(lex.Quantity, lex.Figure).Measurement())
+	// A figure's unit decides its name, but the words before it say which angle it is.
+	name := f.Terms[:k].Last(lex.Quantity, lex.Figure).Measurement()
+	if !name.IsAngle() || !t.Measurement().IsAngle() {
+		name = cmp.Or(t.Measurement(), name)
+	}
 	if next := f.At(nextMeaningful(f.Terms, k)); next.Is(lex.Quantity) &&
 		(name == "" || name == lex.Size || !f.Terms[k+1:].Has(lex.Figure)) {
 		name = next.Measurement()
@@ -167,7 +171,7 @@ func (f *fragment) measurements(k int, label evidence.Label) map[lex.Measurement
 		name = lex.Distance
 	}
 	switch {
-	case slices.Contains(lex.Owners[lex.Size], label) && name != lex.Distance && name != lex.Angle:
+	case slices.Contains(lex.Size.Owners(), label) && name != lex.Distance && !name.IsAngle():
 		return map[lex.Measurement]float64{lex.Size: slices.Max(t.Values)}
 	case label == evidence.Implant && len(t.Values) == 2 && (name == "" || name == lex.Size):
 		return map[lex.Measurement]float64{lex.Diameter: slices.Min(t.Values), lex.Length: slices.Max(t.Values)}

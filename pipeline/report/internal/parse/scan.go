@@ -194,7 +194,8 @@ func readQuadrants(ts lex.Tokens) ([]evidence.FDI, int) {
 		if !leads {
 			n++
 		}
-		return lex.Filter(evidence.Positions(), func(p evidence.FDI) bool { return slices.Contains(numbers, int(p/10)) }), n
+		isNamed := func(p evidence.FDI) bool { return slices.Contains(numbers, p.Quadrant()) }
+		return lex.Filter(evidence.Positions(), isNamed), n
 	}
 	if len(ts) > 2 && lex.Among(ts.At(2), quadrant) {
 		for i := range 2 {

@@ -152,8 +152,10 @@ func (c *clause) positionsOf(t lex.Term, said lex.Sense) []evidence.FDI {
 	crossesMidline := slices.ContainsFunc(t.Through, func(p evidence.FDI) bool {
 		return p.Side() != t.Through[0].Side()
 	}) &&
-		slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 == 1 && !slices.Contains(t.Teeth, p) })
-	isFront := !slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p%10 > 3 })
+		slices.ContainsFunc(t.Through, func(p evidence.FDI) bool {
+			return p.FromMidline() == 1 && !slices.Contains(t.Teeth, p)
+		})
+	isFront := !slices.ContainsFunc(t.Through, func(p evidence.FDI) bool { return p.FromMidline() > 3 })
 	switch {
 	case said == evidence.ProsthesisRelated || said == lex.Present && !c.notation.hyphenLists:
 	case c.notation.hyphenLists, crossesMidline && (said != evidence.Missing || !isFront):
@@ -264,8 +266,8 @@ func (c *clause) edentulism(i, k int) {
 	if n := f.Index(lex.Teeth); n >= 0 && f.isLandmark(n) {
 		ends, gap := f.At(n).Teeth, lex.Term{Role: lex.Teeth}
 		for _, end := range ends {
-			if f.Means(distal) && end%10 < 8 {
-				gap.Teeth = append(gap.Teeth, lex.Along(end+1, end/10*10+8)...)
+			if f.Means(distal) && !end.ThirdMolar() {
+				gap.Teeth = append(gap.Teeth, lex.Along(end+1, end+evidence.FDI(8-end.FromMidline()))...)
 			}
 		}
 		if len(ends) == 2 && f.Means(between) {

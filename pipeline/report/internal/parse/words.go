@@ -46,7 +46,16 @@ const (
 	severe   severity = "severe"
 )
 
-var parserLexicon = sync.OnceValue(func() *lex.Lexicon { return lex.NewLexicon(lex.Articles, parserEntries) })
+var parserLexicon = sync.OnceValue(func() *lex.Lexicon {
+	return lex.NewLexicon(lex.Articles, lex.WithTableWords(parserEntries, readByRule...))
+})
+
+// readByRule are the labels and measurements that need no entry, because the parser infers them from other words
+// or from a unit, or does not read them.
+var readByRule = []lex.Sense{
+	evidence.LesionRelated, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
+	lex.BridgeSpan, lex.WholeLength, lex.Angle, lex.Resolution,
+}
 
 var parserEntries = []lex.Entry{
 	{lex.Adjective, lex.Absence, `missing|absent|absence|lack|lacking|lacks`},
