@@ -82,6 +82,9 @@ destinations:
     #send: [sr, text_sr, seg, pdf, image]
     # auto sends each draft at once. after_review sends nothing until a reporter has signed in the console.
     #release: auto
+    # With true, it gets a rejection note for each revision that a later one replaces, and its queries find only the
+    # current revision.
+    #reject_replaced: false
 
   # Example: DICOM over TLS, for some scanners only.
   #- name: surgery

@@ -89,6 +89,8 @@ type Destination struct {
 	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"` //nolint:lll // A tag cannot be split.
 	Modalities []string   `key:"modalities" json:"modalities,omitzero"`
 	Release    string     `key:"release" json:"release,omitzero" default:"auto" oneof:"auto,after_review"`
+	// RejectReplaced has each replaced revision withdrawn by a rejection note, and hidden from queries.
+	RejectReplaced bool `key:"reject_replaced" json:"reject_replaced,omitzero" default:"false"`
 }
 
 // Source is the kind of object, in Destination.Send, that stands for the scan itself.
