@@ -21,17 +21,19 @@ import (
 
 func backupCommand() *cobra.Command {
 	var out string
+	var allowDamaged bool
 	cmd := &cobra.Command{
 		Use:   "backup --out FILE",
 		Short: "Copy a running node's data folder into one file",
 		Long: `Copy a running node's data folder into one file, which holds all that the node had acknowledged when
-the backup began.
+the backup began. It is refused if a stored scan or result is missing or damaged.
 
 The file is a tar, and is not encrypted. The settings file is not in it.`,
 		Args: cobra.NoArgs,
 	}
 	file := settingsFlag(cmd)
 	outFlag(cmd, &out, "tar")
+	cmd.Flags().BoolVar(&allowDamaged, "allow-damaged", false, "even if a stored file is missing or damaged")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := file.connect()
 		if err != nil {
@@ -40,7 +42,8 @@ The file is a tar, and is not encrypted. The settings file is not in it.`,
 		return withStatus(saveDownload(cmd, out, func(w io.Writer) (string, error) {
 			stream, feed := io.Pipe()
 			defer func() { _ = stream.Close() }()
-			go func() { feed.CloseWithError(client.Download(cmd.Context(), http.MethodGet, "/backup", nil, feed)) }()
+			route := fmt.Sprint("/backup?allow_damaged=", allowDamaged)
+			go func() { feed.CloseWithError(client.Download(cmd.Context(), http.MethodGet, route, nil, feed)) }()
 			copied := io.TeeReader(stream, w)
 			summary, err := backup.Verify(cmd.Context(), copied)
 			// The download's own error, if it has one, says more than that the backup is cut short.

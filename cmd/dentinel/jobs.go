@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dentinel/internal/console/api"
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
 )
 
@@ -49,6 +52,8 @@ For a node on another machine, set DENTINEL_URL and DENTINEL_TOKEN.`,
 		admin.Reanalyze: "Analyse a scan again, as a new revision",
 		admin.Release:   "Let a scan that is held go on",
 		admin.Resend:    "Send a scan's results to its destinations again",
+
+		admin.ConfirmIdentity: "Confirm that a scan is its patient's, whatever a copy of it says",
 	} {
 		g.add(string(action)+" ID", short, func(ctx context.Context, c *api.Client, args []string) (any, []string, error) {
 			job, err := c.Act(ctx, args[0], action)
@@ -56,6 +61,7 @@ For a node on another machine, set DENTINEL_URL and DENTINEL_TOKEN.`,
 		})
 	}
 	g.addRetract()
+	g.addCorrectIdentity()
 	g.addDelete()
 	return g.cmd
 }
@@ -118,6 +124,7 @@ func (g *jobsGroup) addList() {
 	}
 	cmd.Flags().StringSliceVar(&states, "state", nil, fmt.Sprint("only these, parted by commas: ", admin.States))
 	cmd.Flags().StringVar(&filter.Sender, "sender", "", "only from this modality or folder")
+	cmd.Flags().BoolVar(&filter.Problems, "problems", false, "only those that need somebody's attention")
 	cmd.Flags().IntVar(&filter.Limit, "limit", 50, "how many to list, up to 500")
 	cmd.Flags().IntVar(&filter.Offset, "offset", 0, "how many to skip")
 }
@@ -137,6 +144,47 @@ func (g *jobsGroup) addRetract() {
 	cmd.Flags().StringVar(&retraction.Reason, "reason", "", "why, for the timeline")
 	cmd.Flags().BoolVar(&retraction.WrongPatient, "wrong-patient", false, "the scan was filed under the wrong patient")
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
+}
+
+func (g *jobsGroup) addCorrectIdentity() {
+	var cmd *cobra.Command
+	var right identity.Identity
+	var offered bool
+	fields := []struct {
+		flag, usage string
+		value       *string
+	}{
+		{"name", "the patient's, as Family^Given", &right.Name}, {"patient-id", "the patient's ID", &right.ID},
+		{"issuer", "who issued that ID", &right.Issuer}, {"birth-date", "such as 1980-12-31", &right.BirthDate},
+		{"sex", "F, M or O", &right.Sex}, {"accession", "the accession number", &right.Accession},
+	}
+	cmd = g.add("correct-identity ID", "Reissue a scan's report under another identity, and retract the old one",
+		func(ctx context.Context, c *api.Client, args []string) (any, []string, error) {
+			detail, err := c.Job(ctx, args[0])
+			if err != nil {
+				return nil, nil, err
+			}
+			if right = detail.Identity(); offered {
+				if detail.Offered == nil {
+					return nil, nil, exitError{exitRefused, errors.New("no copy offers another identity; give one with the flags")}
+				}
+				right = *detail.Offered
+			}
+			for _, field := range fields {
+				if flag := cmd.Flags().Lookup(field.flag); flag.Changed {
+					*field.value = flag.Value.String()
+				}
+			}
+			job, err := c.CorrectIdentity(ctx, cmp.Or(detail.ID, args[0]), right)
+			return job, []string{tableRow(fmt.Sprintf("Reissued for %s, in scan %s.", patientText(job.Patient), job.Scan))}, err
+		})
+	names := []string{"offered"}
+	cmd.Flags().BoolVar(&offered, "offered", false, `take the identity with which a copy came, as "show" gives it`)
+	for _, field := range fields {
+		cmd.Flags().String(field.flag, "", field.usage)
+		names = append(names, field.flag)
+	}
+	cmd.MarkFlagsOneRequired(names...)
 }
 
 func (g *jobsGroup) addDelete() {

@@ -35,6 +35,15 @@ func withReason(text any, reason string) string {
 	return fmt.Sprint(text, when(reason != "", ": "+reason))
 }
 
+// stateText adds the problems that the state does not tell of.
+func stateText(job admin.Job) string {
+	text := withReason(job.State, job.Reason)
+	for _, problem := range job.Problems {
+		text += when(string(problem) != string(job.State), " ["+strings.ReplaceAll(string(problem), "_", " ")+"]")
+	}
+	return text
+}
+
 func listRows(page admin.Page[admin.Job], offset int) []string {
 	if len(page.Items) == 0 {
 		return []string{"No scans."}
@@ -42,7 +51,7 @@ func listRows(page admin.Page[admin.Job], offset int) []string {
 	rows := []string{"ID\tTIME\tSENDER\tPATIENT\tIMAGES\tSTATE"}
 	for _, job := range page.Items {
 		rows = append(rows, tableRow(job.Scan, job.Created, job.Sender, patientText(job.Patient), job.Instances,
-			withReason(job.State, job.Reason)))
+			stateText(job)))
 	}
 	if next := offset + len(page.Items); next < page.Total {
 		rows = append(rows, fmt.Sprintf("%d more; add --offset %d", page.Total-next, next))
@@ -60,7 +69,8 @@ func detailRows(d admin.Detail) (rows []string) {
 	for _, field := range [][2]string{
 		{"Scan", d.Scan},
 		{"Job", d.ID + when(d.Revision > 0, fmt.Sprint(", revision ", d.Revision))},
-		{"State", withReason(d.State, d.Reason)},
+		{"State", stateText(d.Job)},
+		{"Next", d.Next},
 		{"Patient", patientText(d.Patient)},
 		{"Study", strings.Join(strings.Fields(d.StudyDate+" "+d.Accession+" "+d.Description), " ")},
 		{"Study UID", d.StudyUID},
@@ -77,6 +87,10 @@ func detailRows(d admin.Detail) (rows []string) {
 	}
 	if other := d.Conflict; other != nil {
 		rows = append(rows, tableRow("Conflicts with", other.ID+" of "+patientText(other.Patient)))
+	}
+	if o := d.Offered; o != nil {
+		rows = append(rows, tableRow("A copy came as", strings.Join(strings.Fields(
+			strings.Join([]string{o.Name, o.ID, o.Issuer, o.BirthDate, o.Sex, o.Accession}, " ")), " ")))
 	}
 	if len(d.Deliveries) > 0 {
 		rows = append(rows, "", "DESTINATION\tWHAT\tOBJECTS\tSINCE\tSTATE")

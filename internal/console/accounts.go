@@ -99,7 +99,7 @@ func (c *console) addAccount(r *request, a account.Account) (api.Invitation, err
 }
 
 func (c *console) updateAccount(r *request, a account.Account) (account.Account, error) {
-	if err := c.accounts.Update(a); err != nil {
+	if err := c.accounts.Update(a, r.field("version")); err != nil {
 		return a, err
 	}
 	a, err := c.accounts.Get(a.Name)
@@ -108,6 +108,9 @@ func (c *console) updateAccount(r *request, a account.Account) (account.Account,
 }
 
 func (c *console) resetAccount(r *request) (api.Invitation, error) {
+	if a, err := c.accounts.Get(r.PathValue("name")); err == nil && a.Unchanged(r.field("version")) != nil {
+		return api.Invitation{}, account.ErrStale // A reset would enable an account that was disabled meanwhile.
+	}
 	password, err := c.accounts.Reset(r.PathValue("name"))
 	if err != nil {
 		return api.Invitation{}, err

@@ -35,6 +35,16 @@ func (c *console) exportPatient(r *request) error {
 	})(r)
 }
 
+func (c *console) getBackup(r *request) error {
+	allowDamaged, err := r.flag("allow_damaged")
+	if err != nil {
+		return err
+	}
+	return stream("backup.tar", "application/x-tar", func(ctx context.Context, by admin.Actor, w io.Writer) error {
+		return c.backup(ctx, by, w, allowDamaged)
+	})(r)
+}
+
 // stream replies with an archive as it is written. One that fails half-way breaks the connection, so that it cannot
 // pass for whole.
 func stream(name, contentType string, write func(context.Context, admin.Actor, io.Writer) error) func(*request) error {

@@ -15,11 +15,13 @@ func (c *console) listJobs(r *request) error {
 		}
 		filter.States = append(filter.States, admin.State(state))
 	}
-	var bad [4]error
+	var bad [6]error
 	filter.Offset, bad[0] = r.number("offset")
 	filter.Limit, bad[1] = r.number("limit")
 	filter.Unsigned, bad[2] = r.flag("unsigned")
 	filter.Signed, bad[3] = r.flag("signed")
+	filter.Problems, bad[4] = r.flag("problems")
+	filter.Owed, bad[5] = r.flag("owed")
 	if err := errors.Join(bad[:]...); err != nil {
 		return err
 	}
@@ -48,6 +50,18 @@ func (c *console) retractJob(r *request) error {
 		return err
 	}
 	return r.json(c.Scans.Retract(r.Context(), r.actor(), r.id(), body.Reason, body.WrongPatient))
+}
+
+func (c *console) correctJobIdentity(r *request) error {
+	job, err := c.Scans.Job(r.Context(), r.id())
+	if err != nil {
+		return err
+	}
+	right := job.Identity() // What the body leaves out stays as it is.
+	if err := r.decode(&right); err != nil {
+		return err
+	}
+	return r.json(c.reviews.CorrectIdentity(r.Context(), r.actor(), r.id(), right))
 }
 
 func (c *console) deleteJob(r *request) error {

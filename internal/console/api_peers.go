@@ -24,7 +24,7 @@ func (c *console) putModality(r *request) error {
 		return err
 	}
 	m.AETitle = conf.AETitle(r.PathValue("name"))
-	return r.noContent(c.Peers.SaveModality(r.Context(), r.actor(), m.Modality))
+	return r.noContent(c.Peers.SaveModality(r.Context(), r.actor(), m.Modality, ""))
 }
 
 func (c *console) putDestination(r *request) error {
@@ -33,7 +33,7 @@ func (c *console) putDestination(r *request) error {
 		return err
 	}
 	d.Name = r.PathValue("name")
-	return r.noContent(c.Peers.SaveDestination(r.Context(), r.actor(), d.Destination))
+	return r.noContent(c.Peers.SaveDestination(r.Context(), r.actor(), d.Destination, ""))
 }
 
 func changePeer(change changeFunc) func(*request) error {

@@ -179,6 +179,10 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	twin := s.send(scan{"Marchetti^Livia", "MRN90112", odalys.mouth, wholeScan}, admin.Held)
 	has(tour.call("GET /jobs/{id}", "", twin.ID), `"conflict":`)
 	tour.call("POST /jobs/{id}/release", "", twin.ID)
+	has(tour.call("GET /jobs?problems=true", ""), `"problems":["conflict"]`, `"total":2`)
+	tour.call("POST /jobs/{id}/confirm-identity", "", job.Scan)
+	has(tour.call("POST /jobs/{id}/correct-identity", `{"accession": "A7"}`, job.Scan), `"accession":"A7"`, odalys.id,
+		`"signed_by":"ada"`, `"reissues":`)
 	has(tour.call("POST /jobs/{id}/retract", `{"reason": "A mix-up", "wrong_patient": true}`, job.Scan), "main pacs")
 	tour.call("DELETE /jobs/{id}?force=true", "", twin.Scan)
 	has(tour.call("GET /backup", ""), "index.db")
@@ -219,6 +223,8 @@ func TestBadRequestsGetOneClearLine(t *testing.T) {
 		{get, "/jobs/nothing", "", 404, ""},
 		{get, "/jobs/" + job.ID + "/files/..%2F..%2Fconsole%2Faccounts.json", "", 404, "no such file"},
 		{post, "/jobs/" + job.ID + "/release", "", 409, ""},
+		{post, "/jobs/" + job.ID + "/correct-identity", `{"name": "A\\B"}`, 400, "backslash"},
+		{post, "/jobs/" + job.ID + "/correct-identity", `{}`, 409, "already"},
 		{post, "/jobs/" + job.ID + "/shred", "", 404, "no route POST"},
 		{put, "/delivery", `{}`, 400, "paused"},
 		{put, "/delivery", `{"paused": tr`, 400, "not the JSON"},

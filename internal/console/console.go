@@ -28,7 +28,7 @@ type console struct {
 	*admin.API
 	reviews  *review.Service
 	patients *erasure.Patients
-	backup   func(context.Context, admin.Actor, io.Writer) error
+	backup   func(ctx context.Context, by admin.Actor, w io.Writer, allowDamaged bool) error
 	accounts *account.Store
 	log      *slog.Logger
 

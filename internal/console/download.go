@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"dentinel/internal/dicom"
@@ -68,7 +69,7 @@ func (c *console) download(r *request) error {
 	if !hasFile(detail, stored) {
 		return notFound("this job has no such file")
 	}
-	folder, err := c.Scans.Folder(r.Context(), detail.ID)
+	folder, err := c.Scans.Folder(r.Context(), detail.ID, stored)
 	if err != nil {
 		return err
 	}
@@ -86,9 +87,27 @@ func (c *console) download(r *request) error {
 	if err := c.auditAccess(r, "download", detail.Job, name); err != nil {
 		return err
 	}
-	r.attach(detail.ID+"-"+name, cmp.Or(contentTypes[filepath.Ext(name)], "application/octet-stream"))
+	saveAs := detail.ID + "-" + name
+	if detail.State == admin.Retracted {
+		saveAs = "RETRACTED-" + saveAs
+		if content, err = markRetracted(name, content); err != nil {
+			return err
+		}
+	}
+	r.attach(saveAs, cmp.Or(contentTypes[filepath.Ext(name)], "application/octet-stream"))
 	http.ServeContent(r.w, r.Request, "", time.Time{}, content)
 	return nil
+}
+
+const retractedMark = "RETRACTED: DO NOT USE"
+
+// markRetracted marks the forms that people read. A DICOM object stays as it is, since its UID names those bytes.
+func markRetracted(name string, content io.ReadSeeker) (io.ReadSeeker, error) {
+	if name != analyze.ReportFile {
+		return content, nil
+	}
+	text, err := io.ReadAll(content)
+	return strings.NewReader(retractedMark + "\n\n" + string(text)), err
 }
 
 func (r *request) attach(name, contentType string) {

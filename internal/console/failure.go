@@ -36,7 +36,8 @@ var statuses = []struct {
 	{http.StatusBadRequest, []error{admin.ErrInvalid, account.ErrInvalid}},
 	{http.StatusUnauthorized, []error{account.ErrDenied}},
 	{http.StatusNotFound, []error{admin.ErrNotFound, account.ErrNotFound}},
-	{http.StatusConflict, []error{admin.ErrConflict}},
+	{http.StatusConflict, []error{admin.ErrConflict, account.ErrStale}},
+	{http.StatusInternalServerError, []error{admin.ErrDamaged}},
 	{http.StatusBadGateway, []error{admin.ErrUnreachable}},
 	{http.StatusInsufficientStorage, []error{datadir.ErrFull}},
 }

@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// An analysis waits while the file "slow" lies beside the settings, and crashes while "broken" does.
+// A child process waits while the file "slow" lies beside the settings, and crashes while "broken" does.
 const cueFolder = "CONSOLE_TEST_CUES"
 
 func serve(path string) {
@@ -157,8 +157,13 @@ func (c scan) write(t *testing.T) string {
 
 func (s *site) trySend(title string, c scan) error {
 	s.t.Helper()
+	return s.store(title, c.write(s.t))
+}
+
+func (s *site) store(title, dir string) error {
+	s.t.Helper()
 	_, err := peertest.Try(s.t, peertest.Tool(s.t, "storescu", "dcmtk"), "-aet", title, "-aec", "DENTINEL", "127.0.0.1",
-		peertest.Port(s.Address), "+sd", c.write(s.t))
+		peertest.Port(s.Address), "+sd", dir)
 	return err
 }
 

@@ -19,6 +19,7 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/console/account"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/results/picture"
 	"dentinel/internal/version"
 	"dentinel/internal/volume"
@@ -41,6 +42,7 @@ var functions = template.FuncMap{
 	"has":        has[string],
 	"list":       func(values ...any) []any { return values },
 	"state":      func(s admin.State) badge { return cmp.Or(badges[s], badge{Text: capital(string(s))}) },
+	"problem":    func(p lifecycle.Problem) string { return problemMarks[p] },
 	"kind":       kindTitle,
 	"origin":     func(origin bank.Origin) string { return origins[origin] },
 	"directions": func() []string { return volume.Directions },
@@ -56,6 +58,12 @@ var badges = map[admin.State]badge{
 	admin.Delivering: {"Delivering", "busy"}, admin.Delivered: {"Delivered", "good"}, admin.Analysed: {"Analysed", "good"},
 	admin.Review: {"Awaiting signature", "warn"}, admin.Held: {"Held", "bad"},
 	admin.Refused: {"Refused", "warn"}, admin.Failed: {"Failed", "bad"}, admin.Retracted: {"Retracted", "bad"},
+}
+
+// problemMarks lacks the problems that are states, and have a badge already.
+var problemMarks = map[lifecycle.Problem]string{
+	lifecycle.InConflict: "Identity conflict", lifecycle.OtherDetails: "Other details came", lifecycle.Stuck: "Stuck",
+	lifecycle.GivenUp: "Given up", lifecycle.Incomplete: "May be incomplete",
 }
 
 func kindTitle(kind string) string {

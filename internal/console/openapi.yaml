@@ -58,6 +58,8 @@ paths:
         - {name: sender, in: query, schema: {type: string}}
         - {name: unsigned, in: query, schema: {type: boolean}, description: "The worklist: drafts that can be signed, oldest first"}
         - {name: signed, in: query, schema: {type: boolean}}
+        - {name: problems, in: query, schema: {type: boolean}, description: Only scans that have one}
+        - {name: owed, in: query, schema: {type: boolean}, description: Only scans of which a destination is owed anything}
         - {$ref: "#/components/parameters/offset"}
         - {$ref: "#/components/parameters/limit"}
       responses:
@@ -144,6 +146,28 @@ paths:
       requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}, wrong_patient: {type: boolean}}}}}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Copy"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/confirm-identity:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: confirmIdentity
+      summary: Confirm that the scan is its patient's, whatever a copy of it says
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/correct-identity:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: correctIdentity
+      summary: Reissue the report under another identity, and retract the old one
+      description: A field that is left out stays as it is. The reply is the new job, which is in another scan if the patient is another.
+      tags: [jobs]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Identity"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
         default: {$ref: "#/components/responses/Error"}
   /jobs/{id}/files/{name}:
     parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/name"}]
@@ -408,6 +432,8 @@ paths:
       summary: A backup of the data folder
       tags: [data]
       x-roles: [administrator]
+      parameters:
+        - {name: allow_damaged, in: query, schema: {type: boolean}, description: "Even if a stored file is missing or damaged"}
       responses:
         "200": {description: Done, content: {application/x-tar: {schema: {type: string, format: binary}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -440,15 +466,26 @@ components:
         issuer: {type: string}
         birth_date: {type: string, description: "YYYYMMDD"}
         sex: {type: string}
+    Identity:
+      type: object
+      properties:
+        name: {type: string, description: "As DICOM has it: Family^Given"}
+        id: {type: string}
+        issuer: {type: string}
+        birth_date: {type: string, description: "YYYYMMDD or YYYY-MM-DD"}
+        sex: {type: string}
+        accession: {type: string}
     Job:
       description: One revision of a scan's results
       type: object
       required: [id, scan, state, patient, study_uid, series_uid, sender, instances, revision, created]
       properties:
         id: {type: string, description: "Empty while the scan is being received"}
-        scan: {type: string, description: "The same for all jobs of a series"}
+        scan: {type: string, description: "The same for all jobs of one patient's series"}
         state: {$ref: "#/components/schemas/State"}
         reason: {type: string}
+        problems: {type: array, items: {type: string, enum: [held, refused, failed, conflict, other_details, stuck, given_up, incomplete]}, description: "The gravest first"}
+        next: {type: string, description: "What a person should do about it"}
         patient: {$ref: "#/components/schemas/Patient"}
         study_uid: {type: string}
         series_uid: {type: string}
@@ -462,6 +499,7 @@ components:
         shadow: {type: boolean}
         signed_by: {type: string}
         original: {type: string, description: "Of a signed report: the job with the model's results"}
+        reissues: {type: string, description: "The job whose results these repeat under a corrected identity"}
         successor: {type: string}
         created: {type: string, format: date-time}
         finished: {type: string, format: date-time}
@@ -480,10 +518,11 @@ components:
             files: {type: array, items: {$ref: "#/components/schemas/File"}}
             jobs: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "Of the scan, oldest first"}
             conflict: {$ref: "#/components/schemas/Job"}
+            offered: {$ref: "#/components/schemas/Identity"}
             deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
             copies: {type: array, items: {$ref: "#/components/schemas/Copy"}}
             timeline: {type: array, items: {$ref: "#/components/schemas/Event"}}
-            actions: {type: array, items: {type: string, enum: [complete, release, retry, reanalyze, resend, sign, retract, delete]}, description: "What applies now"}
+            actions: {type: array, items: {type: string, enum: [complete, release, retry, reanalyze, resend, sign, retract, delete, confirm-identity, correct-identity]}, description: "What applies now"}
     File:
       type: object
       required: [name, size]
@@ -498,7 +537,7 @@ components:
         destination: {type: string}
         job: {type: string}
         what: {type: string}
-        state: {type: string, enum: [waiting, owed, delivered, retrieved, cancelled]}
+        state: {type: string, enum: [waiting, owed, excluded, delivered, retrieved, cancelled]}
         objects: {type: integer}
         failures: {type: integer}
         reason: {type: string}
@@ -535,6 +574,7 @@ components:
         disk_free: {type: integer}
         disk_reserve: {type: integer}
         scans: {type: object, additionalProperties: {type: integer}, description: "By state"}
+        doubted: {type: integer, description: "Scans whose identity is in doubt"}
         debts: {type: array, items: {$ref: "#/components/schemas/Debt"}}
     Debt:
       type: object
@@ -582,6 +622,7 @@ components:
         send: {type: array, items: {type: string, enum: [sr, text_sr, seg, pdf, image, source]}}
         modalities: {type: array, items: {type: string}}
         release: {type: string, enum: [auto, after_review]}
+        reject_replaced: {type: boolean}
         origin: {type: string, enum: [file, console]}
         has_secret: {type: boolean}
     Rejection:

@@ -92,12 +92,12 @@ func (c *console) saveModalityFromPage(r *request) error {
 		TLS:     r.tlsForm(), Shadow: r.checked("shadow"),
 		Scanner: conf.Scanner{SliceDirection: r.field("slice_direction"), CharacterSet: r.field("character_set")},
 	}
-	form := modalityForm{admin.Modality{Modality: m}, r.checked("new")}
+	form := modalityForm{admin.Modality{Modality: m, Version: r.field("version")}, r.checked("new")}
 	if _, err := c.findModality(r.Context(), string(m.AETitle)); err == nil && form.New {
 		return r.showAgain("modality", modalityWith(form),
 			invalid("there is a modality %s already; edit that one", m.AETitle))
 	}
-	if err := c.Peers.SaveModality(r.Context(), r.actor(), m); err != nil {
+	if err := c.Peers.SaveModality(r.Context(), r.actor(), m, form.Version); err != nil {
 		return r.showAgain("modality", modalityWith(form), err)
 	}
 	return r.finish("/peers", "saved "+string(m.AETitle), nil)
@@ -149,6 +149,7 @@ func (c *console) saveDestinationFromPage(r *request) error {
 		URL:  r.field("url"), Username: r.field("username"), Password: r.PostFormValue("password"), Token: r.field("token"),
 		TLS:  r.tlsForm(),
 		Send: r.PostForm["send"], Modalities: lines(r.field("modalities")), Release: r.field("release"),
+		RejectReplaced: r.checked("reject_replaced"),
 	}
 	old, absent := c.findDestination(d.Name)
 	var err error
@@ -158,11 +159,12 @@ func (c *console) saveDestinationFromPage(r *request) error {
 	case d.Send == nil:
 		err = invalid("tick at least one thing to send")
 	default:
-		err = c.Peers.SaveDestination(r.Context(), r.actor(), d)
+		err = c.Peers.SaveDestination(r.Context(), r.actor(), d, r.field("version"))
 	}
 	if err != nil {
 		return r.showAgain("destination",
-			destinationWith(admin.Destination{Destination: d, HasSecret: old.HasSecret}, r.checked("new")), err)
+			destinationWith(admin.Destination{Destination: d, HasSecret: old.HasSecret, Version: r.field("version")},
+				r.checked("new")), err)
 	}
 	return r.finish("/peers", "saved "+d.Name+". Try its Echo button", nil)
 }
@@ -178,9 +180,7 @@ func (r *request) tlsForm() *conf.ClientTLS {
 }
 
 func (c *console) deliveryPage(r *request) error {
-	owed, err := c.Scans.List(r.Context(), admin.Filter{
-		States: []admin.State{admin.Delivering}, Offset: r.offset(), Limit: pageSize,
-	})
+	owed, err := c.Scans.List(r.Context(), admin.Filter{Owed: true, Offset: r.offset(), Limit: pageSize})
 	if err != nil {
 		return err
 	}

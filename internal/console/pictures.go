@@ -23,13 +23,8 @@ import (
 	"dentinel/pipeline/report"
 )
 
-// machineFolder holds the model's own results, which a signed revision refers to.
-func (c *console) machineFolder(ctx context.Context, job admin.Job) (string, error) {
-	return c.Scans.Folder(ctx, cmp.Or(job.Original, job.ID))
-}
-
 func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, error) {
-	folder, err := c.machineFolder(ctx, job)
+	folder, err := c.Scans.Folder(ctx, job.ID, analyze.ViewFile)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 )
@@ -70,7 +71,9 @@ func (c *console) showReview(r *request, status int, message flash) error {
 	}
 	if !has(detail.Actions, admin.Sign) {
 		text := "this report is not open for review"
-		if r.Method == post {
+		if slices.Contains(detail.Problems, lifecycle.OtherDetails) {
+			text = "this report cannot be signed until an administrator has corrected or confirmed its identity"
+		} else if r.Method == post {
 			text = "not saved: the report was signed, replaced or retracted meanwhile. This is how it stands now"
 		}
 		return r.tell("/studies/"+detail.Scan, flash{Tone: "warn", Text: text})

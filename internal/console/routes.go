@@ -28,7 +28,7 @@ var actionAccess = map[admin.Action]access{
 	admin.Sign:  reporters,
 	admin.Retry: staff, admin.Resend: staff, admin.Retract: staff,
 	admin.Complete: administrators, admin.Release: administrators, admin.Reanalyze: administrators,
-	admin.Delete: administrators,
+	admin.Delete: administrators, admin.ConfirmIdentity: administrators, admin.CorrectIdentity: administrators,
 }
 
 type route struct {
@@ -60,6 +60,7 @@ func (c *console) pageRoutes() []route {
 		{get, "/studies/{id}/files/{name}", everyone, c.download},
 		{post, "/studies/{id}/retract", actionAccess[admin.Retract], c.retractFromPage},
 		{post, "/studies/{id}/delete", actionAccess[admin.Delete], c.deleteFromPage},
+		{post, "/studies/{id}/correct-identity", actionAccess[admin.CorrectIdentity], c.correctIdentityFromPage},
 		{get, "/conflicts", administrators, c.conflictsPage},
 
 		{get, "/worklist", everyone, c.worklistPage},
@@ -106,6 +107,7 @@ func (c *console) apiRoutes() []route {
 		{get, "/jobs/{id}", everyone, c.getJob},
 		{del, "/jobs/{id}", actionAccess[admin.Delete], c.deleteJob},
 		{post, "/jobs/{id}/retract", actionAccess[admin.Retract], c.retractJob},
+		{post, "/jobs/{id}/correct-identity", actionAccess[admin.CorrectIdentity], c.correctJobIdentity},
 		{get, "/jobs/{id}/files/{name}", everyone, c.download},
 		{get, "/jobs/{id}/record", everyone, c.getRecord},
 		{get, "/jobs/{id}/review", reporters, c.getDraft},
@@ -134,7 +136,7 @@ func (c *console) apiRoutes() []route {
 		{post, "/patients/find", administrators, c.findPatient},
 		{post, "/patients/export", administrators, c.exportPatient},
 		{post, "/patients/erase", administrators, c.erasePatient},
-		{get, "/backup", administrators, stream("backup.tar", "application/x-tar", c.backup)},
+		{get, "/backup", administrators, c.getBackup},
 		{get, "/signed-records", administrators, stream("signed.zip", "application/zip", c.reviews.ExportSigned)},
 	}
 	for action := range plainActions {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
 )
 
@@ -19,6 +20,7 @@ type listView struct {
 type tab struct {
 	Key, Name string
 	States    []admin.State
+	Problems  bool
 	Link      string
 }
 
@@ -30,7 +32,7 @@ var studyTabs = []tab{
 	},
 	{Key: "review", Name: "Awaiting signature", States: []admin.State{admin.Review}},
 	{Key: "done", Name: "Done", States: []admin.State{admin.Delivered, admin.Analysed}},
-	{Key: "trouble", Name: "Problems", States: []admin.State{admin.Held, admin.Refused, admin.Failed}},
+	{Key: "trouble", Name: "Problems", Problems: true},
 	{Key: "retracted", Name: "Retracted", States: []admin.State{admin.Retracted}},
 	{Key: "skipped", Name: "Skipped", States: []admin.State{admin.Skipped, admin.Replaced}},
 }
@@ -43,6 +45,7 @@ func (c *console) list(r *request, tabs []tab, filter admin.Filter) (listView, e
 	}
 	chosen := tabs[max(0, slices.IndexFunc(tabs, func(t tab) bool { return t.Key == r.field("show") }))]
 	filter.Text, filter.States, filter.Offset, filter.Limit = r.field("q"), chosen.States, r.offset(), pageSize
+	filter.Problems = chosen.Problems
 	found, err := c.Scans.List(r.Context(), filter)
 	return listView{
 		Search: filter.Text, Tab: chosen.Key, Tabs: tabs, Jobs: found.Items, Pager: r.pager(len(found.Items), found.Total),
@@ -58,24 +61,22 @@ func (c *console) studiesPage(r *request) error {
 }
 
 type conflictsView struct {
-	Held  []admin.Detail
-	Pager pager
+	Doubted []admin.Detail
+	Pager   pager
 }
 
 func (c *console) conflictsPage(r *request) error {
-	held, err := c.Scans.List(r.Context(), admin.Filter{
-		States: []admin.State{admin.Held}, Offset: r.offset(), Limit: pageSize,
-	})
+	doubted, err := c.Scans.List(r.Context(), admin.Filter{Doubted: true, Offset: r.offset(), Limit: pageSize})
 	if err != nil {
 		return err
 	}
-	view := conflictsView{Pager: r.pager(len(held.Items), held.Total)}
-	for _, job := range held.Items {
+	view := conflictsView{Pager: r.pager(len(doubted.Items), doubted.Total)}
+	for _, job := range doubted.Items {
 		detail, err := c.Scans.Get(r.Context(), job.ID)
 		if err != nil {
 			return err
 		}
-		view.Held = append(view.Held, detail)
+		view.Doubted = append(view.Doubted, detail)
 	}
 	return r.show("conflicts", page{Title: "Identity conflicts", Section: "conflicts", Data: view})
 }
@@ -87,6 +88,8 @@ var plainActions = map[admin.Action]string{
 	admin.Retry:     "trying again",
 	admin.Reanalyze: "a new analysis is queued",
 	admin.Resend:    "the results are queued to be sent again",
+
+	admin.ConfirmIdentity: "the scan is confirmed as this patient's",
 }
 
 // act does one of plainActions, and returns the scan's id, as the job may be another afterwards.
@@ -97,7 +100,7 @@ func (c *console) act(r *request, action admin.Action, destination string) (scan
 	}
 	do := map[admin.Action]changeFunc{
 		admin.Complete: c.Scans.Complete, admin.Release: c.Scans.Release, admin.Retry: c.Scans.Retry,
-		admin.Reanalyze: c.Scans.Reanalyze,
+		admin.Reanalyze: c.Scans.Reanalyze, admin.ConfirmIdentity: c.Scans.ConfirmIdentity,
 		admin.Resend: func(ctx context.Context, by admin.Actor, id string) error {
 			return c.Scans.Resend(ctx, by, id, destination)
 		},
@@ -118,6 +121,17 @@ func (c *console) actFromPage(action admin.Action) func(*request) error {
 func (c *console) retractFromPage(r *request) error {
 	_, err := c.Scans.Retract(r.Context(), r.actor(), r.id(), r.field("reason"), r.checked("wrong_patient"))
 	return r.finish("/studies/"+r.id(), "", err) // The study's page tells of it, and lists the copies.
+}
+
+func (c *console) correctIdentityFromPage(r *request) error {
+	job, err := c.reviews.CorrectIdentity(r.Context(), r.actor(), r.id(), identity.Identity{
+		Name: r.field("name"), ID: r.field("patient_id"), Issuer: r.field("issuer"), BirthDate: r.field("birth_date"),
+		Sex: r.field("sex"), Accession: r.field("accession"),
+	})
+	if err != nil {
+		return r.finish("/studies/"+r.id(), "", err)
+	}
+	return r.finish("/studies/"+job.Scan, "the report is reissued under this identity, and the old one is retracted", nil)
 }
 
 func (c *console) deleteFromPage(r *request) error {

@@ -3,10 +3,10 @@ package console
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"dentinel/internal/bank"
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
@@ -28,6 +28,14 @@ type studyView struct {
 // Edition changes when the page must be reloaded, because refreshing its live parts would not show the change.
 func (v studyView) Edition() string {
 	return fmt.Sprint(v.ID, len(v.Files), v.State == admin.Retracted)
+}
+
+// Correction is what the form for correcting the identity starts with.
+func (v studyView) Correction() identity.Identity {
+	if v.Offered != nil {
+		return *v.Offered
+	}
+	return v.Identity()
 }
 
 // RevisionOf returns the revision of one of the scan's jobs, or 0.
@@ -73,7 +81,7 @@ func hasFile(detail admin.Detail, name string) bool {
 }
 
 func (c *console) readResults(r *request, view *studyView) error {
-	folder, err := c.Scans.Folder(r.Context(), view.ID)
+	folder, err := c.Scans.Folder(r.Context(), view.ID, analyze.EvidenceFile, analyze.PublishedFile, analyze.RewriteFile)
 	if err != nil {
 		return err
 	}
@@ -89,22 +97,15 @@ func (c *console) readResults(r *request, view *studyView) error {
 			view.NoRecord = r.explain(err).Message
 		}
 	}
-	return readOptional(folder, analyze.RewriteFile, &view.Rewriting)
-}
-
-func readOptional(folder, name string, into any) error {
-	if err := analyze.ReadJSON(folder, name, into); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return analyze.ReadOptional(folder, analyze.RewriteFile, &view.Rewriting)
 }
 
 // complete opens the bank each time, so that an erasure or a new bank shows at once.
 func (c *console) complete(r *request, job admin.Job, record evidence.Record) (*bank.Completion, error) {
 	settings := c.Node.Settings().Bank
 	query := bank.Query{Record: record, Authority: bank.Authority(settings.Authority)}
-	if folder, err := c.machineFolder(r.Context(), job); err == nil {
-		if err := readOptional(folder, analyze.EmbeddingFile, &query.Embedding); err != nil {
+	if folder, err := c.Scans.Folder(r.Context(), job.ID, analyze.EmbeddingFile); err == nil {
+		if err := analyze.ReadOptional(folder, analyze.EmbeddingFile, &query.Embedding); err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +128,7 @@ func (c *console) getRecord(r *request) error {
 	if !hasFile(detail, analyze.EvidenceFile) || detail.State == admin.Retracted {
 		return notFound("this job has no findings from which to complete a record")
 	}
-	folder, err := c.Scans.Folder(r.Context(), detail.ID)
+	folder, err := c.Scans.Folder(r.Context(), detail.ID, analyze.EvidenceFile)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 const lookupTimeout = 10 * time.Second
@@ -40,7 +41,7 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 
 	for _, m := range s.Modalities {
 		if isCaller(m.AETitle, m.Host) {
-			receiver := n.receiver(ctx, peer)
+			receiver := n.receiver(ctx, peer, m)
 			services.Store, services.Closed = receiver, receiver.Closed
 			if mayCommit(s, m) {
 				services.Commit = n.committer(peer.CallingAE)
@@ -70,8 +71,9 @@ func (n *Node) reject(peer dimse.Peer, cause error) {
 	n.rejected.Add(peer, cause)
 }
 
-func (n *Node) receiver(ctx context.Context, peer dimse.Peer) *intake.Receiver {
-	receiver := intake.NewReceiver(n.spool, peer.CallingAE, n.log)
+func (n *Node) receiver(ctx context.Context, peer dimse.Peer, m conf.Modality) *intake.Receiver {
+	sender := spool.Sender{Name: peer.CallingAE, Shadow: m.Shadow, Charset: m.CharacterSet}
+	receiver := intake.NewReceiver(n.spool, sender, n.log)
 	receiver.OnStore = func(size int64, err error) {
 		if err == nil {
 			n.metrics.Received(peer.CallingAE, size)

@@ -8,6 +8,7 @@ import (
 	"dentinel/internal/node/dispatch"
 	"dentinel/internal/node/intake"
 	"dentinel/internal/node/worker"
+	"dentinel/internal/results/analyze"
 )
 
 // analysis takes a series from its last instance to its results. It is an admin.Work.
@@ -49,6 +50,10 @@ func (n *Node) observe(r dispatch.Report) {
 func (a *analysis) ready() error { return a.dispatcher.Ready() }
 
 func (a *analysis) Analysing() []string { return a.dispatcher.Analysing() }
+
+func (a *analysis) Draw(ctx context.Context, dir string, request analyze.Request) (analyze.Outcome, error) {
+	return a.dispatcher.Local.Draw(ctx, dir, request)
+}
 
 func (a *analysis) Purge(ctx context.Context, seriesID string) error {
 	return a.dispatcher.Purge(ctx, seriesID)

@@ -2,14 +2,20 @@ package node
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -18,10 +24,12 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/dicom"
-	"dentinel/internal/node/admin"
+	"dentinel/internal/identity"
+	"dentinel/internal/node/admin/erasure"
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/must"
+	"dentinel/internal/testkit/nodetest"
 )
 
 // What the test binary's processes do on a test's cue.
@@ -32,7 +40,6 @@ const (
 	gateVariable = "TEST_GATE"
 
 	completeSignal = syscall.SIGUSR1 // ends the quiet time of each series
-	eraseSignal    = syscall.SIGUSR2 // deletes each scan
 )
 
 // serveNATS does what nats-server's own main function does.
@@ -58,20 +65,76 @@ func work(path string) error {
 
 func obeySignals(ctx context.Context, n *Node) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, completeSignal, eraseSignal)
+	signal.Notify(signals, completeSignal)
 	go func() {
-		for cue := range signals {
-			if cue == eraseSignal {
-				for _, job := range must.Get(n.jobs.Due(ctx, 100)) {
-					n.log.Info("erased", "error", n.Admin().Scans.Delete(ctx, admin.Actor{}, job.ID, true))
-				}
-				continue
-			}
+		for range signals {
 			for _, series := range slices.Backward(n.spool.Active()) {
 				n.log.Info("completed", "error", n.analysis.Complete(ctx, series.ID))
 			}
 		}
 	}()
+}
+
+// requests stands in for the console, which this package cannot import.
+func requests(n *Node) http.Handler {
+	api, patients := n.Admin(), n.Patients()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, id := r.Context(), r.FormValue("id")
+		var reply any
+		var err error
+		switch action := strings.TrimPrefix(r.URL.Path, "/"); action {
+		case "get":
+			reply, err = api.Scans.Get(ctx, id)
+		case "status":
+			reply, err = api.Node.Status(ctx)
+		case "destinations":
+			reply = api.Peers.Destinations()
+		case "damaged":
+			reply, err = n.jobs.Damaged(ctx)
+		case "sign":
+			_, err = signAs(ctx, api, id)
+		case "correct":
+			_, err = api.Scans.CorrectIdentity(ctx, alice, id, identity.Of(ofB()[0]), drawTiny(ctx, api, false))
+		case "release":
+			err = api.Scans.Release(ctx, alice, id)
+		case "retract":
+			_, err = api.Scans.Retract(ctx, alice, id, "", true)
+		case "delete":
+			err = api.Scans.Delete(ctx, alice, id, true)
+		case "erase":
+			_, err = patients.Erase(ctx, alice, erasure.Who{PatientID: id}, false)
+		case "save destination":
+			var d conf.Destination
+			must.Do(json.Unmarshal([]byte(id), &d))
+			err = api.Peers.SaveDestination(ctx, alice, d, "")
+		case "remove destination":
+			err = api.Peers.RemoveDestination(ctx, alice, id)
+		case "scrub":
+			err = n.index.Scrub(ctx)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusConflict)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(reply) // The test may have stopped waiting.
+	})
+}
+
+// ask has a node in another process do one of its requests, and decodes the reply into any further argument.
+func ask(n *nodetest.Node, action, id string, replies ...any) error {
+	response, err := http.PostForm("http://"+n.HTTP+"/"+url.PathEscape(action), url.Values{"id": {id}})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return errors.New(string(body))
+	}
+	for _, reply := range replies {
+		err = errors.Join(err, json.Unmarshal(body, reply))
+	}
+	return err
 }
 
 // misbehave does what a scan's description says.

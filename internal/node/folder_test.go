@@ -2,22 +2,24 @@ package node
 
 import (
 	"archive/zip"
-	"bytes"
 	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+	"slices"
 	"testing"
 
 	"dentinel/conf"
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/admin/erasure"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
+	"dentinel/internal/testkit/peertest"
 )
 
 func entries(n *nodetest.Node, name string) []string {
@@ -55,31 +57,11 @@ func TestRetentionSparesWhatIsOwed(t *testing.T) {
 	}
 }
 
-func TestADamagedScanIsNeitherAnalysedNorForwarded(t *testing.T) {
-	n := newNode(t)
-	p := newPACS(t).start(t)
-	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]").Start()
-	push(t, n, "CBCT", scan("a", "jaws", 16))
-	n.Stop(syscall.SIGTERM)
-	log := entries(n, datadir.Spool)[0]
-	text := must.Get(os.ReadFile(log))
-	text[bytes.Index(text, []byte("\xe0\x7f\x10\x00"))+50]++
-	must.Do(os.WriteFile(log, text, 0o600))
-
-	n.Configure(oneScanner+"destinations: [%s]", p.entry("pacs", "send: [sr, source]")).Start()
-	if !says(p.await(t, 1, notice), "damaged") {
-		t.Error("the notice does not give the reason")
-	}
-	n.Await(1, "still owed", "damaged")
-	if p.await(t, 15, "jaws"); len(p.held("")) != 16 {
-		t.Errorf("%d objects, want 15 slices and the notice", len(p.held("")))
-	}
-}
-
 var writeFormat = flag.Bool("write-format", false, "write the sample data folder of a new format")
 
 // Each sample holds a scan whose slices and results are owed, a signed and a held one, one that was received but not
-// yet settled, and a modality that was added in the console. Never write one again: folders like it are in use.
+// yet settled, and a modality that was added in the console. Never write one again: folders like it are in use. The
+// sample of today's format fails the test if somebody edits a migration that those folders have run already.
 func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 	const (
 		settings = "dicom: {quiet: %s}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]"
@@ -88,7 +70,7 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 	sample := func(format int) string { return fmt.Sprintf("testdata/format-%d.zip", format) }
 	fresh := (&site{Node: anotherNode(t), t: t}).run(settings, "100ms", newPACS(t).entry("pacs", send))
 	if s := fresh; *writeFormat {
-		must.Do(s.api.Peers.SaveModality(t.Context(), alice, conf.Modality{AETitle: "ADDED"}))
+		must.Do(s.api.Peers.SaveModality(t.Context(), alice, conf.Modality{AETitle: "ADDED"}, ""))
 		s.reach(s.send("CBCT", scan("owed", "jaws", 16)), admin.Delivering, 1)
 		must.Get(s.sign(s.reach(s.send("ADDED", exposed(scan("signed", "jaws", 16), 1)), admin.Analysed, 1).ID))
 		s.reach(s.send("ADDED", of("Other^One", "2", exposed(scan("held", "jaws", 16), 1))), admin.Held, 0)
@@ -99,8 +81,7 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 		must.Do(errors.Join(archive.AddFS(os.DirFS(filepath.Join(s.Dir, "data"))), archive.Close(), file.Close()))
 	}
 	for format := 1; format <= datadir.Format; format++ {
-		s, p, archive := &site{Node: anotherNode(t), t: t}, newPACS(t).start(t), must.Get(zip.OpenReader(sample(format)))
-		must.Do(errors.Join(os.CopyFS(filepath.Join(s.Dir, "data"), archive), archive.Close()))
+		s, p := unpacked(t, sample(format)), newPACS(t).start(t)
 		if s.run(settings, "100ms", p.entry("pacs", send)); columns(s) != columns(fresh) {
 			t.Fatalf("format %d does not come to today's tables; add a migration", format)
 		}
@@ -118,6 +99,101 @@ func TestDataFoldersOfEveryFormatOpen(t *testing.T) {
 		must.Do(s.api.Scans.Release(t.Context(), alice, held.ID))
 		s.reach(held.ID, admin.Analysed, 1)
 		s.send("ADDED", scan("new", "jaws", 1))
+	}
+}
+
+func unpacked(t *testing.T, sample string) *site {
+	s, archive := &site{Node: anotherNode(t), t: t}, must.Get(zip.OpenReader(sample))
+	must.Do(errors.Join(os.CopyFS(filepath.Join(s.Dir, "data"), archive), archive.Close()))
+	return s
+}
+
+// The released commit wrote this sample. Most of its series came as ofA and then, with the same UIDs, as ofB:
+//
+//	held          the first was signed, and the second is held
+//	released      the second was released, so both reports are in the PACS
+//	one slice     only one slice came under the second, and is held
+//	overwritten   the second came within the quiet time, and the first has no job
+//	unsettled     neither has a job
+//	resolved      the second was released, and the first retracted as not this patient's
+//	turned down   the second was retracted while it was held
+//	misfiled      came once, and was retracted as not this patient's
+//
+// The destination "review" was down, waits for signatures, and has left the settings.
+func TestSeriesOfTwoPatientsAreDividedAtTheUpgrade(t *testing.T) {
+	t.Parallel()
+	s, p, ctx := unpacked(t, "testdata/format-1-conflicts.zip"), newPACS(t).start(t), t.Context()
+	data, settings := filepath.Join(s.Dir, "data"), oneScanner+"destinations: ["+p.entry("pacs", "send: [sr, source]")+"]"
+
+	// The first try is cut short after the index has changed, and before the old logs and the format have.
+	before := t.TempDir()
+	must.Do(os.CopyFS(before, os.DirFS(data)))
+	s.run("dicom: {quiet: 1h}").stop()
+	for _, path := range append(must.Get(fs.Glob(os.DirFS(before), "spool/*")), "dentinel.json") {
+		must.Do(os.WriteFile(filepath.Join(data, path), must.Get(os.ReadFile(filepath.Join(before, path))), 0o600))
+	}
+	s.run("%s", settings)
+
+	find := func(series, patient string) admin.Detail {
+		t.Helper()
+		study := scan(series, "jaws", 1)[0].String(dicom.StudyInstanceUID)
+		for _, job := range must.Get(s.api.Scans.List(ctx, admin.Filter{Text: study})).Items {
+			if job.Patient.ID == patient {
+				return must.Get(s.api.Scans.Get(ctx, job.Scan))
+			}
+		}
+		t.Fatalf("%q has no scan of %s", series, patient)
+		return admin.Detail{}
+	}
+	s.Await(2, "job held")
+	s.Await(1, "job finished")
+	for _, series := range []string{"held", "released", "one slice", "overwritten", "unsettled"} {
+		a, b := find(series, patientID), find(series, "OTHER2")
+		if a.Conflict == nil || a.Conflict.Scan != b.Scan || b.Conflict == nil || b.Conflict.Scan != a.Scan ||
+			slices.ContainsFunc(slices.Concat(a.Jobs, b.Jobs), func(j admin.Job) bool {
+				return (j.Scan == a.Scan) != (j.Patient.ID == patientID)
+			}) {
+			t.Errorf("%s: %+v and %+v", series, a, b)
+		}
+	}
+	if damaged := must.Get(s.api.Node.Jobs.Damaged(ctx)); damaged != nil || len(s.list(admin.Filter{})) != 15 {
+		t.Errorf("%d scans, of which %q are damaged", len(s.list(admin.Filter{})), damaged)
+	}
+	for series, patients := range map[string][2]string{
+		"resolved": {patientID, "OTHER2"}, "turned down": {"OTHER2", patientID},
+	} {
+		wrong, right := find(series, patients[0]), find(series, patients[1])
+		if wrong.State != admin.Retracted || right.State != admin.Review || right.Conflict != nil {
+			t.Errorf("%s: %+v and %+v", series, wrong, right)
+		}
+		s.wantError(s.api.Scans.Reanalyze(ctx, alice, wrong.Scan), admin.ErrConflict, "not this patient's")
+	}
+	s.wantError(s.api.Scans.Reanalyze(ctx, alice, find("misfiled", patientID).Scan), admin.ErrConflict,
+		"not this patient's")
+	must.Get(s.sign(find("released", patientID).Scan))
+	if debts := s.debts(); !slices.ContainsFunc(debts, func(d admin.Debt) bool { return d.Removed && d.Objects == 2 }) {
+		t.Errorf("want both signed reports owed to the removed destination, got %+v", debts)
+	}
+
+	// Each patient's instances are whole, are found again by a resend, and outlast the other's erasure.
+	must.Do(s.api.Scans.Release(ctx, alice, find("held", "OTHER2").Scan))
+	peertest.Eventually(t, "the released scan and its report", func() bool {
+		return len(slices.DeleteFunc(p.under("OTHER2"), func(o *dicom.Dataset) bool {
+			return o.String(dicom.StudyInstanceUID) != find("held", "OTHER2").StudyUID
+		})) == 17
+	})
+	s.send("CBCT", exposed(scan("held", "jaws", 16), 1))
+	s.send("CBCT", of("Other^One", "OTHER2", exposed(scan("released", "jaws", 16), 2)))
+	s.Await(2, "came again unchanged")
+	peertest.Eventually(t, "the erasure", func() bool {
+		_, err := erasure.New(s.api).Erase(ctx, alice, erasure.Who{PatientID: "OTHER2"}, false)
+		return err == nil
+	})
+	must.Do(s.api.Scans.Release(ctx, alice, find("overwritten", patientID).Scan))
+	s.reach(find("overwritten", patientID).Scan, admin.Delivered, 1)
+	if s.Secrets = []string{"OTHER2"}; s.traces() != nil || must.Get(s.api.Node.Jobs.Damaged(ctx)) != nil ||
+		find("held", patientID).SignedBy == "" || len(s.list(admin.Filter{})) != 8 {
+		t.Errorf("after the erasure the patient is in %q, or the other's scans have suffered", s.traces())
 	}
 }
 

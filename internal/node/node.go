@@ -2,8 +2,9 @@
 //
 //	admin                     what people do: listing, review and erasure
 //	intake                    what comes in, and when a series is complete
-//	jobs                      a scan's analyses, their commit, signing, retraction and removal
-//	delivery                  what may go out, and what does
+//	lifecycle                 the rules, with no I/O: states, revisions, and what each destination is due
+//	jobs                      those rules carried out: settling, commits, signatures, retraction and removal
+//	delivery                  sending what is owed
 //	queue, dispatch, worker   who runs an analysis, over NATS
 //	peers                     who may call, and who is called
 //	metrics                   figures for Prometheus
@@ -35,6 +36,7 @@ import (
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
+	"dentinel/internal/node/store/upgrade"
 )
 
 // Node is a DICOM node that holds its ports and its data folder.
@@ -141,9 +143,14 @@ func (n *Node) openData(ctx context.Context) (err error) {
 	if n.index, err = index.Open(ctx, n.dir.Path(datadir.Index)); err != nil {
 		return err
 	}
-	if n.spool, err = spool.Open(n.dir, func(id string) (int64, error) {
-		return n.index.SettledSize(ctx, id)
-	}); err != nil {
+	settings, err := peers.Effective(n.settings)
+	if err != nil {
+		return err
+	}
+	if err := upgrade.Run(ctx, n.dir, n.index, settings, n.log); err != nil {
+		return err
+	}
+	if n.spool, err = spool.Open(ctx, n.dir, n.index, settings); err != nil {
 		return err
 	}
 	n.queue, err = queue.Open(n.settings.NATS, n.dir.ID, n.dir.Path(datadir.Work, "nats"), n.log)

@@ -56,24 +56,24 @@ func TestPeersChangeWhileTheNodeRuns(t *testing.T) {
 		!debts[0].Removed || debts[0].Objects != 5 {
 		t.Errorf("after a removal and a restart: %+v", debts)
 	}
-	s.wantError(api.SaveDestination(ctx, alice, conf.Destination{Name: "pacs", AETitle: "ORTHANC", Address: "nowhere"}),
-		admin.ErrInvalid, "address")
-	s.wantError(api.SaveModality(ctx, alice, conf.Modality{AETitle: "A TITLE THAT IS TOO LONG"}), admin.ErrInvalid,
+	nowhere := conf.Destination{Name: "pacs", AETitle: "ORTHANC", Address: "nowhere"}
+	s.wantError(api.SaveDestination(ctx, alice, nowhere, ""), admin.ErrInvalid, "address")
+	s.wantError(api.SaveModality(ctx, alice, conf.Modality{AETitle: "A TITLE THAT IS TOO LONG"}, ""), admin.ErrInvalid,
 		"16 characters")
 	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
 		Name: "pacs", AETitle: "ORTANC", Address: conf.Address(orthanc.Address),
-	}))
+	}, ""))
 	s.wantError(api.EchoDestination(ctx, "pacs"), admin.ErrUnreachable, "correct its ae_title")
 	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
 		Name: " pacs", AETitle: "ORTHANC", Address: conf.Address(orthanc.Address), Modalities: []string{"NEW ONE"},
-	}))
+	}, ""))
 	must.Do(api.EchoDestination(ctx, "pacs"))
 	awaitInstances(t, orthanc, 5)
 	s.wantError(api.RemoveModality(ctx, alice, "NEW ONE"), admin.ErrInvalid, "a destination's list")
 
 	must.Do(api.SaveDestination(ctx, alice, conf.Destination{
 		Name: "gone", AETitle: "GONE", Address: conf.Address(wrong.address),
-	}))
+	}, ""))
 	must.Do(s.api.Scans.Resend(ctx, alice, id, "gone"))
 	must.Do(errors.Join(api.RemoveDestination(ctx, alice, "gone"), api.Abandon(ctx, alice, "gone")))
 	s.wantTimeline(s.reach(id, admin.Delivered, 1), "Cancelled sending the results to gone")
@@ -98,12 +98,12 @@ func TestADICOMwebSecretIsKeptButNeverShown(t *testing.T) {
 	if strings.Contains(string(must.Get(json.Marshal(shown))), "Odalys") || !shown.HasSecret {
 		t.Errorf("%+v", shown)
 	}
-	must.Do(errors.Join(api.SaveDestination(ctx, alice, shown.Destination), api.EchoDestination(ctx, "web")))
+	must.Do(errors.Join(api.SaveDestination(ctx, alice, shown.Destination, ""), api.EchoDestination(ctx, "web")))
 	shown.URL += "/"
-	must.Do(api.SaveDestination(ctx, alice, shown.Destination))
+	must.Do(api.SaveDestination(ctx, alice, shown.Destination, ""))
 	s.wantError(api.EchoDestination(ctx, "web"), admin.ErrUnreachable, "check the credentials")
 	shown.URL, shown.Password = orthanc.URL+"/elsewhere", "Odalys"
-	must.Do(api.SaveDestination(ctx, alice, shown.Destination))
+	must.Do(api.SaveDestination(ctx, alice, shown.Destination, ""))
 	s.wantError(api.EchoDestination(ctx, "web"), admin.ErrUnreachable, "DICOMweb root")
 }
 
@@ -206,7 +206,8 @@ func TestMetricsLogAndAuditTellAllAndNameNoPatient(t *testing.T) {
 	}
 	if want := []string{
 		"CBCT 127.0.0.1 store true", "PACS 127.0.0.1 query false", "PACS 127.0.0.1 retrieve true",
-		"alice 10.0.0.9 view true", "alice 10.0.0.9 retract true", "alice 10.0.0.9 delete true",
+		"alice 10.0.0.9 view true", "CBCT 127.0.0.1 store false", // The other patient's scan has its own trail.
+		"alice 10.0.0.9 retract true", "alice 10.0.0.9 delete true",
 	}; !slices.Equal(lines, want) ||
 		must.Get(s.api.Audit.List(ctx, admin.AuditFilter{Actor: "alice", Scan: id, Limit: 1})).Total != 3 {
 		t.Errorf("the audit log: %q", lines)

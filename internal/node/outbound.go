@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -19,8 +20,9 @@ func (n *Node) applyPeers(ctx context.Context) {
 	s := n.Settings()
 	n.metrics.AddPeers(s)
 	defer n.Wake()
-	if err := n.index.MakeDue(ctx, ""); err != nil {
-		n.log.Error("cannot make what is owed due at once", "error", err)
+	_, err := n.jobs.Reconcile(ctx)
+	if err := errors.Join(err, n.index.MakeDue(ctx, "")); err != nil {
+		n.log.Error("cannot work out what is owed to the peers, and will try again", "error", err)
 	}
 	debts, _ := n.index.Debts(ctx) // If this fails, so did MakeDue, which is logged.
 	for _, debt := range debts {
@@ -47,8 +49,8 @@ func (n *Node) runSenders(ctx, draining context.Context) {
 	}
 	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
 		sender := &delivery.Sender{
-			Name: name, Settings: n.Settings, Dir: n.dir, Index: n.index, Metrics: n.metrics,
-			Log: n.log.With("destination", name),
+			Name: name, Settings: n.Settings, Reconcile: n.jobs.Reconcile, Dir: n.dir, Index: n.index,
+			Metrics: n.metrics, Log: n.log.With("destination", name),
 		}
 		lane := n.queue.Lane("to " + name)
 		defer n.peersUp.Listen(sender.Wake)()

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"io"
+	"strings"
 
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/erasure"
@@ -26,10 +27,19 @@ func (n *Node) finishErasures(ctx context.Context) {
 }
 
 // Backup streams the data folder as a tar. The node goes on working, but whatever would remove a file waits for the
-// end.
-func (n *Node) Backup(ctx context.Context, by admin.Actor, w io.Writer) error {
+// end. Unless damage is allowed, it first reads all the scans and results, and refuses if one is missing or damaged.
+func (n *Node) Backup(ctx context.Context, by admin.Actor, w io.Writer, allowDamaged bool) error {
 	n.removals.RLock()
 	defer n.removals.RUnlock()
+	if !allowDamaged {
+		if damaged, err := n.jobs.Damaged(ctx); err != nil {
+			return err
+		} else if damaged != nil {
+			return admin.Fail(admin.ErrDamaged, "no backup was made, since files are missing or damaged in the scans %s; "+
+				"check the disk and keep the older backups, then send those scans again or delete them, "+
+				"or back up the rest with --allow-damaged", strings.Join(damaged[:min(len(damaged), 20)], ", "))
+		}
+	}
 	if err := n.admin.Audit.Record(ctx, by, admin.Entry{Action: backup.Action}); err != nil {
 		return err
 	}

@@ -11,9 +11,10 @@ import (
 	"dentinel/dimse"
 	"dentinel/internal/dicom/query"
 	"dentinel/internal/node/delivery"
-	"dentinel/internal/node/delivery/release"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/store/audit"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 )
 
@@ -79,18 +80,15 @@ func (r *results) Retrieve(ctx context.Context, q dimse.Query) ([]dimse.Instance
 	}
 	for _, job := range jobs {
 		err = errors.Join(err, r.node.audit.Record(ctx, index.Entry{
-			Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Retrieve, Scan: job.SeriesID, Job: job.ID,
+			Actor: r.peer.CallingAE, Address: peers.Host(r.peer), Action: audit.Retrieve, Scan: job.ScanID, Job: job.ID,
 			Detail: "to " + receiver,
 		}))
 	}
 	return instances, err
 }
 
-func (r *results) visible(s *conf.Settings, o index.Standing) bool {
-	to := func(name string) bool {
-		d, known := peers.Destination(s, name)
-		return known && release.Visible(s, d, o)
-	}
+func (r *results) visible(rules lifecycle.Rules, job *lifecycle.Job) bool {
+	to := func(name string) bool { return rules.Visible(name, job) }
 	return slices.ContainsFunc(r.as, to) && (r.moveTo == "" || to(r.moveTo))
 }
 
@@ -106,20 +104,25 @@ func (r *results) Studies(ctx context.Context, uids []string, visit func([]query
 			return err
 		}
 	}
-	s := r.node.Settings()
+	rules := lifecycle.Rules{}.With(r.node.Settings())
 	for _, uid := range uids {
 		all, err := r.node.index.StudyResults(ctx, uid)
 		if err != nil {
 			return err
 		}
+		facts, err := r.node.index.Facts(ctx, index.Scope{StudyUID: uid})
+		if err != nil {
+			return err
+		}
 		var study []query.Object
 		for _, o := range all {
-			if r.visible(s, o) {
+			if job := facts.Job(o.JobID); job != nil && r.visible(rules, job) {
+				extent := datadir.Extent(o.Extent)
 				study = append(study, query.Object{Attributes: o.Attributes, Open: func() (io.ReadCloser, error) {
-					if err := r.node.dir.Verify(o.Extent); err != nil {
+					if err := r.node.dir.Verify(extent); err != nil {
 						return nil, err
 					}
-					return r.node.dir.Open(o.Extent)
+					return r.node.dir.Open(extent)
 				}})
 			}
 		}

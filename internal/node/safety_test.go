@@ -90,13 +90,14 @@ func TestTheWriteAndTheSyncsComeBeforeTheAnswer(t *testing.T) {
 	}
 }
 
+const onSmallDisk = `mkdir -p "$DIR/data" && ` +
+	`exec unshare -rm sh -c 'mount -t tmpfs -o size=36m none "$DIR/data" && exec "$NODE" "$@"' sh "$@"`
+
 func TestADiskThatFillsLosesNothing(t *testing.T) {
 	if exec.CommandContext(t.Context(), "unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run() != nil {
 		t.Skip("this system allows no private mount")
 	}
-	n := wrapped(t,
-		`mkdir -p "$DIR/data" && exec unshare -rm sh -c 'mount -t tmpfs -o size=32m none "$DIR/data" && exec "$NODE" `+
-			`"$@"' sh "$@"`)
+	n := wrapped(t, onSmallDisk)
 	p := newPACS(t).start(t)
 	n.Configure("dicom: {quiet: 1h}\nmodalities: [{ae_title: CBCT}]\nstorage: {reserve: 8MiB}\ndestinations: [%s]",
 		p.entry("pacs", "")).Start()

@@ -185,9 +185,11 @@ func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
 	const settings = "dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, %s}]"
 	n, p := startPair(t, fmt.Sprintf(settings, ""), "")
 	unplaced, placed, failing := scan("a", "jaws", 16), scan("b", "jaws", 17), scan("c", "jaws", 18)
-	for i, image := range unplaced {
+	for _, image := range unplaced {
 		image.Delete(dicom.ImagePositionPatient)
-		failing[i].Set(dicom.PatientID, fmt.Sprint(i))
+	}
+	for _, image := range failing {
+		image.Delete(dicom.ImageOrientationPatient)
 	}
 	all := slices.Concat(unplaced, placed, failing)
 	push(t, n, "CBCT", all)

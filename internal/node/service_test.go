@@ -16,6 +16,7 @@ import (
 
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
@@ -110,7 +111,7 @@ func TestAFailedStartIsOneLine(t *testing.T) {
 			n.Configure("data_dir: %q", filepath.Join(running.Dir, "data"))
 		},
 		"install a newer dentinel": func(n *nodetest.Node) {
-			n.Configure("%s", folder("dentinel.json", `{"format": 2, "id": "X"}`))
+			n.Configure("%s", folder("dentinel.json", `{"format": 99, "id": "X"}`))
 		},
 		"index.db is missing": func(n *nodetest.Node) {
 			n.Configure("%s", folder("dentinel.json", `{"format": 1, "id": "X"}`, "results", "a"))
@@ -162,8 +163,11 @@ func TestNoDestinationAndNoObjectHoldsBackAnother(t *testing.T) {
 	n.Configure(settings, down.entry("down", "send: [sr, pdf]")).Start()
 	n.Await(1, "not in the settings", "destination=mute", "objects=10")
 	down.start(t).await(t, 4, "")
-	n.Await(2, "still owed", "objects=3", "no longer include")
-	if len(down.held("sr")) != 2 || len(down.held("pdf")) != 2 {
+	peertest.Eventually(t, "that only the removed destination is owed anything", func() bool {
+		var status admin.Status
+		return ask(n, "status", "", &status) == nil && len(status.Debts) == 1
+	})
+	if len(down.held("sr")) != 2 || len(down.held("pdf")) != 2 || len(down.held("")) != 4 {
 		t.Error("what is no longer in send was sent")
 	}
 }

@@ -18,8 +18,10 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/dicom"
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/store/spool"
+	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/nodetest"
@@ -85,20 +87,42 @@ func (s *site) reach(id string, state admin.State, revision int) (d admin.Detail
 	return d
 }
 
-func (s *site) sign(id string) (admin.Job, error) {
-	job := must.Get(s.api.Scans.Job(s.t.Context(), id))
-	return s.api.Scans.Sign(s.t.Context(), alice, id, func(dir string, r analyze.Request) (analyze.Outcome, error) {
+func (s *site) sign(id string) (admin.Job, error) { return signAs(s.t.Context(), s.api, id) }
+
+func signAs(ctx context.Context, api *admin.API, id string) (admin.Job, error) {
+	return api.Scans.Sign(ctx, alice, id, drawTiny(ctx, api, true))
+}
+
+// correct returns the last of the new jobs.
+func (s *site) correct(id string, right identity.Identity) (admin.Job, error) {
+	reissued, err := s.api.Scans.CorrectIdentity(s.t.Context(), alice, id, right, drawTiny(s.t.Context(), s.api, false))
+	if err != nil {
+		return admin.Job{}, err
+	}
+	return reissued[len(reissued)-1], nil
+}
+
+// drawTiny writes one object, which has its request as TextValue. Its description is "signed" or "reissued draft".
+func drawTiny(ctx context.Context, api *admin.API, signing bool) jobs.Draw {
+	return func(from, dir string, r analyze.Request) (analyze.Outcome, error) {
+		job, err := api.Scans.Job(ctx, from)
+		if err != nil {
+			return analyze.Outcome{}, err
+		}
+		description := "reissued draft"
+		if signing || job.SignedBy != "" {
+			description = "signed"
+		}
 		uid, class := dicom.DeriveUID(r.Seed, fmt.Sprint(r.Revision)), dicom.Comprehensive3DSRStorage
-		object := dicom.New().Set(dicom.StudyInstanceUID, job.StudyUID).Set(dicom.PatientName, job.Patient.Name).
-			Set(dicom.PatientID, job.Patient.ID).
+		object := r.Header(job.Identity().Apply(dicom.New())).Set(dicom.StudyInstanceUID, job.StudyUID).
 			Set(dicom.SOPClassUID, class).Set(dicom.SOPInstanceUID, uid).Set(dicom.SeriesInstanceUID, uid+".1").
-			Set(dicom.SeriesDescription, "signed").Set(dicom.TextValue, string(must.Get(json.Marshal(r))))
+			Set(dicom.SeriesDescription, description).Set(dicom.TextValue, string(must.Get(json.Marshal(r))))
 		made := analyze.Object{
 			Kind: "sr", File: "sr.dcm", SOPClassUID: class, SOPInstanceUID: uid, SeriesInstanceUID: uid + ".1",
 		}
 		return analyze.Outcome{State: analyze.Analysed, Objects: []analyze.Object{made}},
 			dicom.WriteFile(filepath.Join(dir, made.File), object, dicom.ExplicitVRLittleEndian)
-	})
+	}
 }
 
 // retrieve has DCMTK ask for a study under an AE title, and returns the series descriptions that it got.
@@ -175,6 +199,8 @@ func of(name, id string, images []*dicom.Dataset) []*dicom.Dataset {
 	return images
 }
 
+// scanID is that of the scan which an image starts.
 func scanID(image *dicom.Dataset) string {
-	return spool.Identity{Study: image.String(dicom.StudyInstanceUID), Series: image.String(dicom.SeriesInstanceUID)}.ID()
+	return lifecycle.ScanID(image.String(dicom.StudyInstanceUID), image.String(dicom.SeriesInstanceUID),
+		identity.Of(image), nil)
 }

@@ -40,7 +40,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	case n.dir.Room(0) != nil:
 		return errors.New("the data folder's disk is unreachable, or has less free than storage.reserve")
 	case n.index.Ping(ctx) != nil:
-		return errors.New("the index does not answer")
+		return errors.New("the index is damaged or does not answer; check the disk, and restart the node")
 	case n.queue.Ping(ctx) != nil:
 		return errors.New("NATS JetStream does not answer")
 	}

@@ -18,67 +18,6 @@ import (
 	"dentinel/sr"
 )
 
-func TestAScanUnderAnotherIdentityIsHeld(t *testing.T) {
-	first := func() []*dicom.Dataset { return exposed(scan("a", "jaws", 16), 1) }
-	moved := exposed(scan("a", "jaws", 16), 2)
-	for _, image := range moved {
-		image.Set(dicom.StudyInstanceUID, "1.2.3")
-	}
-	for name, c := range map[string]struct {
-		sender, same string
-		images       []*dicom.Dataset
-	}{
-		"corrected on the scanner": {"CBCT", "instances", first()},
-		"corrected in a PACS":      {"ROUTER", "instances", first()},
-		"moved to another study":   {"CBCT", "instances", moved},
-		"given new UIDs":           {"CBCT", "pixels", exposed(scan("b", "jaws", 16), 1)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s, p := newSite(t), newPACS(t).start(t)
-			s.run("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT}, {ae_title: ROUTER}]\ndestinations: [%s]",
-				p.entry("pacs", "send: [sr, source]"))
-			earlier := s.reach(s.send("CBCT", first()), admin.Delivered, 1)
-			p.await(t, 17, "")
-			id := s.send(c.sender, of("Other^One", "2", c.images))
-			held := s.reach(id, admin.Held, 0)
-			other := must.Get(s.api.Scans.Get(t.Context(), earlier.ID)).Conflict
-			if !strings.Contains(held.Reason, "same "+c.same) || held.Patient.ID != "2" || held.Conflict.ID != earlier.ID ||
-				held.Conflict.Patient.ID != patientID || other.ID != held.ID {
-				t.Errorf("%+v and %+v", held, other)
-			}
-			s.wantError(s.api.Scans.Reanalyze(t.Context(), alice, id), admin.ErrConflict, "held")
-			s.reach(s.send("CBCT", exposed(scan("c", "jaws", 16), 3)), admin.Delivered, 1)
-			if p.await(t, 34, ""); slices.ContainsFunc(p.held(""), func(o *dicom.Dataset) bool {
-				return o.String(dicom.PatientID) == "2"
-			}) {
-				t.Fatal("something of the held scan was delivered")
-			}
-
-			must.Do(s.api.Scans.Release(t.Context(), alice, id))
-			if report := p.await(t, 3, "sr"); report.String(dicom.PatientID) != "2" || requestOf(report).Predecessors != nil {
-				t.Errorf("after the release: %+v", requestOf(report))
-			}
-			p.await(t, 51, "")
-			s.reach(earlier.ID, admin.Delivered, 1)
-		})
-	}
-}
-
-func TestACorrectedNameIsNoOtherPatient(t *testing.T) {
-	s := newSite(t).run(oneScanner)
-	id := s.send("CBCT", exposed(scan("a", "jaws", 16), 1))
-	s.reach(id, admin.Analysed, 1)
-	s.send("CBCT", of("Quillfeather^Odalis", patientID, exposed(scan("a", "jaws", 16), 1)))
-	right := s.reach(id, admin.Analysed, 2)
-
-	s.send("CBCT", of("Other^One", "2", exposed(scan("a", "jaws", 16), 1))[9:10]) // One slice is enough.
-	s.reach(id, admin.Held, 0)
-	must.Get(s.api.Scans.Retract(t.Context(), alice, id, "", true))
-	if d := s.reach(id, admin.Analysed, 2); d.ID != right.ID {
-		t.Errorf("after turning the held one down: %+v", d)
-	}
-}
-
 func rejectedBy(t *testing.T, note *dicom.Dataset, want sr.Rejection) (uids []string) {
 	t.Helper()
 	reason, objects, _ := sr.ReadRejectionNote(note)
@@ -200,17 +139,20 @@ func TestAnIncomingRejectionNoteRetracts(t *testing.T) {
 	reject(images, sr.RetentionExpired)
 	s.reach(id, admin.Delivered, 1)
 
-	reject(images, sr.IncorrectWorklistEntry)
-	if d := s.reach(id, admin.Retracted, 1); !strings.Contains(d.Reason, "Worklist") || len(d.Copies) != 1 {
+	reject(of("Other^One", "2", scan("a", "jaws", 16)), sr.RejectedForPatientSafety)
+	s.reach(id, admin.Delivered, 1)
+
+	reject(images, sr.RejectedForQuality)
+	if d := s.reach(id, admin.Retracted, 1); !strings.Contains(d.Reason, "Quality") || len(d.Copies) != 1 {
 		t.Errorf("%+v", d)
 	}
-	if named := rejectedBy(t, noteIn(t, p), sr.IncorrectWorklistEntry); !slices.Equal(named,
+	if named := rejectedBy(t, noteIn(t, p), sr.RejectedForQuality); !slices.Equal(named,
 		[]string{p.held("sr")[0].String(dicom.SOPInstanceUID)}) {
 		t.Errorf("our note names %q", named)
 	}
 	must.Do(s.api.Scans.Reanalyze(t.Context(), alice, id))
 	s.reach(id, admin.Delivered, 2)
-	reject(images, sr.IncorrectWorklistEntry) // the same note again
+	reject(images, sr.RejectedForQuality) // the same note again
 	s.reach(id, admin.Delivered, 2)
 
 	reject(late, sr.RejectedForQuality) // It overtakes its scan.

@@ -151,9 +151,9 @@ func TestAKilledNodeAndAnErasureLeaveNothingBehind(t *testing.T) {
 	c.awaitGate(2, w)
 	peertest.Eventually(t, "the first bucket's end", func() bool { return len(c.buckets()) == 1 })
 
-	n.Signal(eraseSignal)
-	n.Await(1, "msg=erased", "error=<nil>")
-	if len(c.buckets()) > 0 || len(entries(n, filepath.Join(datadir.Work, "job-*"))) > 0 {
+	must.Do(ask(n, "erase", patientID))
+	if holds(filepath.Join(w.Dir, "tmp")) || len(c.buckets()) > 0 ||
+		entries(n, filepath.Join(datadir.Work, "job-*")) != nil {
 		t.Error("the erasure returned too soon")
 	}
 	c.awaitClean(w)

@@ -3,6 +3,7 @@
 package account
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
@@ -48,11 +49,26 @@ func (a Account) State() string {
 	return "active"
 }
 
+// Version changes with all that Update sets.
+func (a Account) Version() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %v", a.FullName, a.Role, a.Disabled)))
+}
+
+// Unchanged returns ErrStale if a version is neither empty nor the account's.
+func (a Account) Unchanged(version string) error {
+	if version != "" && version != a.Version() {
+		return ErrStale
+	}
+	return nil
+}
+
 // The kinds of error, for errors.Is.
 var (
 	ErrInvalid  = errors.New("invalid")
 	ErrNotFound = errors.New("not found")
 	ErrDenied   = errors.New("the name or the password is wrong")
+	ErrStale    = errors.New("somebody has changed this account since you opened the page, so nothing was saved; " +
+		"look at it again, and repeat what still applies")
 )
 
 // problem is an error of a kind, in words that can be shown as they are.
@@ -142,13 +158,17 @@ func (s *Store) add(a Account, password string) (Account, error) {
 
 // Update sets an account's full name and role, and whether it is disabled.
 // No account is ever deleted, so a name in the audit log means one person for good.
-func (s *Store) Update(a Account) error {
+// With a version, it refuses if the account has changed since then.
+func (s *Store) Update(a Account, version string) error {
 	if err := a.tidy(); err != nil {
 		return err
 	}
 	return s.change(func(st *state) error {
 		e, err := st.find(a.Name)
 		if err != nil {
+			return err
+		}
+		if err := e.Unchanged(version); err != nil {
 			return err
 		}
 		e.FullName, e.Role, e.Disabled = a.FullName, a.Role, a.Disabled

@@ -77,8 +77,10 @@ func TestTokensExpireAndOnlyTheirOwnerOrAnAdministratorRevokesThem(t *testing.T)
 func TestWhatEndsASession(t *testing.T) {
 	for name, end := range map[string]func(*Store, string) error{
 		"signing out": (*Store).SignOut,
-		"disabling":   func(s *Store, _ string) error { return s.Update(Account{Name: "ada", Role: Viewer, Disabled: true}) },
-		"a reset":     func(s *Store, _ string) error { _, err := s.Reset("ada"); return err },
+		"disabling": func(s *Store, _ string) error {
+			return s.Update(Account{Name: "ada", Role: Viewer, Disabled: true}, "")
+		},
+		"a reset": func(s *Store, _ string) error { _, err := s.Reset("ada"); return err },
 		"a new password": func(s *Store, _ string) error {
 			_, err := s.ChangePassword("ada", password, "something else again", home)
 			return err
@@ -139,7 +141,7 @@ func TestRefusals(t *testing.T) {
 		"role":               add(Account{Name: "ben"}),
 		"needs a full name":  add(Account{Name: "ben", Role: Reporter, FullName: " "}),
 		"without":            add(Account{Name: "ben", Role: Reporter, FullName: `A\B`}),
-		"last administrator": s.Update(Account{Name: FirstAccount, Role: Viewer}),
+		"last administrator": s.Update(Account{Name: FirstAccount, Role: Viewer}, ""),
 		"at least":           change(password, "short"),
 		"too long":           change(password, strings.Repeat("long words ", 9)),
 		"easy":               change(password, "abababababab"),

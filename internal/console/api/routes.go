@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"dentinel/internal/console/account"
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
 )
 
@@ -38,6 +39,7 @@ func (c *Client) Jobs(ctx context.Context, filter admin.Filter) (admin.Page[admi
 		"q": {filter.Text}, "sender": {filter.Sender}, "offset": {strconv.Itoa(filter.Offset)},
 		"limit":    {strconv.Itoa(filter.Limit)},
 		"unsigned": {strconv.FormatBool(filter.Unsigned)}, "signed": {strconv.FormatBool(filter.Signed)},
+		"problems": {strconv.FormatBool(filter.Problems)},
 	}
 	for _, state := range filter.States {
 		query.Add("state", string(state))
@@ -53,7 +55,8 @@ func (c *Client) Job(ctx context.Context, id string) (admin.Detail, error) {
 	return call[admin.Detail](ctx, c, http.MethodGet, jobPath(id), nil)
 }
 
-// Act does admin.Complete, Release, Retry, Reanalyze or Resend (to all), and returns the scan's current job.
+// Act does admin.Complete, Release, Retry, Reanalyze, ConfirmIdentity or Resend (to all), and returns the scan's
+// current job.
 func (c *Client) Act(ctx context.Context, id string, action admin.Action) (admin.Job, error) {
 	return call[admin.Job](ctx, c, http.MethodPost, jobPath(id)+"/"+string(action), nil)
 }
@@ -66,6 +69,11 @@ func (c *Client) Resend(ctx context.Context, id string, r Resending) (admin.Job,
 // Retract withdraws a scan's results, and returns the copies to check by hand.
 func (c *Client) Retract(ctx context.Context, id string, r Retraction) ([]admin.Copy, error) {
 	return call[[]admin.Copy](ctx, c, http.MethodPost, jobPath(id)+"/retract", r)
+}
+
+// CorrectIdentity reissues a scan's report under an identity, and returns the new job.
+func (c *Client) CorrectIdentity(ctx context.Context, id string, right identity.Identity) (admin.Job, error) {
+	return call[admin.Job](ctx, c, http.MethodPost, jobPath(id)+"/"+string(admin.CorrectIdentity), right)
 }
 
 // Delete removes a scan with all its results; with force, even those that are still owed.

@@ -45,6 +45,7 @@ const occupied = () => document.hidden || document.querySelector("dialog[open], 
 
 async function poll() {
   try {
+    document.getElementById("selecting").hidden = !String(getSelection());
     if (occupied()) return;
     const response = await fetch(location.href, { headers: { "Dentinel-Poll": "1" }, redirect: "manual" });
     if (response.status >= 500) throw new Error(response.statusText);

@@ -3,13 +3,13 @@ package admin
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
-	"dentinel/internal/results/analyze"
 	"dentinel/sr"
 )
 
@@ -28,7 +28,7 @@ func (s *Scans) act(
 		return err
 	}
 	s.node.record(ctx, by, index.Entry{
-		Time: asked, Action: string(action), Scan: job.SeriesID, Job: job.ID, Detail: detail,
+		Time: asked, Action: string(action), Scan: job.ScanID, Job: job.ID, Detail: detail,
 	})
 	return nil
 }
@@ -40,16 +40,16 @@ func (s *Scans) Complete(ctx context.Context, by Actor, id string) error {
 	if err != nil {
 		return err
 	}
-	switch p, waiting := s.progress(job.SeriesID); {
+	switch p, waiting := s.progress(job.ScanID); {
 	case !waiting:
 		return Fail(ErrConflict, "the scan is not waiting for more instances")
 	case p.Feeds > 0:
 		return errBeingFed
 	}
-	if err := s.node.Work.Complete(ctx, job.SeriesID); err != nil {
+	if err := s.node.Work.Complete(ctx, job.ScanID); err != nil {
 		return Fail(ErrConflict, "%v", err)
 	}
-	s.node.record(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.SeriesID})
+	s.node.record(ctx, by, index.Entry{Time: asked, Action: string(Complete), Scan: job.ScanID})
 	return nil
 }
 
@@ -63,29 +63,21 @@ func (s *Scans) Release(ctx context.Context, by Actor, id string) error {
 // Retry analyses a failed or refused scan again, and tries at once to deliver whatever is owed of any scan.
 func (s *Scans) Retry(ctx context.Context, by Actor, id string) error {
 	return s.act(ctx, by, id, Retry, "", func(job index.Listed) error {
-		owing, err := s.owing(ctx, job.SeriesID)
-		if err != nil {
-			return err
-		}
+		owing := job.Summary.Owing
 		if owing {
 			defer s.node.Server.Wake()
-			if err := s.node.Index.MakeDue(ctx, job.SeriesID); err != nil {
+			if err := s.node.Index.MakeDue(ctx, job.ScanID); err != nil {
 				return err
 			}
 		}
 		switch {
-		case retryable(State(job.Shown)):
+		case retryable(job.Summary.Shown()):
 			return s.node.Jobs.Reanalyze(ctx, job.ID)
 		case !owing:
 			return Fail(ErrConflict, "it has not failed, and nothing of it is owed; reanalyze or resend it instead")
 		}
 		return nil
 	})
-}
-
-func (s *Scans) owing(ctx context.Context, seriesID string) (bool, error) {
-	groups, err := s.node.Index.DeliveryGroups(ctx, seriesID)
-	return slices.ContainsFunc(groups, func(c index.DeliveryGroup) bool { return owed(showDelivery(c)) }), err
 }
 
 // Reanalyze makes a new revision with the model and the settings of today.
@@ -100,30 +92,30 @@ func (s *Scans) Resend(ctx context.Context, by Actor, id, destination string) er
 	}
 	defer s.node.Server.Wake()
 	return s.act(ctx, by, id, Resend, destination, func(job index.Listed) error {
-		return s.node.Jobs.Resend(ctx, job.ID, destination)
+		if err := s.node.Jobs.Resend(ctx, job.ID, destination); err != nil {
+			return err
+		}
+		return s.node.Index.MakeDue(ctx, job.ScanID)
 	})
 }
 
-// Sign has build write a signed revision into an empty folder, commits that as a new job, and delivers it.
-// The request has no instances. Build must not change any job.
-func (s *Scans) Sign(
-	ctx context.Context, by Actor, jobID string, build func(dir string, r analyze.Request) (analyze.Outcome, error),
-) (Job, error) {
+// Sign has draw write a signed revision, commits that as a new job, and delivers it.
+func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, draw jobs.Draw) (Job, error) {
 	if by.Name == "" {
 		return Job{}, Fail(ErrInvalid, "a signature needs a name")
 	}
-	var signedID string
+	var signed *lifecycle.Job
 	err := s.act(ctx, by, jobID, Sign, "", func(job index.Listed) (err error) {
-		signedID, err = s.node.Jobs.Sign(ctx, job.ID, by.Name, build)
+		signed, err = s.node.Jobs.Sign(ctx, job.ID, by.Name, draw)
 		return err
 	})
 	if err != nil {
 		return Job{}, err
 	}
-	return s.Job(ctx, signedID)
+	return s.Job(context.WithoutCancel(ctx), signed.ID)
 }
 
-// Retract withdraws all the patient's revisions of a scan: it cancels what is queued, and owes a rejection note to each
+// Retract withdraws all revisions of a scan: it cancels what is queued, and owes a rejection note to each
 // destination that may have results. A PACS need not heed the note, so it returns the copies to check by hand.
 func (s *Scans) Retract(
 	ctx context.Context, by Actor, id, reason string, wrongPatient bool,
@@ -135,7 +127,7 @@ func (s *Scans) Retract(
 	if wrongPatient {
 		code = sr.RejectedForPatientSafety
 	}
-	var retracted index.Job
+	var retracted *lifecycle.Job
 	err = s.act(ctx, by, id, Retract, code.Meaning(), func(job index.Listed) error {
 		retracted = job.Job
 		return s.node.Jobs.Retract(ctx, job.ID, reason, code)
@@ -153,23 +145,29 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 	if err != nil {
 		return err
 	}
-	if owing, err := s.owing(ctx, job.SeriesID); err != nil {
+	if settled, err := s.find(ctx, id); err != nil && !errors.Is(err, ErrConflict) {
 		return err
-	} else if owing && !force {
+	} else if settled.Summary.Owing && !force {
 		return Fail(ErrConflict, "a destination is still owed some of it; wait for the delivery, or delete it by force")
 	}
 	ctx = context.WithoutCancel(ctx)
-	s.node.Removals.Lock()
-	err = s.node.Spool.Discard(job.SeriesID, func() error { return s.node.Jobs.Delete(ctx, job.SeriesID) })
-	s.node.Removals.Unlock()
+	err = s.node.Dir.WithSpare(func() error {
+		s.node.Removals.Lock()
+		defer s.node.Removals.Unlock()
+		err := s.node.Spool.Discard(job.ScanID, func() error { return s.node.Jobs.Delete(ctx, job.ScanID) })
+		if err == nil {
+			s.node.record(ctx, by, index.Entry{Action: string(Delete), Scan: job.ScanID, Job: job.ID})
+		}
+		return err
+	})
 	if errors.Is(err, spool.ErrBeingFed) {
 		return errBeingFed
 	} else if err != nil {
 		return err
 	}
-	s.node.record(ctx, by, index.Entry{Action: string(Delete), Scan: job.SeriesID, Job: job.ID})
-	if err := s.node.Work.Purge(ctx, job.SeriesID); err != nil {
-		return Fail(ErrUnreachable, "the scan is deleted, but its copy on NATS stays until that answers again (%v)", err)
+	s.node.Jobs.AwaitDrawing()
+	if err := s.node.Work.Purge(ctx, job.ScanID); err != nil {
+		return Fail(ErrUnreachable, "the scan is deleted, but a copy on NATS or at a worker stays for now (%v)", err)
 	}
 	return nil
 }

@@ -10,17 +10,20 @@ import (
 	"sync"
 
 	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
+	"dentinel/internal/results/analyze"
 )
 
-// The kinds of error that are not the node's fault. The text of each such error is one line for the user.
+// The kinds of error whose text is one line for the user.
 var (
 	ErrNotFound    = index.ErrNotFound
-	ErrConflict    = jobs.ErrConflict
+	ErrConflict    = lifecycle.ErrRefusal
+	ErrDamaged     = datadir.ErrDamaged
 	ErrInvalid     = errors.New("the request is not valid")
 	ErrUnreachable = errors.New("the peer does not answer")
 )
@@ -72,6 +75,8 @@ type Work interface {
 	Doubt(seriesID string) string
 	// Complete returns once the series is settled.
 	Complete(ctx context.Context, seriesID string) error
+	// Draw answers a request with a Reissue in a child process.
+	Draw(ctx context.Context, dir string, request analyze.Request) (analyze.Outcome, error)
 	// Purge stops what runs for a deleted series, and removes its copies outside the data folder.
 	Purge(ctx context.Context, seriesID string) error
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 )
@@ -19,8 +20,8 @@ func (s *Scans) Get(ctx context.Context, id string) (Detail, error) {
 		return Detail{}, err
 	}
 	d := Detail{Job: show(job), Files: []File{}, Actions: []Action{}}
-	for _, add := range []func(context.Context, *Detail, index.Job) error{
-		s.addHistory, s.addConflict, s.addFiles, s.addActions, s.addTimeline,
+	for _, add := range []func(context.Context, *Detail, *lifecycle.Job) error{
+		s.addHistory, s.addFiles, s.addActions, s.addTimeline,
 	} {
 		if err := add(ctx, &d, job.Job); err != nil {
 			return Detail{}, err
@@ -29,8 +30,8 @@ func (s *Scans) Get(ctx context.Context, id string) (Detail, error) {
 	return d, nil
 }
 
-func (s *Scans) addHistory(ctx context.Context, d *Detail, job index.Job) error {
-	history, err := s.node.Index.History(ctx, d.Scan, s.node.Work.Analysing())
+func (s *Scans) addHistory(ctx context.Context, d *Detail, job *lifecycle.Job) error {
+	history, err := s.node.Index.History(ctx, d.Scan, s.live())
 	if err != nil {
 		return err
 	}
@@ -40,32 +41,13 @@ func (s *Scans) addHistory(ctx context.Context, d *Detail, job index.Job) error 
 		return err
 	}
 	d.Deliveries = convert(groups, showDelivery)
-	if job.State == index.Retracted {
+	if job.State == Retracted {
 		d.Copies, err = s.copies(ctx, job, true)
 	}
 	return err
 }
 
-func (s *Scans) addConflict(ctx context.Context, d *Detail, job index.Job) error {
-	others, err := s.node.Index.HeldFor(ctx, d.Scan)
-	if err != nil {
-		return err
-	}
-	for _, id := range append([]string{job.Conflict}, others...) {
-		if id == "" || id == job.ID {
-			continue
-		}
-		other, err := s.node.Index.Find(ctx, id, s.node.Work.Analysing())
-		if errors.Is(err, ErrNotFound) {
-			continue
-		}
-		d.Conflict = new(show(other))
-		return err
-	}
-	return nil
-}
-
-func (s *Scans) addFiles(ctx context.Context, d *Detail, job index.Job) error {
+func (s *Scans) addFiles(ctx context.Context, d *Detail, job *lifecycle.Job) error {
 	if job.ID == "" {
 		return nil
 	}
@@ -79,11 +61,12 @@ func (s *Scans) addFiles(ctx context.Context, d *Detail, job index.Job) error {
 	}
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() {
+		if err != nil || !info.Mode().IsRegular() || entry.Name() == datadir.Checksums {
 			continue // Retention may be removing it.
 		}
 		file := File{Name: entry.Name(), Size: info.Size()}
-		if i := slices.IndexFunc(objects, func(o index.Standing) bool { return filepath.Base(o.File) == file.Name }); i >= 0 {
+		i := slices.IndexFunc(objects, func(o lifecycle.Object) bool { return filepath.Base(o.File) == file.Name })
+		if i >= 0 {
 			file.Kind = objects[i].Kind
 		}
 		d.Files = append(d.Files, file)
@@ -91,7 +74,7 @@ func (s *Scans) addFiles(ctx context.Context, d *Detail, job index.Job) error {
 	return nil
 }
 
-func (s *Scans) addActions(ctx context.Context, d *Detail, job index.Job) error {
+func (s *Scans) addActions(ctx context.Context, d *Detail, job *lifecycle.Job) error {
 	if d.State == Receiving {
 		if p, _ := s.progress(d.Scan); p.Feeds == 0 {
 			d.Actions = []Action{Complete, Delete}
@@ -112,18 +95,36 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job index.Job) error 
 	add(Reanalyze, !retryable(d.State) && c.CanReanalyze() == nil)
 	add(Resend, c.CanResend() == nil)
 	add(Sign, c.CanSign() == nil)
+	add(ConfirmIdentity, c.CanConfirm() == nil)
+	add(CorrectIdentity, c.CanCorrect() == nil)
 	add(Retract, d.State != Skipped && c.CanRetract() == nil)
 	add(Delete, true)
-	return nil
+	return s.addDoubts(ctx, d, c)
+}
+
+func (s *Scans) addDoubts(ctx context.Context, d *Detail, c lifecycle.Case) error {
+	if offered, ok := c.Offered(); ok {
+		d.Offered = &offered
+	}
+	rival := c.Rival()
+	if rival == nil {
+		return nil
+	}
+	other, err := s.Job(ctx, rival.ID)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	d.Conflict = &other
+	return err
 }
 
 func retryable(state State) bool { return state == Failed || state == Refused }
 
-func owed(d Delivery) bool { return d.State == "owed" }
+func owed(d Delivery) bool { return d.State == string(lifecycle.Owed) }
 
 func stuck(d Delivery) bool { return owed(d) && d.Reason != "" }
 
-// Copies lists what has left the node of a scan, under any identity.
+// Copies lists what has left the node of a scan.
 func (s *Scans) Copies(ctx context.Context, id string) ([]Copy, error) {
 	job, err := s.find(ctx, id)
 	if errors.Is(err, ErrConflict) {
@@ -134,17 +135,17 @@ func (s *Scans) Copies(ctx context.Context, id string) ([]Copy, error) {
 	return s.copies(ctx, job.Job, false)
 }
 
-// copies are those of the job's series, or of what a retraction of the job covers.
-func (s *Scans) copies(ctx context.Context, job index.Job, retraction bool) ([]Copy, error) {
+// copies are those of the job's scan, or of what a retraction of the job covers.
+func (s *Scans) copies(ctx context.Context, job *lifecycle.Job, retraction bool) ([]Copy, error) {
 	c, err := s.node.Jobs.Case(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
-	ids := c.Family()
+	jobs := c.Covered(c.Latest().Rejection)
 	if !retraction {
-		ids = convert(c.Series(), func(j index.Job) string { return j.ID })
+		jobs = c.JobsOf(job.ScanID)
 	}
-	holdings, err := s.node.Index.Holdings(ctx, ids)
+	holdings, err := s.node.Index.Holdings(ctx, convert(jobs, func(j *lifecycle.Job) string { return j.ID }))
 	return convert(holdings, func(h index.Holding) Copy {
 		return Copy{h.Destination, h.Kind, job.StudyUID, h.SeriesUID, h.Objects, h.Note}
 	}), err
@@ -152,7 +153,7 @@ func (s *Scans) copies(ctx context.Context, job index.Job, retraction bool) ([]C
 
 func showDelivery(c index.DeliveryGroup) Delivery {
 	return Delivery{
-		Destination: c.Destination, Job: c.Job, What: c.What, State: c.State,
+		Destination: c.Destination, Job: c.Job, What: c.What, State: string(c.State),
 		Objects: c.Objects, Failures: c.Failures, Reason: c.Reason, Since: c.Since.Time,
 	}
 }

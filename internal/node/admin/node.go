@@ -31,7 +31,7 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	if status.Paused, err = n.Index.Paused(ctx); err != nil {
 		return status, err
 	}
-	if status.Scans, err = n.scans.count(ctx); err != nil {
+	if status.Scans, status.Doubted, err = n.scans.count(ctx); err != nil {
 		return status, err
 	}
 	debts, err := n.Index.Debts(ctx)

@@ -33,7 +33,7 @@ func (p *Peers) Modalities(ctx context.Context) ([]Modality, error) {
 	return convert(p.node.Registry.Settings().Modalities, func(m conf.Modality) Modality {
 		last, err := p.node.Index.LastTime(ctx, string(m.AETitle), audit.Store)
 		errs = append(errs, err)
-		return Modality{m, origin(edits[string(m.AETitle)] != nil), last}
+		return Modality{m, origin(edits[string(m.AETitle)] != nil), last, peers.Version(m)}
 	}), errors.Join(errs...)
 }
 
@@ -41,38 +41,40 @@ func (p *Peers) Modalities(ctx context.Context) ([]Modality, error) {
 func (p *Peers) Destinations() []Destination {
 	edits := p.node.Registry.Edits().Destinations
 	return convert(p.node.Registry.Settings().Destinations, func(d conf.Destination) Destination {
-		hasSecret := d.Password != "" || d.Token != ""
+		version, hasSecret := peers.Version(d), d.Password != "" || d.Token != ""
 		d.Password, d.Token = "", ""
 		if host, _, _ := net.SplitHostPort(string(d.Address)); host == string(d.Host) {
 			d.Host = "" // the default, which should follow a new address
 		}
-		return Destination{d, origin(edits[d.Name] != nil), hasSecret}
+		return Destination{d, origin(edits[d.Name] != nil), hasSecret, version}
 	})
 }
 
-// SaveModality adds a modality, or replaces the one with its AE title.
-func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality) error {
+// SaveModality adds a modality, or replaces the one with its AE title. With a version, it refuses if that is not the
+// one in force.
+func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality, version string) error {
 	title := strings.TrimSpace(string(m.AETitle))
 	m.AETitle = conf.AETitle(title)
 	return p.changed(ctx, by, "save modality", fmt.Sprintf("%s: host %q, shadow %v", title, m.Host, m.Shadow),
-		p.node.Registry.SetModality(title, &m))
+		p.node.Registry.SetModality(title, &m, version))
 }
 
 // SaveDestination adds a destination, or replaces the one with its name. A password or token that is left empty
-// stays as it was, unless that would send it to another URL.
-func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination) error {
+// stays as it was, unless that would send it to another URL. The version is as for SaveModality.
+func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination, version string) error {
 	d.Name = strings.TrimSpace(d.Name)
 	if old, _ := peers.Destination(p.node.Registry.Settings(), d.Name); d.Password == "" && d.Token == "" &&
 		d.URL == old.URL && d.Username == old.Username {
 		d.Password, d.Token = old.Password, old.Token
 	}
-	if err := p.node.Registry.SetDestination(d.Name, &d); err != nil {
+	if err := p.node.Registry.SetDestination(d.Name, &d, version); err != nil {
 		return invalid(err)
 	}
 	d, _ = peers.Destination(p.node.Registry.Settings(), d.Name)
 	place, _, _ := strings.Cut(d.URL, "?") // A query may hold a secret.
 	return p.changed(ctx, by, "save destination",
-		fmt.Sprintf("%s: at %s%s, send %v, release %s", d.Name, d.Address, place, d.Send, d.Release), nil)
+		fmt.Sprintf("%s: at %s%s, send %v, release %s, reject_replaced %v", d.Name, d.Address, place, d.Send, d.Release,
+			d.RejectReplaced), nil)
 }
 
 // RemoveModality removes a modality. An association that it has open may finish.
@@ -80,7 +82,7 @@ func (p *Peers) RemoveModality(ctx context.Context, by Actor, title string) erro
 	if _, err := p.modality(title); err != nil {
 		return err
 	}
-	return p.changed(ctx, by, "remove modality", title, p.node.Registry.SetModality(title, nil))
+	return p.changed(ctx, by, "remove modality", title, p.node.Registry.SetModality(title, nil, ""))
 }
 
 // RemoveDestination removes a destination. What it is owed stays, until a destination has that name again or Abandon is
@@ -89,7 +91,7 @@ func (p *Peers) RemoveDestination(ctx context.Context, by Actor, name string) er
 	if _, err := p.destination(name); err != nil {
 		return err
 	}
-	return p.changed(ctx, by, "remove destination", name, p.node.Registry.SetDestination(name, nil))
+	return p.changed(ctx, by, "remove destination", name, p.node.Registry.SetDestination(name, nil, ""))
 }
 
 // Abandon cancels what is owed to a destination that was removed.
@@ -97,7 +99,7 @@ func (p *Peers) Abandon(ctx context.Context, by Actor, name string) error {
 	if _, err := p.destination(name); err == nil {
 		return Fail(ErrConflict, "%q is still a destination; remove it first", name)
 	}
-	return p.changed(ctx, by, "abandon", name, p.node.Index.Abandon(ctx, name))
+	return p.changed(ctx, by, "abandon", name, p.node.Jobs.Abandon(ctx, name))
 }
 
 func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, err error) error {
@@ -109,6 +111,9 @@ func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, er
 
 // invalid shortens a key such as destinations.2.address to the field that a form shows.
 func invalid(err error) error {
+	if errors.Is(err, peers.ErrStale) {
+		return Fail(ErrConflict, "%v", err)
+	}
 	fault, ok := errors.AsType[*conf.Fault](err)
 	if !ok {
 		return err
@@ -189,9 +194,13 @@ func (p *Peers) Allow(ctx context.Context, by Actor, title, host string) error {
 	if strings.TrimSpace(host) == "" {
 		return Fail(ErrInvalid, "the host is missing; give the address from which the modality calls")
 	}
-	m, _ := peers.Modality(p.node.Registry.Settings(), title)
+	var version string
+	m, known := peers.Modality(p.node.Registry.Settings(), title)
+	if known {
+		version = peers.Version(m)
+	}
 	m.AETitle, m.Host = conf.AETitle(title), conf.Host(host)
-	if err := p.SaveModality(ctx, by, m); err != nil {
+	if err := p.SaveModality(ctx, by, m, version); err != nil {
 		return err
 	}
 	p.node.Rejected.Drop(func(r peers.Rejection) bool { return r.CallingAE == title && r.Host == host && allowable(r) })

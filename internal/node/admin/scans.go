@@ -5,11 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"dentinel/conf"
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
-	"dentinel/internal/volume"
 )
 
 // Scans are the series that the node has received. An id is a job's, or a scan's, which stands for its current job.
@@ -18,9 +19,10 @@ type Scans struct{ node *Parts }
 // List returns a page of scans, those that are still arriving first.
 func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 	search := index.Search{
-		Live: index.Live{Analysing: s.node.Work.Analysing()}, Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned,
-		Signed: f.Signed,
-		States: convert(f.States, func(state State) string { return string(state) }),
+		Live: s.live(), Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned, Signed: f.Signed,
+	}
+	if len(f.States) > 0 || f.Problems || f.Doubted || f.Owed {
+		search.Keep = f.keeps
 	}
 	for _, state := range f.States {
 		if !slices.Contains(States, state) {
@@ -33,10 +35,10 @@ func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 			break
 		}
 		search.Receiving = append(search.Receiving, p.ID)
-		if len(f.States) > 0 && !slices.Contains(f.States, Receiving) || f.Sender != "" && f.Sender != p.Sender {
+		if !f.keeps(lifecycle.Summary{State: Receiving}) || f.Sender != "" && f.Sender != p.Sender {
 			continue
 		}
-		if job := s.arrival(p); job.Matches(f.Text) {
+		if job := s.arrival(p); index.Matches(job.Job, f.Text) {
 			arriving = append(arriving, job)
 		}
 	}
@@ -48,31 +50,48 @@ func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 	return Page[Job]{convert(slices.Concat(first, rest), show), len(arriving) + total}, err
 }
 
-func (s *Scans) count(ctx context.Context) (map[State]int, error) {
-	receiving := convert(s.node.Spool.Active(), func(p spool.Progress) string { return p.ID })
-	found, err := s.node.Index.Count(ctx, index.Live{Receiving: receiving, Analysing: s.node.Work.Analysing()})
-	counts := map[State]int{}
-	for _, state := range States {
-		counts[state] = found[string(state)]
+func (f Filter) keeps(s lifecycle.Summary) bool {
+	return (len(f.States) == 0 || slices.Contains(f.States, s.Shown())) && (!f.Problems || s.Problems() != nil) &&
+		(!f.Doubted || s.Doubted()) && (!f.Owed || s.Owing)
+}
+
+// live leaves out the scans that are arriving.
+func (s *Scans) live() index.Live {
+	return index.Live{
+		Analysing:    s.node.Work.Analysing(),
+		Destinations: convert(s.node.Registry.Settings().Destinations, func(d conf.Destination) string { return d.Name }),
 	}
-	counts[Receiving] = len(receiving)
-	return counts, err
+}
+
+// count returns how many scans are in each state, and how many have an identity that is in doubt.
+func (s *Scans) count(ctx context.Context) (counts map[State]int, doubted int, err error) {
+	live := s.live()
+	live.Receiving = convert(s.node.Spool.Active(), func(p spool.Progress) string { return p.ID })
+	counts = map[State]int{}
+	for _, state := range States {
+		counts[state] = 0
+	}
+	counts[Receiving] = len(live.Receiving)
+	found, err := s.node.Index.Count(ctx, live)
+	for summary, scans := range found {
+		if counts[summary.Shown()] += scans; summary.Doubted() {
+			doubted += scans
+		}
+	}
+	return counts, doubted, err
 }
 
 // arrival describes an unsettled series as a job without an ID.
 func (s *Scans) arrival(p spool.Progress) index.Listed {
-	first := volume.Source{Path: s.node.Dir.Path(p.Sample.File), Offset: p.Sample.Offset, Size: p.Sample.Size}
-	header := volume.FirstHeader([]volume.Source{first}, volume.Options{
-		Charset: s.node.Registry.Settings().Scanner(p.Sender).CharacterSet,
-	})
-	job := index.Job{
-		SeriesID: p.ID, StudyUID: header.String(dicom.StudyInstanceUID), SeriesUID: header.String(dicom.SeriesInstanceUID),
-		Header: index.Header{Dataset: header}, Sender: p.Sender, Instances: p.Instances, Created: index.Time{Time: p.First},
+	header := spool.Header(s.node.Dir, p.Sample, s.node.Registry.Settings().Scanner(p.Sender).CharacterSet)
+	job := &lifecycle.Job{
+		ScanID: p.ID, StudyUID: header.String(dicom.StudyInstanceUID), SeriesUID: header.String(dicom.SeriesInstanceUID),
+		Header: header, Sender: p.Sender, Instances: p.Instances, Created: p.First,
 	}
 	if doubt := s.node.Work.Doubt(p.ID); doubt != "" {
 		job.Reason = "waiting for the rest: " + doubt
 	}
-	return index.Listed{Job: job, Shown: string(Receiving)}
+	return index.Listed{Job: job, Summary: lifecycle.Summary{State: Receiving}}
 }
 
 func show(j index.Listed) Job {
@@ -84,7 +103,8 @@ func show(j index.Listed) Job {
 		description = study + ": " + description
 	}
 	return Job{
-		ID: j.ID, Scan: j.SeriesID, State: State(j.Shown), Reason: j.Reason,
+		ID: j.ID, Scan: j.ScanID, State: j.Summary.Shown(), Reason: j.Reason,
+		Problems: j.Summary.Problems(), Next: j.Summary.Next(),
 		Patient: Patient{
 			text(dicom.PatientName), text(dicom.PatientID), text(dicom.IssuerOfPatientID), text(dicom.PatientBirthDate),
 			text(dicom.PatientSex),
@@ -93,7 +113,7 @@ func show(j index.Listed) Job {
 		Accession: text(dicom.AccessionNumber), Description: description,
 		Sender: j.Sender, Instances: j.Instances, Incomplete: j.Incomplete,
 		Revision: j.Revision, Shadow: j.Shadow, SignedBy: j.SignedBy, Original: j.Original, Successor: j.Successor,
-		Created: j.Created.Time, Finished: j.Finished.Time,
+		Reissues: j.Reissues, Created: j.Created, Finished: j.Finished,
 	}
 }
 
@@ -103,7 +123,7 @@ func (s *Scans) lookUp(ctx context.Context, id string) (index.Listed, error) {
 	if p, ok := s.progress(id); ok {
 		return s.arrival(p), nil
 	}
-	return s.node.Index.Find(ctx, id, s.node.Work.Analysing())
+	return s.node.Index.Find(ctx, id, s.live())
 }
 
 func (s *Scans) progress(seriesID string) (spool.Progress, bool) {
@@ -117,7 +137,7 @@ func (s *Scans) progress(seriesID string) (spool.Progress, bool) {
 // find returns a job that the index has, though more of its scan may be arriving.
 func (s *Scans) find(ctx context.Context, id string) (index.Listed, error) {
 	_, arriving := s.progress(id)
-	job, err := s.node.Index.Find(ctx, id, s.node.Work.Analysing())
+	job, err := s.node.Index.Find(ctx, id, s.live())
 	if arriving && errors.Is(err, ErrNotFound) {
 		err = Fail(ErrConflict, "the scan is still being received; wait, or complete it")
 	}
@@ -127,11 +147,15 @@ func (s *Scans) find(ctx context.Context, id string) (index.Listed, error) {
 // Job returns a job without the details that Get adds.
 func (s *Scans) Job(ctx context.Context, id string) (Job, error) {
 	job, err := s.lookUp(ctx, id)
-	return show(job), err
+	if err != nil {
+		return Job{}, err
+	}
+	return show(job), nil
 }
 
-// Folder is the absolute path of a job's results, which the caller must not change.
-func (s *Scans) Folder(ctx context.Context, id string) (string, error) {
+// Folder is the absolute path of a job's results, which the caller must not change. It first checks the files that the
+// caller means to read against their checksums, or with no names all.
+func (s *Scans) Folder(ctx context.Context, id string, names ...string) (string, error) {
 	job, err := s.find(ctx, id)
 	switch {
 	case errors.Is(err, ErrConflict), err == nil && job.Revision == 0:
@@ -140,6 +164,13 @@ func (s *Scans) Folder(ctx context.Context, id string) (string, error) {
 		return "", err
 	case job.Removed:
 		return "", Fail(ErrNotFound, "the results have been removed, as storage.keep_results has passed")
+	}
+	if err := s.node.Jobs.Verify(ctx, job.ID, names...); errors.Is(err, ErrDamaged) {
+		s.node.Log.Error("stored results cannot be trusted; check the disk", "job", job.ID, "error", err)
+		return "", Fail(ErrDamaged, "the stored results are damaged; have the disk checked, and restore the data folder "+
+			"from a backup, or analyse the scan again, which a signed report allows once it is retracted")
+	} else if err != nil {
+		return "", err
 	}
 	return s.node.Dir.Path(datadir.Results, job.ID), nil
 }

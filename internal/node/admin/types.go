@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"dentinel/conf"
+	"dentinel/internal/identity"
+	"dentinel/internal/node/lifecycle"
 )
 
 // Actor is who does something, for the audit log.
@@ -13,30 +15,27 @@ type Actor struct {
 }
 
 // State is what a scan or a job is doing now.
-type State string
+type State = lifecycle.State
 
-// The states.
+// The states that people are shown. Package lifecycle explains them.
 const (
-	Receiving  State = "receiving" // or waiting for the rest
-	Held       State = "held"      // until an administrator releases or retracts it
-	Queued     State = "queued"
-	Analysing  State = "analysing"
-	Review     State = "review"     // a destination waits for a signature
-	Delivering State = "delivering" // a destination is still owed results
-	Delivered  State = "delivered"
-	Analysed   State = "analysed" // and its results go to nobody, as in shadow mode
-	Refused    State = "refused"
-	Failed     State = "failed"
-	Skipped    State = "skipped"  // no dental scan, or a lesser reconstruction
-	Replaced   State = "replaced" // by a later job
-	Retracted  State = "retracted"
+	Receiving  = lifecycle.Receiving
+	Held       = lifecycle.Held
+	Queued     = lifecycle.Queued
+	Analysing  = lifecycle.Analysing
+	Review     = lifecycle.Review
+	Delivering = lifecycle.Delivering
+	Delivered  = lifecycle.Delivered
+	Analysed   = lifecycle.Analysed
+	Refused    = lifecycle.Refused
+	Failed     = lifecycle.Failed
+	Skipped    = lifecycle.Skipped
+	Replaced   = lifecycle.Replaced
+	Retracted  = lifecycle.Retracted
 )
 
 // States lists them in the order of a scan's life.
-var States = []State{
-	Receiving, Held, Queued, Analysing, Review, Delivering, Delivered, Analysed, Refused, Failed, Skipped,
-	Replaced, Retracted,
-}
+var States = lifecycle.Shown
 
 // Patient is as the scan's header has it. It is empty once retention has removed both the scan and its results.
 type Patient struct {
@@ -50,9 +49,12 @@ type Patient struct {
 // Job is one revision of a scan's results: an analysis, or a signed report.
 type Job struct {
 	ID     string `json:"id"`   // empty while the scan is being received
-	Scan   string `json:"scan"` // names the series, and stays the same over all its jobs
+	Scan   string `json:"scan"` // names one patient's series, and stays the same over all its jobs
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
+	// Problems need a person's attention, the gravest first. Next says what to do about the job.
+	Problems []lifecycle.Problem `json:"problems,omitempty"`
+	Next     string              `json:"next,omitempty"`
 
 	Patient     Patient `json:"patient"`
 	StudyUID    string  `json:"study_uid"`
@@ -68,9 +70,18 @@ type Job struct {
 	Shadow    bool      `json:"shadow,omitempty"`
 	SignedBy  string    `json:"signed_by,omitempty"`
 	Original  string    `json:"original,omitempty"` // of a signed report: the job with the machine's results
+	Reissues  string    `json:"reissues,omitempty"` // the job whose results these repeat under a corrected identity
 	Successor string    `json:"successor,omitempty"`
 	Created   time.Time `json:"created"`
 	Finished  time.Time `json:"finished,omitzero"`
+}
+
+// Identity is the one under which the job's results are filed.
+func (j Job) Identity() identity.Identity {
+	p := j.Patient
+	return identity.Identity{
+		Name: p.Name, ID: p.ID, Issuer: p.Issuer, BirthDate: p.BirthDate, Sex: p.Sex, Accession: j.Accession,
+	}
 }
 
 // Filter chooses scans. Its zero value gives the newest 50.
@@ -82,6 +93,9 @@ type Filter struct {
 	Sender   string
 	Unsigned bool // the worklist: only drafts that can be signed, oldest first
 	Signed   bool // only signed reports
+	Problems bool // only those that have one
+	Doubted  bool // only those whose identity is in doubt
+	Owed     bool // only those of which a destination is owed anything
 	Offset   int
 	Limit    int // 500 at most
 }
@@ -95,13 +109,14 @@ type Page[T any] struct {
 // Detail is a job with all that is known of its scan.
 type Detail struct {
 	Job
-	Files      []File     `json:"files"`              // of this job
-	Jobs       []Job      `json:"jobs"`               // of the scan, oldest first
-	Conflict   *Job       `json:"conflict,omitempty"` // the other job of a held pair, from either side
-	Deliveries []Delivery `json:"deliveries"`
-	Copies     []Copy     `json:"copies,omitempty"` // to check by hand, after a retraction
-	Timeline   []Event    `json:"timeline"`         // oldest first
-	Actions    []Action   `json:"actions"`          // what can be done now
+	Files      []File             `json:"files"`              // of this job
+	Jobs       []Job              `json:"jobs"`               // of the scan, oldest first
+	Conflict   *Job               `json:"conflict,omitempty"` // the same images under another patient, from either side
+	Offered    *identity.Identity `json:"offered,omitempty"`  // with which a copy came, and to which it could be corrected
+	Deliveries []Delivery         `json:"deliveries"`
+	Copies     []Copy             `json:"copies,omitempty"` // to check by hand, after a retraction
+	Timeline   []Event            `json:"timeline"`         // oldest first
+	Actions    []Action           `json:"actions"`          // what can be done now
 }
 
 // Action is something to do to a scan.
@@ -117,6 +132,9 @@ const (
 	Sign      Action = "sign"
 	Retract   Action = "retract"
 	Delete    Action = "delete"
+
+	ConfirmIdentity Action = "confirm-identity"
+	CorrectIdentity Action = "correct-identity"
 )
 
 // File is in a job's folder.
@@ -131,7 +149,7 @@ type Delivery struct {
 	Destination string    `json:"destination"`
 	Job         string    `json:"job,omitempty"` // empty for the scan itself
 	What        string    `json:"what"`          // results, scan or rejection note
-	State       string    `json:"state"`         // waiting (for a signature), owed, delivered, retrieved or cancelled
+	State       string    `json:"state"`         // a lifecycle.DeliveryState
 	Objects     int       `json:"objects"`
 	Failures    int       `json:"failures,omitempty"`
 	Reason      string    `json:"reason,omitempty"` // of the last failure
@@ -171,6 +189,7 @@ type Modality struct {
 	conf.Modality
 	Origin      Origin    `json:"origin"`
 	LastContact time.Time `json:"last_contact,omitzero"`
+	Version     string    `json:"-"` // for its form
 }
 
 // Destination is a peer that gets results. Its password and token are never given out.
@@ -178,6 +197,7 @@ type Destination struct {
 	conf.Destination
 	Origin    Origin `json:"origin"`
 	HasSecret bool   `json:"has_secret,omitempty"`
+	Version   string `json:"-"` // for its form
 }
 
 // Rejection is a caller that was turned away.
@@ -202,6 +222,7 @@ type Status struct {
 	DiskFree     int64         `json:"disk_free"`
 	DiskReserve  int64         `json:"disk_reserve"`
 	Scans        map[State]int `json:"scans"`
+	Doubted      int           `json:"doubted"` // scans whose identity is in doubt
 	Debts        []Debt        `json:"debts"`
 }
 

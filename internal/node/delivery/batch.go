@@ -10,7 +10,6 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
-	"dentinel/internal/node/delivery/release"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 )
@@ -36,25 +35,16 @@ type batch struct {
 	tallies     map[string]*tally // by job
 }
 
-// collect lists the objects to send. It checks each against its checksum, and against the settings, which may have
-// changed since the object became owed.
-func (b *batch) collect(ctx context.Context, seriesID string) ([]item, error) {
-	due, err := b.Index.Due(ctx, b.Name, seriesID)
+// collect lists the objects to send, and checks each against its checksum.
+func (b *batch) collect(ctx context.Context, scanID string) ([]item, error) {
+	due, err := b.Index.Due(ctx, b.Name, scanID)
 	if err != nil {
 		return nil, err
 	}
 	var items []item
-	var deferred []index.Standing
 	for _, d := range due {
-		later, fault := release.Judge(b.settings, b.destination, d.Standing)
-		if later {
-			deferred = append(deferred, d.Standing)
-			continue
-		}
 		it := item{Delivery: d}
-		if fault == nil {
-			fault = it.load(b.Dir)
-		}
+		fault := it.load(b.Dir)
 		if fault == nil {
 			items = append(items, it)
 			continue
@@ -64,11 +54,11 @@ func (b *batch) collect(ctx context.Context, seriesID string) ([]item, error) {
 			return nil, err
 		}
 	}
-	return items, b.Index.Defer(ctx, b.Name, deferred)
+	return items, nil
 }
 
 func (it *item) load(dir *datadir.Dir) (err error) {
-	extent := it.Extent
+	extent := datadir.Extent(it.Extent)
 	if err := dir.Verify(extent); err != nil {
 		return err
 	}
@@ -97,9 +87,9 @@ func (b *batch) deliver(ctx context.Context, items []item) error {
 func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []item) ([]item, error) {
 	for i, it := range items {
 		if b.Settings() != b.settings {
-			return nil, nil // The rest stays due, and is checked against the new settings.
+			return nil, nil // The rest goes in another batch, if it is still owed under the new settings.
 		}
-		if owed, err := b.Index.Offer(ctx, b.Name, it.Number); err != nil {
+		if owed, err := b.Index.Offer(ctx, b.Name, it.Object); err != nil {
 			return nil, err
 		} else if !owed {
 			continue

@@ -21,10 +21,12 @@ import (
 type Sender struct {
 	Name     string
 	Settings func() *conf.Settings
-	Dir      *datadir.Dir
-	Index    *index.Index
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
+	// Reconcile returns the settings in force, once the index has what is owed under them.
+	Reconcile func(context.Context) (*conf.Settings, error)
+	Dir       *datadir.Dir
+	Index     *index.Index
+	Metrics   *metrics.Metrics
+	Log       *slog.Logger
 
 	mu       sync.Mutex
 	outages  int // tries in a row that found the destination down
@@ -63,7 +65,10 @@ func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
 	if s.paused() {
 		return nil, nil
 	}
-	series, err := s.Index.DueSeries(ctx, s.Name, 8)
+	if _, err := s.Reconcile(ctx); err != nil {
+		return nil, err
+	}
+	series, err := s.Index.DueScans(ctx, s.Name, 8)
 	items := make([]queue.Item, len(series))
 	for i, id := range series {
 		items[i] = queue.Item{Slot: id, Ref: id}
@@ -73,7 +78,10 @@ func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
 
 // Handle sends what is due of a series and its results. If the destination is down, the sender pauses.
 func (s *Sender) Handle(ctx context.Context, seriesID string) error {
-	settings := s.Settings()
+	settings, err := s.Reconcile(ctx)
+	if err != nil {
+		return err
+	}
 	destination, known := peers.Destination(settings, s.Name)
 	if !known || s.paused() {
 		return nil

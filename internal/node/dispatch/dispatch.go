@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/store/datadir"
-	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
@@ -31,7 +31,7 @@ const (
 // Jobs is the data folder's side of an analysis. Only the first commit for a job counts.
 type Jobs interface {
 	// Due lists the jobs that may run now, oldest first.
-	Due(ctx context.Context, limit int) ([]index.Job, error)
+	Due(ctx context.Context, limit int) ([]lifecycle.Job, error)
 	// Begin returns nil if there is nothing to do for the job.
 	Begin(ctx context.Context, jobID string) (*analyze.Request, error)
 	// Commit may move the folder away.
@@ -74,15 +74,16 @@ type Dispatcher struct {
 	mu       sync.Mutex
 	runs     []*run // oldest first
 	remote   map[string]remoteWorker
-	losses   map[string]int // how many workers were lost on a scan, by its key
-	failures int            // the node's own, in a row
+	held     map[string]hold // by run
+	losses   map[string]int  // how many workers were lost on a scan, by its key
+	failures int             // the node's own, in a row
 }
 
 // New starts to listen to the workers elsewhere.
 func New(ctx context.Context, config Config) (d *Dispatcher, err error) {
 	d = &Dispatcher{
 		Config: config, kicked: make(chan struct{}, 1), staleBuckets: make(chan struct{}, 1),
-		remote: map[string]remoteWorker{}, losses: map[string]int{},
+		remote: map[string]remoteWorker{}, held: map[string]hold{}, losses: map[string]int{},
 	}
 	d.stopping, d.stop = context.WithCancel(context.Background())
 	if d.kind, err = worker.KindOf(string(d.Local.Settings.Bundle)); err != nil {
@@ -152,18 +153,18 @@ func (d *Dispatcher) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job index.Job) bool { return d.Spool.KeyChanged(job.SeriesID, job.Key) })
+	jobs = slices.DeleteFunc(jobs, func(job lifecycle.Job) bool { return d.Spool.KeyChanged(job.ScanID, job.Key) })
 	for _, job := range jobs {
 		if !slices.ContainsFunc(before, func(v view) bool { return v.job.ID == job.ID }) {
 			err = errors.Join(err, d.begin(ctx, job))
 		}
 	}
 	for _, v := range d.snapshot() {
-		needed := slices.ContainsFunc(jobs, func(job index.Job) bool { return job.ID == v.job.ID })
+		needed := slices.ContainsFunc(jobs, func(job lifecycle.Job) bool { return job.ID == v.job.ID })
 		if v.job.ID == "" {
 			// A study's jobs are due one at a time, so this run's may just be waiting its turn.
-			needed = !overtaken[v.run] || !d.Spool.KeyChanged(v.job.SeriesID, v.job.Key) &&
-				slices.ContainsFunc(jobs, func(job index.Job) bool { return job.StudyUID == v.job.StudyUID })
+			needed = !overtaken[v.run] || !d.Spool.KeyChanged(v.job.ScanID, v.job.Key) &&
+				slices.ContainsFunc(jobs, func(job lifecycle.Job) bool { return job.StudyUID == v.job.StudyUID })
 		}
 		if !needed {
 			v.cancel()
@@ -172,7 +173,7 @@ func (d *Dispatcher) reconcile(ctx context.Context) error {
 	return err
 }
 
-func (d *Dispatcher) begin(ctx context.Context, job index.Job) error {
+func (d *Dispatcher) begin(ctx context.Context, job lifecycle.Job) error {
 	request, err := d.Jobs.Begin(ctx, job.ID)
 	if err != nil || request == nil {
 		return err
@@ -180,7 +181,7 @@ func (d *Dispatcher) begin(ctx context.Context, job index.Job) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, r := range d.runs {
-		if r.job.ID == "" && r.job.SeriesID == job.SeriesID && r.ctx.Err() == nil {
+		if r.job.ID == "" && r.job.ScanID == job.ScanID && r.ctx.Err() == nil {
 			if r.adopt(job, *request) {
 				return nil
 			}
@@ -195,8 +196,8 @@ func (d *Dispatcher) begin(ctx context.Context, job index.Job) error {
 
 // StartEarly starts a run for a series that is expected to settle as a job, unless jobs are waiting for workers.
 // Expected must turn false when the series is fed again, settles or is removed.
-func (d *Dispatcher) StartEarly(job index.Job, request analyze.Request, expected func() bool) {
-	d.cancel(func(r *run) bool { return r.job.ID == "" && r.job.SeriesID == job.SeriesID })
+func (d *Dispatcher) StartEarly(job lifecycle.Job, request analyze.Request, expected func() bool) {
+	d.cancel(func(r *run) bool { return r.job.ID == "" && r.job.ScanID == job.ScanID })
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	backlog := slices.ContainsFunc(d.runs, func(r *run) bool { return r.job.ID != "" && r.worker == "" })
@@ -216,16 +217,17 @@ func (d *Dispatcher) launch(r *run) {
 }
 
 // Purge stops the runs of series that are gone from the index and the spool, and removes all that they left in
-// the scratch folder and the object store. After an error the node goes on trying.
+// the scratch folder and the object store. It waits for each worker elsewhere to remove its copy. After an error the
+// node goes on trying.
 func (d *Dispatcher) Purge(ctx context.Context, seriesIDs ...string) error {
-	for _, r := range d.cancel(func(r *run) bool { return slices.Contains(seriesIDs, r.job.SeriesID) }) {
+	for _, r := range d.cancel(func(r *run) bool { return slices.Contains(seriesIDs, r.job.ScanID) }) {
 		select {
 		case <-r.gone:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	return d.deleteBuckets(ctx)
+	return errors.Join(d.deleteBuckets(ctx), d.awaitRelease(ctx, seriesIDs))
 }
 
 func (d *Dispatcher) cancel(which func(*run) bool) (cancelled []*run) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,6 +25,7 @@ var errLost = errors.New("its worker fell silent")
 func (d *Dispatcher) answer(claim worker.Claim) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	defer d.noteHold(claim)
 	r := d.find(claim.Run)
 	switch {
 	case r == nil || claim.Slot == "" || claim.Worker == "" || claim.Worker == localName:
@@ -33,6 +36,7 @@ func (d *Dispatcher) answer(claim worker.Claim) bool {
 		return false
 	}
 	r.holder, r.heard = claim, time.Now()
+	d.held[r.id] = hold{scan: r.job.ScanID, slot: claim.Slot}
 	if claim.Stage == worker.Ended || claim.Stage == worker.Abandoned {
 		select {
 		case r.last <- claim:
@@ -40,6 +44,47 @@ func (d *Dispatcher) answer(claim worker.Claim) bool {
 		}
 	}
 	return true
+}
+
+// A hold is a copy of a scan in the scratch folder of a worker elsewhere. It outlasts a run that is cancelled.
+type hold struct {
+	scan, slot string
+	heard      time.Time
+}
+
+// noteHold ends a hold at the worker's last claim, before which it has removed its copy. The caller must hold the lock.
+func (d *Dispatcher) noteHold(claim worker.Claim) {
+	// A worker that is silent for two leases has stopped, or has given up by itself.
+	maps.DeleteFunc(d.held, func(id string, h hold) bool {
+		return id != claim.Run && time.Since(h.heard) > 2*d.Queue.Lease
+	})
+	switch h, ok := d.held[claim.Run]; {
+	case !ok || h.slot != claim.Slot:
+	case claim.Stage == worker.Ended || claim.Stage == worker.Abandoned:
+		delete(d.held, claim.Run)
+	default:
+		h.heard = time.Now()
+		d.held[claim.Run] = h
+	}
+}
+
+// awaitRelease returns once no worker elsewhere holds one of some scans, or says that one has fallen silent.
+func (d *Dispatcher) awaitRelease(ctx context.Context, scanIDs []string) error {
+	for {
+		d.mu.Lock()
+		holds := slices.DeleteFunc(slices.Collect(maps.Values(d.held)), func(h hold) bool {
+			return !slices.Contains(scanIDs, h.scan)
+		})
+		d.mu.Unlock()
+		switch {
+		case len(holds) == 0:
+			return nil
+		case !slices.ContainsFunc(holds, func(h hold) bool { return time.Since(h.heard) < d.Queue.Lease }):
+			return errors.New("a worker that has the scan is silent; its scratch folder is cleared when it goes on or restarts")
+		case !retry.Sleep(ctx, 50*time.Millisecond):
+			return ctx.Err()
+		}
+	}
 }
 
 // analyseElsewhere sends the scan only now that a worker is ready for it, so the object store never holds a backlog.

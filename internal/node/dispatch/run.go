@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/store/datadir"
-	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/node/worker"
 	"dentinel/internal/results/analyze"
@@ -39,7 +39,7 @@ type run struct {
 }
 
 type state struct {
-	job     index.Job // without an ID until it is adopted
+	job     lifecycle.Job // without an ID until it is adopted
 	worker  string
 	started time.Time
 	holder  worker.Claim // the latest, of a worker elsewhere
@@ -53,7 +53,7 @@ type view struct {
 	state
 }
 
-func newRun(job index.Job, request analyze.Request) *run {
+func newRun(job lifecycle.Job, request analyze.Request) *run {
 	r := &run{
 		id: rand.Text()[:12], request: request, offered: time.Now(), state: state{job: job},
 		claimed: make(chan struct{}), adopted: make(chan struct{}), gone: make(chan struct{}),
@@ -64,7 +64,7 @@ func newRun(job index.Job, request analyze.Request) *run {
 }
 
 // adopt makes an early run a job's own, if their requests are equal. The caller must hold the lock.
-func (r *run) adopt(job index.Job, request analyze.Request) bool {
+func (r *run) adopt(job lifecycle.Job, request analyze.Request) bool {
 	early, _ := json.Marshal(r.request)
 	wanted, err := json.Marshal(request)
 	if err != nil || !bytes.Equal(early, wanted) {
@@ -101,7 +101,7 @@ func (d *Dispatcher) view(r *run) view {
 
 func (d *Dispatcher) logger(r *run) *slog.Logger {
 	v := d.view(r)
-	log := d.Log.With("series", v.job.SeriesID, "run", r.id, "worker", v.worker)
+	log := d.Log.With("series", v.job.ScanID, "run", r.id, "worker", v.worker)
 	if v.job.ID == "" {
 		return log.With("early", true)
 	}
@@ -171,7 +171,7 @@ func (d *Dispatcher) try(r *run) error {
 		return nil
 	}
 	v := d.view(r)
-	if d.Spool.KeyChanged(v.job.SeriesID, v.job.Key) {
+	if d.Spool.KeyChanged(v.job.ScanID, v.job.Key) {
 		return nil
 	}
 	// A committed job is no longer due, which cancels r.ctx, so the commit must not depend on that.
@@ -194,7 +194,7 @@ func (d *Dispatcher) try(r *run) error {
 func (d *Dispatcher) analyse(r *run, folder string) (ending worker.Ending, err error) {
 	v := d.view(r)
 	group, ctx := errgroup.WithContext(r.ctx)
-	group.Go(func() error { return spool.Verify(ctx, d.Dir, v.job.SeriesID, v.job.LogSize, v.job.Key) })
+	group.Go(func() error { return spool.Verify(ctx, d.Dir, v.job.ScanID, v.job.LogSize, v.job.Key) })
 	if v.worker == localName {
 		ending, err = d.analyseHere(ctx, r, folder)
 	} else {

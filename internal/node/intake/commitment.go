@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"dentinel/dimse"
@@ -30,13 +31,27 @@ type Committer struct {
 type instance struct {
 	ClassUID    string `json:"class"`
 	InstanceUID string `json:"instance"`
+	// Scans had it when the request came. A UID does not say under which patient it is meant, so all must be delivered.
+	Scans []string `json:"scans,omitempty"`
 }
 
 // Commit returns once the request is on disk.
 func (c *Committer) Commit(ctx context.Context, request dimse.CommitRequest) error {
-	instances := make([]instance, len(request.Instances))
+	unsettled, err := c.Spool.Unsettled(c.Modality)
+	if err != nil {
+		return err
+	}
+	uids := make([]string, len(request.Instances))
 	for i, reference := range request.Instances {
-		instances[i] = instance(reference)
+		uids[i] = reference.InstanceUID
+	}
+	settled, err := c.Index.Holders(ctx, c.Modality, uids)
+	if err != nil {
+		return err
+	}
+	instances := make([]instance, len(uids))
+	for i, uid := range uids {
+		instances[i] = instance{request.Instances[i].ClassUID, uid, slices.Concat(settled[uid], unsettled[uid])}
 	}
 	text, err := json.Marshal(instances)
 	if err != nil {
@@ -63,7 +78,7 @@ func (c *Committer) answerAll(ctx context.Context) error {
 		return err
 	}
 	// A series leaves the spool's list only after it has entered the index, so in this order none is missed.
-	unsettled, err := c.Spool.Unsettled()
+	unsettled, err := c.Spool.Unsettled(c.Modality)
 	if err != nil {
 		return err
 	}
@@ -81,7 +96,7 @@ func (c *Committer) answerAll(ctx context.Context) error {
 
 // judge returns nil while an instance is still on its way.
 func (c *Committer) judge(
-	ctx context.Context, request index.Commitment, unsettled map[string]bool,
+	ctx context.Context, request index.Commitment, unsettled map[string][]string,
 ) (*dimse.CommitReport, error) {
 	var instances []instance
 	if err := json.Unmarshal([]byte(request.Instances), &instances); err != nil {
@@ -89,26 +104,48 @@ func (c *Committer) judge(
 	}
 	report := &dimse.CommitReport{TransactionUID: request.TransactionUID}
 	for _, i := range instances {
-		status, err := c.Index.InstanceStatus(ctx, c.Modality, i.InstanceUID)
+		statuses, err := c.Index.InstanceStatuses(ctx, c.Modality, i.InstanceUID)
 		if err != nil {
 			return nil, err
 		}
-		reason := dimse.StatusProcessingFailure
-		switch onItsWay := unsettled[i.InstanceUID] || status.Owed && !status.Delivered; {
+		reference := dimse.Reference{ClassUID: i.ClassUID, InstanceUID: i.InstanceUID}
+		switch reason, onItsWay := i.fate(statuses, unsettled[i.InstanceUID]); {
 		case onItsWay && time.Since(request.Created.Time) < c.Timeout:
 			return nil, nil
-		case onItsWay:
-		case status.ClassUID == "":
-			reason = dimse.StatusNoSuchInstance
-		case status.ClassUID != i.ClassUID:
-			reason = dimse.StatusClassConflict
-		case status.Delivered:
-			report.Committed = append(report.Committed, dimse.Reference(i))
-			continue
+		case reason == dimse.StatusSuccess:
+			report.Committed = append(report.Committed, reference)
+		default:
+			report.Failed = append(report.Failed, dimse.Failure{Reference: reference, Reason: reason})
 		}
-		report.Failed = append(report.Failed, dimse.Failure{Reference: dimse.Reference(i), Reason: reason})
 	}
 	return report, nil
+}
+
+// fate is success once a destination has the instance of each of its scans.
+func (i instance) fate(statuses []index.InstanceStatus, unsettled []string) (reason dimse.Status, onItsWay bool) {
+	scans := i.Scans
+	if scans == nil { // The request came before the instance.
+		scans = slices.Clone(unsettled)
+		for _, status := range statuses {
+			scans = append(scans, status.Scan)
+		}
+	}
+	if scans == nil {
+		return dimse.StatusNoSuchInstance, false
+	}
+	for _, scan := range scans {
+		switch at := slices.IndexFunc(statuses, func(s index.InstanceStatus) bool { return s.Scan == scan }); {
+		case slices.Contains(unsettled, scan), at >= 0 && statuses[at].Owed && !statuses[at].Delivered:
+			reason, onItsWay = dimse.StatusProcessingFailure, true
+		case at < 0:
+			return dimse.StatusNoSuchInstance, false
+		case statuses[at].ClassUID != i.ClassUID:
+			return dimse.StatusClassConflict, false
+		case !statuses[at].Delivered:
+			return dimse.StatusProcessingFailure, false
+		}
+	}
+	return reason, onItsWay
 }
 
 // send reports to the modality and closes the request. It also closes one whose report is refused, as happens when the

@@ -31,8 +31,8 @@ type Receiver struct {
 }
 
 // NewReceiver returns the dimse.StoreHandler for an association with a modality.
-func NewReceiver(s *spool.Spool, modality string, log *slog.Logger) *Receiver {
-	return &Receiver{feed: s.Feed(modality), syntaxes: dicom.Syntaxes(), log: log.With("sender", modality)}
+func NewReceiver(s *spool.Spool, modality spool.Sender, log *slog.Logger) *Receiver {
+	return &Receiver{feed: s.Feed(modality), syntaxes: dicom.Syntaxes(), log: log.With("sender", modality.Name)}
 }
 
 // Accepts takes whatever else a study holds, private classes too, so that a scanner's send never fails
@@ -64,6 +64,8 @@ func (r *Receiver) Store(_ context.Context, request *dimse.StoreRequest) error {
 		return answer(dimse.StatusOutOfResources, "The disk is full; send again later")
 	case errors.Is(err, spool.ErrIdentity):
 		return answer(dimse.StatusDataSetMismatch, "A study, series, instance or class UID is missing")
+	case errors.Is(err, spool.ErrTooManyPatients):
+		return answer(dimse.StatusDataSetMismatch, "The series has come under too many patients")
 	case errors.Is(err, spool.ErrUnreadable):
 		return answer(dimse.StatusCannotUnderstand, "The data set cannot be read")
 	}
@@ -76,7 +78,7 @@ func (r *Receiver) Closed(cause error) {
 		r.log.Error("cannot record the end of an association", "error", err)
 	}
 	if r.OnClose != nil {
-		r.OnClose(r.feed.Series(), r.received, cause == nil)
+		r.OnClose(r.feed.Scans(), r.received, cause == nil)
 	}
 	if r.received > 0 {
 		r.log.Debug("received", "instances", r.received, "released", cause == nil)

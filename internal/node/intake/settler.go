@@ -10,8 +10,8 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/node/jobs"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/retry"
-	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 )
@@ -32,7 +32,7 @@ var (
 // Dispatcher runs analyses before their jobs exist.
 type Dispatcher interface {
 	// StartEarly starts an analysis. Expected turns false when the series gets more instances, settles or is removed.
-	StartEarly(job index.Job, request analyze.Request, expected func() bool)
+	StartEarly(job lifecycle.Job, request analyze.Request, expected func() bool)
 	// Kick makes the dispatcher call each expected function again.
 	Kick()
 }
@@ -156,20 +156,20 @@ func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err e
 		c.Job, c.doubt, err = s.Jobs.Plan(ctx, c.Planned.Contents)
 		return err
 	})
-	c.Job.Created.Time = time.UnixMilli(idle.Since.UnixMilli()) // the same in the early request and in the index
+	c.Job.Created = time.UnixMilli(idle.Since.UnixMilli()) // the same in the early request and in the index
 	return c, err
 }
 
 func (s *Settler) preview(ctx context.Context, study []candidate) error {
 	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool { return c.doubt != "" || !c.Unchanged() })
 	for _, c := range study {
-		var beside []index.Job
+		planned := []jobs.Planned{c.Planned}
 		for _, other := range study {
 			if other.ID != c.ID {
-				beside = append(beside, other.Job)
+				planned = append(planned, other.Planned)
 			}
 		}
-		request, err := s.Jobs.Preview(ctx, c.Job, beside)
+		request, err := s.Jobs.Preview(ctx, planned)
 		if err != nil {
 			return err
 		} else if request != nil {

@@ -31,7 +31,8 @@ type batch struct {
 // take imports an export. A damaged file makes its series possibly incomplete, and is looked at again only if it
 // changes.
 func (w *Watcher) take(ctx context.Context, files []file) error {
-	b := batch{feed: w.Spool.Feed(w.Folder.Name), maxSize: w.MaxSize}
+	sender := spool.Sender{Name: w.Folder.Name, Shadow: w.Folder.Shadow, Charset: w.Folder.CharacterSet}
+	b := batch{feed: w.Spool.Feed(sender), maxSize: w.MaxSize}
 	imported, kept, err := b.addAll(ctx, files)
 	if err != nil {
 		return err
@@ -162,7 +163,7 @@ func (b *batch) add(open func() (io.ReadCloser, error)) error {
 			TransferSyntax: meta.TransferSyntax,
 		}
 		if err = b.feed.Add(meta, dataSet); err != nil && !errors.Is(err, spool.ErrIdentity) &&
-			!errors.Is(err, spool.ErrUnreadable) {
+			!errors.Is(err, spool.ErrUnreadable) && !errors.Is(err, spool.ErrTooManyPatients) {
 			return fmt.Errorf("%w: %w", errSpool, withoutPath(err))
 		}
 		return err

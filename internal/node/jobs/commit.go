@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"syscall"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/query"
-	"dentinel/internal/node/delivery/release"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/retry"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
@@ -21,59 +22,58 @@ import (
 // maxTries is how often an analysis may crash. A stop or a kill of the node is not counted.
 const maxTries = 3
 
-var states = map[analyze.State]index.State{
-	analyze.Analysed: index.Analysed, analyze.Refused: index.Refused, analyze.Skipped: index.Skipped,
-	analyze.Failed: index.Failed,
+// An ending is how a job's analysis came out.
+type ending struct {
+	state    lifecycle.State
+	reason   string
+	revision int // for which the results were made
+	results  []lifecycle.Object
+	folder   string
 }
 
 // Commit makes the results in a folder the job's own, unless it has some already or has been superseded.
-// The folder is moved first and the index written second, and only what the index names is ever sent.
 func (s *Jobs) Commit(
 	ctx context.Context, jobID string, request analyze.Request, outcome analyze.Outcome, folder string,
 ) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l, err := s.lineage(ctx, jobID)
-	if err != nil || !l.queued() || l.revision != request.Revision {
-		return err // If other results overtook these, the job is still due, and runs again as their successor.
+	results, err := describeAll(jobID, outcome, folder)
+	if err != nil {
+		return s.finish(ctx, jobID, ending{state: lifecycle.Failed, reason: err.Error()})
 	}
-	verdict := index.Verdict{JobID: jobID, State: states[outcome.State], Reason: outcome.Reason}
-	if verdict.State == "" {
-		return s.finish(ctx, index.Verdict{
-			JobID: jobID, State: index.Failed, Reason: "the analysis ended in an unknown state",
-		})
-	}
-	if len(outcome.Objects) == 0 || l.outranks(verdict.State) {
-		return s.finish(ctx, verdict)
-	}
-
-	verdict.Revision, verdict.Replaces = l.revision, l.drafts()
-	if l.signed() {
-		verdict.Withheld, verdict.Reason = true,
-			"a signed report stands, so this draft stays on the node unless it is signed too"
-	}
-	if err := s.addResults(l.job, &verdict, outcome, folder); err != nil {
-		return s.finish(ctx, index.Verdict{JobID: jobID, State: index.Failed, Reason: err.Error()})
-	}
-	if err := s.install(folder, jobID); err != nil {
+	if err := s.Dir.Seal(folder); err != nil {
 		return err
 	}
-	return s.finish(ctx, verdict)
+	return s.finish(ctx, jobID, ending{lifecycle.State(outcome.State), outcome.Reason, request.Revision, results, folder})
 }
 
-// addResults adds an outcome's objects to a verdict, each with those who are to get it.
-func (s *Jobs) addResults(job index.Job, v *index.Verdict, outcome analyze.Outcome, folder string) error {
-	settings := s.Settings()
-	v.Shadow = job.Shadow || settings.Shadowed(job.Sender)
-	for _, made := range outcome.Objects {
-		result, err := describe(job, made, folder)
-		if err != nil {
-			return fmt.Errorf("a result is unreadable: %w", err)
+var errOvertaken = errors.New("the job has ended, or other results have overtaken these")
+
+// finish ends a job, unless it was superseded, retracted or deleted meanwhile. One whose results were overtaken is
+// still due, and runs again as their successor. The folder is moved first and the index written second, and only what
+// the index names is ever sent.
+func (s *Jobs) finish(ctx context.Context, jobID string, e ending) error {
+	var job *lifecycle.Job
+	err := s.act(ctx, jobID, func(c lifecycle.Case) error {
+		if job = c.Subject(); job.State != lifecycle.Queued || e.revision != 0 && e.revision != c.Revision() {
+			return errOvertaken
 		}
-		v.Results = append(v.Results, release.Route(settings, index.Standing{
-			Object: result, State: v.State, Shadow: v.Shadow, Withheld: v.Withheld, Signed: isSigned(job),
-		}))
+		if c.Finish(e.state, e.reason, e.results) {
+			return s.install(e.folder, jobID)
+		}
+		e.results = nil
+		return nil
+	})
+	if errors.Is(err, errOvertaken) || errors.Is(err, index.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
 	}
+	level := slog.LevelInfo
+	if job.State == lifecycle.Failed || job.State == lifecycle.Refused {
+		level = slog.LevelWarn
+	}
+	s.Metrics.Job(string(job.State))
+	s.Log.Log(ctx, level, "job finished", "job", jobID, "state", job.State, "revision", job.Revision,
+		"objects", len(e.results), "reason", job.Reason)
 	return nil
 }
 
@@ -86,7 +86,18 @@ func (s *Jobs) install(folder, jobID string) error {
 
 func resultsFolder(jobID string) string { return filepath.Join(datadir.Results, jobID) }
 
-func describe(job index.Job, made analyze.Object, folder string) (r index.Object, err error) {
+func describeAll(jobID string, outcome analyze.Outcome, folder string) (results []lifecycle.Object, err error) {
+	for _, made := range outcome.Objects {
+		result, err := describe(jobID, made, folder)
+		if err != nil {
+			return nil, fmt.Errorf("a result is unreadable: %w", err)
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func describe(jobID string, made analyze.Object, folder string) (r lifecycle.Object, err error) {
 	file, err := os.OpenInRoot(folder, made.File)
 	if err != nil {
 		return r, err
@@ -101,25 +112,27 @@ func describe(job index.Job, made analyze.Object, folder string) (r index.Object
 	if err != nil {
 		return r, err
 	}
-	return index.Object{
-		SeriesID: job.SeriesID, JobID: job.ID, Kind: made.Kind, Sender: job.Sender,
-		UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID,
+	return lifecycle.Object{
+		Kind: made.Kind, UID: made.SOPInstanceUID, ClassUID: made.SOPClassUID, SeriesUID: made.SeriesInstanceUID,
 		Attributes: query.Index(header.Dataset),
-		Extent:     datadir.Extent{File: filepath.Join(resultsFolder(job.ID), made.File), Size: size, CRC: sum.Sum32()},
+		Extent:     lifecycle.Extent{File: filepath.Join(resultsFolder(jobID), made.File), Size: size, CRC: sum.Sum32()},
 	}, nil
 }
 
 // Fail counts a try that gave no outcome. After the last, or a final one, the job ends with a "Not analysed" report.
 func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, reason string, final bool) error {
-	l, err := s.lineage(ctx, jobID)
-	if err != nil || !l.queued() {
+	c, ok, err := s.queued(ctx, jobID)
+	if !ok {
 		return err
 	}
-	if final || l.job.Failures+1 >= maxTries {
+	if final || c.Subject().Failures+1 >= maxTries {
 		return s.giveUp(ctx, jobID, request, reason)
 	}
 	return errors.Join(fmt.Errorf("job %s will be tried again: %s", jobID, reason),
-		s.Index.CountFailure(ctx, jobID, reason))
+		s.act(ctx, jobID, func(c lifecycle.Case) error {
+			c.Retry(reason)
+			return nil
+		}))
 }
 
 func (s *Jobs) giveUp(ctx context.Context, jobID string, request analyze.Request, reason string) error {

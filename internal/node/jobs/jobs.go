@@ -1,26 +1,21 @@
-// Package jobs keeps a scan's jobs in the data folder. It makes a job of a complete series, says which job is next,
-// commits its results once, carries out what people do to it, and removes it when it expires.
+// Package jobs carries out the rules of package lifecycle on the data folder. It makes a job of a complete series, says
+// which job is next, commits its results once, does what people ask, and removes what has expired.
 package jobs
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"path/filepath"
-	"slices"
+	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"dentinel/conf"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
-	"dentinel/internal/node/store/spool"
-	"dentinel/internal/results/analyze"
-	"dentinel/internal/results/llm"
-	"dentinel/pipeline/evidence"
 )
 
 // Jobs is safe for concurrent use.
@@ -34,121 +29,142 @@ type Jobs struct {
 	Started  time.Time // when the node started
 	Changed  func()    // called when there may be something new to analyse or to deliver
 
-	mu sync.Mutex // held from looking at a study's jobs to changing them
+	mu         sync.Mutex // held while facts or rules change, and never while anything is drawn
+	rules      lifecycle.Rules
+	reconciled atomic.Pointer[conf.Settings] // from which the rules came
+	drawing    sync.RWMutex                  // held for reading while a report is drawn in a scratch folder
 }
 
-// Due lists the next job of the studies that have waited longest. A study's
-// jobs run in turn, because each must know which results it replaces.
-func (s *Jobs) Due(ctx context.Context, limit int) ([]index.Job, error) {
-	queued, err := s.Index.QueuedJobs(ctx, limit)
+// Case returns a job among the facts of its study and of some further scans, without the objects. Nothing that is done
+// to it is stored.
+func (s *Jobs) Case(ctx context.Context, jobID string, scans ...string) (lifecycle.Case, error) {
+	study, err := s.Index.StudyOf(ctx, jobID)
 	if err != nil {
-		return nil, err
+		return lifecycle.Case{}, err
 	}
-	var due []index.Job
-	for _, job := range queued {
-		if slices.ContainsFunc(due, func(other index.Job) bool { return other.StudyUID == job.StudyUID }) {
-			continue
-		}
-		l, err := s.lineage(ctx, job.ID)
-		if err != nil {
-			return nil, err
-		}
-		if l.better != nil {
-			job = *l.better
-		}
-		due = append(due, job)
-	}
-	return due, nil
-}
-
-func (s *Jobs) lineage(ctx context.Context, jobID string) (lineage, error) {
-	study, err := s.Index.JobsBeside(ctx, jobID)
-	return findLineage(study, jobID), err
-}
-
-// Begin returns the request for a job, or nil if there is nothing to analyse. It does not check the scan's bytes.
-func (s *Jobs) Begin(ctx context.Context, jobID string) (*analyze.Request, error) {
-	l, err := s.lineage(ctx, jobID)
-	if err != nil || !l.queued() {
-		return nil, err
-	}
-	if reason := l.skipReason(); reason != "" {
-		return nil, s.finish(ctx, index.Verdict{JobID: jobID, State: index.Skipped, Reason: reason})
-	}
-	request, err := s.analysis(ctx, l)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, s.finish(ctx, index.Verdict{
-			JobID: jobID, State: index.Failed, Reason: "the scan is gone from the data folder",
-		})
-	}
-	return request, err
-}
-
-// analysis builds a job's request. It uses nothing that a retry or a restart changes, so that the results' UIDs stay
-// the same.
-func (s *Jobs) analysis(ctx context.Context, l lineage) (*analyze.Request, error) {
-	contents, err := spool.Read(s.Dir, l.job.SeriesID, l.job.LogSize)
+	f, err := s.look(ctx, index.Scope{StudyUID: study, Scans: scans})
 	if err != nil {
-		return nil, err
+		return lifecycle.Case{}, err
 	}
-	request, err := s.request(ctx, l.job, l.revision, l.drafts())
-	request.Instances = contents.Sources(s.Dir)
-	return &request, err
+	return caseOf(f, jobID)
 }
 
-func (s *Jobs) request(
-	ctx context.Context, job index.Job, revision int, replaces []index.Job,
-) (analyze.Request, error) {
-	settings := s.Settings()
-	request := analyze.Request{
-		Version:            analyze.Version,
-		Seed:               job.Key + s.Dir.Epoch,
-		Revision:           revision,
-		Time:               time.UnixMilli(job.Created.UnixMilli()),
-		PossiblyIncomplete: job.Incomplete,
-		SliceDirection:     job.Direction,
-		Charset:            settings.Scanner(job.Sender).CharacterSet,
-		Universal:          settings.Results.UniversalNumbers,
-		Runtime:            string(settings.Analysis.Runtime),
-		Bundle:             string(settings.Analysis.Bundle),
-		Provider:           settings.Analysis.Provider,
-		Bank:               string(settings.Bank.Dir),
+func (s *Jobs) look(ctx context.Context, scope index.Scope) (*lifecycle.Facts, error) {
+	f, err := s.Index.Facts(ctx, scope)
+	if err == nil {
+		f.Rules = f.Rules.With(s.Settings())
 	}
-	if r := settings.Rewriter; r.URL != "" {
-		request.Rewriter = llm.Config{URL: r.URL, Model: r.Model, APIKey: r.Key, Timeout: r.Timeout}
-	}
-	for _, label := range settings.Analysis.Assert {
-		request.Assert = append(request.Assert, evidence.Label(label))
-	}
-	for _, old := range replaces {
-		results, err := s.Index.JobResults(ctx, old.ID)
-		if err != nil {
-			return request, err
-		}
-		for _, o := range results {
-			request.Predecessors = append(request.Predecessors, analyze.Object{
-				Kind: o.Kind, File: filepath.Base(o.File), SOPClassUID: o.ClassUID, SOPInstanceUID: o.UID,
-				SeriesInstanceUID: o.SeriesUID,
-			})
-		}
-	}
-	return request, nil
+	return f, err
 }
 
-// finish ends a job. It is no error if the job was superseded or retracted meanwhile.
-func (s *Jobs) finish(ctx context.Context, v index.Verdict) error {
-	if err := s.Index.Finish(ctx, v); errors.Is(err, index.ErrFinished) {
-		return nil
-	} else if err != nil {
+func caseOf(f *lifecycle.Facts, jobID string) (lifecycle.Case, error) {
+	c, found := f.Case(jobID)
+	if !found {
+		return c, index.ErrNotFound
+	}
+	return c, nil
+}
+
+// act is change for a job's case.
+func (s *Jobs) act(ctx context.Context, jobID string, do func(lifecycle.Case) error, scans ...string) error {
+	study, err := s.Index.StudyOf(ctx, jobID)
+	if err != nil {
 		return err
 	}
-	level := slog.LevelInfo
-	if v.State == index.Failed || v.State == index.Refused {
-		level = slog.LevelWarn
+	return s.change(ctx, index.Scope{StudyUID: study, Scans: scans}, func(f *lifecycle.Facts) error {
+		c, err := caseOf(f, jobID)
+		if err != nil {
+			return err
+		}
+		return do(c)
+	})
+}
+
+// change stores what do makes of some facts, with all that follows from it under the settings in force.
+func (s *Jobs) change(ctx context.Context, scope index.Scope, do func(*lifecycle.Facts) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.applySettings(ctx); err != nil {
+		return err
 	}
-	s.Metrics.Job(string(v.State))
-	s.Log.Log(ctx, level, "job finished", "job", v.JobID, "state", v.State, "revision", v.Revision,
-		"objects", len(v.Results), "reason", v.Reason)
-	s.Changed()
+	return s.commit(ctx, scope, do)
+}
+
+// commit needs the lock.
+func (s *Jobs) commit(ctx context.Context, scope index.Scope, do func(*lifecycle.Facts) error) error {
+	defer s.Changed()
+	return s.Index.Change(ctx, scope, func(f *lifecycle.Facts) error {
+		f.Rules = s.rules
+		if err := do(f); err != nil {
+			return err
+		}
+		f.Reconcile()
+		return s.makeNotes(f)
+	})
+}
+
+// Reconcile returns the settings in force, once the index has what is owed under them.
+func (s *Jobs) Reconcile(ctx context.Context) (*conf.Settings, error) {
+	if settings := s.Settings(); settings == s.reconciled.Load() {
+		return settings, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.applySettings(ctx)
+	return s.reconciled.Load(), err
+}
+
+// applySettings stores the rules last, so that it is done again after a crash. It needs the lock.
+func (s *Jobs) applySettings(ctx context.Context) error {
+	settings := s.Settings()
+	if settings == s.reconciled.Load() {
+		return nil
+	}
+	stored, err := s.Index.Rules(ctx)
+	if err != nil {
+		return err
+	}
+	if s.rules = stored.With(settings); !reflect.DeepEqual(s.rules, stored) {
+		if err := s.commitEverywhere(ctx, func(*lifecycle.Facts) {}); err != nil {
+			return err
+		}
+	}
+	s.reconciled.Store(settings)
 	return nil
+}
+
+// commitEverywhere changes each study that the rules bear on, and then stores the rules. It needs the lock.
+func (s *Jobs) commitEverywhere(ctx context.Context, do func(*lifecycle.Facts)) error {
+	var rejecting []string
+	for _, d := range s.rules.Destinations {
+		if d.RejectReplaced {
+			rejecting = append(rejecting, d.Name)
+		}
+	}
+	studies, err := s.Index.OpenStudies(ctx, rejecting)
+	if err != nil {
+		return err
+	}
+	for _, uid := range studies {
+		err := s.commit(ctx, index.Scope{StudyUID: uid}, func(f *lifecycle.Facts) error {
+			do(f)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.Index.SaveRules(ctx, s.rules)
+}
+
+// Abandon cancels what a removed destination is owed, and ends its claim to later revisions.
+func (s *Jobs) Abandon(ctx context.Context, destination string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.applySettings(ctx); err != nil {
+		return err
+	}
+	s.rules = s.rules.Without(destination)
+	defer s.reconciled.Store(nil) // The rules are read again, in case this fails or the destination has just come back.
+	return s.commitEverywhere(ctx, func(f *lifecycle.Facts) { f.Abandon(destination) })
 }

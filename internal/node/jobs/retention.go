@@ -37,7 +37,8 @@ func (r *Retention) Run(ctx context.Context) {
 	}
 	var errorLog retry.ErrorLog
 	for retry.Sleep(ctx, interval) {
-		errorLog.Report(ctx, r.Log, "cannot remove what has expired", r.sweep(ctx, interval))
+		errorLog.Report(ctx, r.Log, "cannot remove what has expired",
+			r.Dir.WithSpare(func() error { return r.sweep(ctx, interval) }))
 	}
 }
 

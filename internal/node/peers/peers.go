@@ -3,6 +3,7 @@
 package peers
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -160,19 +161,42 @@ func (r *Registry) Reload(file *conf.Settings) error {
 	return nil
 }
 
-// SetModality adds, replaces or with nil removes a modality. An error about the settings is a *conf.Fault.
-func (r *Registry) SetModality(aeTitle string, m *conf.Modality) error {
-	return r.edit(func(s *state) {
+// ErrStale refuses a change that was made to an earlier version of a peer.
+var ErrStale = errors.New("somebody has changed or removed it since you opened it, so nothing was saved; " +
+	"open it again, and repeat what still applies")
+
+// Version changes with each setting of a peer that its form shows. That leaves out a password and a token.
+func Version(peer any) string {
+	if d, ok := peer.(conf.Destination); ok {
+		d.Password, d.Token = "", ""
+		peer = d
+	}
+	text, _ := json.Marshal(peer) // A peer can always be marshalled.
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// SetModality adds, replaces or with nil removes a modality. A version, unless it is empty, must be that of the one in
+// force. An error about the settings is a *conf.Fault.
+func (r *Registry) SetModality(aeTitle string, m *conf.Modality, version string) error {
+	return r.edit(func(s *state) error {
+		if old, _ := Modality(s.settings, aeTitle); version != "" && version != Version(old) {
+			return ErrStale
+		}
 		_, inFile := Modality(s.file, aeTitle)
 		s.edits.Modalities = with(s.edits.Modalities, aeTitle, m, inFile)
+		return nil
 	})
 }
 
 // SetDestination is like SetModality.
-func (r *Registry) SetDestination(named string, d *conf.Destination) error {
-	return r.edit(func(s *state) {
+func (r *Registry) SetDestination(named string, d *conf.Destination, version string) error {
+	return r.edit(func(s *state) error {
+		if old, _ := Destination(s.settings, named); version != "" && version != Version(old) {
+			return ErrStale
+		}
 		_, inFile := Destination(s.file, named)
 		s.edits.Destinations = with(s.edits.Destinations, named, d, inFile)
+		return nil
 	})
 }
 
@@ -185,11 +209,13 @@ func with[Peer any](edits map[string]*Peer, key string, peer *Peer, inFile bool)
 	return next
 }
 
-func (r *Registry) edit(change func(*state)) (err error) {
+func (r *Registry) edit(change func(*state) error) (err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	next := *r.state.Load()
-	change(&next)
+	if err := change(&next); err != nil {
+		return err
+	}
 	if next.settings, err = next.edits.apply(next.file); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/results/analyze"
 )
 
@@ -68,4 +69,18 @@ func (w *Worker) Analyse(
 	}
 	log.Error("the analysis crashed", "error", err)
 	return Ending{Failure: "the analysis stopped unexpectedly"}, w.Check(ctx)
+}
+
+// Draw answers a request with a Reissue in an empty folder. It needs neither ONNX Runtime nor the model.
+func (w *Worker) Draw(ctx context.Context, folder string, request analyze.Request) (analyze.Outcome, error) {
+	if err := analyze.WriteRequest(folder, request); err != nil {
+		return analyze.Outcome{}, err
+	}
+	err := w.runChild(ctx, "", analyze.JobCommand, folder)
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() == analyze.ExitDiskFull {
+		return analyze.Outcome{}, fmt.Errorf("%w, and has no room for the report; free some space", datadir.ErrFull)
+	} else if err != nil {
+		return analyze.Outcome{}, fmt.Errorf("cannot draw the report: %w", err)
+	}
+	return analyze.ReadOutcome(folder)
 }

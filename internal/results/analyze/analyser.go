@@ -26,6 +26,9 @@ func RunJob(ctx context.Context, dir string) error {
 	if err := readVersioned(dir, RequestFile, &request, &request.Version); err != nil {
 		return err
 	}
+	if request.Reissue != nil {
+		return reissue(dir, request)
+	}
 	request.Rewriter.APIKey = os.Getenv(llm.KeyVariable)
 	if err := errors.Join(request.Check(), clearResults(dir)); err != nil {
 		return err
@@ -112,6 +115,7 @@ func (a *analyser) series(ctx context.Context, dir string, request Request, plan
 	if err != nil {
 		return Outcome{}, err
 	}
+	scan.Header = request.Header(scan.Header)
 	var caveats []evidence.Caveat
 	if request.PossiblyIncomplete || plan.PossiblyIncomplete {
 		caveats = append(caveats, evidence.PossiblyIncomplete)

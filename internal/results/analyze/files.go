@@ -44,6 +44,14 @@ func ReadJSON(dir, name string, into any) error {
 	return nil
 }
 
+// ReadOptional is ReadJSON for a file that only some jobs have.
+func ReadOptional(dir, name string, into any) error {
+	if err := ReadJSON(dir, name, into); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // WriteJSON writes a file of a result folder.
 func WriteJSON(dir, name string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")

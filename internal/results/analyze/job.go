@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/identity"
 	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -57,6 +58,11 @@ type Request struct {
 	Revision     int       `json:"revision"`
 	Predecessors []Object  `json:"predecessors,omitempty"`
 	Time         time.Time `json:"time"`
+
+	// Identity is a person's correction, which takes the place of what the scan's header says.
+	Identity *identity.Identity `json:"identity,omitempty"`
+	// Reissue asks for new objects of a stored report, in place of an analysis.
+	Reissue *Reissue `json:"reissue,omitempty"`
 
 	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
 	// SliceDirection and Charset are as in volume.Options.
@@ -163,6 +169,14 @@ func (r Request) Check() error {
 		}
 	}
 	return r.volumeOptions().Check()
+}
+
+// Header returns a scan's header as the results are to have it.
+func (r Request) Header(scanned *dicom.Dataset) *dicom.Dataset {
+	if r.Identity == nil {
+		return scanned
+	}
+	return r.Identity.Apply(scanned)
 }
 
 func (r Request) cuda() bool { return r.Provider == "cuda" }

@@ -27,7 +27,7 @@ func writeOutcome(dir string, request Request, outcome Outcome) (Outcome, error)
 	outcome.Version = Version
 	if outcome.State == Refused || outcome.State == Failed {
 		if header := volume.FirstHeader(request.sources(dir), request.volumeOptions()); header != nil {
-			report, err := sr.NotAnalysed(header, outcome.Reason, request.resultOptions(outcome.Reason))
+			report, err := sr.NotAnalysed(request.Header(header), outcome.Reason, request.resultOptions(outcome.Reason))
 			if err != nil {
 				return outcome, err
 			}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -17,45 +16,57 @@ import (
 	"dentinel/sr"
 )
 
-// Signing is a corrected analysis, and who vouches for it.
-type Signing struct {
-	// Request gives the Seed, Revision, Predecessors, Time and Universal.
-	Request   Request
-	Signature sr.Signature
-	Record    evidence.Record
-	Report    report.Report
-	// Relabel changes the model's map of structures to agree with Record.
-	Relabel func(*anatomy.Map)
+// Reissue is a report that is drawn again from a job's folder: as a reporter has signed it, or under another identity.
+// That needs neither the scan nor native code, and the new folder can itself be reissued.
+type Reissue struct {
+	From   string          `json:"from"`
+	Record evidence.Record `json:"record"`
+	Report report.Report   `json:"report"`
+	// Signature and Relabeling are nil for a draft.
+	Signature  *sr.Signature `json:"signature,omitempty"`
+	Relabeling *Relabeling   `json:"relabeling,omitempty"`
 }
 
-// Sign writes a VERIFIED revision of the job in one folder into another, which can itself be signed again.
-// It needs neither the scan nor native code.
-func Sign(from, into string, s Signing) (Outcome, error) {
+// ReissueFiles are those that a Reissue reads of the earlier folder.
+var ReissueFiles = []string{ViewFile, SourceFile, EmbeddingFile, RewriteFile}
+
+func reissue(dir string, request Request) error {
+	r := request.Reissue
 	// After a restore from a backup, a revision number may be used again. The UIDs derive from the content, so they still
 	// differ.
-	content, err := json.Marshal([]any{s.Signature, s.Record, s.Report, s.Request.Time})
+	content, err := json.Marshal([]any{r.Signature, r.Record, r.Report, request.Time, request.Identity})
 	if err != nil {
-		return Outcome{}, err
+		return err
 	}
-	in := sr.Input{Record: s.Record, Report: s.Report, Options: s.Request.resultOptions(string(content))}
-	in.Options.Signature = &s.Signature
-	if in.Scan, err = ReadSource(from); err != nil {
-		return Outcome{}, err
+	in := sr.Input{Record: r.Record, Report: r.Report, Options: request.resultOptions(string(content))}
+	in.Options.Signature = r.Signature
+	if in.Scan, err = ReadSource(r.From); err != nil {
+		return err
 	}
-	if in.View, err = OpenView(from); err != nil {
-		return Outcome{}, err
+	in.Scan.Header = request.Header(in.Scan.Header)
+	if in.View, err = OpenView(r.From); err != nil {
+		return err
 	}
 	defer func() { _ = in.View.Close() }()
 	if in.Anatomy, err = in.View.Anatomy(); err != nil {
-		return Outcome{}, err
+		return err
 	}
-	s.Relabel(in.Anatomy)
+	if r.Relabeling != nil {
+		r.Relabeling.Apply(in.Anatomy)
+	} else { // A draft keeps the rewriter's words.
+		if err := errors.Join(share(r.From, dir, RewriteFile), ReadOptional(dir, RewriteFile, &in.Rewriting)); err != nil {
+			return err
+		}
+	}
 	outcome := Outcome{Version: Version, State: Analysed}
-	if outcome.Objects, err = publish(into, in); err != nil {
-		return Outcome{}, err
+	if outcome.Objects, err = publish(dir, in); err != nil {
+		return err
 	}
-	return outcome, errors.Join(WriteJSON(into, PublishedFile, s.Report),
-		share(from, into, ViewFile), share(from, into, SourceFile), share(from, into, EmbeddingFile))
+	if err := errors.Join(WriteJSON(dir, PublishedFile, r.Report), writeSource(dir, in.Scan),
+		share(r.From, dir, ViewFile), share(r.From, dir, EmbeddingFile)); err != nil {
+		return err
+	}
+	return WriteJSON(dir, OutcomeFile, outcome)
 }
 
 // share gives a second folder a file of the first, if that has it: by a link, or else as a copy.

@@ -17,7 +17,8 @@ import (
 
 // Analysis is the stand-in. Its zero value answers each request with a whole result folder, of one sound phantom.
 type Analysis struct {
-	// Before is called with the job's folder and the scan's header. It may wait, or end the process.
+	// Before is called with the job's folder and the scan's header, which is nil when a stored report is drawn again.
+	// It may wait, or end the process.
 	Before func(dir string, header *dicom.Dataset)
 	// MinSlices is the length below which a series is refused.
 	MinSlices int
@@ -49,6 +50,12 @@ func (a Analysis) run(args []string) error {
 	if err := analyze.ReadJSON(dir, analyze.RequestFile, &request); err != nil {
 		return err
 	}
+	if request.Reissue != nil {
+		if a.Before != nil {
+			a.Before(dir, nil)
+		}
+		return analyze.RunJob(ctx, dir)
+	}
 	if err := loadRuntime(request.Runtime); err != nil {
 		return err
 	}
@@ -68,7 +75,7 @@ func (a Analysis) run(args []string) error {
 	if a.Tiny {
 		write = writeTiny
 	}
-	objects, err := write(dir, request, plan.Header)
+	objects, err := write(dir, request, request.Header(plan.Header))
 	if err != nil {
 		return err
 	}

@@ -186,6 +186,9 @@ func TestJobsFollowAScanFromArrivalToDeletion(t *testing.T) {
 	sh.want(0, words("jobs complete %s", id))
 	first := sh.await(admin.Refused)
 	sh.want(0, words("jobs list quillf"), id+`.* CBCT1 +Quillfeather\^Odalys \(MRN +1\) +4 +refused: `)
+	peertest.Eventually(t, "the failed delivery to be listed", func() bool {
+		return strings.Contains(sh.want(0, words("jobs list --problems")), "[stuck]")
+	})
 	sh.want(3, words("jobs complete %s", id), "not waiting")
 	sh.want(3, words("jobs delete %s", id), "owed")
 

@@ -17,8 +17,10 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/dicom"
+	"dentinel/internal/identity"
 	"dentinel/internal/node"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
@@ -106,14 +108,16 @@ func (n *Node) Offer(images []*dicom.Dataset) *dimse.Client {
 func (n *Node) Push(images []*dicom.Dataset, state admin.State) admin.Job {
 	n.t.Helper()
 	must.Do(n.Offer(images).Close())
-	return n.Await(images[0].String(dicom.StudyInstanceUID), state)
+	header := images[0]
+	return n.Await(lifecycle.ScanID(header.String(dicom.StudyInstanceUID), header.String(dicom.SeriesInstanceUID),
+		identity.Of(header), nil), state)
 }
 
-// Await waits until the one scan of a study is in a state.
-func (n *Node) Await(studyUID string, state admin.State) (job admin.Job) {
+// Await waits until the scan that a search finds first is in a state.
+func (n *Node) Await(search string, state admin.State) (job admin.Job) {
 	n.t.Helper()
 	peertest.Eventually(n.t, "a scan that is "+string(state), func() bool {
-		for _, job = range must.Get(n.Admin().Scans.List(n.t.Context(), admin.Filter{Text: studyUID})).Items {
+		for _, job = range must.Get(n.Admin().Scans.List(n.t.Context(), admin.Filter{Text: search})).Items {
 			return job.State == state
 		}
 		return false

@@ -28,7 +28,15 @@ const pendingSuffix, doneSuffix = ".pending", ".json"
 //
 // The bank goes first, since only the patient's details find its cases. Then the receipt is stored without
 // those details, and from there on the erasure survives a crash: Resume completes it.
-func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bool) (Receipt, error) {
+func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bool) (r Receipt, err error) {
+	err = p.node.Node.Dir.WithSpare(func() error {
+		r, err = p.erase(ctx, by, who, dryRun)
+		return err
+	})
+	return r, err
+}
+
+func (p *Patients) erase(ctx context.Context, by admin.Actor, who Who, dryRun bool) (Receipt, error) {
 	who, err := who.checked()
 	if err != nil {
 		return Receipt{}, err
@@ -73,7 +81,7 @@ func (p *Patients) Erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 func (p *Patients) Resume(ctx context.Context) error {
 	p.erasing.Lock()
 	defer p.erasing.Unlock()
-	return p.resume(ctx)
+	return p.node.Node.Dir.WithSpare(func() error { return p.resume(ctx) })
 }
 
 func (p *Patients) resume(ctx context.Context) error {
@@ -107,9 +115,9 @@ func (p *Patients) complete(ctx context.Context, by admin.Actor, r Receipt) (Rec
 		if errors.Is(err, admin.ErrNotFound) {
 			err = p.sweep(ctx, scan.ID)
 		}
-		if note := "NATS did not answer. The node removes its copies there as soon as it does."; errors.Is(err,
-			admin.ErrUnreachable) {
-			r.Notes = slices.Compact(append(r.Notes, note))
+		if errors.Is(err, admin.ErrUnreachable) {
+			r.Notes = slices.Compact(append(r.Notes,
+				"NATS or a worker did not answer. The copies there are removed as soon as it does."))
 		} else if err != nil {
 			return unfinished(err)
 		}

@@ -121,9 +121,9 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	must.Get(n.Admin().Scans.Retract(ctx, by, retracted.Scan, "not Quillfeather's jaw", true))
 	n.Push(withGap(reviewtest.Scan("waiting", name, id)), admin.Receiving)
 	n.Push(withGap(reviewtest.Scan("resent", name, id)), admin.Receiving)
-	n.Push(reviewtest.Scan("resent", "Mistaken^Mo", "OTHER2"), admin.Delivered)
+	twin := n.Push(reviewtest.Scan("resent", "Mistaken^Mo", "OTHER2"), admin.Delivered)
 	bystander := n.Push(reviewtest.Scan("bystander", "Bystander^Bo", "OTHER1"), admin.Delivered)
-	must.Do(n.Backup(ctx, by, new(bytes.Buffer)))
+	must.Do(n.Backup(ctx, by, new(bytes.Buffer), false))
 
 	var export bytes.Buffer
 	must.Do(patients.Export(ctx, by, erasure.Who{Name: "odalys QUILLFEATHER"}, &export))
@@ -161,6 +161,10 @@ func TestAfterAnErasureNoByteNamesThePatient(t *testing.T) {
 	if other := must.Get(patients.Find(ctx, by, erasure.Who{PatientID: "OTHER1"})); len(other.Scans) != 1 ||
 		other.BankCases != 1 || must.Get(reviews.Open(ctx, bystander.Scan)).Job == "" {
 		t.Errorf("of another patient the node now holds %+v", other)
+	}
+
+	if _, err := reviews.Open(ctx, twin.Scan); err != nil {
+		t.Errorf("the erasure took the other patient's scan with the same UIDs: %v", err)
 	}
 
 	// The same scan may come again, and its results must not reuse a UID.

@@ -12,13 +12,13 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
-	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 )
 
-// Export writes a zip of all that the node holds of a patient. It leaves out what came under another identity.
+// Export writes a zip of all that the node holds of a patient.
 func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Writer) error {
 	who, err := who.checked()
 	if err != nil {
@@ -37,7 +37,7 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 		}
 	}
 	for _, scan := range s.Scans {
-		if err := cmp.Or(ctx.Err(), p.exportScan(ctx, by, who, out, scan.ID)); err != nil {
+		if err := cmp.Or(ctx.Err(), p.exportScan(ctx, by, out, scan.ID)); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 	return out.Close()
 }
 
-func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out *datadir.Zip, id string) error {
+func (p *Patients) exportScan(ctx context.Context, by admin.Actor, out *datadir.Zip, id string) error {
 	if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Scan: id}); err != nil {
 		return err
 	}
@@ -64,22 +64,27 @@ func (p *Patients) exportScan(ctx context.Context, by admin.Actor, who Who, out 
 	}
 	var own []datadir.Extent
 	for _, version := range versions {
-		if who.matches(ofHeader(p.header(version))) {
-			own = append(own, version.Extent)
-		}
+		own = append(own, version.Extent)
 	}
 	out.Instances(path.Join(id, "dicom"), p.node.Node.Dir, own)
 	return out.Err()
 }
 
-func (p *Patients) exportJob(ctx context.Context, out *datadir.Zip, job index.Job) error {
-	folder, name := p.node.Node.Dir.Path(datadir.Results, job.ID), path.Join(job.SeriesID, "results", job.ID)
+func (p *Patients) exportJob(ctx context.Context, out *datadir.Zip, job *lifecycle.Job) error {
+	folder, name := p.node.Node.Dir.Path(datadir.Results, job.ID), path.Join(job.ScanID, "results", job.ID)
+	if job.Revision > 0 && !job.Removed {
+		if _, err := p.node.Scans.Folder(ctx, job.ID); err != nil {
+			return err
+		}
+	}
 	files, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// These only repeat the scan, or hold the node's settings.
-	internal := []string{analyze.ViewFile, analyze.SourceFile, analyze.RequestFile, analyze.OutcomeFile}
+	internal := []string{
+		analyze.ViewFile, analyze.SourceFile, analyze.RequestFile, analyze.OutcomeFile, datadir.Checksums,
+	}
 	for _, file := range files {
 		if file.Type().IsRegular() && !slices.Contains(internal, file.Name()) {
 			out.File(path.Join(name, file.Name()), path.Join(folder, file.Name()))

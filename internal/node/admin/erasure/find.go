@@ -14,13 +14,11 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/bank"
-	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/backup"
-	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
-	"dentinel/internal/volume"
 )
 
 // Receipt lists what the node holds of a patient, or held until an erasure, and the copies that are beyond its reach.
@@ -71,7 +69,7 @@ const (
 // A search holds the places where a patient was found.
 type search struct {
 	Receipt
-	jobs  []index.Job
+	jobs  []*lifecycle.Job
 	cases []bank.Case
 }
 
@@ -111,16 +109,14 @@ func (s search) single() error {
 
 func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s search, err error) {
 	s.Receipt = Receipt{Time: time.Now(), By: by.Name, Scans: []Scan{}, Notes: []string{}}
-	own, others := map[string]bool{}, map[string]bool{} // by series
-	visit := func(seriesID string, patient admin.Patient) bool {
+	own := map[string]bool{} // by scan
+	visit := func(seriesID string, patient admin.Patient) {
 		if !who.matches(patient) {
-			others[seriesID] = true
-			return false
+			return
 		}
 		if own[seriesID] = true; !slices.Contains(s.Patients, patient) {
 			s.Patients = append(s.Patients, patient)
 		}
-		return true
 	}
 	if err := p.searchSpool(ctx, visit); err != nil {
 		return s, err
@@ -128,16 +124,17 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	if s.jobs, err = p.node.Node.Index.NamedJobs(ctx); err != nil {
 		return s, err
 	}
-	s.jobs = slices.DeleteFunc(s.jobs, func(job index.Job) bool {
-		return !visit(job.SeriesID, ofHeader(job.Header.Dataset))
-	})
+	for _, job := range s.jobs {
+		visit(job.ScanID, ofHeader(job.Header))
+	}
+	s.jobs = slices.DeleteFunc(s.jobs, func(job *lifecycle.Job) bool { return !own[job.ScanID] })
 	for _, id := range slices.Sorted(maps.Keys(own)) {
 		if err := p.describe(ctx, &s.Receipt, id); err != nil {
 			return s, err
 		}
-		if others[id] {
-			s.Notes = append(s.Notes, "Scan "+id+" also came under another identity. An erasure removes it under both.")
-		}
+	}
+	if err := p.noteTwins(ctx, &s.Receipt, own); err != nil {
+		return s, err
 	}
 	slices.SortStableFunc(s.Scans, func(a, b Scan) int { return a.Arrived.Compare(b.Arrived) })
 
@@ -161,36 +158,38 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	return s, err
 }
 
-// searchSpool visits the identities that may be in no job: those of a series that is still arriving, and the first of
-// any other series, which a second sending may have replaced before there was a job.
-func (p *Patients) searchSpool(ctx context.Context, visit func(seriesID string, patient admin.Patient) bool) error {
-	arriving := p.node.Node.Spool.Active()
-	ids, err := p.node.Node.Spool.IDs()
-	for _, id := range ids {
-		list := spool.FirstVersion
-		if slices.ContainsFunc(arriving, func(a spool.Progress) bool { return a.ID == id }) {
-			list = spool.Versions
-		}
-		versions, err := list(p.node.Node.Dir, id)
-		if err := cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// noteTwins tells of the scans that have the UIDs of the patient's under another identity, which may be an earlier or a
+// later one of the same person.
+func (p *Patients) noteTwins(ctx context.Context, r *Receipt, own map[string]bool) error {
+	for _, scan := range r.Scans {
+		known, err := p.node.Node.Index.KnownScans(ctx, scan.StudyUID, scan.SeriesUID)
+		if err != nil {
 			return err
 		}
-		for _, version := range slices.CompactFunc(versions, func(a, b spool.Version) bool {
-			return a.Patient == b.Patient
-		}) {
-			if header := p.header(version); header != nil {
-				visit(id, ofHeader(header))
+		for _, other := range known {
+			if !own[other.ID] {
+				r.Notes = append(r.Notes, "The series of scan "+scan.ID+" is also kept under another identity, as scan "+
+					other.ID+". An erasure leaves that one: if it is this person's too, delete it.")
 			}
 		}
 	}
-	return err
+	return nil
 }
 
-func (p *Patients) header(v spool.Version) *dicom.Dataset {
-	source := volume.Source{Path: p.node.Node.Dir.Path(v.File), Offset: v.Offset, Size: v.Size}
-	return volume.FirstHeader([]volume.Source{source}, volume.Options{
-		Charset: p.node.Node.Settings().Scanner(v.Sender).CharacterSet,
-	})
+// searchSpool visits the first instance of each scan, since one that is still arriving is in no job.
+func (p *Patients) searchSpool(ctx context.Context, visit func(scanID string, patient admin.Patient)) error {
+	node := p.node.Node
+	ids, err := spool.IDs(node.Dir)
+	for _, id := range ids {
+		first, err := spool.FirstVersion(node.Dir, id)
+		if err := cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if first != nil {
+			visit(id, ofHeader(spool.Header(node.Dir, first[0].Extent, node.Settings().Scanner(first[0].Sender).CharacterSet)))
+		}
+	}
+	return err
 }
 
 func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {

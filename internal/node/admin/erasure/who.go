@@ -6,8 +6,8 @@ import (
 
 	"dentinel/internal/bank"
 	"dentinel/internal/dicom"
+	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
-	"dentinel/internal/node/store/index"
 )
 
 // Who names a patient, by an ID or a whole name. The other fields tell apart those who share one.
@@ -32,7 +32,7 @@ func (w Who) checked() (Who, error) {
 		strings.TrimSpace(w.PatientID), strings.TrimSpace(w.Name), strings.TrimSpace(w.Issuer),
 		dateSeparators.Replace(w.BirthDate),
 	}
-	if w.PatientID == "" && !index.SameName(w.Name, w.Name) {
+	if w.PatientID == "" && !identity.SameName(w.Name, w.Name) {
 		return w, admin.Fail(admin.ErrInvalid, "no patient is named; give an ID, or a whole name")
 	}
 	if _, err := time.Parse("20060102", w.BirthDate); w.BirthDate != "" && err != nil {
@@ -43,7 +43,7 @@ func (w Who) checked() (Who, error) {
 
 // matches compares an issuer or a date of birth only if both sides have one.
 func (w Who) matches(p admin.Patient) bool {
-	return (w.PatientID == "" || w.PatientID == p.ID) && (w.Name == "" || index.SameName(w.Name, p.Name)) &&
+	return (w.PatientID == "" || w.PatientID == p.ID) && (w.Name == "" || identity.SameName(w.Name, p.Name)) &&
 		!differ(w.Issuer, p.Issuer) && !differ(w.BirthDate, p.BirthDate)
 }
 
@@ -54,7 +54,7 @@ func differ(a, b string) bool { return a != "" && b != "" && a != b }
 // distinct reports whether two identities may be two people. Some scanners give everybody one ID, so another name
 // under it counts as a corrected one only where the date of birth agrees.
 func distinct(a, b admin.Patient) bool {
-	renamed := a.Name != "" && b.Name != "" && !index.SameName(a.Name, b.Name)
+	renamed := a.Name != "" && b.Name != "" && !identity.SameName(a.Name, b.Name)
 	return differ(a.ID, b.ID) || differ(a.Issuer, b.Issuer) || differ(a.BirthDate, b.BirthDate) ||
 		renamed && (a.BirthDate == "" || b.BirthDate == "")
 }

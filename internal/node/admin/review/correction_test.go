@@ -254,7 +254,7 @@ func TestTheMaskFollowsTheRecord(t *testing.T) {
 	}
 	corrected(t, Edit{Op: Reject, Finding: "implant45"}, Edit{Op: Renumber, Tooth: 37, To: 36},
 		Edit{Op: SetState, Tooth: 35, State: evidence.Absent}, Edit{Op: SetState, Tooth: 18, State: evidence.Present}).
-		relabel(labels)
+		relabeling().Apply(labels)
 	if want := []uint8{anatomy.Implant, anatomy.Background, 36, anatomy.Background, anatomy.Unnumbered, 11,
 		anatomy.Mandible}; !slices.Equal(labels.Labels, want) {
 		t.Errorf("labels = %v, want %v", labels.Labels, want)

@@ -57,7 +57,7 @@ func (s *Service) ExportSigned(ctx context.Context, by admin.Actor, w io.Writer)
 }
 
 func (s *Service) exportCase(ctx context.Context, by admin.Actor, out *datadir.Zip, row index.SignedReport) error {
-	if row.Removed || row.ScanRemoved {
+	if row.Removed || row.ScanRemoved || row.LogSize == 0 { // One that was reissued for another patient has no images.
 		return fs.ErrNotExist
 	}
 	r, err := s.load(ctx, row.JobID)

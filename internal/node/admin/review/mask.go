@@ -1,17 +1,14 @@
 package review
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/spatial/r3"
-
 	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 )
 
-// relabel makes the model's map of structures agree with the correction: each tooth under its new number, and nothing
-// that was rejected.
-func (c *correction) relabel(labels *anatomy.Map) {
+// relabeling makes the model's map of structures agree with the correction: each tooth under its new number, and
+// nothing that was rejected.
+func (c *correction) relabeling() *analyze.Relabeling {
 	var now [256]uint8
 	for label := range now {
 		now[label] = uint8(label)
@@ -26,30 +23,23 @@ func (c *correction) relabel(labels *anatomy.Map) {
 			now[origin] = uint8(position)
 		}
 	}
+	relabeling := &analyze.Relabeling{Labels: now}
+	labels := map[evidence.Label]uint8{
+		evidence.Implant: anatomy.Implant, evidence.Crown: anatomy.Crown, evidence.ProsthesisRelated: anatomy.Pontic,
+	}
 	_, items := c.result()
-	work := map[uint8]evidence.Label{
-		anatomy.Implant: evidence.Implant, anatomy.Crown: evidence.Crown, anatomy.Pontic: evidence.ProsthesisRelated,
-	}
-	for offset, label := range labels.Labels {
-		if label != anatomy.Implant && label != anatomy.Crown && label != anatomy.Pontic {
-			labels.Labels[offset] = now[label]
-		} else if owner := nearest(items, work[label], labels.At(offset)); owner != nil && !owner.stands() {
-			// The map has one label for all work of a kind, so each voxel goes with the finding nearest to it.
-			if labels.Labels[offset] = anatomy.Background; c.states[owner.Tooth] == evidence.Present {
-				labels.Labels[offset] = uint8(owner.Tooth)
+	for _, item := range items {
+		label, isWork := labels[item.Label]
+		if !isWork || item.At == nil {
+			continue
+		}
+		work := analyze.Work{Label: label, At: *item.At, Becomes: label}
+		if !item.stands() {
+			if work.Becomes = anatomy.Background; c.states[item.Tooth] == evidence.Present {
+				work.Becomes = uint8(item.Tooth)
 			}
 		}
+		relabeling.Work = append(relabeling.Work, work)
 	}
-}
-
-func nearest(items []Item, label evidence.Label, to r3.Vec) (found *Item) {
-	least := math.Inf(1)
-	for i := range items {
-		if at := items[i].At; at != nil && items[i].Label == label {
-			if distance := r3.Norm2(r3.Sub(r3.Vec{X: at[0], Y: at[1], Z: at[2]}, to)); distance < least {
-				found, least = &items[i], distance
-			}
-		}
-	}
-	return found
+	return relabeling
 }

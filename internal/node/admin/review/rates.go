@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 )
@@ -129,7 +130,8 @@ func (s *Service) Rates(ctx context.Context) (Rates, error) {
 	labels, scanners, models, reports := sums{}, sums{}, sums{}, 0
 	for _, row := range signed {
 		if row.Tally == nil {
-			if row.Tally, err = s.tally(ctx, row.JobID); row.Removed || errors.Is(err, ErrNoReport) {
+			if row.Tally, err = s.tally(ctx, row.JobID); row.Removed || errors.Is(err, ErrNoReport) ||
+				errors.Is(err, admin.ErrDamaged) {
 				continue
 			} else if err != nil {
 				return Rates{}, err

@@ -17,7 +17,6 @@ import (
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
-	"dentinel/sr"
 )
 
 // The files that a signed revision has beside those of any job.
@@ -95,6 +94,9 @@ type Service struct {
 // NewService returns the review service of a node.
 func NewService(node *admin.API) *Service { return &Service{node: node} }
 
+// versionsPerRevision keeps an edit that was meant for one revision of a scan from fitting the next.
+const versionsPerRevision = 1_000_000
+
 // A jobReview is a job with its review.
 type jobReview struct {
 	job     admin.Job
@@ -112,7 +114,9 @@ func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) 
 	if r.job.Revision == 0 {
 		return r, ErrNoReport
 	}
-	if r.folder, err = s.node.Scans.Folder(ctx, r.job.ID); err != nil {
+	r.folder, err = s.node.Scans.Folder(ctx, r.job.ID, analyze.EvidenceFile, analyze.ReportFile, analyze.PublishedFile,
+		analyze.SourceFile, MachineFile, ReviewFile)
+	if err != nil {
 		return r, err
 	}
 	if r.job.SignedBy == "" {
@@ -130,8 +134,6 @@ func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) 
 	if r.version, saved, err = s.node.Node.Index.Review(ctx, r.job.ID); err != nil || saved != nil {
 		return r, cmp.Or(err, json.Unmarshal(saved, &r.history))
 	}
-	// An edit that was meant for one revision of a scan must not fit the next.
-	const versionsPerRevision = 1_000_000
 	r.history, r.version = r.signed, r.job.Revision*versionsPerRevision
 	return r, nil
 }
@@ -178,6 +180,10 @@ func (s *Service) Open(ctx context.Context, id string) (Draft, error) {
 	return r.draft(), nil
 }
 
+func (s *Service) lockOf(job admin.Job) *sync.Mutex {
+	return &s.locks[crc32.ChecksumIEEE([]byte(job.StudyUID))%uint32(len(s.locks))]
+}
+
 // loadLocked loads a review in order to change it, and keeps others from doing so until done is called.
 func (s *Service) loadLocked(
 	ctx context.Context, id string, version int, by Person,
@@ -189,7 +195,7 @@ func (s *Service) loadLocked(
 	if err != nil {
 		return r, nil, err
 	}
-	lock := &s.locks[crc32.ChecksumIEEE([]byte(job.StudyUID))%uint32(len(s.locks))]
+	lock := s.lockOf(job)
 	lock.Lock()
 	switch r, err = s.load(ctx, id); {
 	case err != nil:
@@ -242,16 +248,10 @@ func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (
 	c := replay(r.machine, r.Steps)
 	record, _ := c.result()
 	signed, err := s.node.Scans.Sign(ctx, by.actor(), r.job.ID,
-		func(dir string, request analyze.Request) (analyze.Outcome, error) {
+		func(_, dir string, request analyze.Request) (analyze.Outcome, error) {
 			r.Signed = &Signature{by, request.Time}
-			if err := errors.Join(analyze.WriteJSON(dir, MachineFile, r.machine),
-				analyze.WriteJSON(dir, ReviewFile, r.history)); err != nil {
-				return analyze.Outcome{}, err
-			}
-			return analyze.Sign(r.folder, dir, analyze.Signing{
-				Request: request, Record: record, Report: render(record, c.impression, by), Relabel: c.relabel,
-				Signature: sr.Signature{Name: by.name(), Organization: s.node.Node.Settings().Results.Institution},
-			})
+			request.Reissue = &analyze.Reissue{Record: record, Report: render(record, c.impression, by)}
+			return s.draw(ctx, r, r.history, dir, request)
 		})
 	if err != nil {
 		return Draft{}, err

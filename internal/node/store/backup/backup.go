@@ -126,8 +126,11 @@ func (b *writer) folder(ctx context.Context, root fs.FS, name string) error {
 	return err
 }
 
-// omitted are scratch, and the two files that hold a login in plain text.
-var omitted = []string{datadir.Work, "lock", "lost+found", summaryFile, "console/local.json", "console/first-password"}
+// omitted are scratch, what belongs to the running index, and the two files that hold a login in plain text.
+var omitted = []string{
+	datadir.Work, datadir.Spare, datadir.Generation, "lock", "lost+found", summaryFile,
+	"console/local.json", "console/first-password",
+}
 
 func (b *writer) omits(name string) bool {
 	return slices.Contains(omitted, name) || strings.HasPrefix(name, datadir.Index) ||
@@ -157,14 +160,8 @@ func (b *writer) file(root fs.FS, name string) error {
 	}
 	var content io.Reader = file
 	if path.Dir(name) == datadir.Spool {
-		content = io.MultiReader(file, zeros{}) // A log shrinks when an instance that was never acknowledged is taken back.
+		// A log shrinks when an instance that was never acknowledged is taken back.
+		content = io.MultiReader(file, datadir.Zeros{})
 	}
 	return b.copy(header, b.out, content)
-}
-
-type zeros struct{}
-
-func (zeros) Read(p []byte) (int, error) {
-	clear(p)
-	return len(p), nil
 }

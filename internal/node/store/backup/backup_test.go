@@ -56,7 +56,7 @@ func TestARestoreLosesNothingThatWasAcknowledged(t *testing.T) {
 		n.Await(whole[0].String(dicom.StudyInstanceUID), admin.Delivering)
 		must.Get(reviews.Sign(ctx, edited.Scan, edit.Version, ann))
 	})}
-	must.Do(n.Backup(ctx, reviewtest.Admin, disk))
+	must.Do(n.Backup(ctx, reviewtest.Admin, disk, false))
 	must.Do(halfSender.Close())
 	n.Stop()
 
@@ -100,7 +100,7 @@ func TestARestoredNodeGivesOutNoUIDTwice(t *testing.T) {
 		return must.Get(analyze.ReadOutcome(folder)).Objects[0].SOPInstanceUID
 	}
 	first, dir := reviewtest.Start(t, t.TempDir(), ""), t.TempDir()
-	must.Do(first.Backup(t.Context(), reviewtest.Admin, &empty))
+	must.Do(first.Backup(t.Context(), reviewtest.Admin, &empty, false))
 	must.Get(backup.Restore(t.Context(), &empty, filepath.Join(dir, "data")))
 	if uid := reportUID(first); uid == reportUID(reviewtest.Start(t, dir, "")) {
 		t.Errorf("%s names two reports", uid)
@@ -112,7 +112,7 @@ func TestADamagedBackupIsRefusedAndLeavesNothing(t *testing.T) {
 	n := reviewtest.Start(t, t.TempDir(), "")
 	n.Push(slices.Delete(reviewtest.Scan("one", "Flipped^Bit", "1"), 9, 11), admin.Receiving)
 	var good, escaping bytes.Buffer
-	must.Do(n.Backup(t.Context(), reviewtest.Admin, &good))
+	must.Do(n.Backup(t.Context(), reviewtest.Admin, &good, false))
 	w := tar.NewWriter(&escaping)
 	must.Do(errors.Join(w.WriteHeader(&tar.Header{Name: "index.db"}),
 		w.WriteHeader(&tar.Header{Name: "../outside"}), w.Close()))

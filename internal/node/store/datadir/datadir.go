@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
@@ -17,18 +18,25 @@ import (
 )
 
 // Format is the version of everything in the folder. Later versions must open all earlier ones.
-const Format = 1
+const Format = 2
 
 // The entries of a data folder.
 const (
-	Spool   = "spool"    // a log for each series
+	Spool   = "spool"    // a log for each scan
 	Results = "results"  // a folder for each job, never changed once it is there
 	Work    = "work"     // scratch, emptied at each start
 	Index   = "index.db" // jobs, objects and what is owed
+	// Generation counts the changes of the index from outside it, so that the loss of the latest ones shows.
+	Generation = "generation"
+	// Spare takes up some room, which is given up when a full disk leaves none for removing things.
+	Spare = "spare"
 
 	manifestFile = "dentinel.json"
 	lockFile     = "lock"
 )
+
+// HowToRestore ends an error after which the node must not start on the folder.
+const HowToRestore = "move the contents of the data folder aside, and fill it from a backup with `dentinel restore`"
 
 // ErrFull means that a write would eat into the reserve.
 var ErrFull = errors.New("the disk is nearly full")
@@ -40,10 +48,15 @@ type Dir struct {
 	// Epoch is empty until a restore, and new after each. Result UIDs derive from it, since a
 	// restored folder has forgotten some that it gave out.
 	Epoch string
+	// Format is the version that the folder has, until Upgraded is called.
+	Format int
 
 	root    string
 	reserve int64
 	lock    *flock.Flock
+
+	sparing    sync.Mutex
+	spareUsers int
 }
 
 type manifest struct {
@@ -78,14 +91,16 @@ func (d *Dir) open() error {
 		return err
 	}
 	// With a new index every scan would be analysed again, and its results' UIDs used twice.
-	if _, err := os.Stat(d.Path(Index)); errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(d.Path(Index)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		if results, _ := os.ReadDir(d.Path(Results)); len(results) > 0 {
-			return fmt.Errorf("%s is missing; restore the whole data folder from a backup, or set another data_dir",
-				d.Path(Index))
+			return fmt.Errorf("%s is missing or empty; %s", d.Path(Index), HowToRestore)
 		}
 	}
 	if err := os.RemoveAll(d.Path(Work)); err != nil {
 		return err
+	}
+	if !d.yieldSpare() { // A node on a full disk must start, so that it can be told what to delete.
+		d.fillSpare()
 	}
 	for _, name := range []string{Spool, Results, Work} {
 		if err := os.MkdirAll(d.Path(name), 0o700); err != nil {
@@ -110,8 +125,18 @@ func (d *Dir) readManifest() error {
 		return fmt.Errorf("the data folder %s has format %d, and this version knows only up to %d; install a newer dentinel",
 			d.root, m.Format, Format)
 	}
-	d.ID, d.Epoch = m.ID, m.Epoch
+	d.ID, d.Epoch, d.Format = m.ID, m.Epoch, m.Format
 	return nil
+}
+
+// Upgraded records that all of the folder now has today's format.
+func (d *Dir) Upgraded() error {
+	d.Format = Format
+	text, err := json.Marshal(manifest{Format, d.ID, d.Epoch})
+	if err != nil {
+		return err
+	}
+	return WriteFile(d.Path(manifestFile), d.root, text)
 }
 
 // NewEpoch changes the epoch in a manifest that is not yet in its place.
@@ -139,8 +164,7 @@ func (d *Dir) adopt() error {
 		}
 	}
 	d.ID = rand.Text()[:12]
-	text := fmt.Appendf(nil, "{\"format\": %d, \"id\": %q}\n", Format, d.ID)
-	if err := WriteFile(d.Path(manifestFile), d.root, text); err != nil {
+	if err := d.Upgraded(); err != nil {
 		return err
 	}
 	return Sync(filepath.Dir(d.root))

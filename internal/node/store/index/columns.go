@@ -9,6 +9,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/query"
+	"dentinel/internal/node/lifecycle"
 )
 
 // Time is a column of Unix milliseconds. NULL reads as the zero time.
@@ -31,7 +32,12 @@ func (t *Time) Scan(value any) error {
 }
 
 // Value implements driver.Valuer.
-func (t Time) Value() (driver.Value, error) { return t.UnixMilli(), nil }
+func (t Time) Value() (driver.Value, error) {
+	if t.IsZero() {
+		return nil, nil
+	}
+	return t.UnixMilli(), nil
+}
 
 // Header is a column that holds the query keys of a data set. NULL is a nil data set.
 type Header struct{ *dicom.Dataset }
@@ -53,7 +59,22 @@ func (h Header) Value() (driver.Value, error) {
 }
 
 // array passes a list as one argument, for json_each.
-func array[T string | int64](values []T) string {
+func array[T ~string | int64](values []T) string {
 	text, _ := json.Marshal(append([]T{}, values...)) // These types can always be marshalled.
 	return string(text)
 }
+
+// The states as literals, since SQLite uses a partial index only for a statement that spells out its condition.
+const (
+	held      = `'` + string(lifecycle.Held) + `'`
+	queued    = `'` + string(lifecycle.Queued) + `'`
+	analysed  = `'` + string(lifecycle.Analysed) + `'`
+	retracted = `'` + string(lifecycle.Retracted) + `'`
+
+	owed      = `'` + string(lifecycle.Owed) + `'`
+	waiting   = `'` + string(lifecycle.Waiting) + `'`
+	excluded  = `'` + string(lifecycle.Excluded) + `'`
+	taken     = `'` + string(lifecycle.Taken) + `'`
+	retrieved = `'` + string(lifecycle.Retrieved) + `'`
+	cancelled = `'` + string(lifecycle.Cancelled) + `'`
+)

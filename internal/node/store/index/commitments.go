@@ -2,8 +2,6 @@ package index
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 )
 
 // Commitment is a Storage Commitment request that is still to be answered.
@@ -31,21 +29,32 @@ func (x *Index) CloseCommitment(ctx context.Context, modality string, c Commitme
 		c.TransactionUID, c.Created)
 }
 
-// InstanceStatus is what has become of a received instance.
+// Holders returns, for each of some UIDs, the scans in which a modality's instance with it is settled and not
+// retracted.
+func (x *Index) Holders(ctx context.Context, modality string, uids []string) (map[string][]string, error) {
+	rows, err := list[struct{ UID, Scan string }](ctx, x.db, `SELECT DISTINCT o.uid, o.series_id AS scan
+		FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value CROSS JOIN jobs j ON j.id = o.job_id
+		WHERE o.sender = ? AND o.kind = 'source' AND j.state != `+retracted, array(uids), modality)
+	holders := map[string][]string{}
+	for _, row := range rows {
+		holders[row.UID] = append(holders[row.UID], row.Scan)
+	}
+	return holders, err
+}
+
+// InstanceStatus is what has become of a received instance in one scan.
 type InstanceStatus struct {
-	ClassUID  string `db:"class_uid"` // empty if there is no such instance
+	Scan      string
+	ClassUID  string `db:"class_uid"`
 	Owed      bool   // a destination has yet to take it
 	Delivered bool   // a destination has taken it
 }
 
-// InstanceStatus tells of the latest content that a modality has sent under a UID.
-func (x *Index) InstanceStatus(ctx context.Context, modality, uid string) (c InstanceStatus, err error) {
-	err = x.db.GetContext(ctx, &c, `SELECT class_uid,
-			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state IN ('owed', 'waiting')) AS owed,
-			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state = 'delivered') AS delivered
-		FROM objects o WHERE uid = ? AND sender = ? AND kind = 'source' ORDER BY number DESC LIMIT 1`, uid, modality)
-	if errors.Is(err, sql.ErrNoRows) {
-		return InstanceStatus{}, nil
-	}
-	return c, err
+// InstanceStatuses tells of the latest content that a modality has sent under a UID, in each scan that has one.
+func (x *Index) InstanceStatuses(ctx context.Context, modality, uid string) ([]InstanceStatus, error) {
+	return list[InstanceStatus](ctx, x.db, `SELECT series_id AS scan, class_uid,
+			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state IN (`+owed+`, `+waiting+`)) AS owed,
+			EXISTS (SELECT 1 FROM deliveries WHERE object = o.number AND state = `+taken+`) AS delivered
+		FROM objects o WHERE number IN (SELECT max(number) FROM objects INDEXED BY objects_by_uid
+			WHERE uid = ? AND sender = ? AND kind = 'source' GROUP BY series_id)`, uid, modality)
 }

@@ -1,39 +1,33 @@
-// Package index keeps the data folder's records in SQLite: series, jobs, objects, and what is owed to whom.
+// Package index keeps the data folder's facts in SQLite: scans, jobs, objects, and what is owed to whom. The rules
+// that change them are in package lifecycle.
 // A method that writes returns once its change is on disk.
 package index
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"dentinel/internal/node/store/datadir"
 
 	"github.com/jmoiron/sqlx"
 	_ "modernc.org/sqlite" // the driver
 )
 
-//go:embed schema*.sql
-var schemas embed.FS
-
-// migrations lead from each version of the tables to the next.
-var migrations = []string{firstFormat()}
-
-func firstFormat() (script string) {
-	files, _ := schemas.ReadDir(".") // What is embedded can be read.
-	for _, file := range files {
-		text, _ := schemas.ReadFile(file.Name())
-		script += string(text) + "\n"
-	}
-	return script
-}
-
-// ErrNotFound means that no job or series has an ID.
+// ErrNotFound means that no job or scan has an ID.
 var ErrNotFound = errors.New("no scan or job has this id")
 
 // Index is safe for concurrent use.
-type Index struct{ db *sqlx.DB }
+type Index struct {
+	db         *sqlx.DB
+	generation *os.File
+	checked    atomic.Pointer[time.Time] // when Ping last found it sound
+}
 
 // Open opens the database at an absolute path, and makes it or brings it up to date if need be.
 func Open(ctx context.Context, path string) (*Index, error) {
@@ -57,40 +51,25 @@ func Open(ctx context.Context, path string) (*Index, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	x := &Index{db}
-	if err := x.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s (%w); check the disk, or restore the data folder from a backup",
-			path, err), db.Close())
+	x := &Index{db: db}
+	x.generation, err = os.OpenFile(filepath.Join(filepath.Dir(path), datadir.Generation), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	upgrade := func(ctx context.Context) error {
+		return x.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, migrations) })
+	}
+	for _, step := range []func(context.Context) error{x.checkGeneration, upgrade, x.Ping} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(fmt.Errorf("cannot open %s (%w); check the disk, or %s", path, err, datadir.HowToRestore),
+				x.Close())
+		}
 	}
 	return x, nil
 }
 
-func (x *Index) migrate(ctx context.Context) error {
-	return x.write(ctx, func(tx *sqlx.Tx) error {
-		var version int
-		if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
-			return err
-		}
-		if version > len(migrations) {
-			return errors.New("a newer version wrote it")
-		}
-		for ; version < len(migrations); version++ {
-			if _, err := tx.ExecContext(ctx,
-				fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
 // Close closes the database.
-func (x *Index) Close() error { return x.db.Close() }
-
-// Ping reports whether the database answers.
-func (x *Index) Ping(ctx context.Context) error {
-	return x.exec(ctx, `SELECT 1 FROM series LIMIT 1`)
-}
+func (x *Index) Close() error { return errors.Join(x.db.Close(), x.generation.Close()) }
 
 // Scrub empties the write-ahead log, the one place where deleted rows would linger.
 func (x *Index) Scrub(ctx context.Context) error {
@@ -107,7 +86,22 @@ func (x *Index) exec(ctx context.Context, statement string, args ...any) error {
 	return err
 }
 
+// write is transact for a change that the node must not start without.
 func (x *Index) write(ctx context.Context, change func(*sqlx.Tx) error) error {
+	var number int64
+	err := x.transact(ctx, func(tx *sqlx.Tx) error {
+		if err := change(tx); err != nil {
+			return err
+		}
+		return tx.GetContext(ctx, &number, `UPDATE generation SET number = number + 1 RETURNING number`)
+	})
+	if err == nil {
+		x.noteGeneration(number)
+	}
+	return err
+}
+
+func (x *Index) transact(ctx context.Context, change func(*sqlx.Tx) error) error {
 	tx, err := x.db.BeginTxx(ctx, nil)
 	if err != nil {
 		return err

@@ -1,15 +1,20 @@
 package index
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
+	"maps"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/testkit/must"
 )
 
@@ -17,6 +22,15 @@ var history = flag.Int("history", 300, "how many jobs the test of a long history
 
 func patient(name, id, born string) *dicom.Dataset {
 	return dicom.New().Set(dicom.PatientName, name).Set(dicom.PatientID, id).Set(dicom.PatientBirthDate, born)
+}
+
+var toPACS = lifecycle.Rules{Destinations: []lifecycle.Destination{{Name: "pacs", Send: []string{"sr"}}}}
+
+func arrival(id, pixels string, header *dicom.Dataset) lifecycle.Arrival {
+	return lifecycle.Arrival{Job: lifecycle.Job{
+		ScanID: id, StudyUID: "1.2." + id, Key: id, Pixels: pixels, LogSize: 1, Sender: "CBCT", State: lifecycle.Queued,
+		Header: header, Created: time.Now(),
+	}}
 }
 
 // filled returns an index of analysed scans with five results each. Those of every hundredth are owed, and the others
@@ -28,17 +42,18 @@ func filled(t *testing.T, jobs int) *Index {
 	must.Do(x.write(ctx, func(tx *sqlx.Tx) error {
 		for i := range jobs {
 			id := fmt.Sprint(i)
-			job := must.Get(settleAll(ctx, tx, []Settlement{{Job: Job{
-				SeriesID: id, StudyUID: "1.2." + id, Key: id, Pixels: id, LogSize: 1, Sender: "CBCT", State: Queued,
-				Header: Header{patient(fmt.Sprintf("Name%05d^Given", i), id, "")},
-			}}}, time.Time{}))[0]
-			verdict := Verdict{JobID: job.ID, State: Analysed, Revision: 1}
-			for k := range 5 {
-				o := Object{SeriesID: id, JobID: job.ID, Kind: "sr", UID: fmt.Sprint(i, ".", k)}
-				o.File = o.UID
-				verdict.Results = append(verdict.Results, Routed{Object: o, To: []string{"pacs"}})
-			}
-			must.Do(finish(ctx, tx, verdict))
+			must.Do(apply(ctx, tx, Scope{StudyUID: "1.2." + id}, func(f *lifecycle.Facts) error {
+				f.Rules = toPACS
+				c, _ := f.Case(f.Settle(arrival(id, id, patient(fmt.Sprintf("Name%05d^Given", i), id, "")), time.Time{}).ID)
+				var results []lifecycle.Object
+				for k := range 5 {
+					uid := fmt.Sprint(i, ".", k)
+					results = append(results, lifecycle.Object{Kind: "sr", UID: uid, Extent: lifecycle.Extent{File: uid}})
+				}
+				c.Finish(lifecycle.Analysed, "", results)
+				f.Reconcile()
+				return nil
+			}))
 		}
 		_, err := tx.ExecContext(ctx, `UPDATE deliveries SET state = 'delivered' WHERE (object - 1) / 5 % 100 != 0`)
 		return err
@@ -69,15 +84,27 @@ func TestALongHistory(t *testing.T) {
 	timed("first page", jobs, total(Search{}))
 	timed("last page", jobs, total(Search{Offset: jobs - 7}))
 	timed("search", 10, total(Search{Text: "given name0012"}))
-	timed("by state", jobs/100, total(Search{States: []string{"delivering"}}))
-	timed("counts", jobs-jobs/100, func() int { return must.Get(x.Count(ctx, Live{}))["delivered"] })
-	timed("one scan", 1, func() int { return must.Get(x.Find(ctx, "7", nil)).Revision })
-	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueSeries(ctx, "pacs", 8))) })
-	timed("settling", 1, func() int {
-		job := Job{SeriesID: "new", Key: "new", Pixels: "7", State: Queued, Header: Header{patient("Other", "other", "")}}
-		return map[State]int{Held: 1}[must.Get(x.Settle(ctx, []Settlement{
-			{Job: job, Sources: []Routed{{Object: Object{SeriesID: "new", Kind: "source"}}}},
-		}, time.Time{}))[0].State]
+	timed("by state", jobs/100, total(Search{Keep: func(s lifecycle.Summary) bool {
+		return s.Shown() == lifecycle.Delivering
+	}}))
+	timed("counts", jobs-jobs/100, func() int {
+		return must.Get(x.Count(ctx, Live{}))[lifecycle.Summary{State: lifecycle.Analysed, Taken: true}]
+	})
+	timed("one scan", 1, func() int { return must.Get(x.Find(ctx, "7", Live{})).Revision })
+	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueScans(ctx, "pacs", 8))) })
+	timed("open studies", jobs/100, func() int { return len(must.Get(x.OpenStudies(ctx, []string{"pacs"}))) })
+	timed("soundness", 0, func() int {
+		x.checked.Store(nil)
+		must.Do(x.Ping(ctx))
+		return 0
+	})
+	timed("settling", 1, func() (conflicts int) {
+		must.Do(x.Change(ctx, Scope{StudyUID: "1.2.new", Pixels: []string{"7"}}, func(f *lifecycle.Facts) error {
+			f.Settle(arrival("new", "7", patient("Other", "other", "")), time.Time{})
+			conflicts = len(f.Conflicts)
+			return nil
+		}))
+		return conflicts
 	})
 }
 
@@ -95,8 +122,12 @@ func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 		}
 	}
 
-	job := must.Get(x.Find(ctx, "1", nil))
-	must.Do(x.Owe(ctx, []Routed{{Object: must.Get(x.JobResults(ctx, job.ID))[0].Object, To: []string{"pacs"}}}))
+	job := must.Get(x.Find(ctx, "1", Live{}))
+	must.Do(x.Change(ctx, Scope{StudyUID: job.StudyUID}, func(f *lifecycle.Facts) error {
+		f.Rules = toPACS
+		c, _ := f.Case(job.ID)
+		return c.Resend("pacs")
+	}))
 	if must.Get(x.ForgetResults(ctx, job.ID, time.Hour, func() error { return nil })) {
 		t.Error("results were removed although a resend had just made them owed")
 	}
@@ -105,32 +136,40 @@ func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 func TestAClockThatGoesBackDelaysNoDelivery(t *testing.T) {
 	x, ctx := filled(t, 1), t.Context()
 	must.Do(x.exec(ctx, `UPDATE deliveries SET due_at = ?`, time.Now().AddDate(1, 0, 0).UnixMilli()))
-	if len(must.Get(x.DueSeries(ctx, "pacs", 8))) != 1 {
+	if len(must.Get(x.DueScans(ctx, "pacs", 8))) != 1 {
 		t.Error("it is not due")
 	}
 }
 
-func TestSamePatient(t *testing.T) {
-	for _, c := range []struct {
-		a, b *dicom.Dataset
-		same bool
-	}{
-		{patient("A", "1", "19800101"), patient("B", "1", "19800101"), true},
-		{patient("A", "1", "19800101"), patient("A", "1", "19900101"), true},
-		{patient("A", "1", "19800101"), patient("B", "1", "19900101"), false},
-		{patient("A", "1", ""), patient("A", "2", ""), false},
-		{patient("A", "1", ""), patient("A", "", ""), false},
-		{patient("Zoë^^", "", ""), patient("ZOE", "", ""), true},
-		{patient("A", "", ""), patient("B", "", ""), false},
-		{patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"), patient("A", "1", ""), true},
-		{
-			patient("A", "1", "").Set(dicom.IssuerOfPatientID, "X"),
-			patient("A", "1", "").Set(dicom.IssuerOfPatientID, "Y"), false,
-		},
-	} {
-		if a, b := (Job{Header: Header{c.a}}), (Job{Header: Header{c.b}}); a.SamePatient(b) != c.same ||
-			b.SamePatient(a) != c.same {
-			t.Errorf("%q and %q: want %v", a.searchable(), b.searchable(), c.same)
-		}
+func TestTheLatestFailureIsShown(t *testing.T) {
+	x, ctx := filled(t, 1), t.Context()
+	for i, reason := range []string{"zzz, the first", "aaa, the latest"} {
+		must.Do(x.Postpone(ctx, "pacs", int64(i+1), reason, time.Hour))
+		time.Sleep(2 * time.Millisecond)
+	}
+	debt, group := must.Get(x.Debts(ctx))[0], must.Get(x.DeliveryGroups(ctx, "0"))[0]
+	if debt.Reason != "aaa, the latest" || group.Reason != debt.Reason {
+		t.Errorf("got %q and %q", debt.Reason, group.Reason)
+	}
+}
+
+func TestANewMigrationReachesAnExistingNodeOnceOrNotAtAll(t *testing.T) {
+	x, ctx, scripts := filled(t, 1), t.Context(), fstest.MapFS{}
+	names := must.Get(fs.Glob(migrations, "migrations/*"))
+	for _, name := range names {
+		scripts[name] = &fstest.MapFile{Data: must.Get(migrations.ReadFile(name))}
+	}
+	run := func(number int, script string) error {
+		all := maps.Clone(scripts)
+		all[fmt.Sprintf("migrations/%04d_next.sql", number)] = &fstest.MapFile{Data: []byte(script)}
+		return x.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, all) })
+	}
+	const script = `CREATE TABLE next (n INTEGER)`
+	if run(len(names)+2, script) == nil || run(len(names)+1, script+`; nonsense`) == nil {
+		t.Error("a gap in the numbers, or a faulty script, went unseen")
+	}
+	must.Do(errors.Join(run(len(names)+1, script), run(len(names)+1, script), x.exec(ctx, `SELECT n FROM next`)))
+	if x.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, migrations) }) == nil {
+		t.Error("an older program took the newer tables")
 	}
 }

@@ -2,94 +2,17 @@ package index
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 
-	"github.com/jmoiron/sqlx"
-
-	"dentinel/conf"
-	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/node/lifecycle"
 )
 
-// Object is a stored DICOM file: an instance that was received, a result, or a rejection note of ours.
-type Object struct {
-	Number     int64  // set by the index
-	SeriesID   string `db:"series_id"` // of the scan, also for a result
-	JobID      string `db:"job_id"`    // that made it, or with which it arrived
-	Kind       string
-	Sender     string // of the scan, also for a result
-	UID        string
-	ClassUID   string `db:"class_uid"`
-	SeriesUID  string `db:"series_uid"`
-	Attributes []byte
-	datadir.Extent
-}
+const objectColumns = `o.number, o.series_id AS scanid, o.job_id AS jobid, o.kind, o.sender, o.uid,
+	o.class_uid AS classuid, o.series_uid AS seriesuid, o.attributes, o.file, o.start AS "offset", o.size, o.crc`
 
-// Standing is what decides whether an object may leave the node.
-type Standing struct {
-	Object
-	State    State // of its job, as are the next two
-	Shadow   bool
-	Withheld bool
-	Signed   bool // it is of a signed report, or was received in a study that has one
-}
-
-// Routed is an object and the names of the destinations that are to get it.
-type Routed struct {
-	Object
-	To    []string
-	Later []string // once it is signed
-}
-
-const (
-	objectColumns = `o.number, o.series_id, o.job_id, o.kind, o.sender, o.uid, o.class_uid, o.series_uid, o.attributes,
-		o.file, o.start AS "offset", o.size, o.crc`
-	// standingColumns need the object's job as j.
-	standingColumns = objectColumns + `, j.state, j.shadow, j.withheld, iif(o.kind = 'source', EXISTS (
-		SELECT 1 FROM series own JOIN series other USING (study_uid) JOIN jobs k ON k.series_id = other.id
-		WHERE own.id = o.series_id AND k.signed_by != '' AND k.state = 'analysed'), j.signed_by != '') AS signed`
-	// madeBy selects the results and rejection notes of a job.
-	madeBy = `SELECT number FROM objects WHERE job_id = ? AND kind != 'source'`
-)
-
-// addObjects skips the objects that the index already has. A result of this node that is sent back to it is owed to
-// nobody.
-func addObjects(ctx context.Context, tx *sqlx.Tx, objects []Routed) error {
-	due := Now()
-	for _, o := range objects {
-		err := tx.QueryRowContext(ctx,
-			`INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number`,
-			o.SeriesID, o.JobID, o.Kind, o.Sender, o.UID, o.ClassUID, o.SeriesUID, o.Attributes, o.File, o.Offset, o.Size,
-			o.CRC).Scan(&o.Number)
-		if errors.Is(err, sql.ErrNoRows) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		for _, destination := range o.To {
-			_, err := tx.ExecContext(ctx,
-				`INSERT INTO deliveries (object, destination, state, since, due_at) SELECT ?1, ?2, 'owed', ?3, ?3
-				WHERE ?4 OR NOT EXISTS (SELECT 1 FROM objects WHERE uid = ?5 AND kind != 'source')`, o.Number, destination, due,
-				o.Kind != conf.Source, o.UID)
-			if err != nil {
-				return err
-			}
-		}
-		for _, destination := range o.Later {
-			if _, err := tx.ExecContext(ctx,
-				`INSERT INTO deliveries (object, destination, state, since, due_at) VALUES (?1, ?2, 'waiting', ?3, ?3)`, o.Number,
-				destination, due); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// JobResults lists what a job made.
-func (x *Index) JobResults(ctx context.Context, jobID string) ([]Standing, error) {
-	return list[Standing](ctx, x.db, `SELECT `+standingColumns+` FROM jobs j JOIN objects o ON o.job_id = j.id
-		WHERE j.id = ? AND o.kind != 'source' ORDER BY o.number`, jobID)
+// JobResults lists what a job made, with the rejection notes in its folder. The objects have no deliveries.
+func (x *Index) JobResults(ctx context.Context, jobID string) ([]lifecycle.Object, error) {
+	return list[lifecycle.Object](ctx, x.db,
+		`SELECT `+objectColumns+` FROM objects o WHERE o.job_id = ? AND o.kind != 'source' ORDER BY o.number`, jobID)
 }
 
 // Studies lists the UIDs of the studies that have results, newest first.
@@ -99,8 +22,35 @@ func (x *Index) Studies(ctx context.Context) ([]string, error) {
 			`WHERE j.revision > 0 AND NOT j.removed GROUP BY s.study_uid ORDER BY max(j.number) DESC`)
 }
 
-// StudyResults lists the results of a study, of every revision.
-func (x *Index) StudyResults(ctx context.Context, studyUID string) ([]Standing, error) {
-	return list[Standing](ctx, x.db, `SELECT `+standingColumns+fromJobs+`JOIN objects o ON o.job_id = j.id
+// StudyResults lists the results of a study, of every revision. The objects have no deliveries.
+func (x *Index) StudyResults(ctx context.Context, studyUID string) ([]lifecycle.Object, error) {
+	return list[lifecycle.Object](ctx, x.db, `SELECT `+objectColumns+fromJobs+`JOIN objects o ON o.job_id = j.id
 		WHERE s.study_uid = ? AND o.kind != 'source' AND o.attributes IS NOT NULL ORDER BY o.number`, studyUID)
+}
+
+// Sharing lists the scans that have received an instance with one of some UIDs.
+func (x *Index) Sharing(ctx context.Context, uids []string) ([]string, error) {
+	return list[string](ctx, x.db, `SELECT DISTINCT o.series_id
+		FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value AND o.kind = 'source'`, array(uids))
+}
+
+// Holding is what a destination has, or may have, of one series of objects.
+type Holding struct {
+	Destination string
+	Kind        string
+	SeriesUID   string `db:"series_uid"`
+	Objects     int
+	Note        string // the state of the last rejection note to the destination, or none
+}
+
+// Holdings lists what has left the node of some jobs, and of the instances that they came with.
+func (x *Index) Holdings(ctx context.Context, jobIDs []string) ([]Holding, error) {
+	return list[Holding](ctx, x.db, `WITH out AS (
+			SELECT o.number, o.kind, o.series_uid, d.destination, d.state, d.offered, d.rejected
+			FROM json_each(?) i CROSS JOIN objects o ON o.job_id = i.value CROSS JOIN deliveries d ON d.object = o.number)
+		SELECT destination, kind, series_uid, count(*) AS objects, coalesce((SELECT state FROM out note
+			WHERE note.kind = 'rejection' AND note.destination = out.destination AND out.rejected
+			ORDER BY note.number DESC), 'none') AS note
+		FROM out WHERE offered AND kind != 'rejection' GROUP BY destination, series_uid ORDER BY destination, min(number)`,
+		array(jobIDs))
 }

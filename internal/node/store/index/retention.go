@@ -23,11 +23,11 @@ func (x *Index) Age(ctx context.Context, by time.Duration) error {
 const (
 	// needed starts a condition on the objects, as o, that a destination is owed or waits for.
 	needed = `EXISTS (SELECT 1 FROM objects o CROSS JOIN deliveries d ON d.object = o.number
-		WHERE d.state IN ('owed', 'waiting') AND `
+		WHERE d.state IN (` + owed + `, ` + waiting + `) AND `
 
 	// A scan stays while a job, a destination or a commitment request needs it.
 	scanExpired = `settled_size > 0 AND kept_since + ?1 <= (SELECT milliseconds FROM uptime)
-		AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = series.id AND state IN ('queued', 'held'))
+		AND NOT EXISTS (SELECT 1 FROM jobs WHERE series_id = series.id AND state IN (` + queued + `, ` + held + `))
 		AND NOT ` + needed + `o.series_id = series.id AND o.kind = 'source')
 		AND id NOT IN (SELECT o.series_id
 			FROM commitments c, json_each(c.instances) i CROSS JOIN objects o ON o.uid = i.value ->> 'instance')`
@@ -43,44 +43,41 @@ func (x *Index) ExpiredScans(ctx context.Context, keep time.Duration) ([]string,
 
 // ForgetScan drops the instances of a series, if it is still expired. Its jobs stay, so that no result UID is used
 // twice.
-func (x *Index) ForgetScan(ctx context.Context, seriesID string, keep time.Duration) (forgotten bool, err error) {
+func (x *Index) ForgetScan(ctx context.Context, scanID string, keep time.Duration) (forgotten bool, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
-		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), seriesID).
+		err := tx.QueryRowContext(ctx, `SELECT 1 FROM series WHERE id = ?2 AND `+scanExpired, keep.Milliseconds(), scanID).
 			Scan(&forgotten)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := dropInstances(ctx, tx, seriesID); err != nil {
+		_, err = tx.ExecContext(ctx,
+			`UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`,
+			scanID)
+		if err != nil {
 			return err
 		}
-		return forgetPatient(ctx, tx, seriesID)
+		return forgetPatient(ctx, tx, scanID)
 	})
 	return forgotten, err
 }
 
-func dropInstances(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
-	_, err := tx.ExecContext(ctx,
-		`UPDATE series SET settled_size = 0 WHERE id = ?1; DELETE FROM objects WHERE series_id = ?1 AND kind = 'source'`,
-		seriesID)
-	return err
-}
-
 // forgetPatient empties the patient details of a series of which nothing is kept, and the texts in which a person or a
 // PACS may have put some.
-func forgetPatient(ctx context.Context, tx *sqlx.Tx, seriesID string) error {
+func forgetPatient(ctx context.Context, tx *sqlx.Tx, scanID string) error {
 	var kept bool
 	err := tx.QueryRowContext(ctx,
 		`SELECT settled_size > 0 OR EXISTS (SELECT 1 FROM jobs WHERE series_id = ?1 AND NOT removed) FROM series
-			WHERE id = ?1`, seriesID).Scan(&kept)
+			WHERE id = ?1`, scanID).Scan(&kept)
 	if err != nil || kept {
 		return err
 	}
 	_, err = tx.ExecContext(ctx,
-		`UPDATE jobs SET search = '', header = NULL, reason = iif(state = 'retracted', '', reason) WHERE series_id = ?1;
-		UPDATE events SET reason = '' WHERE state = 'retracted' AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
-		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, seriesID)
+		`UPDATE series SET offer = NULL WHERE id = ?1;
+		UPDATE jobs SET search = '', header = NULL, reason = iif(state = `+retracted+`, '', reason) WHERE series_id = ?1;
+		UPDATE events SET reason = '' WHERE state = `+retracted+` AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
+		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, scanID)
 	return err
 }
 
@@ -95,10 +92,10 @@ func (x *Index) ForgetResults(
 	ctx context.Context, jobID string, keep time.Duration, remove func() error,
 ) (forgotten bool, err error) {
 	err = x.write(ctx, func(tx *sqlx.Tx) error {
-		var seriesID string
+		var scanID string
 		err := tx.QueryRowContext(ctx,
 			`UPDATE jobs SET removed = 1 WHERE id = ?2 AND `+resultsExpired+` RETURNING series_id`, keep.Milliseconds(), jobID).
-			Scan(&seriesID)
+			Scan(&scanID)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
@@ -108,40 +105,11 @@ func (x *Index) ForgetResults(
 			jobID); err != nil {
 			return err
 		}
-		if err := forgetPatient(ctx, tx, seriesID); err != nil {
+		if err := forgetPatient(ctx, tx, scanID); err != nil {
 			return err
 		}
 		forgotten = true
 		return remove()
 	})
 	return forgotten, err
-}
-
-// DeleteScan drops all that is known of a series, around a call of remove for its files. After a crash
-// half-way the series is still listed, with nothing owed or queued, and can be deleted again.
-func (x *Index) DeleteScan(ctx context.Context, seriesID string, remove func() error) error {
-	err := x.write(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx,
-			`UPDATE jobs SET state = 'failed', reason = 'it was being deleted', finished_at = ?2
-				WHERE series_id = ?1 AND state IN ('queued', 'held');
-			DELETE FROM objects WHERE series_id = ?1`, seriesID, Now())
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if err := remove(); err != nil {
-		return err
-	}
-	err = x.write(ctx, func(tx *sqlx.Tx) error {
-		_, err := tx.ExecContext(ctx,
-			`INSERT INTO spent SELECT series_id, max(revision) FROM jobs WHERE series_id = ?1 GROUP BY series_id
-				ON CONFLICT DO UPDATE SET revision = max(revision, excluded.revision);
-			DELETE FROM series WHERE id = ?1`, seriesID)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return x.Scrub(ctx)
 }

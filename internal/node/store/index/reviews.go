@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/jmoiron/sqlx"
 )
 
 // Review returns a job's unsigned corrections, or version 0 and nil.
@@ -17,7 +19,10 @@ func (x *Index) Review(ctx context.Context, jobID string) (version int, draft []
 
 // SaveReview replaces a job's unsigned corrections.
 func (x *Index) SaveReview(ctx context.Context, jobID string, version int, draft []byte) error {
-	return x.exec(ctx, `INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)`, jobID, version, string(draft))
+	return x.write(ctx, func(tx *sqlx.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)`, jobID, version, string(draft))
+		return err
+	})
 }
 
 // DropReview forgets corrections that have been signed.
@@ -45,5 +50,5 @@ func (x *Index) SignedReports(ctx context.Context) ([]SignedReport, error) {
 	return list[SignedReport](ctx, x.db,
 		`SELECT j.id, j.log_size, j.direction, j.removed, s.settled_size = 0 AS scan_removed, t.tally`+
 			fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
-		WHERE j.signed_by != '' AND j.successor = '' AND j.state != 'retracted' ORDER BY j.number`)
+		WHERE j.signed_by != '' AND j.successor = '' AND j.state != `+retracted+` ORDER BY j.number`)
 }

@@ -3,28 +3,31 @@ package index
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
+
+	"dentinel/internal/node/lifecycle"
 )
 
 // NamedJobs lists every job that still has patient details, oldest first.
-func (x *Index) NamedJobs(ctx context.Context) ([]Job, error) {
-	return list[Job](ctx, x.db, selectJobs+`WHERE j.header IS NOT NULL ORDER BY j.number`)
+func (x *Index) NamedJobs(ctx context.Context) ([]*lifecycle.Job, error) {
+	return listJobs(ctx, x.db, `WHERE j.header IS NOT NULL ORDER BY j.number`)
 }
 
-// SameName reports whether two names have the same words, in any of the scripts in which DICOM gives them. A name
-// without words equals none.
-func SameName(a, b string) bool {
-	words := func(name string) []string { return slices.Sorted(strings.FieldsSeq(fold(name))) }
-	for one := range strings.SplitSeq(a, "=") {
-		for other := range strings.SplitSeq(b, "=") {
-			if words(one) != nil && slices.Equal(words(one), words(other)) {
-				return true
-			}
-		}
-	}
-	return false
+// Stored is what the data folder must hold of a scan.
+type Stored struct {
+	ScanID  string
+	JobID   string
+	Key     string
+	LogSize int64 // 0 unless the job is the scan's last, and the node has its images
+	Results bool  // the job has a folder
+}
+
+// StoredJobs lists each job, oldest first.
+func (x *Index) StoredJobs(ctx context.Context) ([]Stored, error) {
+	return list[Stored](ctx, x.db, `SELECT s.id AS scanid, j.id AS jobid, j.key,
+		j.revision > 0 AND NOT j.removed AS results,
+		iif(s.settled_size > 0 AND j.number = `+head+`, j.log_size, 0) AS logsize`+fromJobs+`ORDER BY j.number`)
 }
 
 // CountAudited counts the audit log's lines of an action since some time.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"dentinel/internal/dicom"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/volume"
 )
@@ -21,26 +22,20 @@ import (
 // in which a peer alters each instance and sends it back under the scanner's own title.
 const maxVersions = 8
 
-// Identity holds the UIDs of an instance, as they were sent.
-type Identity struct {
+// UIDs are those of an instance, as they were sent.
+type UIDs struct {
 	Study  string `json:"study,omitempty"`
 	Series string `json:"series,omitempty"`
 	UID    string `json:"instance,omitempty"`
 	Class  string `json:"class,omitempty"`
 }
 
-// ID names the series in files, messages and logs, where a UID must not stand.
-func (i Identity) ID() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", i.Study, i.Series))
-	return hex.EncodeToString(sum[:12])
-}
-
 // Instance is the version of a stored instance that counts.
 type Instance struct {
-	Identity
+	UIDs
 	datadir.Extent
-	Sender          string
-	digest, patient string
+	Sender string
+	digest string
 }
 
 // Contents is what a series' log says, up to some size.
@@ -50,6 +45,10 @@ type Contents struct {
 	Instances []Instance // in order of first arrival
 	// Interrupted is set if a sender broke off or an instance could not be stored, and nothing since has made up for it.
 	Interrupted bool
+	// ShadowUntil is where the last instance ends that came from a sender in shadow mode.
+	ShadowUntil int64
+	// Copy is the last version of an instance that was stored and does not count, if there is one.
+	Copy Instance
 }
 
 // Key is a hash of the instances' UIDs and content, whatever their order.
@@ -75,16 +74,19 @@ func (c Contents) Sources(dir *datadir.Dir) []volume.Source {
 	return sources
 }
 
+// Header reads a stored instance's attributes, or returns nil.
+func Header(dir *datadir.Dir, e datadir.Extent, charset string) *dicom.Dataset {
+	source := volume.Source{Path: dir.Path(e.File), Offset: e.Offset, Size: e.Size}
+	return volume.FirstHeader([]volume.Source{source}, volume.Options{Charset: charset})
+}
+
 // File is a series' log, relative to the data folder.
 func File(id string) string { return filepath.Join(datadir.Spool, id+logSuffix) }
 
 // Read returns the contents of a series as they were when its log had some size.
 func Read(dir *datadir.Dir, id string, size int64) (Contents, error) {
-	records, holes, err := readRecords(dir, id, size)
-	if err != nil {
-		return Contents{}, err
-	}
-	return replay(records, holes).contents(id), nil
+	records, err := readRecords(dir, id, size)
+	return replay(records).contents(id), err
 }
 
 // Verify returns datadir.ErrDamaged unless the log, up to some size, still holds the instances that had a key.
@@ -101,23 +103,25 @@ func Verify(ctx context.Context, dir *datadir.Dir, id string, size int64, key st
 	return err
 }
 
-func readRecords(dir *datadir.Dir, id string, size int64) ([]record, bool, error) {
+func readRecords(dir *datadir.Dir, id string, size int64) ([]record, error) {
 	file, err := os.Open(dir.Path(File(id)))
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	records, holes, err := scan(io.NewSectionReader(file, 0, size))
+	records, err := scan(io.NewSectionReader(file, 0, size))
 	for i := range records {
 		records[i].body.File = File(id)
 	}
-	return records, holes, err
+	return records, err
 }
 
 // logState is the state that a log's records add up to.
 type logState struct {
 	size        int64
-	holes       bool
+	holeUntil   int64 // where the last bytes end that are no record, unless all has been sent again since
+	shadowUntil int64
+	copy        Instance
 	first, last time.Time // when an instance arrived
 	instances   []Instance
 	place       map[string]int      // of each UID in instances
@@ -126,9 +130,9 @@ type logState struct {
 	unended     map[string]Instance // the last instance of each unreleased feed
 }
 
-func replay(records []record, holes bool) *logState {
+func replay(records []record) *logState {
 	l := &logState{
-		holes: holes, place: map[string]int{}, versions: map[string][]record{},
+		place: map[string]int{}, versions: map[string][]record{},
 		missing: map[string]bool{}, unended: map[string]Instance{},
 	}
 	for _, r := range records {
@@ -138,17 +142,25 @@ func replay(records []record, holes bool) *logState {
 }
 
 func (l *logState) apply(r record) {
-	l.size = r.end()
+	if l.size = r.end(); r.afterHole {
+		l.holeUntil = r.start
+	}
 	switch r.Event {
 	case stored:
 		l.store(r)
 	case lost:
 		l.missing[r.UID] = true
+	case restarted:
+		l.cutOff()
 	case released:
 		// An interruption no longer counts once its sender has added instances, or has sent them all again.
 		_, broughtMore := l.unended[r.Feed]
 		delete(l.unended, r.Feed)
-		if broughtMore || r.Sent >= len(l.instances) {
+		whole := r.Sent >= len(l.instances)
+		if whole && r.Since > l.holeUntil {
+			l.holeUntil = 0
+		}
+		if broughtMore || whole {
 			maps.DeleteFunc(l.unended, func(_ string, last Instance) bool {
 				return last.Sender == r.Sender && last.Offset < r.Since
 			})
@@ -157,24 +169,32 @@ func (l *logState) apply(r record) {
 }
 
 // store lets only the first sender of a UID change its content. What others send under that UID is a copy that a PACS
-// has forwarded, often with attributes added. A copy that names another patient still counts, so that the conflict is
-// noticed.
+// has forwarded, often with attributes added.
 func (l *logState) store(r record) {
 	l.first, l.last = cmp.Or(l.first, r.Time), r.Time
 	l.versions[r.UID] = append(l.versions[r.UID], r)
 	delete(l.missing, r.UID)
-	instance := Instance{r.Identity, r.body, r.Sender, r.Digest, r.Patient}
+	instance := Instance{r.UIDs, r.body, r.Sender, r.Digest}
 	switch i, held := l.place[r.UID]; {
 	case !held:
 		l.place[r.UID] = len(l.instances)
 		l.instances = append(l.instances, instance)
-	case (l.instances[i].Sender == r.Sender || l.instances[i].patient != r.Patient) &&
-		len(l.versions[r.UID]) <= maxVersions:
+	case l.instances[i].Sender == r.Sender && len(l.versions[r.UID]) <= maxVersions:
 		l.instances[i] = instance
 	default:
+		l.copy = instance
 		return
 	}
-	l.unended[r.Feed] = instance
+	if l.unended[r.Feed] = instance; r.Shadow {
+		l.shadowUntil = r.end()
+	}
+}
+
+// cutOff counts the sender of the last instance as interrupted.
+func (l *logState) cutOff() {
+	if len(l.instances) > 0 {
+		l.unended[restarted] = l.instances[len(l.instances)-1]
+	}
 }
 
 // duplicate finds a stored copy of an instance, which then need not be stored again.
@@ -194,8 +214,10 @@ func (l *logState) duplicate(n note) (datadir.Extent, bool) {
 	return datadir.Extent{}, false
 }
 
-func (l *logState) interrupted() bool { return l.holes || len(l.unended) > 0 || len(l.missing) > 0 }
+func (l *logState) interrupted() bool {
+	return l.holeUntil > 0 || len(l.unended) > 0 || len(l.missing) > 0
+}
 
 func (l *logState) contents(id string) Contents {
-	return Contents{id, l.size, slices.Clone(l.instances), l.interrupted()}
+	return Contents{id, l.size, slices.Clone(l.instances), l.interrupted(), l.shadowUntil, l.copy}
 }

@@ -35,13 +35,15 @@ func (s *Spool) Active() []Progress {
 	return all
 }
 
-// Unsettled returns the UIDs of the instances in each series that is not yet settled.
-func (s *Spool) Unsettled() (map[string]bool, error) {
-	uids := map[string]bool{}
+// Unsettled returns, for the UID of each instance that a sender has brought, the unsettled scans that hold it.
+func (s *Spool) Unsettled(sender string) (map[string][]string, error) {
+	scans := map[string][]string{}
 	for series := range s.snapshot() {
 		err := series.locked(func() error {
-			for uid := range series.state.place {
-				uids[uid] = true
+			for _, instance := range series.state.instances {
+				if instance.Sender == sender {
+					scans[instance.UID] = append(scans[instance.UID], series.id)
+				}
 			}
 			return nil
 		})
@@ -49,7 +51,7 @@ func (s *Spool) Unsettled() (map[string]bool, error) {
 			return nil, err
 		}
 	}
-	return uids, nil
+	return scans, nil
 }
 
 // snapshot gives the number of open feeds of each unsettled series.

@@ -46,7 +46,7 @@ func TestPixelsDependOnTheExposureAlone(t *testing.T) {
 	pixels := func(series []*dicom.Dataset, syntax string) string {
 		dir := newDir(t, 0)
 		s := restart(dir)
-		f := s.Feed("CBCT")
+		f := s.Feed(Sender{Name: "CBCT"})
 		for _, image := range series {
 			if dicom.Encapsulated(syntax) {
 				cells := make([]uint16, 64)
@@ -70,28 +70,57 @@ func TestPixelsDependOnTheExposureAlone(t *testing.T) {
 	}
 }
 
-func TestACopyCountsIfItNamesAnotherPatient(t *testing.T) {
-	s := restart(newDir(t, 0))
-	key := func(sender string, image *dicom.Dataset) string {
-		f := s.Feed(sender)
+// sendImages returns the contents of each scan that the feed touched.
+func sendImages(s *Spool, sender Sender, images ...*dicom.Dataset) (scans []Contents) {
+	f := s.Feed(sender)
+	for _, image := range images {
 		addImage(f, image, dicom.ExplicitVRLittleEndian)
-		must.Get(0, f.Close(true))
-		return only(t, s).Key()
 	}
-	image := images("a", 1)[0]
-	first, id := key("CBCT", image), only(t, s).ID
-	if key("PACS", image.Set(dicom.AccessionNumber, "7")) != first || s.KeyChanged(id, first) {
-		t.Error("a stamped copy counted")
+	must.Do(f.Close(true))
+	for _, id := range f.Scans() {
+		scans = append(scans, must.Get(s.Contents(id)))
 	}
-	if key("PACS", image.Set(dicom.PatientID, "other")) == first || !s.KeyChanged(id, first) {
-		t.Error("another patient went unseen")
+	return scans
+}
+
+func TestAnotherPatientUnderTheSameUIDsIsAnotherScan(t *testing.T) {
+	dir, scanner, pacs := newDir(t, 0), Sender{Name: "CBCT"}, Sender{Name: "PACS"}
+	image := images("a", 1)[0].Set(dicom.PatientName, "Miller^Ann").Set(dicom.PatientBirthDate, "19800101")
+	first := sendImages(restart(dir), scanner, image)[0]
+	for name, c := range map[string]struct {
+		copy *dicom.Dataset
+		same bool
+	}{
+		"a corrected name": {image.Clone().Set(dicom.PatientName, "Müller^Anna"), true},
+		"an added issuer":  {image.Clone().Set(dicom.IssuerOfPatientID, "PACS"), true},
+		"another ID":       {image.Clone().Set(dicom.PatientID, "b"), false},
+		"name and birth":   {image.Clone().Set(dicom.PatientName, "Bo").Set(dicom.PatientBirthDate, "19900101"), false},
+	} {
+		s := restart(dir)
+		got := sendImages(s, pacs, c.copy)[0]
+		if (got.ID == first.ID) != c.same || (got.Copy.Size > 0) != c.same || s.KeyChanged(first.ID, first.Key()) {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestASeriesThatChangesItsPatientHalfWayIsInDoubt(t *testing.T) {
+	mixed, twice := images("a", 1), slices.Concat(images("a", 1), images("a", 1))
+	for _, image := range slices.Concat(mixed[3:], twice[6:]) {
+		image.Set(dicom.PatientID, "b")
+	}
+	for want, all := range map[bool][]*dicom.Dataset{true: mixed, false: twice} {
+		scans := sendImages(restart(newDir(t, 0)), Sender{Name: "CBCT"}, all...)
+		if len(scans) != 2 || scans[0].Interrupted != want || scans[1].Interrupted != want {
+			t.Errorf("%d images gave %+v", len(all), scans)
+		}
 	}
 }
 
 func TestDiscardSparesOnlyWhatIsBeingFed(t *testing.T) {
 	dir := newDir(t, 0)
 	s := restart(dir)
-	f := s.Feed("CBCT")
+	f := s.Feed(Sender{Name: "CBCT"})
 	add(t, f, "pixels", 0, 1)
 	forget := func() error { return nil }
 	if active := s.Active(); len(active) != 1 || active[0].Instances != 2 || active[0].Feeds != 1 ||
@@ -104,7 +133,7 @@ func TestDiscardSparesOnlyWhatIsBeingFed(t *testing.T) {
 		t.Error("retention took a series that is not settled")
 	}
 	must.Get(0, s.Discard(seriesID, forget))
-	if stale.Unchanged() || len(s.Active())+len(must.Get(s.IDs())) > 0 {
+	if stale.Unchanged() || len(s.Active())+len(must.Get(IDs(dir))) > 0 {
 		t.Error("the series could still be settled")
 	}
 }

@@ -33,6 +33,10 @@ const (
 	stored   = "stored"   // an instance arrived whole
 	lost     = "lost"     // an instance was offered, but not stored
 	released = "released" // a feed ended in good order
+	// restarted means that the node stopped while a sender was bringing the series in several associations.
+	restarted = "restarted"
+	// moved takes the place of another patient's record, which a log of format 1 could hold.
+	moved = "moved"
 )
 
 type note struct {
@@ -40,16 +44,19 @@ type note struct {
 	Time   time.Time `json:"time"`
 	Sender string    `json:"sender"`
 	Feed   string    `json:"feed"`
-	Identity
-	Patient string `json:"patient,omitempty"` // a hash of the patient's ID
-	Digest  string `json:"sha256,omitempty"`  // of the data set, without the file's meta information
-	Since   int64  `json:"since,omitempty"`   // the log's size when a released feed began
-	Sent    int    `json:"offered,omitempty"` // how many instances it offered, copies included
+	UIDs
+	Shadow      bool   `json:"shadow,omitempty"`  // the sender was in shadow mode
+	PatientHash string `json:"patient,omitempty"` // of the patient's ID, in format 1 alone
+	Digest      string `json:"sha256,omitempty"`  // of the data set, without the file's meta information
+	Since       int64  `json:"since,omitempty"`   // the log's size when a released feed began
+	Sent        int    `json:"offered,omitempty"` // how many instances its sender has offered in a row, copies included
 }
 
 type record struct {
 	note
-	body datadir.Extent
+	body      datadir.Extent
+	start     int64
+	afterHole bool // bytes that are no record come before it
 }
 
 func (r record) end() int64 { return r.body.Offset + r.body.Size }
@@ -107,22 +114,22 @@ func decode(log *io.SectionReader, at int64) (r record, err error) {
 }
 
 // scan lists a log's records. It steps over bytes that are no record, so that
-// damage in the middle does not hide what follows, and reports whether there was any.
-func scan(log *io.SectionReader) (records []record, holes bool, err error) {
+// damage in the middle does not hide what follows.
+func scan(log *io.SectionReader) (records []record, err error) {
 	var end int64
 	for at := end; at < log.Size(); {
 		r, err := decode(log, at)
 		if errors.Is(err, errNoRecord) {
 			at, err = nextMagic(log, at+1)
 		} else if err == nil {
-			holes = holes || at != end
+			r.start, r.afterHole = at, at != end
 			records, at, end = append(records, r), r.end(), r.end()
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 	}
-	return records, holes, nil
+	return records, nil
 }
 
 func nextMagic(log *io.SectionReader, from int64) (int64, error) {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"dentinel/internal/identity"
 	"dentinel/internal/node/store/datadir"
 )
 
@@ -17,13 +19,20 @@ type series struct {
 	id    string
 	spool *Spool
 
-	feeds     int       // guarded by the spool's lock
-	idleSince time.Time // likewise
-	previews  int       // likewise
+	feeds     int               // guarded by the spool's lock
+	idleSince time.Time         // likewise
+	previews  int               // likewise
+	uids      UIDs              // of its study and series; likewise
+	patient   identity.Identity // likewise
+
+	// resumedFrom is the size at which the log was last settled, if it had grown beyond that when the node started.
+	resumedFrom *int64
 
 	mu     sync.Mutex
 	state  *logState // nil until loaded
 	linked bool      // the folder's entry for the log is on disk
+	// offered holds, by sender, the UIDs that it has offered since its last feed that did not end in good order.
+	offered map[string]map[string]bool
 }
 
 // load reads the log if that is still to do, and cuts off a record that a crash left unfinished.
@@ -35,12 +44,12 @@ func (s *series) load() error {
 	path := dir.Path(File(s.id))
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.state = replay(nil, false)
+		s.state = replay(nil)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	records, holes, err := readRecords(dir, s.id, info.Size())
+	records, err := readRecords(dir, s.id, info.Size())
 	if err != nil {
 		return err
 	}
@@ -52,7 +61,7 @@ func (s *series) load() error {
 			return err
 		}
 	}
-	state := replay(records, holes)
+	state := replay(records)
 	if state.size < info.Size() {
 		if err := os.Truncate(path, state.size); err != nil {
 			return err
@@ -63,7 +72,33 @@ func (s *series) load() error {
 		return err
 	}
 	s.state, s.linked = state, true
+	if s.resumedFrom != nil && cameInPieces(records, *s.resumedFrom) && !state.interrupted() {
+		if err := s.append(record{note: note{Event: restarted}}, nil); err != nil {
+			state.cutOff() // The disk may be full. The next start tries again.
+		}
+	}
 	return nil
+}
+
+// cameInPieces reports whether the last two feeds that brought instances after an offset both ended in good order. With
+// such a sender the end of an association says nothing about the end of the series.
+func cameInPieces(records []record, after int64) bool {
+	var feeds []string
+	ended, seen := map[string]bool{}, map[string]bool{}
+	for _, r := range records {
+		switch {
+		case r.Event == released:
+			ended[r.Feed] = true
+		case r.Event == restarted:
+			feeds = nil
+		case r.Event == stored && !seen[r.UID]:
+			if seen[r.UID] = true; r.start >= after {
+				feeds = append(feeds, r.Feed)
+			}
+		}
+	}
+	feeds = slices.Compact(feeds)
+	return len(feeds) > 1 && ended[feeds[len(feeds)-1]] && ended[feeds[len(feeds)-2]]
 }
 
 // locked runs use on the loaded series.

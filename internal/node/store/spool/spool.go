@@ -1,14 +1,21 @@
-// Package spool stores incoming instances: one append-only log for each series, and one sync for each instance.
+// Package spool stores incoming instances: one append-only log for each scan, which is one series of one patient, and
+// one sync for each instance.
 // It also knows which series are still being fed, and since when the others have been quiet.
 package spool
 
 import (
+	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"dentinel/conf"
+	"dentinel/internal/identity"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 )
 
@@ -17,13 +24,23 @@ const logSuffix = ".log"
 // ErrBeingFed means that an association or an import is still adding to a series.
 var ErrBeingFed = errors.New("the series is still being sent; try again when its sender has finished")
 
+// Settled tells of the scans that the index has.
+type Settled interface {
+	// SettledSize is how much of a scan's log has been settled.
+	SettledSize(ctx context.Context, scanID string) (int64, error)
+	// KnownScans lists those of a series.
+	KnownScans(ctx context.Context, studyUID, seriesUID string) ([]lifecycle.Known, error)
+}
+
 // Spool is safe for concurrent use.
 type Spool struct {
 	dir     *datadir.Dir
+	settled Settled
 	sync    func(path string) error
 	changed chan struct{}
 
 	settling sync.Mutex // keeps a removal and the recording of a job apart
+	naming   sync.Mutex // keeps two feeds from starting two logs for one scan
 
 	mu     sync.Mutex
 	active map[string]*series // being fed, or not yet settled
@@ -31,9 +48,11 @@ type Spool struct {
 
 // Open resumes each series whose log has grown beyond the size at which it was settled.
 // Their quiet time starts anew, because no sender could go on while the node was down.
-func Open(dir *datadir.Dir, settledSize func(id string) (int64, error)) (*Spool, error) {
-	s := &Spool{dir: dir, sync: datadir.Sync, changed: make(chan struct{}, 1), active: map[string]*series{}}
-	ids, err := s.IDs()
+func Open(ctx context.Context, dir *datadir.Dir, settled Settled, settings *conf.Settings) (*Spool, error) {
+	s := &Spool{
+		dir: dir, settled: settled, sync: datadir.Sync, changed: make(chan struct{}, 1), active: map[string]*series{},
+	}
+	ids, err := IDs(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -43,24 +62,72 @@ func Open(dir *datadir.Dir, settledSize func(id string) (int64, error)) (*Spool,
 		if err != nil {
 			return nil, err
 		}
-		if settled, err := settledSize(id); err != nil {
+		size, err := settled.SettledSize(ctx, id)
+		if err != nil {
 			return nil, err
-		} else if settled != info.Size() {
-			s.active[id] = &series{id: id, spool: s, idleSince: now}
+		} else if size == info.Size() {
+			continue
 		}
+		resumed := &series{id: id, spool: s, idleSince: now, resumedFrom: &size}
+		if first, _ := FirstVersion(dir, id); first != nil { // The settler reports a log that cannot be read.
+			header := Header(dir, first[0].Extent, settings.Scanner(first[0].Sender).CharacterSet)
+			resumed.uids, resumed.patient = first[0].UIDs, identity.Of(header)
+		}
+		s.active[id] = resumed
 	}
 	return s, nil
 }
 
-func (s *Spool) enter(id string) *series {
+// ScanID names a patient's scan of a series, whether it is settled, arriving or new.
+func (s *Spool) ScanID(ctx context.Context, uids UIDs, patient identity.Identity) (string, error) {
+	known, err := s.known(ctx, uids)
+	return lifecycle.ScanID(uids.Study, uids.Series, patient, known), err
+}
+
+// known lists the scans of a series. One that is settled and arriving again is listed twice.
+func (s *Spool) known(ctx context.Context, uids UIDs) ([]lifecycle.Known, error) {
+	// A series leaves this list only after it has entered the index, so in this order none is missed.
+	var arriving []lifecycle.Known
+	s.mu.Lock()
+	for _, id := range slices.Sorted(maps.Keys(s.active)) {
+		if other := s.active[id]; other.uids.Study == uids.Study && other.uids.Series == uids.Series {
+			arriving = append(arriving, lifecycle.Known{ID: id, Identity: other.patient})
+		}
+	}
+	s.mu.Unlock()
+	known, err := s.settled.KnownScans(ctx, uids.Study, uids.Series)
+	return append(known, arriving...), err
+}
+
+// enter counts a feed on a patient's scan, unless the feed is there already.
+func (s *Spool) enter(uids UIDs, patient identity.Identity, entered func(id string) bool) (*series, error) {
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	known, err := s.known(context.Background(), uids) // An instance that has arrived is stored even in a drain.
+	if err != nil {
+		return nil, err
+	}
+	id, ids := lifecycle.ScanID(uids.Study, uids.Series, patient, known), map[string]bool{}
+	for _, k := range known {
+		ids[k.ID] = true
+	}
+	if !ids[id] && len(ids) >= maxPatients {
+		return nil, ErrTooManyPatients
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.active[id] == nil {
 		s.active[id] = &series{id: id, spool: s}
 	}
-	s.active[id].feeds++
+	scan := s.active[id]
+	if scan.uids.Series == "" {
+		scan.uids, scan.patient = uids, patient
+	}
+	if !entered(id) {
+		scan.feeds++
+	}
 	s.signal()
-	return s.active[id]
+	return scan, nil
 }
 
 // leave gives all the series of a feed the same time, so that they fall due together.
@@ -86,8 +153,8 @@ func (s *Spool) signal() {
 func (s *Spool) Changed() <-chan struct{} { return s.changed }
 
 // IDs lists every series that has a log, settled or not.
-func (s *Spool) IDs() (ids []string, err error) {
-	entries, err := os.ReadDir(s.dir.Path(datadir.Spool))
+func IDs(dir *datadir.Dir) (ids []string, err error) {
+	entries, err := os.ReadDir(dir.Path(datadir.Spool))
 	for _, entry := range entries {
 		if id, isLog := strings.CutSuffix(entry.Name(), logSuffix); isLog {
 			ids = append(ids, id)

@@ -2,6 +2,7 @@ package spool
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,10 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"dentinel/conf"
 	"dentinel/internal/dicom"
+	"dentinel/internal/identity"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/testkit/must"
 )
@@ -26,10 +30,18 @@ func newDir(t *testing.T, reserve int64) *datadir.Dir {
 
 // restart opens the spool as a node does that has settled nothing.
 func restart(dir *datadir.Dir) *Spool {
-	return must.Get(Open(dir, func(string) (int64, error) { return 0, nil }))
+	return must.Get(Open(context.Background(), dir, nothingSettled{}, new(conf.Settings)))
 }
 
-var seriesID = Identity{Study: "1.2", Series: "1.2.3"}.ID()
+type nothingSettled struct{}
+
+func (nothingSettled) SettledSize(context.Context, string) (int64, error) { return 0, nil }
+
+func (nothingSettled) KnownScans(context.Context, string, string) ([]lifecycle.Known, error) {
+	return nil, nil
+}
+
+var seriesID = lifecycle.ScanID("1.2", "1.2.3", identity.Identity{}, nil)
 
 // slice returns an instance whose pixels are the content and the number.
 func slice(content string, n int) (dicom.Meta, *bytes.Buffer) {
@@ -55,7 +67,7 @@ func add(t *testing.T, f *Feed, content string, numbers ...int) {
 
 func send(t *testing.T, s *Spool, sender string, release bool, content string, numbers ...int) {
 	t.Helper()
-	f := s.Feed(sender)
+	f := s.Feed(Sender{Name: sender})
 	add(t, f, content, numbers...)
 	if err := f.Close(release); err != nil {
 		t.Error(err)
@@ -73,6 +85,10 @@ func only(t *testing.T, s *Spool) Contents {
 		t.Fatal(err)
 	}
 	return c
+}
+
+func reread(dir *datadir.Dir) Contents {
+	return must.Get(Read(dir, seriesID, must.Get(os.Stat(dir.Path(File(seriesID)))).Size()))
 }
 
 func bodies(dir *datadir.Dir, c Contents) (texts []string) {
@@ -95,7 +111,7 @@ func TestAddReturnsOnlyAfterItsBytesAreSynced(t *testing.T) {
 		onDisk = must.Get(os.ReadFile(log))
 		return nil
 	}
-	f := s.Feed("CBCT")
+	f := s.Feed(Sender{Name: "CBCT"})
 	for n := range 3 {
 		add(t, f, "pixels", n)
 		if !bytes.HasSuffix(onDisk, fmt.Append(nil, "pixels0", n)) {
@@ -131,7 +147,7 @@ func TestATornTailCostsOnlyTheUnfinishedRecord(t *testing.T) {
 			s := restart(dir)
 			s.sync = func(string) error { return nil }
 			send(t, s, "CBCT", true, "pixels", 2)
-			c := must.Get(Read(dir, first.ID(), must.Get(os.Stat(path)).Size()))
+			c := must.Get(Read(dir, seriesID, must.Get(os.Stat(path)).Size()))
 			if got := bodies(dir, c); !slices.Equal(got, []string{"pixels00", "pixels02"}) || c.Interrupted {
 				t.Fatalf("cut at %d: %q, interrupted %v", cut, got, c.Interrupted)
 			}
@@ -158,6 +174,9 @@ func TestDamageInTheMiddleHidesNothingAfterIt(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 0, 1, 2, 3)
 	if got := bodies(dir, only(t, s)); !slices.Equal(got, []string{"pixels00", "pixels02", "pixels03", "pixels01"}) {
 		t.Errorf("a resend did not fix it: %q", got)
+	}
+	if only(t, s).Interrupted || reread(dir).Interrupted {
+		t.Error("a whole resend left the series in doubt")
 	}
 }
 
@@ -204,8 +223,8 @@ func TestInterruption(t *testing.T) {
 	s := restart(dir)
 	expect := func(step string, want bool) {
 		t.Helper()
-		if only(t, s).Interrupted != want || only(t, restart(dir)).Interrupted != want {
-			t.Fatalf("%s: interrupted should be %v, also after a restart", step, want)
+		if only(t, s).Interrupted != want || reread(dir).Interrupted != want {
+			t.Fatalf("%s: interrupted should be %v, also on disk", step, want)
 		}
 	}
 	send(t, s, "CBCT", false, "pixels", 0, 1)
@@ -217,7 +236,7 @@ func TestInterruption(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 0, 1)
 	expect("all slices again", false)
 
-	a, b := s.Feed("CBCT"), s.Feed("CBCT")
+	a, b := s.Feed(Sender{Name: "CBCT"}), s.Feed(Sender{Name: "CBCT"})
 	add(t, b, "pixels", 2)
 	add(t, a, "pixels", 3)
 	_ = a.Close(false)
@@ -229,7 +248,7 @@ func TestInterruption(t *testing.T) {
 	send(t, s, "CBCT", true, "pixels", 4)
 	expect("the rest", false)
 
-	f := s.Feed("CBCT")
+	f := s.Feed(Sender{Name: "CBCT"})
 	meta, data := slice(strings.Repeat("pixels", 9000), 5)
 	if err := f.Add(meta, io.MultiReader(io.LimitReader(data, 20000), iotest.ErrReader(io.ErrUnexpectedEOF))); err == nil {
 		t.Fatal("half an instance was stored")
@@ -241,6 +260,31 @@ func TestInterruption(t *testing.T) {
 	expect("the lost instance again", false)
 }
 
+func TestARestartInterruptsOnlyASenderThatComesInPieces(t *testing.T) {
+	dir := newDir(t, 0)
+	send(t, restart(dir), "CBCT", true, "pixels", 0, 1, 2)
+	if only(t, restart(dir)).Interrupted {
+		t.Fatal("a series that came in one association is in doubt")
+	}
+
+	dir = newDir(t, 0)
+	oneByOne := func(s *Spool, numbers ...int) bool {
+		for _, n := range numbers {
+			send(t, s, "CBCT", true, "pixels", n)
+		}
+		return only(t, s).Interrupted
+	}
+	if oneByOne(restart(dir), 0, 1, 2) || !oneByOne(restart(dir)) {
+		t.Fatal("want a doubt after the restart, and none before")
+	}
+	if s := restart(dir); !oneByOne(s, 0, 1) || oneByOne(s, 2) || oneByOne(restart(dir)) {
+		t.Error("want the doubt to end with the last slice of a resend, for good")
+	}
+	if oneByOne(restart(dir), 3, 4) || !oneByOne(restart(dir)) || oneByOne(restart(dir), 5) {
+		t.Error("want a second doubt, which ends when the sender goes on")
+	}
+}
+
 func TestAStalledSenderStarvesNoOther(t *testing.T) {
 	dir := newDir(t, 0)
 	s := restart(dir)
@@ -249,7 +293,7 @@ func TestAStalledSenderStarvesNoOther(t *testing.T) {
 	reader, writer := io.Pipe()
 	stalled := make(chan error)
 	go func() {
-		f := s.Feed("CBCT")
+		f := s.Feed(Sender{Name: "CBCT"})
 		stalled <- errors.Join(f.Add(meta, reader), f.Close(true))
 	}()
 	must.Get(data.WriteTo(writer))
@@ -263,7 +307,7 @@ func TestAStalledSenderStarvesNoOther(t *testing.T) {
 	if err := <-stalled; err != nil {
 		t.Fatal(err)
 	}
-	c := only(t, restart(dir))
+	c := reread(dir)
 	if got := bodies(dir, c); len(got) != 11 || got[10] != large+"99" || c.Interrupted {
 		t.Fatalf("%d instances, interrupted %v", len(got), c.Interrupted)
 	}
@@ -273,7 +317,7 @@ func TestAStalledSenderStarvesNoOther(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	f := restart(newDir(t, math.MaxInt64)).Feed("CBCT")
+	f := restart(newDir(t, math.MaxInt64)).Feed(Sender{Name: "CBCT"})
 	if err := f.Add(slice("pixels", 0)); !errors.Is(err, datadir.ErrFull) {
 		t.Errorf("inside the reserve: %v", err)
 	}
@@ -302,12 +346,12 @@ func TestSettlingYieldsToANewFeed(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	first := must.Get(record{note{Event: stored, Identity: Identity{UID: "1"}}, datadir.Extent{Size: 2}}.encode(0))
+	first := must.Get(record{note: note{Event: stored, UIDs: UIDs{UID: "1"}}, body: datadir.Extent{Size: 2}}.encode(0))
 	first = append(first, "ab"...)
 	f.Add(append(first, must.Get(record{note: note{Event: released}}.encode(int64(len(first))))...))
 	f.Fuzz(func(t *testing.T, log []byte) {
-		records, holes, err := scan(io.NewSectionReader(bytes.NewReader(log), 0, int64(len(log))))
-		if size := replay(records, holes).size; err != nil || size > int64(len(log)) {
+		records, err := scan(io.NewSectionReader(bytes.NewReader(log), 0, int64(len(log))))
+		if size := replay(records).size; err != nil || size > int64(len(log)) {
 			t.Fatalf("records up to byte %d of %d: %v", size, len(log), err)
 		}
 	})

@@ -10,8 +10,8 @@ import (
 // Version is a stored instance, whether or not it still counts.
 type Version struct {
 	datadir.Extent
-	Sender  string
-	Patient string // the same for instances with one patient ID
+	UIDs
+	Sender string
 }
 
 // Versions lists all that a series' log holds.
@@ -20,10 +20,10 @@ func Versions(dir *datadir.Dir, id string) (versions []Version, err error) {
 	if err != nil {
 		return nil, err
 	}
-	records, _, err := readRecords(dir, id, info.Size())
+	records, err := readRecords(dir, id, info.Size())
 	for _, r := range records {
 		if r.Event == stored {
-			versions = append(versions, Version{r.body, r.Sender, r.Patient})
+			versions = append(versions, Version{r.body, r.UIDs, r.Sender})
 		}
 	}
 	return versions, err
@@ -45,5 +45,5 @@ func FirstVersion(dir *datadir.Dir, id string) ([]Version, error) {
 		return Versions(dir, id)
 	}
 	r.body.File = File(id)
-	return []Version{{r.body, r.Sender, r.Patient}}, nil
+	return []Version{{r.body, r.UIDs, r.Sender}}, nil
 }

@@ -1,4 +1,4 @@
--- Format 1. A later format adds a script of its own, and leaves this one as it is.
+-- The tables of the first release. A change is a script with the next number, since nodes have run this one.
 -- Times are Unix milliseconds.
 
 CREATE TABLE uptime (milliseconds INTEGER NOT NULL) STRICT; -- how long the node has run: a clock that cannot jump
@@ -135,3 +135,17 @@ CREATE TABLE imports ( -- files in watched folders that are dealt with
     fingerprint TEXT NOT NULL, -- a hash of path, size and time, as a path may name a patient
     PRIMARY KEY (folder, fingerprint)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE reviews ( -- corrections that are not yet signed
+    job_id  TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    draft   TEXT NOT NULL -- JSON; an impression may name the patient
+) STRICT;
+CREATE TRIGGER review_expired AFTER UPDATE OF removed ON jobs WHEN new.removed BEGIN
+    DELETE FROM reviews WHERE job_id = new.id;
+END;
+
+CREATE TABLE tallies ( -- what became of the model's findings in a signed report; outlives its folder
+    job_id TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+    tally  TEXT NOT NULL -- JSON
+) STRICT;
