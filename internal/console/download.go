@@ -9,12 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/picture"
 )
 
 // plainPDF is no file of a job: it is taken out of the DICOM object that holds it.
@@ -99,15 +99,21 @@ func (c *console) download(r *request) error {
 	return nil
 }
 
-const retractedMark = "RETRACTED: DO NOT USE"
-
 // markRetracted marks the forms that people read. A DICOM object stays as it is, since its UID names those bytes.
 func markRetracted(name string, content io.ReadSeeker) (io.ReadSeeker, error) {
-	if name != analyze.ReportFile {
+	if name != analyze.ReportFile && name != plainPDF {
 		return content, nil
 	}
-	text, err := io.ReadAll(content)
-	return strings.NewReader(retractedMark + "\n\n" + string(text)), err
+	marked, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	if name == plainPDF {
+		marked, err = picture.StampRetracted(marked)
+	} else {
+		marked = append([]byte(picture.RetractedMark+"\n\n"), marked...)
+	}
+	return bytes.NewReader(marked), err
 }
 
 func (r *request) attach(name, contentType string) {

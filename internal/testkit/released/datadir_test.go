@@ -31,6 +31,28 @@ func TestTheBackupIsRestoredWhole(t *testing.T) {
 	checkDataFolder(n)
 }
 
+func TestAReportThatTheReleaseSignedFollowsItsScanToAMergedID(t *testing.T) {
+	t.Parallel()
+	n := startSample(t)
+	type job struct{ ID, Scan, State, Accession string }
+	command := func(args ...string) string {
+		return dentinel(t, append(args, "--config", n.settings(), "--json")...)
+	}
+	files := must.Get(filepath.Glob(filepath.Join(unpack(t, n.Dir, "scan"), "scan", "*")))
+	peertest.DCMTK(t, "dcmodify", append([]string{"--no-backup", "--modify", "PatientID=MERGED-7"}, files...)...)
+	peertest.DCMTK(t, "storescu",
+		append([]string{"-aet", "CBCT1", "-aec", "DENTINEL", "127.0.0.1", peertest.Port(n.Address)}, files...)...)
+	n.Await(1, "job held")
+
+	reissued := decode[job](t, command("jobs", "correct-identity", signedJob, "--offered", "--accession", "A7"))
+	if old := decode[job](t, command("jobs", "show", signedJob)); old.State != "retracted" || old.Scan == reissued.Scan ||
+		reissued.Accession != "A7" {
+		t.Errorf("the signed job is %+v, and the new one %+v", old, reissued)
+	}
+	wantText(t, "the reissued PDF", n.pdfText(reissued.ID), "MERGED-7", "A7", "Sample Reporter", "12.2 mm")
+	wantText(t, "the old PDF", n.pdfText(signedJob), "PHANTOM-2", "RETRACTED")
+}
+
 // checkDataFolder reads all that the folder holds, and then finishes the work that the release left unfinished.
 func checkDataFolder(n *node) {
 	// The held scan is analysed with the sample bundle, so that a new built-in model changes nothing here.
@@ -108,11 +130,16 @@ func checkAmendment(n *node) {
 	draft := decode[struct{ Version int }](n.t, n.api("GET /jobs/"+signedJob+"/review", ""))
 	n.api("POST /jobs/"+signedJob+"/sign", fmt.Sprintf(`{"version": %d}`, draft.Version))
 	amended := decode[struct{ Successor string }](n.t, n.api("GET /jobs/"+signedJob, "")).Successor
-	pdf := filepath.Join(n.Dir, "amended.pdf")
-	must.Succeed(n.t, os.WriteFile(pdf, []byte(n.api("GET /jobs/"+amended+"/files/report.pdf", "")), 0o600))
-	text := peertest.Run(n.t, peertest.Tool(n.t, "pdftotext", "poppler-utils"), pdf, "-")
-	wantText(n.t, "the amended PDF", strings.Join(strings.Fields(text), " "),
+	wantText(n.t, "the amended PDF", n.pdfText(amended),
 		"PHANTOM-2", "Sample Reporter", "Review tooth 37 in six months.", "37 and 47", "12.2 mm")
+}
+
+// pdfText returns the text of a job's PDF, with single spaces.
+func (n *node) pdfText(id string) string {
+	pdf := filepath.Join(n.Dir, id+".pdf")
+	must.Succeed(n.t, os.WriteFile(pdf, []byte(n.api("GET /jobs/"+id+"/files/report.pdf", "")), 0o600))
+	text := peertest.Run(n.t, peertest.Tool(n.t, "pdftotext", "poppler-utils"), pdf, "-")
+	return strings.Join(strings.Fields(text), " ")
 }
 
 // checkHeldScan has the stored instances analysed.
