@@ -37,8 +37,12 @@ var (
 const (
 	faultsEachRound = 10
 	chaosSlices     = 16
-	chaosSettings   = "dicom: {quiet: 400ms, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]\ndestinations: [%s]\n%s"
 	sendEverything  = "send: [sr, text_sr, seg, pdf, image, source]"
+
+	chaosSettings = `dicom: {quiet: 400ms, incomplete_after: 1h}
+modalities: [{ae_title: CBCT}, {ae_title: DESK}, {ae_title: TRIAL, shadow: true}]
+destinations: [%s]
+%s`
 )
 
 func TestChaosOnOneMachine(t *testing.T) {
@@ -105,6 +109,7 @@ type chaos struct {
 	t      *testing.T
 	node   *nodetest.Node
 	pacs   *pacs
+	people *people
 	menu   []fault
 	random *rand.Rand
 	pixels map[string]string // the checksum of each scan, by study
@@ -114,7 +119,15 @@ type chaos struct {
 
 func newChaos(t *testing.T, settings string) *chaos {
 	n, p := anotherNode(t), newPACS(t)
-	n.Configure(chaosSettings, p.entry("pacs", sendEverything), settings).Start()
+	c := &chaos{
+		t: t, node: n, pacs: p, random: rand.New(rand.NewPCG(*seed, 0)), pixels: map[string]string{}, tally: map[string]int{},
+	}
+	c.people = newPeople(c)
+	destinations := []string{p.entry("pacs", "modalities: [CBCT], "+sendEverything)}
+	for _, name := range wards {
+		destinations = append(destinations, c.people.destination(name))
+	}
+	n.Configure(chaosSettings, strings.Join(destinations, ", "), settings).Start()
 	var server *dimse.Server
 	up := func() {
 		server = &dimse.Server{Log: slog.New(slog.DiscardHandler),
@@ -136,25 +149,29 @@ func newChaos(t *testing.T, settings string) *chaos {
 	}
 	up()
 	t.Cleanup(down)
-	full := func() {
-		p.setRefusal(func(string) error { return &dimse.StatusError{Status: dimse.StatusOutOfResources} })
+	refuse := func(refusal func(string) error) {
+		p.setRefusal(refusal)
+		for _, ward := range c.people.wards {
+			ward.setRefusal(refusal)
+		}
 	}
+	full := func() { refuse(func(string) error { return &dimse.StatusError{Status: dimse.StatusOutOfResources} }) }
 	// Most kills are to meet a node at work, however long a busy machine takes to start one.
-	restart := kill("node", n)
+	restart := c.people.inMidAction(kill("node", n))
 	restart.heal = func() { n.Start() }
-	return &chaos{
-		t: t, node: n, pacs: p, random: rand.New(rand.NewPCG(*seed, 0)), pixels: map[string]string{}, tally: map[string]int{},
-		menu: []fault{
-			kill("node", n), restart, restart, restart,
-			{"PACS down", p, down, up}, {"PACS full", p, full, func() { p.setRefusal(nil) }},
-		},
+	c.menu = []fault{
+		kill("node", n), restart, restart, restart,
+		{"PACS down", p, down, up},
+		{"PACS full", p, full, func() { refuse(nil) }},
 	}
+	return c
 }
 
-// run has each scanner send a scan in each round. A round ends once they have, and reports are flowing again;
-// its other scans are still on their way when the next round's faults begin.
+// run has each scanner send a scan in each round, while people play their stories. A round ends once all have finished,
+// and reports are flowing again; its other scans are still on their way when the next round's faults begin.
 func (c *chaos) run() {
 	for done := 0; done < *faults; done += faultsEachRound {
+		c.people.begin(done)
 		var sending atomic.Int64
 		for sender := range *senders {
 			images, pixels := noisy(fmt.Sprint(done, "/", sender), "slow", chaosSlices)
@@ -163,11 +180,15 @@ func (c *chaos) run() {
 			sending.Add(1)
 			go func() {
 				defer sending.Add(-1)
-				c.send(images, pace, sender%2 == 0)
+				c.send("CBCT", images, pace, sender%2 == 0)
 			}()
 		}
 		c.wreak(min(faultsEachRound, *faults-done))
 		c.await("the scanners to finish", func() bool { return sending.Load() == 0 })
+		c.await("the people to finish", func() bool {
+			c.people.proceed()
+			return c.people.busy.Load() == 0
+		})
 		c.await("the last round's reports, and one more", func() bool { return c.reported() > len(c.pixels)-*senders })
 	}
 	c.verify()
@@ -219,7 +240,7 @@ func (c *chaos) wreak(count int) {
 
 // send tries until it has a clean release. A scanner that resumes trusts each success, and never sends that slice
 // again.
-func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) {
+func (c *chaos) send(title string, images []*dicom.Dataset, pace time.Duration, resumes bool) {
 	ctx := c.t.Context()
 	instances := make([]dimse.Instance, len(images))
 	for i, image := range images {
@@ -229,7 +250,7 @@ func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) 
 		}))
 	}
 	for stored := 0; retry.Sleep(ctx, 100*time.Millisecond); {
-		client, err := dimse.Remote{Address: c.node.Address, CallingAE: "CBCT", CalledAE: "DENTINEL"}.Dial(ctx, instances)
+		client, err := dimse.Remote{Address: c.node.Address, CallingAE: title, CalledAE: "DENTINEL"}.Dial(ctx, instances)
 		if err != nil {
 			continue
 		}
@@ -254,25 +275,15 @@ func (c *chaos) send(images []*dicom.Dataset, pace time.Duration, resumes bool) 
 // verify wants one set of results for each scan, made from all its pixels, and one content under each UID.
 func (c *chaos) verify() {
 	t, want := c.t, len(c.pixels)*(chaosSlices+len(sr.Kinds()))
-	objects := map[string][]byte{}
-	c.await("every object", func() bool {
-		for _, object := range c.pacs.held("") {
-			objects[object.String(dicom.SOPInstanceUID)] = nil
-		}
-		return len(objects) >= want
-	})
+	c.await("every object", func() bool { return len(slices.Compact(uidsOf(c.pacs.held("")...))) >= want })
+	revisions := len(c.pixels) + c.people.verify()
 	c.await("an empty scratch folder", func() bool { return !holds(filepath.Join(c.node.Dir, "data", datadir.Work)) })
 	arrived := c.pacs.held("")
-	for _, object := range arrived {
-		uid, file := object.String(dicom.SOPInstanceUID), encode(object)
-		if objects[uid] != nil && !bytes.Equal(objects[uid], file) {
-			t.Errorf("%s names two different objects", uid)
-		}
-		objects[uid] = file
-	}
-	if results := entries(c.node, datadir.Results); len(objects) != want || len(results) != len(c.pixels) ||
+	wantOneContentEach(t, arrived)
+	objects := len(slices.Compact(uidsOf(arrived...)))
+	if results := entries(c.node, datadir.Results); objects != want || len(results) != revisions ||
 		len(c.pacs.held(notice)) > 0 {
-		t.Errorf("%d objects and %d sets of results, want %d and %d", len(objects), len(results), want, len(c.pixels))
+		t.Errorf("%d objects and %d sets of results, want %d and %d", objects, len(results), want, revisions)
 	}
 	for _, report := range c.pacs.held("sr") {
 		r := requestOf(report)
@@ -286,5 +297,16 @@ func (c *chaos) verify() {
 	}
 	t.Logf("seed %d: %v", *seed, c.tally)
 	t.Logf("%d scans, %d runs begun; %d objects in the PACS, and %d identical repeats",
-		len(c.pixels), c.node.Count("msg=analysing"), len(objects), len(arrived)-len(objects))
+		len(c.pixels), c.node.Count("msg=analysing"), objects, len(arrived)-objects)
+}
+
+func wantOneContentEach(t *testing.T, arrived []*dicom.Dataset) {
+	contents := map[string][]byte{}
+	for _, object := range arrived {
+		uid, file := object.String(dicom.SOPInstanceUID), encode(object)
+		if contents[uid] != nil && !bytes.Equal(contents[uid], file) {
+			t.Errorf("%s names two different objects", uid)
+		}
+		contents[uid] = file
+	}
 }
