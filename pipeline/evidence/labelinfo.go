@@ -21,6 +21,8 @@ type LabelInfo struct {
 	Kind  Kind
 	// Name is the label in plain words, for a menu or a table.
 	Name string
+	// BeyondPaper is set if the label is not among the paper's 31, over which the merged set-F1 is taken.
+	BeyondPaper bool
 
 	// Topic follows "No evidence of" and "Not assessed" in a report.
 	Topic string
@@ -39,6 +41,8 @@ type LabelInfo struct {
 	OfScan bool
 	// Mark is drawn on the pictures. It is zero for a label that has no place to point at.
 	Mark Mark
+	// Widespread is set if the finding usually holds at many teeth at once. The pictures do not show each of them.
+	Widespread bool
 	// Diagnosis and ICD10 are how a completed dental record states the finding, if it is a diagnosis.
 	Diagnosis, ICD10 string
 

@@ -44,6 +44,25 @@ const (
 	RightCanalBuccal    Label = "right_IAC_predominantly_buccal"
 )
 
+// The labels of one position that the paper does not have.
+const (
+	// RootlessTooth is a tooth of a denture or a scan template over a gap. The position is absent, and also has a
+	// Missing finding. The pontic of a fixed bridge is ProsthesisRelated.
+	RootlessTooth Label = "rootless_tooth"
+	// Post is a post in a root canal.
+	Post Label = "post"
+	// Appliance is a bracket, a band or a wire. Each tooth that carries one has a finding.
+	Appliance Label = "orthodontic_appliance"
+	// BoneLoss is bone that lies over 4 mm below a tooth's neck.
+	BoneLoss Label = "bone_loss"
+)
+
+// The label of the scan as a whole that the paper does not have.
+const (
+	// ExtraTooth is a retained primary tooth or a supernumerary one. It has a side and a place, but no number.
+	ExtraTooth Label = "extra_tooth"
+)
+
 // The marks that several labels share.
 var (
 	lesionMark    = Mark{"Le", "lesion", attention}
@@ -131,6 +150,37 @@ var labelTable = []LabelInfo{
 		Mark: lesionMark, Impression: 20, Diagnosis: "tooth-associated lesion",
 	},
 	{
+		Label: RootlessTooth, Kind: ToothKind, Name: "Denture or template tooth", BeyondPaper: true,
+		Topic: "denture or template teeth",
+		One:   "rootless denture or template tooth", Many: "rootless denture or template teeth",
+		Code: private("ROOTLESS_TOOTH", "Rootless tooth of a denture or a scan template"), Site: siteJaw,
+		Mark: Mark{"T", "denture or template tooth", treatment}, Impression: 90,
+	},
+	{
+		Label: Post, Kind: ToothKind, Name: "Post", BeyondPaper: true,
+		Topic: "root canal posts", One: "root canal post", Many: "root canal posts",
+		Is: "has a root canal post", Are: "have root canal posts",
+		Code: private("POST", "Post in a root canal"), Site: siteTooth,
+		Mark: Mark{"Po", "post", treatment}, Impression: 100,
+		NeedsTooth: true,
+	},
+	{
+		Label: Appliance, Kind: ToothKind, Name: "Orthodontic appliance", BeyondPaper: true,
+		Topic: "orthodontic appliances", One: "fixed orthodontic appliance",
+		Is: "carries a fixed orthodontic appliance", Are: "carry a fixed orthodontic appliance",
+		Code: private("ORTHO_APPLIANCE", "Fixed orthodontic appliance"), Site: siteTooth,
+		Mark: Mark{"O", "orthodontic appliance", treatment}, Widespread: true,
+		NeedsTooth: true,
+	},
+	{
+		Label: BoneLoss, Kind: ToothKind, Name: "Bone loss at a tooth", BeyondPaper: true,
+		Topic: "marginal bone loss", One: "marginal bone loss",
+		Is: "shows marginal bone loss", Are: "show marginal bone loss",
+		Code: private("BONE_LOSS", "Marginal bone loss"), Site: siteTooth,
+		Mark: boneLossMark, Widespread: true,
+		NeedsTooth: true,
+	},
+	{
 		Label: MaxillaPartiallyIncluded, Kind: GlobalKind, Name: "Maxilla only partly in view",
 		Topic: "extent of the maxilla in the scan",
 		Code:  private("MAXILLA_PARTIAL", "Maxilla only partly included"), Site: siteMaxilla, OfScan: true,
@@ -201,6 +251,13 @@ var labelTable = []LabelInfo{
 		Topic: "image degradation", One: "artefacts or poor image quality",
 		Code: sct("47973001", "Artifact"), Site: siteJaw, OfScan: true,
 		Impression: 100,
+	},
+	{
+		Label: ExtraTooth, Kind: GlobalKind, Name: "Retained primary or extra tooth", BeyondPaper: true,
+		Topic: "retained primary or supernumerary teeth",
+		One:   "retained primary or supernumerary tooth", Many: "retained primary or supernumerary teeth",
+		Code: private("EXTRA_TOOTH", "Retained primary or supernumerary tooth"), Site: siteJaw,
+		Mark: Mark{"+", "primary or extra tooth", attention}, Impression: 50,
 	},
 	{
 		Label: Tooth38CloseToCanal, Kind: RelationKind, Name: "Tooth 38 close to the canal",

@@ -16,6 +16,9 @@ const (
 	BoneWidthMM   = "bone_width_mm"   // at a gap, across the ridge
 	SizeMM        = "size_mm"         // greatest extent of a lesion
 	SpanMM        = "span_mm"         // of a bridge, along the arch
+	ApexGapMM     = "apex_gap_mm"     // by which a root filling ends short of the apex, the greatest among the canals
+	BoneLossMM    = "bone_loss_mm"    // from a tooth's neck, the cemento-enamel junction, to the crest
+	ThicknessMM   = "thickness_mm"    // of a sinus's lining or fluid
 	ResolutionMM  = "resolution_mm"   // the voxel size at which the finding's other measurements were made
 )
 
@@ -51,6 +54,15 @@ var measurementTable = []MeasurementInfo{
 		DistanceMM, "distance to the canal", dcm("121206", "Distance"),
 		[]Label{ToothCloseToCanal, LesionCloseToCanal, Implant},
 	},
+	{
+		ApexGapMM, "distance from filling to apex", private("APEX_GAP", "Distance from the root filling to the apex"),
+		[]Label{EndodonticTreatment},
+	},
+	{
+		BoneLossMM, "distance from neck to crest",
+		private("NECK_TO_CREST", "Distance from the cemento-enamel junction to the crest"), []Label{BoneLoss},
+	},
+	{ThicknessMM, "thickness", private("THICKNESS", "Thickness of the lining or fluid"), []Label{SinusPathology}},
 	{ResolutionMM, "resolution", private("RESOLUTION", "Resolution of the measurement"), nil},
 }
 

@@ -59,7 +59,7 @@ type Tooth struct {
 	Reason     string  `json:"reason,omitempty"`
 }
 
-// Label names a kind of finding, as Tables 5–7 of the EviDent-CBCT paper spell it.
+// Label names a kind of finding, as Tables 5–7 of the EviDent-CBCT paper spell it if they have it.
 type Label string
 
 // Side is the patient's left or right.
@@ -95,6 +95,8 @@ type Finding struct {
 	Calipers map[string]Caliper `json:"calipers,omitempty"`
 	// Withheld gives the reason for each measurement that the finding would have, but could not be given.
 	Withheld map[string]string `json:"withheld,omitempty"`
+	// Details holds what is said of the finding in words, such as an impacted third molar's Direction.
+	Details map[string]string `json:"details,omitempty"`
 }
 
 // Caliper is the two points between which a length was taken.

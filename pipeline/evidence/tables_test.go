@@ -70,10 +70,30 @@ func TestEachMeasurementHasACompleteRow(t *testing.T) {
 	}
 }
 
+func TestEachDetailHasACompleteRow(t *testing.T) {
+	for i, row := range detailTable {
+		twin := slices.IndexFunc(detailTable, func(o DetailInfo) bool {
+			return o.Name == row.Name && o.Value == row.Value || o.Words == row.Words || o.Code.Value == row.Code.Value
+		})
+		if twin != i || row.Words == "" || !validCode(row.Concept) || !validCode(row.Code) {
+			t.Errorf("%s %q lacks a concept, or a value, words or a code of its own", row.Name, row.Value)
+		}
+	}
+}
+
+func TestThePaperHasThirtyOneLabels(t *testing.T) {
+	if n := len(slices.DeleteFunc(Labels(), func(l Label) bool { return l.Info().BeyondPaper })); n != 31 {
+		t.Errorf("%d labels are called the paper's", n)
+	}
+}
+
 func TestEachConstantHasARow(t *testing.T) {
 	for file, known := range map[string]func(string) bool{
 		"labels.go":       func(name string) bool { return Label(name).Kind() != 0 },
 		"measurements.go": func(name string) bool { return slices.Contains(Measurements(), name) },
+		"details.go": func(name string) bool {
+			return slices.ContainsFunc(detailTable, func(d DetailInfo) bool { return d.Name == name || d.Value == name })
+		},
 	} {
 		source, err := os.ReadFile(file)
 		constants := regexp.MustCompile(`(?m)^\t[A-Z]\w+ +(?:Label )?= "(\w+)"`).FindAllStringSubmatch(string(source), -1)
