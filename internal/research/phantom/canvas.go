@@ -31,6 +31,9 @@ const (
 	titanium
 	granuloma
 	plastic
+	post
+	steel
+	templateTooth
 	firstBone
 )
 

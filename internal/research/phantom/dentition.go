@@ -66,6 +66,7 @@ type site struct {
 	crest  float64 // distance from the plane of the bite to the bone
 
 	crowned, filled, rootFilled, decayed, fractured bool
+	primary, post, bracket, template                bool
 	bridge                                          []*site // all of the bridge that it is part of
 	screw                                           struct{ length, diameter float64 }
 }
@@ -231,7 +232,7 @@ func newExtras(r dice, h history, j *jaw) []*site {
 			if position > 3 {
 				extra.form = newForm(r, j.upper, 5, 0.7)
 			}
-			extra.form.length, extra.form.crown = 13, 5.5
+			extra.primary, extra.form.length, extra.form.crown = true, 13, 5.5
 			s.kind, s.form.length, s.pose = impacted, 12, s.pose.moved(r3.Vec{Z: 14})
 			extras = append(extras, extra)
 		case slices.Contains(h.traits, ExtraTooth) && s.number == 35:

@@ -14,6 +14,7 @@ type jaw struct {
 	arch   *arch
 	sites  []*site
 	extras []*site
+	crest  curve // distance from the bite to the bone, along the arch
 	// By place along the arch and distance from the bite: depth inside the jaw's outline seen from
 	// the side, half its thickness, and how far its middle lies towards the cheek.
 	outline, thickness, shift table
@@ -24,12 +25,12 @@ func newJaw(r dice, h history, upper bool, at pose) *jaw {
 	j := &jaw{upper: upper, pose: at, arch: newArch(r, upper), height: r.normal(1, 0.05), ramus: r.normal(1, 0.08)}
 	j.sites = newSites(r, h, j)
 	j.extras = newExtras(r, h, j)
-	var crest, lean curve
+	var lean curve
 	for _, s := range j.sites {
-		crest = append(crest, [2]float64{s.along, s.crest})
+		j.crest = append(j.crest, [2]float64{s.along, s.crest})
 		lean = append(lean, [2]float64{s.along, j.arch.buccal.at(s.socket.X, s.socket.Y) / 14})
 	}
-	outline := j.outlineOver(crest)
+	outline := j.outlineOver(j.crest)
 	stout, chin := r.normal(1, 0.07), r.between(0, 4)
 	over := func(f func(s, d float64) float64) table { return tabulate(-archReach, archReach, -45, 50, f) }
 	j.outline = over(outline.depth)

@@ -43,11 +43,11 @@ func labelOf(t tissue, owner uint8) uint8 {
 		return anatomy.LeftCanal
 	case sinusAir, mucosa:
 		return anatomy.LeftSinus
-	case enamel, dentine, pulp, rootFilling, amalgam, composite:
+	case enamel, dentine, pulp, rootFilling, amalgam, composite, post:
 		return owner
 	case crown:
 		return anatomy.Crown
-	case ponticBody:
+	case ponticBody, templateTooth:
 		return anatomy.Pontic
 	case titanium:
 		return anatomy.Implant
@@ -76,6 +76,8 @@ func (p *Phantom) Tissues(grid volume.Grid) ([]byte, Legend) {
 		ligament: "ligament", lamina: "lamina", enamel: "enamel", dentine: "dentine", pulp: "pulp",
 		rootFilling: "root_filling", amalgam: "amalgam", composite: "composite", crown: "crown", ponticBody: "pontic",
 		titanium: "implant", granuloma: "lesion", plastic: "plastic",
+		// The network that numbers teeth has no classes for these, so they take the names of the nearest.
+		post: "root_filling", steel: "metal", templateTooth: "pontic",
 	}}
 	for _, bone := range []string{"mandible", "maxilla", "condyle", "other_bone"} {
 		for layer := range layers {

@@ -32,6 +32,9 @@ func (p *Phantom) paint(grid volume.Grid) *canvas {
 			paintSite(c, j.pose.holding(s.pose), s)
 		}
 	}
+	for _, j := range p.jaws() {
+		paintDevices(c, j)
+	}
 	p.paintCanals(c)
 	return c
 }
@@ -127,6 +130,9 @@ func (j *jaw) bone() tissue {
 	return mandible
 }
 
+// socketRim is how far below a tooth's own crest its socket begins, where the jaw itself is lower.
+const socketRim = 2
+
 // paintSocket wraps a root in bone, and lines that with lamina dura and ligament.
 func paintSocket(c *canvas, j *jaw, s *site) {
 	if !s.kind.natural() {
@@ -136,7 +142,7 @@ func paintSocket(c *canvas, j *jaw, s *site) {
 	c.visit(frame, s.solid().grown(1.2), func(o int, q r3.Vec, depth float64) {
 		t := c.tissues[o]
 		if !t.jawBone() {
-			if s.pose.outward(q).Z*j.rootward() < s.crest+2 || t == ligament || t == lamina {
+			if s.pose.outward(q).Z*j.rootward() < s.crest+socketRim || t == ligament || t == lamina {
 				return
 			}
 			c.tissues[o] = j.bone()

@@ -67,6 +67,10 @@ func New(seed uint64, traits ...Trait) *Phantom {
 		p.erased = [2]float64{36, 54}
 	}
 	p.lesions = newLesions(r, h, p.upper, p.lower)
+	if len(traits) == 0 {
+		// This stream gives none to seeds 1 to 4, on which the demo, the benchmarks and many tests rest.
+		p.addDevices(newDice(seed, 27))
+	}
 	return p
 }
 

@@ -76,7 +76,10 @@ func TestASoundMouthLacksOnlyThirdMolarsAndIsLopsided(t *testing.T) {
 func TestPhantomsShowEveryLabel(t *testing.T) {
 	mandibleOnly, halfMaxilla := Field([3]int{100, 100, 50}, 1), Field([3]int{100, 100, 40}, 1)
 	mandibleOnly.Origin.Z -= 32
-	lacking := evidence.Labels()
+	extra := New(1, ExtraTooth).Truth(bothJaws)
+	lacking := slices.DeleteFunc(evidence.Labels(), func(label evidence.Label) bool {
+		return label == evidence.ExtraTooth && has(extra, label)
+	})
 	for seed := uint64(0); seed < 150 && len(lacking) > 0; seed++ {
 		truth := New(seed).Truth([]volume.Grid{bothJaws, mandibleOnly, bothJaws, halfMaxilla}[seed%4])
 		lacking = slices.DeleteFunc(lacking, func(label evidence.Label) bool { return has(truth, label) })

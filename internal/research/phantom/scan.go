@@ -62,6 +62,7 @@ func palette(r dice) [tissueCount]int16 {
 	shares := [tissueCount]float64{
 		nerve: 0.02, canalWall: 0.5, ligament: 0.25, lamina: 0.7, enamel: 1.55, dentine: 1, pulp: 0.15,
 		rootFilling: 3.4, amalgam: 7, composite: 2.6, crown: 5, ponticBody: 5, titanium: 4, granuloma: 0.04, plastic: 0.15,
+		post: 6, steel: 6, templateTooth: 2.2,
 	}
 	cortex, marrow, thickness := r.between(0.85, 1.05), r.between(0.15, 0.35), r.between(1.4, 2.4)
 	for t := firstBone; t < tissueCount; t++ {

@@ -132,6 +132,8 @@ func (s *site) tissueAt(q r3.Vec, depth float64) tissue {
 	switch {
 	case s.crowned && q.Z < f.crown && (depth < 1.5 || q.Z < 3):
 		return crown
+	case s.post && depth > 0.4 && f.inPost(q):
+		return post
 	case s.filled && length(q.X/(0.33*f.width), q.Y/(0.24*f.thickness), (q.Z-2.5)/2.6) < 1:
 		return pick(newDice(uint64(s.number), math.Float64bits(s.along)), amalgam, composite)
 	case s.decayed && length(q.X-f.width/2+0.8, q.Y, q.Z-0.5*f.crown) < 2.3:
@@ -148,11 +150,14 @@ func (s *site) tissueAt(q r3.Vec, depth float64) tissue {
 	return dentine
 }
 
+// canalEnd is how far short of the apex a root canal, and so its filling, ends.
+const canalEnd = 0.4
+
 func (f form) inPulp(q r3.Vec, depth float64) bool {
 	if length(q.X/(0.17*f.width), q.Y/(0.2*f.thickness), (q.Z-f.crown)/2.2) < 1 {
 		return true
 	}
-	if q.Z < f.crown || depth < 0.4 {
+	if q.Z < f.crown || depth < canalEnd {
 		return false
 	}
 	_, toCanal := f.rootDepth(q)

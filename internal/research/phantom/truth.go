@@ -15,6 +15,7 @@ const (
 	closeToCanal = 2.0
 	lowRidge     = 10.0 // bone above the canal or below the sinus
 	veryLowRidge = 5.0
+	lostBone     = 4.0 // from a tooth's neck to the crest
 )
 
 // Truth returns the record that a faultless analysis of a scan over this grid would give.
@@ -33,6 +34,7 @@ func (p *Phantom) Truth(grid volume.Grid) evidence.Record {
 		for _, s := range j.sites {
 			t.site(j, s)
 		}
+		t.extras(j)
 	}
 	for _, l := range p.lesions {
 		t.lesion(l)
@@ -40,7 +42,10 @@ func (p *Phantom) Truth(grid volume.Grid) evidence.Record {
 	for i, side := range []evidence.Side{evidence.Right, evidence.Left} {
 		s := p.sinuses[i]
 		if at := p.upper.pose.outward(vec(24.5*sides[i], 33, s.floor+4)); s.lining > 0 && t.sees(at) {
-			t.add(evidence.Finding{Label: evidence.SinusPathology, Side: side, At: point(at)})
+			t.add(evidence.Finding{
+				Label: evidence.SinusPathology, Side: side, At: point(at),
+				Measurements: map[string]float64{evidence.ThicknessMM: s.lining},
+			})
 		}
 		course := map[bool]string{true: "lingual", false: "buccal"}[p.canals[i].lingual]
 		if t.sees(p.lower.pose.outward(p.canals[i].molars)) && p.showsCanal(p.canals[i].molars) {
@@ -123,10 +128,18 @@ func (t *truth) site(j *jaw, s *site) {
 		values{evidence.LengthMM: s.screw.length, evidence.DiameterMM: s.screw.diameter})
 	add(s.crowned, evidence.Crown, inCrown, nil)
 	add(s.filled, evidence.Restoration, inCrown, nil)
-	add(s.rootFilled, evidence.EndodonticTreatment, socket, nil)
+	add(s.rootFilled, evidence.EndodonticTreatment, socket, values{evidence.ApexGapMM: canalEnd})
 	add(s.kind == impacted, evidence.Impacted, center, values{
 		evidence.AngleDeg: math.Acos(math.Abs(s.pose.axes[2].Z)) * 180 / math.Pi,
 	})
+	if s.kind == impacted && s.number.ThirdMolar() {
+		t.record.Findings[len(t.record.Findings)-1].Details = t.details(j, s)
+	}
+	loss, neck := s.boneLoss(j), frame.outward(r3.Vec{Z: s.form.crown})
+	add(s.kind == erupted && loss > lostBone, evidence.BoneLoss, neck, values{evidence.BoneLossMM: loss})
+	add(s.post, evidence.Post, frame.outward(s.form.postCenter(0.2)), nil)
+	add(s.bracket, evidence.Appliance, frame.outward(s.form.bracketPlace()), nil)
+	add(s.template, evidence.RootlessTooth, inCrown, nil)
 	add(s.decayed, evidence.Caries, inCrown, nil)
 	add(s.kind == remnant, evidence.RootRemnant, socket, nil)
 	add(s.fractured, evidence.RootFracture, socket, nil)
@@ -146,6 +159,29 @@ func (t *truth) site(j *jaw, s *site) {
 			t.add(evidence.Finding{
 				Label: label, Side: s.number.Side(), At: point(at), Measurements: values{evidence.DistanceMM: distance},
 			})
+		}
+	}
+}
+
+// boneLoss is the greater of the distances from a tooth's neck to the bone on its mesial and distal sides.
+// Beside a gap the bone falls away.
+func (s *site) boneLoss(j *jaw) (greatest float64) {
+	for _, distal := range sides {
+		aside := distal * s.form.width / 2 * crownWidth.at(1)
+		neck := s.pose.outward(vec(aside, 0, s.form.crown))
+		crest := min(j.crest.at(s.along+aside*math.Copysign(1, s.along)), s.crest+socketRim)
+		greatest = max(greatest, crest-neck.Z*j.rootward())
+	}
+	return greatest
+}
+
+// extras states the supernumerary teeth. A child's primary teeth are not retained ones.
+func (t *truth) extras(j *jaw) {
+	for _, s := range j.extras {
+		at := j.pose.holding(s.pose).outward(r3.Vec{Z: 0.42 * s.form.length})
+		side := map[bool]evidence.Side{true: evidence.Left, false: evidence.Right}[s.along > 0]
+		if !s.primary && t.sees(at) {
+			t.add(evidence.Finding{Label: evidence.ExtraTooth, Side: side, At: point(at)})
 		}
 	}
 }
