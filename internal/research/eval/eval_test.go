@@ -29,6 +29,17 @@ func TestSetF1AveragesOverCasesFirst(t *testing.T) {
 	}
 }
 
+func TestSetF1IsOverThePapersLabels(t *testing.T) {
+	got, truth := missing(18), missing(18)
+	got.Findings = append(got.Findings, evidence.Finding{Label: evidence.Appliance, Tooth: 11})
+	truth.Findings = append(truth.Findings, evidence.Finding{Label: evidence.Post, Tooth: 21})
+	var tally Tally
+	tally.Add(got, truth)
+	if tally.SetF1() != 1 || tally.Labels[evidence.Appliance].False != 1 || tally.Labels[evidence.Post].Missed != 1 {
+		t.Errorf("set-F1 %g, with %+v", tally.SetF1(), tally.Labels)
+	}
+}
+
 func TestDriftsPairAMirroredToothWithItsTwin(t *testing.T) {
 	gap := func(tooth evidence.FDI, values map[string]float64) evidence.Record {
 		return evidence.Record{Findings: []evidence.Finding{{Label: evidence.Missing, Tooth: tooth, Measurements: values}}}

@@ -35,6 +35,25 @@ func (c Counts) Precision() float64 { return float64(c.Right) / float64(c.Right+
 // Recall is NaN without a true finding.
 func (c Counts) Recall() float64 { return float64(c.Right) / float64(c.Right+c.Missed) }
 
+// OfPaper keeps what a record says of the paper's 31 labels, so that scores stay comparable with the paper's.
+func OfPaper(r evidence.Record) evidence.Record {
+	beyond := func(label evidence.Label) bool { return label.Info().BeyondPaper }
+	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f evidence.Finding) bool { return beyond(f.Label) })
+	r.Negatives = slices.DeleteFunc(slices.Clone(r.Negatives), func(n evidence.Negative) bool { return beyond(n.Label) })
+	return r
+}
+
+// SetCounts compares the findings of two records, over the paper's labels.
+func SetCounts(got, truth evidence.Record) Counts {
+	made, wanted, right := claims(OfPaper(got)), claims(OfPaper(truth)), 0
+	for c := range made {
+		if _, ok := wanted[c]; ok {
+			right++
+		}
+	}
+	return Counts{Right: right, False: len(made) - right, Missed: len(wanted) - right}
+}
+
 // Mean gathers values.
 type Mean struct {
 	Sum float64
@@ -67,11 +86,10 @@ func (t *Tally) Add(got, truth evidence.Record) {
 		t.Labels, t.Errors = map[evidence.Label]Counts{}, map[string]Mean{}
 	}
 	made, wanted := claims(got), claims(truth)
-	right := 0
 	for c := range made {
 		counts := t.Labels[c.label]
 		if _, ok := wanted[c]; ok {
-			counts.Right, right = counts.Right+1, right+1
+			counts.Right++
 		} else {
 			counts.False++
 		}
@@ -84,8 +102,9 @@ func (t *Tally) Add(got, truth evidence.Record) {
 			t.Labels[c.label] = counts
 		}
 	}
-	t.precision.Add(float64(right) / float64(max(len(made), 1)))
-	t.recall.Add(float64(right) / float64(max(len(wanted), 1)))
+	set := SetCounts(got, truth)
+	t.precision.Add(float64(set.Right) / float64(max(set.Right+set.False, 1)))
+	t.recall.Add(float64(set.Right) / float64(max(set.Right+set.Missed, 1)))
 	t.addMeasurements(got, truth)
 	t.addTeeth(got, truth)
 }
@@ -136,6 +155,7 @@ func nearestInArch(r evidence.Record, upper bool, p evidence.Point) (nearest evi
 }
 
 // SetF1 is the paper's merged set-F1: the harmonic mean of the cases' mean precision and mean recall.
+// Only the paper's labels count.
 func (t *Tally) SetF1() float64 {
 	p, r := t.precision.Value(), t.recall.Value()
 	return 2 * p * r / math.Max(p+r, 1e-12)
@@ -145,7 +165,7 @@ func (t *Tally) SetF1() float64 {
 func Constant(truths []evidence.Record) evidence.Record {
 	frequency, example := map[claim]int{}, map[claim]evidence.Finding{}
 	for _, truth := range truths {
-		for c := range claims(truth) {
+		for c := range claims(OfPaper(truth)) {
 			frequency[c]++
 			example[c] = evidence.Finding{Label: c.label, Tooth: c.tooth}
 		}

@@ -72,7 +72,8 @@ func propositions(r report.Reading) (all []proposition) {
 		p := proposition{i >= len(r.Findings), item.Label, place.Position(), place.Laterality()}
 		// Each tooth that a report lists as present is a denial of "missing". These are so many that they would dominate
 		// the score.
-		if presence := p.denied && p.label == evidence.Missing; !presence && !slices.Contains(all, p) {
+		presence := p.denied && p.label == evidence.Missing
+		if !presence && !p.label.Info().BeyondPaper && !slices.Contains(all, p) {
 			all = append(all, p)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dentinel/internal/research/dataset/cases"
+	"dentinel/internal/research/eval"
 	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -74,15 +75,18 @@ func signedReference(r evidence.Record) reference {
 		}
 		return report.Unmentioned
 	}
-	return reference{[]Written{body(report.Render(r))}, r, polarity, true}
+	return reference{[]Written{body(report.Render(eval.OfPaper(r)))}, r, polarity, true}
 }
 
 // masked keeps the findings that lie within the evaluation mask. Silence about a tooth that was in view counts as a
-// denial, but silence about the whole scan or the canal does not.
+// denial, but silence about the whole scan or the canal does not. Nor does a written report's silence about a label
+// that the paper lacks, such as a bracket.
 func (r reference) masked(record evidence.Record) evidence.Record {
 	record.Findings = slices.DeleteFunc(slices.Clone(record.Findings), func(f evidence.Finding) bool {
 		if f.Label.Kind() == evidence.ToothKind {
-			return f.Tooth == 0 || r.polarity(f.Label, f.Tooth) == report.Unknown
+			polarity := r.polarity(f.Label, f.Tooth)
+			return f.Tooth == 0 || polarity == report.Unknown ||
+				polarity == report.Unmentioned && f.Label.Info().BeyondPaper && !r.signed
 		}
 		polarity := r.polarity(f.Label, 0)
 		return polarity != report.Positive && polarity != report.Negative

@@ -20,7 +20,7 @@ func rendered(r *evidence.Record) answer {
 	if r == nil {
 		return answer{}
 	}
-	return answer{unprojected(*r), body(report.Render(*r))}
+	return answer{unprojected(*r), body(report.Render(eval.OfPaper(*r)))}
 }
 
 // A system answers for each trial, given by its place.
@@ -122,18 +122,10 @@ func (s Study) row(ctx context.Context, trials []trial, system system) (Row, err
 	return row, context.Cause(ctx)
 }
 
-// count compares the findings of two records.
-func count(got, truth evidence.Record) (sum eval.Counts) {
-	var tally eval.Tally
-	tally.Add(got, truth)
-	for _, c := range tally.Labels {
-		sum = eval.Counts{Right: sum.Right + c.Right, False: sum.False + c.False, Missed: sum.Missed + c.Missed}
-	}
-	return sum
-}
-
 // setAgreement is the paper's Eq. 7.
-func setAgreement(got, truth evidence.Record) Agreement { return Counts(count(got, truth)).agreement() }
+func setAgreement(got, truth evidence.Record) Agreement {
+	return Counts(eval.SetCounts(got, truth)).agreement()
+}
 
 func compare(a, b Row, patients []string) Difference {
 	return Difference{

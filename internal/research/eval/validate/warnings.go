@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"dentinel/internal/research/eval"
 	"dentinel/pipeline/evidence"
 )
 
@@ -17,8 +18,8 @@ func (s Study) warnings(trials []trial, patients int) (notes []string) {
 		direct, mirrored := 0, 0
 		for _, t := range trials {
 			if r := t.records[m]; r != nil {
-				direct += count(toothFindings(*r, false), t.record).Right
-				mirrored += count(toothFindings(*r, true), t.record).Right
+				direct += eval.SetCounts(toothFindings(*r, false), t.record).Right
+				mirrored += eval.SetCounts(toothFindings(*r, true), t.record).Right
 			}
 		}
 		if mirrored > direct {
