@@ -177,7 +177,7 @@ var labelTable = []LabelInfo{
 		Topic: "marginal bone loss", One: "marginal bone loss",
 		Is: "shows marginal bone loss", Are: "show marginal bone loss",
 		Code: private("BONE_LOSS", "Marginal bone loss"), Site: siteTooth,
-		Mark: boneLossMark, Widespread: true,
+		Mark: boneLossMark, Widespread: true, Impression: 70,
 		NeedsTooth: true,
 	},
 	{

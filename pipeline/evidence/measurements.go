@@ -62,7 +62,10 @@ var measurementTable = []MeasurementInfo{
 		BoneLossMM, "distance from neck to crest",
 		private("NECK_TO_CREST", "Distance from the cemento-enamel junction to the crest"), []Label{BoneLoss},
 	},
-	{ThicknessMM, "thickness", private("THICKNESS", "Thickness of the lining or fluid"), []Label{SinusPathology}},
+	{
+		ThicknessMM, "thickness of lining or fluid", private("THICKNESS", "Thickness of the lining or fluid"),
+		[]Label{SinusPathology},
+	},
 	{ResolutionMM, "resolution", private("RESOLUTION", "Resolution of the measurement"), nil},
 }
 

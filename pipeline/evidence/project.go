@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"maps"
+	"slices"
 )
 
 // A rule finds the findings that the rest of a record rules out.
@@ -82,6 +83,19 @@ func (f Finding) Position() FDI { return cmp.Or(f.Label.Tooth(), f.Tooth) }
 
 // Laterality returns the side that the finding's label, tooth or Side names, or "".
 func (f Finding) Laterality() Side { return cmp.Or(f.Label.Side(), f.Tooth.Side(), f.Side) }
+
+// Repeats reports whether the finding is the osteolytic lesion that another finding gives at a tooth.
+func (f Finding) Repeats(other Finding) bool {
+	return f.Label == OsteolyticLesion && other.Label == LesionRelated && f.At != nil && other.At != nil &&
+		*f.At == *other.At
+}
+
+// WithoutRepeats returns the findings that repeat no other.
+func WithoutRepeats(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
+		return slices.ContainsFunc(findings, f.Repeats)
+	})
+}
 
 // unseen says why the scan cannot show a label at a position, or returns "".
 func (r Record) unseen(label Label, position FDI) string {

@@ -88,7 +88,7 @@ func (r *Reading) position(tooth evidence.FDI) Position {
 		state    evidence.State
 	}{
 		{Positive, labels{evidence.Impacted, evidence.RootRemnant}, evidence.Present},
-		{Positive, labels{evidence.Missing, evidence.Implant}, evidence.Absent},
+		{Positive, labels{evidence.Missing, evidence.Implant, evidence.RootlessTooth}, evidence.Absent},
 		{Negative, labels{evidence.Missing}, evidence.Present},
 		{Positive, needTooth, evidence.Present},
 		{Unknown, labels{evidence.Missing}, evidence.NotAssessed},

@@ -8,18 +8,21 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
-// A claim is what one sentence says: a label, at some teeth or on a side, with one set of measurements.
+// A claim is what one sentence says: a label, at some teeth or on a side, with one set of measurements and details.
 type claim struct {
 	label    evidence.Label
 	teeth    []evidence.FDI
 	side     evidence.Side // empty where the teeth say it
+	seen     appearance    // set if the lesion is worded by its appearance
 	measured string
 	count    int
 	findings []string
 }
 
 func claimOf(f evidence.Finding) claim {
-	c := claim{label: spokenLabel(f.Label), side: f.Laterality(), measured: measurements(f), count: 1}
+	c := claim{
+		label: spokenLabel(f.Label), side: f.Laterality(), seen: appearanceOf(f), measured: particulars(f), count: 1,
+	}
 	if f.ID != "" {
 		c.findings = []string{f.ID}
 	}
@@ -77,7 +80,8 @@ func (c claim) absorbs(other claim) bool {
 		// That some tooth is close to the canal adds nothing once the tooth is named.
 		return (other.side == "" || other.side == c.side) && (other.measured == "" || other.measured == c.measured)
 	}
-	return c.side == other.side && c.measured == other.measured && (c.teeth == nil) == (other.teeth == nil)
+	return c.side == other.side && c.seen == other.seen && c.measured == other.measured &&
+		(c.teeth == nil) == (other.teeth == nil)
 }
 
 func sentences(claims []claim) []Sentence {
@@ -89,7 +93,7 @@ func sentences(claims []claim) []Sentence {
 }
 
 func (c claim) sentence() Sentence {
-	text := c.statement()
+	text := c.statement() + lex.Pick(c.seen != appearance{}, toBeChecked, "")
 	if c.measured != "" {
 		text += " (" + c.measured + ")"
 	}
@@ -113,6 +117,9 @@ func (c claim) statement() string {
 		return c.canal() + " runs a predominantly " + words.One + " course"
 	}
 
+	if c.seen != (appearance{}) {
+		words.One, words.Many = c.seen.one, c.seen.many
+	}
 	if c.teeth != nil {
 		if words.Is != "" {
 			return namedTeeth(c.teeth) + " " + lex.Pick(several, words.Are, words.Is)

@@ -21,13 +21,14 @@ func plausibleRecord(random *rand.Rand) Record {
 	chance := func(p float64) bool { return random.Float64() < p }
 	size := func(from, to int) float64 { return float64(10*from+random.IntN(10*(to-from))) / 10 }
 	add := func(p float64, f Finding) {
-		if f.ID = fmt.Sprint("f", len(record.Findings)+1); f.Measurements != nil {
+		if f.ID, f.Source = fmt.Sprint("f", len(record.Findings)+1), Measured; f.Measurements != nil {
 			f.Measurements[ResolutionMM] = 0.5
 		}
 		if chance(p) {
 			record.Findings = append(record.Findings, f)
 		}
 	}
+	braces, receded := oneOf(random, 0, 0, 0, 0.9), oneOf(random, 0, 0, 0.1, 0.7)
 	record.Teeth = teeth(func(p FDI) Tooth {
 		switch {
 		case chance(0.06):
@@ -35,29 +36,41 @@ func plausibleRecord(random *rand.Rand) Record {
 		case chance(0.15):
 			add(0.4, Finding{Label: Missing, Tooth: p, Measurements: mm{BoneHeightMM: size(3, 18), BoneWidthMM: size(3, 12)}})
 			add(0.3, Finding{Label: Implant, Tooth: p, Measurements: mm{LengthMM: size(8, 14), DiameterMM: size(3, 6)}})
+			add(0.1, Finding{Label: RootlessTooth, Tooth: p})
 			return Tooth{State: Absent}
 		case p.ThirdMolar():
-			add(0.4, Finding{Label: Impacted, Tooth: p, Measurements: mm{AngleDeg: float64(random.IntN(90))}})
+			details := map[string]string{}
+			for range random.IntN(6) {
+				d := oneOf(random, Details()...)
+				details[d.Name] = d.Value
+			}
+			add(0.5, Finding{Label: Impacted, Tooth: p, Measurements: mm{AngleDeg: float64(random.IntN(90))}, Details: details})
 			if !p.Upper() {
 				add(0.5, Finding{Label: ToothCloseToCanal, Tooth: p, Measurements: mm{DistanceMM: size(0, 2)}})
 			}
 		}
+		add(0.04, Finding{Label: EndodonticTreatment, Tooth: p, Measurements: mm{ApexGapMM: size(0, 5)}})
 		add(0.2, Finding{
-			Label: oneOf(random, Crown, Restoration, EndodonticTreatment, Caries, RootRemnant, LesionRelated), Tooth: p,
+			Label: oneOf(random, Crown, Restoration, Caries, RootRemnant, LesionRelated, Post), Tooth: p,
 		})
+		add(braces, Finding{Label: Appliance, Tooth: p})
+		add(receded, Finding{Label: BoneLoss, Tooth: p, Measurements: mm{BoneLossMM: size(4, 9)}})
 		return Tooth{State: Present}
 	})
 	add(0.5, Finding{Label: MaxillaPartiallyIncluded})
 	add(0.3, Finding{Label: oneOf(random, LeftCanalLingual, RightCanalBuccal)})
 	for _, label := range []Label{
 		CondylesNotIncluded, Periodontitis, AtrophyMandible, OsteolyticLesion, OsteoscleroticLesion,
-		SinusPathology, RootFracture,
+		SinusPathology, RootFracture, ExtraTooth,
 	} {
 		switch {
 		case chance(0.3) && label != RootFracture:
 			f := Finding{Label: label}
-			if label == SinusPathology || label == OsteolyticLesion {
+			if label == SinusPathology || label == OsteolyticLesion || label == ExtraTooth {
 				f.Side = oneOf(random, Left, Right)
+			}
+			if label == SinusPathology {
+				f.Measurements = mm{ThicknessMM: size(3, 15)}
 			}
 			add(1, f)
 		case chance(0.5):
@@ -110,6 +123,9 @@ func appending(sentences ...string) corruption {
 
 var figure = regexp.MustCompile(`\d+\.\d`)
 
+const detailWords = `\b(vertical|mesioangular|distoangular|horizontal|inverted|canal \w+( to)? the roots|` +
+	`(no )?bone between tooth and canal)`
+
 var corruptions = map[string]corruption{
 	"tooth": replacing(`\b[1-4][1-8]\b(\.\s|[^.\d]|$)`, func(random *rand.Rand, match string) string {
 		return fmt.Sprint(oneOf(random, Positions()...)) + match[2:]
@@ -139,6 +155,27 @@ var corruptions = map[string]corruption{
 	"finding swapped": exchanging("Implant", "Retained root", "crown", "restoration", "caries", "periodontitis",
 		"osteolytic", "osteosclerotic", "length", "diameter", "height", "width", "endodontically treated", "impacted",
 		"sinuses", "condyles"),
+	"detail changed": exchanging("vertical", "inverted", "mesioangular", "distoangular", "horizontal", "not horizontal",
+		"below the", "between the", "no bone between", "bone between", "periapical radiolucency", "osteolytic lesion",
+		"Periapical radiolucency", "Tooth-associated lesion", "Dense bone island", "Osteosclerotic lesion"),
+	"detail dropped": replacing(detailWords+`|, to be checked`, func(*rand.Rand, string) string { return "" }),
+	"detail added": replacing(`\)?\.\n`, func(random *rand.Rand, match string) string {
+		// No record has two values of one detail, so one of these is new.
+		return oneOf(random, ", vertical, inverted", ", canal below the roots, canal between the roots") + match
+	}),
+	"detail moved": func(random *rand.Rand, text string) string {
+		lines := strings.Split(text, "\n")
+		for from, line := range lines {
+			to, detail := random.IntN(len(lines)), regexp.MustCompile(detailWords).FindString(line)
+			if detail != "" && strings.HasSuffix(lines[to], ".") && !strings.Contains(lines[to], detail) {
+				lines[from] = strings.Replace(line, detail, "", 1)
+				lines[to] = strings.TrimSuffix(lines[to], ".") + " (" + detail + ")."
+				break
+			}
+		}
+		return strings.Join(lines, "\n")
+	},
+	"figure dropped": replacing(`\d\.\d mm at \d\d, `, func(*rand.Rand, string) string { return "" }),
 	"finding added": replacing(`\.(\n|$)`, func(random *rand.Rand, match string) string {
 		return fmt.Sprintf(oneOf(random, ". Tooth %d has a root fracture", ", with a root fracture at %d",
 			"; there is a root fracture in position %d", ". No bridge at %d"), oneOf(random, Positions()...)) + match

@@ -11,6 +11,18 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
+// particulars lists a finding's details, and then its measurements.
+func particulars(f evidence.Finding) string {
+	var parts []string
+	for _, detail := range f.KnownDetails() {
+		parts = append(parts, detail.Words)
+	}
+	if measured := measurements(f); measured != "" {
+		parts = append(parts, measured)
+	}
+	return strings.Join(parts, ", ")
+}
+
 // measurements lists a finding's values as "length in bone 10.0 mm, diameter 4.1 mm".
 func measurements(f evidence.Finding) string {
 	values := f.Measurements

@@ -31,7 +31,7 @@ func paraphrases(t *testing.T, path string) []paraphrase {
 
 func TestGuardPassesFaithfulParaphrases(t *testing.T) {
 	// The grammar was widened on the first set. The second gives the figure in the docs.
-	for _, path := range []string{"testdata/paraphrases.json", "testdata/paraphrases2.json"} {
+	for path, least := range map[string]int{"testdata/paraphrases.json": 98, "testdata/paraphrases2.json": 89} {
 		passed := 0
 		for _, p := range paraphrases(t, path) {
 			if _, err := report.CheckSection(p.Record, p.Section, p.Text); err == nil {
@@ -40,7 +40,7 @@ func TestGuardPassesFaithfulParaphrases(t *testing.T) {
 				t.Log(err)
 			}
 		}
-		if t.Log(passed, "of 100 pass in", path); passed < 80 {
+		if t.Log(passed, "of 100 pass in", path); passed < least {
 			t.Fail()
 		}
 	}

@@ -84,15 +84,24 @@ func (r *Reading) take(c guard.Claim, inImpression bool) {
 	}
 	stated := Item{Label: c.Label, Tooth: c.Tooth, Side: c.Side, Reason: c.Reason, Span: c.Sentence}
 	for _, item := range spelledOut(Statement{stated, polarity}) {
-		item.Measurements = maps.Clone(c.Measurements)
+		item.Measurements, item.Details = maps.Clone(c.Measurements), maps.Clone(c.Details)
 		items := r.items(polarity)
 		known := slices.IndexFunc(*items, item.samePlace)
-		switch {
+		isBare := item.Measurements == nil && item.Details == nil
+		switch awaiting := slices.IndexFunc(*items, item.completes); {
+		case c.Presumed && awaiting >= 0:
+			maps.Copy((*items)[awaiting].Measurements, item.Measurements)
 		case known >= 0 && polarity == Positive &&
-			(inImpression || (c.Tooth != 0 && (c.Presumed && (*items)[known].Measurements == nil || item.Measurements == nil))):
+			(inImpression || (c.Tooth != 0 && (c.Presumed && (*items)[known].Measurements == nil || isBare))):
 			r.add(polarity, item)
 		default:
 			*items = append(*items, slices.Repeat([]Item{item}, max(c.Count, 1))...)
 		}
 	}
+}
+
+// completes reports whether an item gives the figure of another, which so far has only its resolution.
+func (i Item) completes(other Item) bool {
+	_, hasResolution := other.Measurements[evidence.ResolutionMM]
+	return i.samePlace(other) && hasResolution && len(other.Measurements) == 1
 }

@@ -37,6 +37,8 @@ type Item struct {
 	// Among confines an item with no Tooth to some positions, such as a quadrant's.
 	Among        []evidence.FDI     `json:"among,omitempty"`
 	Measurements map[string]float64 `json:"measurements,omitempty"`
+	// Details are read only from Dentinel's own reports.
+	Details map[string]string `json:"details,omitempty"`
 	// Degree is that of atrophy: mild, moderate or severe.
 	Degree string `json:"degree,omitempty"`
 	// Hedged marks "probable" and "no definite". What is only possible is not assessed.
@@ -142,6 +144,7 @@ func (r Reading) Record() evidence.Record {
 	for n, i := range r.Findings {
 		f := evidence.Finding{
 			ID: fmt.Sprint("f", n+1), Label: i.Label, Tooth: i.Tooth, Side: i.Side, Measurements: i.Measurements,
+			Details: i.Details,
 		}
 		record.Findings = append(record.Findings, f)
 	}

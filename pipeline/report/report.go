@@ -46,7 +46,8 @@ const (
 
 // Render writes the report of a projected record. The same record always gives the same report.
 func Render(record evidence.Record) Report {
-	resolution, findings := splitResolution(record.Findings)
+	all := record.Findings
+	resolution, findings := splitResolution(evidence.WithoutRepeats(all))
 	record.Findings = findings
 	sections := []Section{
 		{Scan, slices.Concat(caveats(record), observations(record, Scan), resolution)},
@@ -57,11 +58,19 @@ func Render(record evidence.Record) Report {
 		{Limitations, limitations(record)},
 		{Notice, notice(record.Model)},
 	}
+	for _, section := range sections {
+		citeRepeats(section.Sentences, all)
+	}
 	return Report{Sections: slices.DeleteFunc(sections, func(s Section) bool { return len(s.Sentences) == 0 })}
 }
 
 // Describe states one finding by itself, with its measurements and those that were withheld, as a caption.
 func Describe(f evidence.Finding) string { return claimOf(f).sentence().Text + unmeasured(f) }
+
+// Describe is like the function Describe, but in a signed report nothing is left to be checked.
+func (r Report) Describe(f evidence.Finding) string {
+	return lex.Pick(r.Signed, checked(Describe(f)), Describe(f))
+}
 
 const draftTitle = "Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)"
 
@@ -95,7 +104,8 @@ func observations(record evidence.Record, title string) []Sentence {
 	findings := lex.Filter(record.Findings, func(f evidence.Finding) bool {
 		return sectionOf(f) == title && !isGap(f)
 	})
-	return append(sentences(merge(findings)), denials(record, title)...)
+	listed, findings := boneLoss(findings)
+	return slices.Concat(sentences(merge(findings)), listed, denials(record, title))
 }
 
 func sectionOf(f evidence.Finding) string {
@@ -137,8 +147,9 @@ func impression(record evidence.Record) []Sentence {
 		findings := lex.Filter(record.Findings, func(f evidence.Finding) bool {
 			return spokenLabel(f.Label) == label && !isGap(f)
 		})
-		for i := range findings {
+		for i, f := range findings {
 			findings[i].Measurements = nil
+			findings[i].Details = map[string]string{evidence.Direction: f.Details[evidence.Direction]}
 		}
 		said = append(said, sentences(merge(findings))...)
 	}

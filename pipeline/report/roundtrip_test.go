@@ -42,6 +42,9 @@ func claimsOf(r Record) []string {
 	for _, f := range r.Findings {
 		at := "+" + place(f.Label, f.Tooth, f.Side)
 		all = append(all, at)
+		for name, value := range f.Details {
+			all = append(all, fmt.Sprint(at, " ", name, " ", value))
+		}
 		for name, value := range f.Measurements {
 			if len(f.Measurements) > 1 || name != ResolutionMM {
 				step := cmp.Or(map[string]float64{AngleDeg: 1, ResolutionMM: 100}[name], 10)

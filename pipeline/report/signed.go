@@ -26,6 +26,11 @@ func RenderSigned(record evidence.Record, signature Signature) Report {
 	reporter := lex.OneLine(signature.Reporter)
 	r.Signed = reporter != ""
 	for i := range r.Sections {
+		for n, s := range r.Sections[i].Sentences {
+			if r.Signed && r.Sections[i].Title != Notice {
+				r.Sections[i].Sentences[n].Text = checked(s.Text)
+			}
+		}
 		switch said := &r.Sections[i].Sentences; r.Sections[i].Title {
 		case Impression:
 			own := ownWords(signature.Impression, cmp.Or(lex.OneLine(signature.Author), reporter, "the reporter"))
@@ -41,7 +46,7 @@ func RenderSigned(record evidence.Record, signature Signature) Report {
 				(*said)[0].Text = "VERIFIED: drafted automatically, then reviewed and signed by " +
 					strings.TrimSuffix(reporter, ".") + "."
 			}
-			*said = slices.Insert(*said, 1, corrections(record, cmp.Or(reporter, "the reporter"))...)
+			*said = slices.Insert(*said, 1, corrections(record, cmp.Or(reporter, "the reporter"), r.Signed)...)
 		}
 	}
 	return r
@@ -58,12 +63,12 @@ func ownWords(text, author string) []Sentence {
 	return said
 }
 
-func corrections(record evidence.Record, reporter string) []Sentence {
+func corrections(record evidence.Record, reporter string, signed bool) []Sentence {
 	said := sentences(merge(lex.Filter(record.Findings, func(f evidence.Finding) bool {
 		return f.Source == evidence.Reporter
 	})))
-	for i := range said {
-		said[i].Text = "Added or corrected by " + reporter + ": " + said[i].Text
+	for i, s := range said {
+		said[i].Text = "Added or corrected by " + reporter + ": " + lex.Pick(signed, checked(s.Text), s.Text)
 	}
 	return said
 }

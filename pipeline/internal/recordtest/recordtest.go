@@ -28,7 +28,14 @@ func Draw(t *rapid.T) evidence.Record {
 		f := subject(t)
 		f.ID = fmt.Sprint("f", i+1)
 		f.Confidence = rapid.SampledFrom([]float64{0, 0.6, 0.9}).Draw(t, "confidence")
-		names := rapid.SampledFrom([]string{evidence.DistanceMM, evidence.LengthMM, evidence.AngleDeg, evidence.ResolutionMM})
+		f.Source = rapid.SampledFrom([]evidence.Source{evidence.Measured, evidence.Reporter}).Draw(t, "source")
+		if f.Label == evidence.Impacted {
+			f.Details = details(t)
+		}
+		names := rapid.SampledFrom([]string{
+			evidence.DistanceMM, evidence.LengthMM, evidence.AngleDeg, evidence.ResolutionMM,
+			evidence.ApexGapMM, evidence.BoneLossMM, evidence.ThicknessMM,
+		})
 		f.Measurements = rapid.MapOfN(names, rapid.Float64Range(0, 30), 0, 2).Draw(t, "measurements")
 		f.Calipers = rapid.MapOfN(names, rapid.Just(evidence.Caliper{}), 0, 2).Draw(t, "calipers")
 		if f.Tooth != 0 || f.Side != "" {
@@ -46,6 +53,14 @@ func Draw(t *rapid.T) evidence.Record {
 			evidence.Unassessed{Label: s.Label, Tooth: s.Tooth, Side: s.Side, Reason: reasons.Draw(t, "reason")})
 	}
 	return record
+}
+
+func details(t *rapid.T) map[string]string {
+	drawn := map[string]string{}
+	for _, d := range rapid.SliceOfN(rapid.SampledFrom(evidence.Details()), 0, 4).Draw(t, "details") {
+		drawn[d.Name] = d.Value
+	}
+	return drawn
 }
 
 // subject draws a label with a place that suits it. Few teeth are used, so that findings meet.

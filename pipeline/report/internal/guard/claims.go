@@ -31,6 +31,7 @@ type Claim struct {
 	Side         evidence.Side
 	Count        int // of findings with no tooth
 	Measurements map[string]float64
+	Details      map[string]string
 	Reason       string // why it was not assessed
 	// Presumed marks a finding that is only referred to, as the gap is in "the ridge at 36 is 5 mm high".
 	Presumed bool
@@ -78,6 +79,12 @@ func (a *assertion) claims(sentence string) []Claim {
 		}
 		if len(a.measures) > 0 {
 			c.Measurements = maps.Collect(a.valuesAt(i))
+		}
+		if a.details != nil {
+			c.Details = map[string]string{}
+		}
+		for _, d := range a.details {
+			c.Details[d.name] = d.value
 		}
 		all = append(all, c)
 	}

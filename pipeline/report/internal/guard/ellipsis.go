@@ -194,7 +194,7 @@ func (p *phrase) needs() []lex.Role {
 func isOfTeeth(t lex.Term) bool {
 	return t.Is(lex.Noun, lex.Adjective) &&
 		(t.Label().Kind() == evidence.ToothKind || t.Sense == lex.Ridge || t.Sense == lex.Edentulous ||
-			t.Sense == lex.Absence)
+			t.Sense == lex.Absence || t.Sense == lex.ApicalLesion)
 }
 
 // names returns where a phrase names a finding, as "a crown" or as "a crowned tooth", or -1.

@@ -22,8 +22,8 @@ type fact struct {
 	measured  string
 }
 
-// facts splits an assertion into a fact for each tooth and each measurement. A finding with no tooth
-// keeps its measurements together, since only they distinguish it from another with its label.
+// facts splits an assertion into a fact for each tooth and each measurement or detail. A finding with no tooth
+// keeps these together, since only they distinguish it from another with its label.
 func (a *assertion) facts() []fact {
 	var all []fact
 	for i, tooth := range a.places() {
@@ -34,6 +34,9 @@ func (a *assertion) facts() []fact {
 		var measured []string
 		for name, value := range a.valuesAt(i) {
 			measured = append(measured, name+" "+strconv.FormatFloat(value, 'f', -1, 64))
+		}
+		for _, d := range a.details {
+			measured = append(measured, d.name+" "+d.value)
 		}
 		isPaired := a.subject == evidence.SinusesNotIncluded || a.subject == evidence.CondylesNotIncluded
 		switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report/internal/lex"
@@ -20,8 +21,9 @@ type assertion struct {
 	side      lex.Side
 	jaw       lex.Jaw
 	count     int    // of findings with no tooth
-	qualifier string // a reason, or "where assessed"
+	qualifier string // a reason, "where assessed", "to be checked", or how a lesion appears
 	measures  []measure
+	details   []detail
 	presumed  bool // only its measures are stated, as in "the ridge at 36 is 5 mm high"
 	isNoun    bool
 	others    bool // it is said of the jaw's remaining teeth
@@ -30,6 +32,10 @@ type assertion struct {
 
 // label returns the subject if that is a label, or else "".
 func (a *assertion) label() evidence.Label { return lex.As[evidence.Label](a.subject) }
+
+func (a *assertion) qualify(with lex.Cue) {
+	a.qualifier = strings.TrimSpace(a.qualifier + " " + string(with))
+}
 
 // A strictReader turns the sentences of one section into assertions. It fails where it would have to guess.
 type strictReader struct {
@@ -75,7 +81,7 @@ func (r *strictReader) findings(ts lex.Terms) error {
 		} else {
 			err = r.phrase(p, all[:i])
 		}
-		if err != nil {
+		if err = cmp.Or(err, r.describe(p)); err != nil {
 			return err
 		}
 	}
@@ -205,8 +211,10 @@ func (r *strictReader) setting(p *phrase) (assertion, error) {
 		polarity: lex.Positive, teeth: ts.First(lex.Teeth).Teeth, others: ts.Means(others), sentence: r.sentence,
 	}
 	a.jaw = cmp.Or(lex.JawIn(ts), r.frontedJaw)
-	if ts.Has(limited) {
-		a.qualifier = "where assessed"
+	for _, limit := range []lex.Cue{whereAssessed, toBeChecked} {
+		if ts.Means(limit) {
+			a.qualify(limit)
+		}
 	}
 	side := cmp.Or(ts.First(lex.SideWord).Side(), r.frontedSide)
 	if ts.Has(lex.Negation) {

@@ -13,6 +13,7 @@ type phrase struct {
 	lex.Terms
 	lead     lex.Term
 	measures []measure
+	details  []detail
 	borrowed lex.Terms // what it leaves unsaid, taken from its neighbours
 	leans    bool      // it takes its subject or its predicate from the phrase before
 	echoes   bool      // it repeats the phrase before, as "as is 37" does
@@ -47,6 +48,7 @@ func (p *phrase) isMeasure(roles ...lex.Role) bool {
 
 func (p *phrase) absorb(other *phrase) {
 	p.Terms, p.measures = slices.Concat(p.Terms, other.Terms), append(p.measures, other.measures...)
+	p.details = append(p.details, other.details...)
 }
 
 // phrasesOf splits a sentence into phrases, and then joins those that cannot stand alone.
@@ -86,7 +88,7 @@ func phrasesOf(ts lex.Terms) ([]*phrase, error) {
 		(last.lead.Is(lex.Closing) || last.lead.Is(lex.Stop) && last.lead.End-last.lead.Start == 1) {
 		all = all[:len(all)-1]
 	}
-	all = joinPhrases(joinPhrases(all, joinsAtColon), joinsItsFigure)
+	all = joinPhrases(joinPhrases(takeDetails(all), joinsAtColon), joinsItsFigure)
 	for _, p := range all {
 		if err := p.pairFigures(); err != nil {
 			return nil, err

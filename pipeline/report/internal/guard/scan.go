@@ -61,7 +61,8 @@ func account(text string, sentence lex.Span, reasons *lex.Lexicon) (lex.Terms, e
 	}
 }
 
-const plurals = "teeth implants crowns restorations fillings roots remnants fractures lesions canals sinuses condyles"
+const plurals = "teeth implants crowns restorations fillings roots remnants fractures lesions canals sinuses " +
+	"condyles posts radiolucencies islands"
 
 // isCounted reports whether a plural comes next, so that in "16 carious teeth" the number is no tooth's.
 func isCounted(ts lex.Tokens) bool {

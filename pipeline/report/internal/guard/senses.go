@@ -33,6 +33,13 @@ const (
 	resolution    lex.Cue = "the resolution of all measurements"
 )
 
+// The cues that qualify a finding or a denial.
+const (
+	whereAssessed lex.Cue = "where assessed"
+	toBeChecked   lex.Cue = "to be checked"
+	boneIsland    lex.Cue = "bone island"
+)
+
 // These cues tell one word, with its synonyms, from the others of its role.
 const (
 	wordBy       lex.Cue = "by"

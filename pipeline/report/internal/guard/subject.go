@@ -9,6 +9,11 @@ import (
 	"dentinel/pipeline/report/internal/lex"
 )
 
+// appearances gives the label of a lesion that is named by how it looks. Those words say more than the label does.
+var appearances = map[lex.Sense]evidence.Label{
+	lex.ApicalLesion: evidence.LesionRelated, boneIsland: evidence.OsteoscleroticLesion,
+}
+
 // assert states one finding of a phrase, in the phrase's setting. It returns nothing for a word that
 // only leads up to a measurement or a count.
 func (r *strictReader) assert(p *phrase, a assertion, finding lex.Term) ([]*assertion, error) {
@@ -16,6 +21,10 @@ func (r *strictReader) assert(p *phrase, a assertion, finding lex.Term) ([]*asse
 	a.subject, a.isNoun = finding.Sense, finding.Is(lex.Noun)
 	isPositive := a.polarity == lex.Positive
 	jaw := cmp.Or(a.jaw, r.jaw)
+	if label, ok := appearances[finding.Sense]; ok {
+		a.subject = label
+		a.qualify(lex.As[lex.Cue](finding.Sense))
+	}
 	countsSeveral := ts.Has(tally) && statedCount(ts) != 1 && a.teeth == nil
 	if countsSeveral && !r.style.IsCountable(a.label()) && a.subject != lex.Present {
 		return nil, errors.New("counts what the record does not")

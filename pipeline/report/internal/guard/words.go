@@ -15,7 +15,8 @@ const (
 	copula                                         // "is", "has"
 	tally                                          // "two"
 	undetermined                                   // "position undetermined"
-	limited                                        // "where assessed"
+	limited                                        // "where assessed", "to be checked"
+	describing                                     // a detail of an impacted tooth
 	respectively
 	likewise  // "as is"
 	measuring // a word that only leads up to a measurement
@@ -41,6 +42,8 @@ const (
 
 // guardPieces expands the words in capitals in the patterns below.
 var guardPieces = strings.NewReplacer(
+	"CANALRUNS", "[mandibular] canal [lies|lying|runs|running|passes|passing]",
+	"SEPARATING", "(between (tooth|it) and|separat(es|ing) (tooth|it) (and|from)) [mandibular] canal",
 	"CANNOT", "(cannot|can not|can't|could not|couldn't)",
 	"FIELD", "[scan's|scanned|imaged] (field of view|fov|field|volume|scan [volume|field])",
 	"ASSESSED", "(assessed|evaluated|examined)",
@@ -56,7 +59,7 @@ var guardLexicon = sync.OnceValue(func() *lex.Lexicon {
 	return lex.NewLexicon(idleWords, entries)
 })
 
-// guardEntries is all the language that a checked text may use. It holds no hedge, degree or advice.
+// guardEntries is all the language that a checked text may use. Its only hedge or advice is "to be checked".
 var guardEntries = []lex.Entry{
 	{lex.Adjective, evidence.Missing, `missing [from]`},
 	{lex.Adjective, lex.Absence, `absent [from]|absence of|lacks`},
@@ -91,7 +94,14 @@ var guardEntries = []lex.Entry{
 		lex.Noun, evidence.LesionRelated,
 		`tooth (associated|related) [lesion[s]]|associated lesion[s]|lesion[s] associated with teeth`,
 	},
+	{lex.Noun, lex.ApicalLesion, `(periapical|apical) radiolucenc(y|ies)`},
+	{lex.Noun, boneIsland, `[dense] bone island[s]`},
 	{lex.Noun, lex.Lesion, `lesion[s]`},
+	{lex.Noun, evidence.RootlessTooth, `[rootless] (denture or [scan] template|[scan] template or denture) (tooth|teeth)`},
+	{lex.Noun, evidence.Post, `[root canal] post[s]`},
+	{lex.Noun, evidence.Appliance, `[fixed] orthodontic appliance[s]|fixed (appliance[s]|braces)`},
+	{lex.Noun, evidence.BoneLoss, `[marginal] bone loss|loss of marginal bone`},
+	{lex.Noun, evidence.ExtraTooth, `retained (primary|deciduous) or (supernumerary|extra) (tooth|teeth)`},
 	{lex.Noun, evidence.OsteolyticLesion, `(osteolytic|lytic) [bone] [lesion[s]]`},
 	{lex.Noun, evidence.OsteoscleroticLesion, `(osteosclerotic|sclerotic) [bone] [lesion[s]]`},
 	{lex.Noun, evidence.Periodontitis, `periodontitis|periodontal disease`},
@@ -176,14 +186,20 @@ var guardEntries = []lex.Entry{
 	{lex.Quantity, lex.Length, `length[s] [in bone]|long [in bone]|in bone|intraosseous length[s]`},
 	{lex.Quantity, lex.WholeLength, `(whole|total|overall|full) length[s]|long (overall|in all)`},
 	{lex.Quantity, lex.Diameter, `diameter[s]`},
-	{lex.Quantity, lex.BoneHeight, `height[s]|high|tall`},
+	{lex.Quantity, lex.BoneHeight, `[in bone] height[s]|high|tall`},
 	{lex.Quantity, toCanal, `[from] crest to [mandibular] canal`},
 	{lex.Quantity, toSinusFloor, `[from] crest to [maxillary] (sinus floor|floor of sinus)`},
-	{lex.Quantity, lex.BoneWidth, `width[s]|wide`},
+	{lex.Quantity, lex.BoneWidth, `[in bone] width[s]|wide`},
 	{lex.Quantity, lex.Angle, `angle[s|d]|angulation[s]|angulated|inclination[s]|inclined|tilt[ed]`},
 	{lex.Quantity, lex.Distance, `distance[s]|away|separated [from it] by`},
 	{lex.Quantity, lex.Size, `size[s]|across|greatest (extent|dimension)`},
 	{lex.Quantity, lex.BridgeSpan, `span[s]|spanning`},
+	{lex.Quantity, lex.ApexGap, `[distance[s]] from [root] filling to apex|filling to apex distance[s]|short of apex`},
+	{
+		lex.Quantity, lex.NeckToCrest,
+		`[distance[s]] from (neck|cemento enamel junction) to crest|neck to crest distance[s]`,
+	},
+	{lex.Quantity, lex.Thickness, `thickness [of lining or fluid]|thick`},
 	{lex.Quantity, lex.Resolution, `resolution|voxel size`},
 	{
 		measuring, nil,
@@ -191,6 +207,18 @@ var guardEntries = []lex.Entry{
 		provid(es|ing)`,
 	},
 	{respectively, nil, `respectively|respective`},
+
+	{describing, detail{evidence.Direction, evidence.Vertical}, `vertical[ly]|in vertical position`},
+	{describing, detail{evidence.Direction, evidence.Mesioangular}, `mesioangular[ly]|in mesioangular position`},
+	{describing, detail{evidence.Direction, evidence.Distoangular}, `distoangular[ly]|in distoangular position`},
+	{describing, detail{evidence.Direction, evidence.Horizontal}, `horizontal[ly]|in horizontal position`},
+	{describing, detail{evidence.Direction, evidence.Inverted}, `inverted|in inverted position`},
+	{describing, detail{evidence.CanalSide, evidence.CanalBuccal}, `CANALRUNS buccal[ly] to [its] roots`},
+	{describing, detail{evidence.CanalSide, evidence.CanalLingual}, `CANALRUNS lingual[ly] to [its] roots`},
+	{describing, detail{evidence.CanalSide, evidence.CanalBelow}, `CANALRUNS (below|beneath) [its] roots`},
+	{describing, detail{evidence.CanalSide, evidence.CanalBetween}, `CANALRUNS between [its] roots`},
+	{describing, detail{evidence.CanalWall, evidence.WallPresent}, `bone SEPARATING`},
+	{describing, detail{evidence.CanalWall, evidence.WallAbsent}, `no bone SEPARATING`},
 
 	{lex.Negation, nil, `no|not|none [of]|free (of|from)|negative for|isn't|aren't|doesn't|don't`},
 	{lex.Negation, wordNeither, `neither`},
@@ -217,10 +245,11 @@ var guardEntries = []lex.Entry{
 		(undetermined|unknown|not determined|CANNOT be determined)|
 		(undetermined|unknown) [tooth] (position[s]|location[s])`},
 	{
-		limited, nil,
+		limited, whereAssessed,
 		`(where|wherever|as far as) [it|they|this] ASSESSED|(in|among|at) (teeth|positions) [that] ASSESSED|
 		(in|among|at) assessed (teeth|positions)`,
 	},
+	{limited, toBeChecked, `[need[s]] to be checked|(should|must) be checked|(needs|need|requires|require) checking`},
 	{likewise, nil, `as|so`},
 	{likewise, wordSame, `same (applies to|true of|goes for|holds for)`},
 	{lex.Pronoun, one, `it|its|this (tooth|position|site)|that (tooth|position|site)|same (tooth|position|site)`},

@@ -74,6 +74,9 @@ const (
 	BoneWidth   Measurement = evidence.BoneWidthMM
 	Size        Measurement = evidence.SizeMM
 	BridgeSpan  Measurement = evidence.SpanMM
+	ApexGap     Measurement = evidence.ApexGapMM
+	NeckToCrest Measurement = evidence.BoneLossMM
+	Thickness   Measurement = evidence.ThicknessMM
 	Resolution  Measurement = evidence.ResolutionMM
 )
 

@@ -179,6 +179,8 @@ func (f *fragment) measurements(k int, label evidence.Label) map[lex.Measurement
 		return nil
 	case name == "" && label == evidence.ToothCloseToCanal:
 		name = lex.Distance
+	case name == lex.BoneWidth && label == evidence.SinusPathology:
+		name = lex.Thickness
 	}
 	return map[lex.Measurement]float64{name: t.Values[0]}
 }

@@ -28,6 +28,8 @@ func (c *clause) finding(i, k int) {
 		if f.Has(lex.Teeth) && f.stand[k].polarity() == lex.Positive {
 			c.toothFinding(i, k, evidence.Missing)
 		}
+	case postAndCore:
+		c.toothFinding(i, k, evidence.Restoration, evidence.Post)
 	case lex.ApicalLesion:
 		c.toothFinding(i, k, evidence.LesionRelated)
 	case lex.Lesion, lex.BoneLesion, evidence.OsteolyticLesion, evidence.OsteoscleroticLesion:
@@ -38,9 +40,19 @@ func (c *clause) finding(i, k int) {
 		c.sayOnSides(i, f.stand[k], t.Label(), c.sideAt(i, k))
 	case evidence.Periodontitis, evidence.PoorQuality:
 		c.say(i, f.stand[k], Item{Label: t.Label()})
+		if c.isBoneLossAtTeeth(f, t) {
+			c.toothFinding(i, k, evidence.BoneLoss)
+		}
 	default:
 		c.toothFinding(i, k, t.Label())
 	}
+}
+
+// isBoneLossAtTeeth reports whether a term names bone loss at given teeth. Mild loss is less than the label means.
+func (c *clause) isBoneLossAtTeeth(f *fragment, t lex.Term) bool {
+	words := strings.Fields(strings.ToLower(t.In(c.text)))
+	namesLoss := slices.ContainsFunc(words, func(word string) bool { return lex.Among(word, "loss resorption") })
+	return namesLoss && !f.Means(mild) && (f.Has(lex.Teeth) || f.lead == lex.With && c.terms.Has(lex.Teeth))
 }
 
 func (c *clause) sayOnSides(i int, s stand, label evidence.Label, side lex.Side) {

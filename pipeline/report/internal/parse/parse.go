@@ -24,6 +24,7 @@ type Item struct {
 	Side         evidence.Side
 	Among        []evidence.FDI
 	Measurements map[string]float64
+	Details      map[string]string
 	Degree       string
 	Hedged       bool
 	Reason       string
@@ -245,6 +246,8 @@ func (p *parser) clause(terms lex.Terms, sentence lex.Span, continues bool) {
 			case f.stand[k].ignored:
 			case t.Is(lex.Noun, lex.Adjective):
 				c.finding(i, k)
+			case t.Sense == evidence.ExtraTooth:
+				c.sayOnSides(i, f.stand[k], evidence.ExtraTooth, f.First(lex.SideWord).Side())
 			case t.Is(lex.Nearness):
 				c.nearness(i, k)
 			case t.Is(lex.Course):

@@ -78,6 +78,14 @@ func (c *clause) disambiguate() {
 				strings.HasPrefix(word, "reconstruction") && !ts.Has(lex.Teeth) {
 				t.Role, t.Sense = lex.Filler, nil
 			}
+		case evidence.Post:
+			// "Post" is also a prefix, as in "post-operative" and "status post".
+			next := ts.At(k + 1)
+			isPrefix := strings.HasPrefix(c.text[t.End:], "-") || next.Is(lex.Noun, lex.Adjective, otherFinding) ||
+				c.spells(lex.Terms{ts.At(k - 1), next}, "status op operative surgery surgical treatment trauma traumatic")
+			if word == "post" && isPrefix && next.Sense != bareCrown {
+				t.Role, t.Sense = lex.Filler, nil
+			}
 		case thickening:
 			if t.Sense = evidence.SinusPathology; !inSinus && word == "thickening" &&
 				ts.At(k-2).Sense == evidence.OsteolyticLesion {

@@ -26,15 +26,16 @@ const (
 
 // The cues that only the parser knows.
 const (
-	bareCrown  lex.Cue = "crown, perhaps natural"
-	pontic     lex.Cue = "pontic"
-	apical     lex.Cue = "apical"
-	boneLoss   lex.Cue = "bone loss"
-	fracture   lex.Cue = "fracture"
-	thickening lex.Cue = "thickening"
-	distal     lex.Cue = "distal"
-	between    lex.Cue = "between"
-	aside      lex.Cue = "aside" // the heading of a section that holds no findings
+	bareCrown   lex.Cue = "crown, perhaps natural"
+	pontic      lex.Cue = "pontic"
+	postAndCore lex.Cue = "post and core"
+	apical      lex.Cue = "apical"
+	boneLoss    lex.Cue = "bone loss"
+	fracture    lex.Cue = "fracture"
+	thickening  lex.Cue = "thickening"
+	distal      lex.Cue = "distal"
+	between     lex.Cue = "between"
+	aside       lex.Cue = "aside" // the heading of a section that holds no findings
 )
 
 // A severity is the sense of a word such as "mild". Item.Degree spells it the same.
@@ -54,7 +55,7 @@ var parserLexicon = sync.OnceValue(func() *lex.Lexicon {
 // or from a unit, or does not read them.
 var readByRule = []lex.Sense{
 	evidence.LesionRelated, evidence.AtrophyMaxilla, evidence.AtrophyMandible, evidence.AtrophySevere,
-	lex.BridgeSpan, lex.WholeLength, lex.Angle, lex.Resolution,
+	evidence.BoneLoss, lex.BridgeSpan, lex.WholeLength, lex.Angle, lex.Resolution,
 }
 
 var parserEntries = []lex.Entry{
@@ -116,12 +117,27 @@ var parserEntries = []lex.Entry{
 	},
 	{lex.Noun, evidence.Restoration,
 		`restoration[s]|filling[s]|obturation[s]|amalgam[s]|composite[s]|inlay[s]|onlay[s]|reconstruction[s]|
-		post [and|&] core[s]|
 		(conservative|restorative) [dental] [treatment[s]|therap*|care|work|material[s]]|
 		(reconstruction|restoration)[s] of crown[s] [of]|(crown|coronal) reconstruction[s]`},
 	{
 		lex.Adjective, evidence.Restoration,
 		`restored|filled|reconstructed|conservatively (treated|restored)|treated conservatively`,
+	},
+	{lex.Noun, postAndCore, `post[s] [and|&] core[s]`},
+	{
+		lex.Noun, evidence.Post,
+		`[root canal|root|endodontic|endocanal*|intracanal*|intraradicular] (post[s]|dowel[s])|
+		(root canal|endodontic|endocanal*|intracanal*|intraradicular) pin[s]|post (retained|supported)`,
+	},
+	{
+		lex.Noun, evidence.Appliance,
+		`orthodontic (appliance|bracket|band|wire|archwire|retainer|device)[s]|bracket[s]|braces|archwire[s]|
+		fixed appliance[s]|(bonded|fixed|lingual|wire) retainer[s]`,
+	},
+	{
+		lex.Noun, evidence.RootlessTooth,
+		`[rootless] (denture|template|denture or template) (tooth|teeth)|rootless (tooth|teeth)|
+		(scan|scanning|radiographic|radiological|radiopaque) (template|stent|guide)[s] [tooth|teeth]`,
 	},
 	{lex.Adjective, evidence.Impacted,
 		`impacted|impaction[s]|semi(impact*|inclu*|erupted|retained)|semi (impact*|inclu*|erupted|retained)|d(y|i)sodont*|
@@ -202,10 +218,17 @@ var parserEntries = []lex.Entry{
 		`art(e|i)fact*|beam hardening|(poor|low|suboptimal|reduced|limited|inadequate) [image|diagnostic|scan] quality|
 		image degradation|motion blur*|
 		quality is (poor|low|suboptimal|reduced|limited|degraded)`},
+	// An extra tooth has no number, so what is said of it must not go to the numbered teeth nearby.
+	{
+		otherFinding, evidence.ExtraTooth,
+		`supernumerar*|mesiodens|mesiodentes|paramolar[s]|distomolar[s]|extra (tooth|teeth)|
+		(retained|persistent|persisting|persistence of|retention of) (deciduous|primary|milk|baby)
+		[or supernumerary] [tooth|teeth|molar[s]|canine[s]|incisor[s]]`,
+	},
 	{otherFinding, nil,
 		`peri implant*|periimplant*|(root|external|internal|cervical|apical) resorption|rhizolysis|
 		(crown|coronal|enamel|cusp*) (fracture[s]|destruction)|widen*|
-		supernumerar*|mesiodens|tor(us|i)|graft*|osteosynthesis|orthodontic|retainer[s]|bracket[s]|calculus|displac*|
+		tor(us|i)|graft*|osteosynthesis|orthodontic|retainer[s]|calculus|displac*|
 		extru(ded|sion)|rotat*|dilacerat*|hypercement*|
 		(mental|mandibular|lingual) foram*|emerg*|exit[s]|exiting|(incisive|nasopalatine|root|lingual) canal[s]|
 		sinus (lift*|augmentation)|removable [partial] (prosthes*|denture[s])|
@@ -277,6 +300,10 @@ var parserEntries = []lex.Entry{
 		vestibulo lingual*|
 		(lingually|buccally) (inclined|tilted|displaced)|cone beam`},
 
+	// Where the canal passes one tooth's roots says nothing of its whole course.
+	{lex.Filler, nil, `canal (buccal to|lingual to|below|between) roots|[no] bone between tooth and canal`},
+
+	{lex.Quantity, lex.ApexGap, `distance from filling to apex|short of [radiographic|root] apex`},
 	{lex.Quantity, lex.Length, `length|long`},
 	{lex.Quantity, lex.Diameter, `diameter|ø|Ø|⌀`},
 	{lex.Quantity, lex.BoneHeight, `height|high`},
