@@ -84,10 +84,12 @@ func labelCode(label evidence.Label) code { return codeOrName(label.Info().Code,
 
 func measurementCode(name string) code { return codeOrName(evidence.Measurement(name).Code, name) }
 
+func codeOf(c evidence.Code) code { return code{c.Value, cmp.Or(c.Scheme, privateScheme), c.Meaning} }
+
 // codeOrName spells out a label or measurement that has no code, so that none is dropped.
 func codeOrName(known evidence.Code, name string) code {
 	if known.Value != "" {
-		return code{known.Value, cmp.Or(known.Scheme, privateScheme), known.Meaning}
+		return codeOf(known)
 	}
 	return private(longString(name), longString(strings.ReplaceAll(name, "_", " ")))
 }

@@ -21,7 +21,7 @@ func (s *resultSet) evidence(of series, in Input) (result, error) {
 		textItem(modifier, dcm("111001", "Algorithm Name"), s.modelName()),
 		textItem(modifier, dcm("111003", "Algorithm Version"), s.modelVersion()))
 	for i, f := range record.Findings {
-		measurements.with(s.measurementGroup(f, i))
+		measurements.with(s.measurementGroup(f, i).with(textItem(contains, codeComment, text.Describe(f))))
 	}
 	r := s.document(of, dcm("126000", "Imaging Measurement Report"), "1500",
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
@@ -54,13 +54,16 @@ func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
 		}
 		group.with(number)
 	}
+	for _, detail := range f.KnownDetails() {
+		group.with(codeItem(contains, codeOf(detail.Concept), codeOf(detail.Code)))
+	}
 	if f.Confidence > 0 {
 		group.with(numItem(dcm("111012", "Certainty of Finding"), math.Round(f.Confidence*100), percent))
 	}
 	if f.Source != "" {
 		group.with(textItem(contains, private("SOURCE", "Source of the finding"), string(f.Source)))
 	}
-	return group.with(textItem(contains, codeComment, report.Describe(f)))
+	return group
 }
 
 // trackingIdentifier carries the FDI number, since viewers print only the meaning of a code.

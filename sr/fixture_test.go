@@ -46,6 +46,12 @@ func everyLabel(in Input) Input {
 		if label.Kind() == evidence.ToothKind {
 			f.Tooth, f.At = 36, in.Record.Teeth[33].Center
 		}
+		if label == evidence.Impacted {
+			f.Tooth, f.Details = 38, map[string]string{
+				evidence.Direction: evidence.Horizontal, evidence.CanalSide: evidence.CanalLingual,
+				evidence.CanalWall: evidence.WallAbsent,
+			}
+		}
 		if label == evidence.Implant {
 			f.Tooth, f.Side, f.Measurements = 0, evidence.Left, map[string]float64{}
 			f.Calipers = map[string]evidence.Caliper{

@@ -22,6 +22,7 @@ type readFinding struct {
 	Tracking, Code, Site, Side string
 	At                         *evidence.Point
 	Numbers                    map[string]float64
+	Details                    map[string]string
 	Lines                      map[string]evidence.Caliper
 }
 
@@ -103,6 +104,10 @@ func compareFinding(t *testing.T, got readFinding, want evidence.Finding) {
 	}
 	for name, value := range want.Measurements {
 		same = same && math.Abs(got.Numbers[measurementCode(name).value]-value) < 0.001
+	}
+	same = same && len(got.Details) == len(want.Details)
+	for _, detail := range want.KnownDetails() {
+		same = same && got.Details[detail.Concept.Value] == detail.Code.Value
 	}
 	same = same && len(got.Lines) == len(want.Calipers)
 	for name, ends := range want.Calipers {

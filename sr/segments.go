@@ -44,6 +44,16 @@ func segmentsOf(record evidence.Record) []segment {
 		})
 	}
 	segments = append(segments, unnumbered)
+	found := func(label evidence.Label) bool {
+		return slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return f.Label == label })
+	}
+	// The map has one label for pontics and other rootless teeth, so they share a segment.
+	rootlessName, rootless := "Pontics", evidence.ProsthesisRelated
+	if found(evidence.RootlessTooth) && found(evidence.ProsthesisRelated) {
+		rootlessName = "Pontics and denture or template teeth"
+	} else if found(evidence.RootlessTooth) {
+		rootlessName, rootless = "Denture or template teeth", evidence.RootlessTooth
+	}
 	for _, work := range []struct {
 		name    string
 		finding evidence.Label
@@ -52,9 +62,9 @@ func segmentsOf(record evidence.Record) []segment {
 	}{
 		{"Implants", evidence.Implant, anatomy.Implant, 190},
 		{"Prosthetic crowns", evidence.Crown, anatomy.Crown, 290},
-		{"Pontics", evidence.ProsthesisRelated, anatomy.Pontic, 150},
+		{rootlessName, rootless, anatomy.Pontic, 150},
 	} {
-		if slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return f.Label == work.finding }) {
+		if found(work.finding) {
 			segments = append(segments, segment{work.name, object, labelCode(work.finding), "", work.hue, []uint8{work.label}})
 		}
 	}

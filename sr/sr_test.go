@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
@@ -123,6 +124,19 @@ func codesIn(d *dicom.Dataset, found map[code]bool) {
 	for _, tag := range d.Tags() {
 		for _, item := range d.Items(tag) {
 			codesIn(item, found)
+		}
+	}
+}
+
+func TestARootlessToothIsInOneSegment(t *testing.T) {
+	var record evidence.Record
+	for _, label := range []evidence.Label{evidence.RootlessTooth, evidence.ProsthesisRelated} {
+		record.Findings = append(record.Findings, evidence.Finding{Label: label, Tooth: 36})
+		holders := slices.DeleteFunc(segmentsOf(record), func(s segment) bool {
+			return !slices.Contains(s.labels, anatomy.Pontic)
+		})
+		if len(holders) != 1 || !strings.Contains(holders[0].name, "template") {
+			t.Errorf("with %v, the segments are %v", record.Findings, holders)
 		}
 	}
 }

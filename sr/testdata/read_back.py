@@ -18,6 +18,7 @@ def findings(path):
             "Side": site.laterality.meaning if site.laterality else "",
             "At": points[0] if points else None,
             "Numbers": {number.name.value: number.value for number in group.get_measurements()},
+            "Details": {each.name.value: each.value.value for each in group.get_qualitative_evaluations()},
             "Lines": {
                 number.name.value: place.value.tolist()
                 for number in group.get_measurements()
