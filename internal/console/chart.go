@@ -97,7 +97,7 @@ func (e *evidenceView) drawOverlay() {
 		})
 	}
 	spread(o.Numbers)
-	for _, f := range e.record.Findings {
+	for _, f := range picture.Pictured(e.record) {
 		at, placed := e.view.Finding(e.record, f)
 		if x, y, inside := e.view.Locate(at); placed && inside {
 			ring := mark{X: x * o.Width, Y: y * o.Height, Text: titleOf(f), Spot: f.ID}

@@ -135,6 +135,9 @@ func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
 	for _, name := range slices.Sorted(maps.Keys(f.Withheld)) {
 		s.Facts = append(s.Facts, fact{capital(report.Quantity(f, name)), "not given: " + f.Withheld[name]})
 	}
+	for _, detail := range f.KnownDetails() {
+		s.Facts = append(s.Facts, fact{detail.Concept.Meaning, detail.Code.Meaning})
+	}
 	for _, c := range picture.Calipers(f) {
 		s.Calipers = append(s.Calipers, placeText(c[0])+","+placeText(c[1]))
 	}

@@ -154,7 +154,7 @@ func (s sheet) markFindings() (shown []evidence.Finding) {
 	}
 	var signs []sign
 	var taken []point
-	for _, f := range s.study.Record.Findings {
+	for _, f := range Pictured(s.study.Record) {
 		at, ok := s.find(placeOf(s.study.Record, f))
 		for _, m := range marksOf(f) {
 			doubled := slices.ContainsFunc(signs, func(other sign) bool {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"dentinel/pipeline/evidence"
-	"dentinel/pipeline/report"
 )
 
 // A card is a site with its two sections, rendered and compressed.
@@ -47,7 +46,7 @@ func (d document) sections(cards []card) {
 		for i, s := range row {
 			var texts []string
 			for _, f := range s.findings {
-				texts = append(texts, report.Describe(f))
+				texts = append(texts, d.Report.Describe(f))
 			}
 			for _, text := range slices.Compact(texts) {
 				captions[i] = append(captions[i], d.wrap(caption, cardWidth, text)...)

@@ -158,6 +158,10 @@ func (g glyph) draw(state evidence.State, findings []evidence.Finding) {
 			g.stroke(x*0.8, crownHeight+0.2, x, crownHeight+rootLength-1.4)
 		}
 	}
+	if x := g.apices()[0]; has(evidence.Post) {
+		g.pen(treatment.onPaper, 1.1)
+		g.stroke(x*0.8, crownHeight-0.8, x*0.9, crownHeight+rootLength/3)
+	}
 }
 
 func (g glyph) halfWidth() float64 {

@@ -239,7 +239,7 @@ func TestPDF(t *testing.T) {
 		}
 	}
 	for _, f := range study.Record.Findings {
-		if !strings.Contains(captions, report.Describe(f)) {
+		if !f.Label.Info().Widespread && !strings.Contains(captions, report.Describe(f)) {
 			t.Errorf("no section shows %q", report.Describe(f))
 		}
 	}

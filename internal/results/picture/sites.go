@@ -16,18 +16,21 @@ type site struct {
 	findings []evidence.Finding
 }
 
-// sitesOf returns a site for each finding that has a place. Findings of one tooth share a site if
+// sitesOf returns a site for each pictured finding that has a place. Findings of one tooth share a site if
 // the cut across the arch passes through them all, and its two cuts show all their calipers.
 // Those that call for attention come first.
 func sitesOf(record evidence.Record, a *arch) []site {
 	urgency := func(f evidence.Finding) int {
+		if f.Label == evidence.RootlessTooth {
+			return len(inks) // It comes after its gap, whose sections it shares.
+		}
 		for _, m := range marksOf(f) {
 			return slices.Index([]ink{attention, treatment, absence}, m.ink)
 		}
 		return len(inks)
 	}
 	var sites []site
-	for _, f := range slices.SortedStableFunc(slices.Values(record.Findings), func(a, b evidence.Finding) int {
+	for _, f := range slices.SortedStableFunc(slices.Values(Pictured(record)), func(a, b evidence.Finding) int {
 		return urgency(a) - urgency(b)
 	}) {
 		at := placeOf(record, f)
@@ -40,7 +43,8 @@ func sitesOf(record evidence.Record, a *arch) []site {
 			inCut := math.Abs(along-otherAlong) <= 1.5 && math.Abs(height-otherHeight) < sectionHeight/2-4
 			sameTooth := s.position.Valid() && s.position == f.Position()
 			together := site{s.at, s.position, append(slices.Clone(s.findings), f)}
-			return (s.at == *at || sameTooth && (inCut || f.At == nil || replaced(record, f))) && together.showsCalipers(a)
+			fits := inCut || f.At == nil || replaced(record, f) || f.Label == evidence.RootlessTooth
+			return (s.at == *at || sameTooth && fits) && together.showsCalipers(a)
 		})
 		if i < 0 {
 			i, sites = len(sites), append(sites, site{at: *at})
