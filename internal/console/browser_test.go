@@ -156,6 +156,20 @@ func TestBrowserCorrectsAndSigns(t *testing.T) {
 	b.press("m")
 	b.fill("tooth", "11", "to", "12\r")
 	b.see("#report", "Tooth 12 shows caries")
+	b.press("t")
+	b.fill("tooth", "28\r")
+	b.see("#report", "21-28 are present")
+	b.press("n")
+	b.choose("label", "impacted_or_disodontiasis")
+	b.choose("direction", "horizontal")
+	b.fill("tooth", "28")
+	b.inspect("review-describing")
+	b.press("\r")
+	b.see("#report", "Tooth 28 is impacted or malerupted (horizontal)")
+	b.press("u")
+	b.lacks("#report", "Tooth 28 is impacted")
+	b.press("u")
+	b.lacks("#report", "21-28 are present")
 
 	// A colleague writes first: nothing of theirs is lost, nor of ours, and no keys that were on their way can sign.
 	colleague.post("/studies/"+job.ID+"/review", "version", colleague.version(job), "op", "impression", "text",

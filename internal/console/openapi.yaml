@@ -681,6 +681,7 @@ components:
         to: {type: integer, description: "For renumber"}
         state: {type: string, enum: [present, absent, not_assessed]}
         text: {type: string, description: "For impression"}
+        details: {type: object, description: "For add, of an impacted third molar", additionalProperties: {type: string}}
     Draft:
       type: object
       required: [job, version, original, record, report, findings, impression, edits]
@@ -714,6 +715,7 @@ components:
           description: The two ends of each length, in patient coordinates
           additionalProperties: {type: array, items: {type: array, items: {type: number}}}
         withheld: {type: object, description: Why a measurement is not given, additionalProperties: {type: string}}
+        details: {type: object, description: How an impacted third molar lies, additionalProperties: {type: string}}
         text: {type: string}
         verdict: {type: string, enum: [undecided, accepted, rejected, added, dropped]}
         renumbered: {type: boolean}

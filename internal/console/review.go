@@ -119,7 +119,7 @@ func (r *request) editForm() (edit review.Edit, err error) {
 		Op: review.Op(r.field("op")), Finding: r.field("finding"), Label: evidence.Label(r.field("label")),
 		Tooth: evidence.FDI(tooth), To: evidence.FDI(to), Side: evidence.Side(r.field("side")),
 		State: evidence.State(r.field("state")),
-		Text:  r.field("text"),
+		Text:  r.field("text"), Details: r.details(),
 	}, errors.Join(badTooth, badTo)
 }
 

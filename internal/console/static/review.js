@@ -116,6 +116,7 @@ function placeFields() {
   const { label, tooth, side } = byID("add").querySelector("form").elements;
   const takes = label.selectedOptions[0].dataset.takes ?? "tooth";
   for (const field of [tooth, side]) field.closest(".field").hidden = field.disabled = !takes.includes(field.name);
+  for (const field of all("[data-detail]")) field.closest(".field").hidden = field.disabled = label.value !== "impacted_or_disodontiasis";
 }
 byID("add").addEventListener("change", placeFields);
 

@@ -54,7 +54,9 @@ type entry struct {
 	position evidence.FDI
 	verdict  Verdict
 	added    bool
-	bare     bool // of its measurements
+	bare     bool // of its measurements and details
+
+	described map[string]string // the reporter's details, which replace the model's
 }
 
 func nearCanal(label evidence.Label) bool {
@@ -204,7 +206,7 @@ func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evide
 	return negatives, unknown
 }
 
-// item is an entry under its present number, with only the measurements that still hold there.
+// item is an entry under its present number, with only the measurements and details that still hold there.
 func (c *correction) item(e *entry) Item {
 	item := Item{Finding: e.Finding, Verdict: e.verdict, Renumbered: !e.added && e.position != e.Position()}
 	if e.added && e.verdict != Rejected {
@@ -220,13 +222,18 @@ func (c *correction) item(e *entry) Item {
 			item.Calipers, item.Withheld = except(e.Calipers, evidence.DistanceMM), except(e.Withheld, evidence.DistanceMM)
 		}
 	}
+	// The model's angle goes with its details, since it may contradict the reporter's direction.
+	described := len(e.described) > 0
+	if item.Details = e.details(); described {
+		item.Source, item.Confidence = evidence.Reporter, 0
+	}
 	// A gap was placed and measured between its neighbours, which have moved.
 	shifted := e.Label == evidence.Missing && e.position.Valid() &&
 		(e.position != e.Position() || c.origins[e.position] != e.position)
 	if shifted {
 		item.At = nil
 	}
-	if shifted || e.bare {
+	if shifted || e.bare || described {
 		item.Measurements, item.Calipers, item.Withheld = nil, nil, nil
 	}
 	item.Text = report.Describe(item.Finding)
@@ -254,6 +261,8 @@ func (c *correction) conflict(e *entry, items []Item) string {
 	switch {
 	case ofReporter && e.Label == evidence.Implant && state == evidence.Present:
 		return "an implant cannot stand where a natural tooth does"
+	case ofReporter && e.Label == evidence.RootlessTooth && state == evidence.Present:
+		return "a denture or template tooth cannot stand where a natural tooth does"
 	case ofReporter && (e.Label == evidence.Impacted || e.Label == evidence.RootRemnant) && state == evidence.Absent:
 		return "an absent tooth cannot be impacted or leave a root"
 	case moved && nearCanal(e.Label) && !e.byTheSameCanal():

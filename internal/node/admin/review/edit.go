@@ -1,7 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +20,7 @@ const (
 	Accept     Op = "accept"     // Finding
 	Reject     Op = "reject"     // Finding
 	Reopen     Op = "reopen"     // Finding, which becomes undecided
-	Add        Op = "add"        // Label, with a Tooth, a Side or neither
+	Add        Op = "add"        // Label, with a Tooth, a Side or neither; for an impaction, Details
 	Renumber   Op = "renumber"   // Tooth and To, which trade places; or one Finding, which moves To a position
 	SetState   Op = "state"      // Tooth, State
 	Impression Op = "impression" // Text
@@ -35,6 +37,8 @@ type Edit struct {
 	To      evidence.FDI   `json:"to,omitempty"`
 	State   evidence.State `json:"state,omitempty"`
 	Text    string         `json:"text,omitempty"`
+
+	Details map[string]string `json:"details,omitempty"`
 }
 
 // A step is an edit with its author. A review is stored as its steps, and replayed on the model's record.
@@ -42,6 +46,8 @@ type step struct {
 	Edit
 	By Person `json:"by"`
 }
+
+func (s step) equal(other step) bool { return reflect.DeepEqual(s, other) }
 
 // The limits of one review.
 const (
@@ -125,7 +131,7 @@ func (c *correction) change(s step) error {
 	case Reopen:
 		return c.decide(s.Finding, Undecided)
 	case Add:
-		return c.add(evidence.Finding{Label: s.Label, Tooth: s.Tooth, Side: s.Side})
+		return c.add(evidence.Finding{Label: s.Label, Tooth: s.Tooth, Side: s.Side, Details: s.Details})
 	case Renumber:
 		if s.Finding != "" {
 			return c.move(s.Finding, s.To)
@@ -172,7 +178,8 @@ func (c *correction) decide(id string, verdict Verdict) error {
 		}
 	}
 	for _, e := range c.entries {
-		if e == chosen || e.duplicates(chosen) {
+		// The report states a lesion's two labels in one sentence, so a verdict on that sentence holds for both.
+		if e == chosen || e.duplicates(chosen) || e.Repeats(chosen.Finding) {
 			e.verdict, e.bare = verdict, false
 		}
 	}
@@ -183,7 +190,7 @@ func (c *correction) add(f evidence.Finding) error {
 	if f.Label.Tooth() != 0 {
 		f = evidence.Finding{Label: evidence.ToothCloseToCanal, Tooth: f.Label.Tooth()}
 	}
-	if err := checkPlace(f); err != nil {
+	if err := cmp.Or(checkPlace(f), checkDetails(f)); err != nil {
 		return err
 	}
 	if f.Side = f.Laterality(); f.Tooth != 0 {
@@ -193,13 +200,14 @@ func (c *correction) add(f evidence.Finding) error {
 		if e.Label != f.Label || e.position != f.Tooth || f.Tooth == 0 && e.Laterality() != f.Side {
 			continue
 		}
-		if e.verdict != Rejected {
+		if e.verdict != Rejected && len(f.Details) == 0 {
 			return invalid("the report has that finding already")
 		}
 		// Rejecting a finding and adding it again is how a reporter keeps it without a wrong measurement.
 		err := c.decide(e.ID, Accepted)
+		e.described = f.Details
 		for _, other := range c.entries {
-			other.bare = other.bare || other == e || other.duplicates(e)
+			other.bare = other.bare || other == e || other.duplicates(e) || other.Repeats(e.Finding)
 		}
 		return err
 	}
@@ -238,7 +246,9 @@ func checkPlace(f evidence.Finding) error {
 
 func (c *correction) append(f evidence.Finding) {
 	f.ID, f.Source = fmt.Sprint("r", len(c.entries)-len(c.machine.Findings)+1), evidence.Reporter
-	c.entries = append(c.entries, &entry{Finding: f, position: f.Tooth, verdict: Undecided, added: true})
+	c.entries = append(c.entries, &entry{
+		Finding: f, position: f.Tooth, verdict: Undecided, added: true, described: f.Details,
+	})
 }
 
 // move gives one finding another position, or its first.

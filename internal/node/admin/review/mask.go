@@ -26,6 +26,7 @@ func (c *correction) relabeling() *analyze.Relabeling {
 	relabeling := &analyze.Relabeling{Labels: now}
 	labels := map[evidence.Label]uint8{
 		evidence.Implant: anatomy.Implant, evidence.Crown: anatomy.Crown, evidence.ProsthesisRelated: anatomy.Pontic,
+		evidence.RootlessTooth: anatomy.Pontic,
 	}
 	_, items := c.result()
 	for _, item := range items {

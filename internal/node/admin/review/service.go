@@ -140,7 +140,7 @@ func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) 
 
 // isSigned holds for a signed revision with no further edit.
 func (r jobReview) isSigned() bool {
-	return r.signed.Signed != nil && slices.Equal(r.Steps, r.signed.Steps)
+	return r.signed.Signed != nil && slices.EqualFunc(r.Steps, r.signed.Steps, step.equal)
 }
 
 func (r jobReview) draft() Draft {
