@@ -60,6 +60,8 @@ def palette(rng: Rng) -> Palette:
         Tissue.LESION: dentine * rng.uniform(0, 0.12),
         Tissue.METAL: dentine * _spread(rng, 2.2, 10),
         Tissue.PLASTIC: rng.uniform(-0.2, 0.45),
+        Tissue.POST: dentine * _spread(rng, 3, 12),
+        Tissue.TEMPLATE: dentine * rng.uniform(0.6, 1.5),
         Tissue.DENSE: dentine * rng.uniform(0.4, 1.4),
     }.items():
         grey[tissue] = value

@@ -150,7 +150,7 @@ def _bury(site: Site, rng: Rng) -> None:
     elif upper:
         sink, angles = rng.uniform(5, 15), rng.normal([0, -0.2, 0], 0.3)
     else:
-        sink, angles = rng.uniform(2, 8), rng.normal([0, rng.uniform(-0.2, 1.5) if position == 8 else 0.2, 0], 0.15)
+        sink, angles = rng.uniform(2, 8), rng.normal([0, rng.uniform(-0.5, 1.9) if position == 8 else 0.2, 0], 0.15)
     site.tip = site.tip + np.array([sink, 0, -0.15 * sink if upper else 0.5]) @ site.axes
     _turn(site, angles)
 

@@ -39,6 +39,11 @@ ASSERTS = [
     "38_close_to_left_IAC",
     "48_close_to_right_IAC",
     "any_tooth_close_to_IAC",
+    "rootless_tooth",
+    "post",
+    "orthodontic_appliance",
+    "bone_loss",
+    "extra_tooth",
 ]
 
 

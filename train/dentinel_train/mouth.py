@@ -59,7 +59,10 @@ def furnish(face: Face, library: Library, rng: Rng) -> Head:
         arches.append([_sample(site, library, tissue.shape, young, rng) for site in sites])
         _paint_jaw(tissue, ridge, upper, arches[-1], rng)
     for arch in arches:
-        denture = rng.random() < 0.4 and not any(tooth.site.kind is Kind.TOOTH for tooth in arch)
+        toothless = not any(tooth.site.kind is Kind.TOOTH for tooth in arch)
+        denture = Tissue.PLASTIC if toothless and rng.random() < 0.4 else None
+        if not young and rng.random() < 0.12:
+            denture = Tissue.TEMPLATE
         for tooth in arch:
             _paint_socket(tissue[tooth.box], owner[tooth.box], tooth, history, rng)
         for tooth in arch:
@@ -151,7 +154,9 @@ def _paint_socket(tissue: Array, owner: Array, tooth: _Tooth, history: _History,
         tissue[in_bone & (lesion > 0)] = Tissue.LESION
 
 
-def _paint_site(tissue: Array, owner: Array, tooth: _Tooth, history: _History, denture: bool, rng: Rng) -> None:
+def _paint_site(
+    tissue: Array, owner: Array, tooth: _Tooth, history: _History, denture: Tissue | None, rng: Rng
+) -> None:
     site = tooth.site
     paint = np.zeros(tooth.depth.shape, np.uint8)
     crown = (tooth.depth > 0) & (tooth.along < site.size[3])
@@ -161,8 +166,11 @@ def _paint_site(tissue: Array, owner: Array, tooth: _Tooth, history: _History, d
         paint[crown | ((tooth.depth > -0.9) & (abs(tooth.along - 3.5) < 1.5))] = Tissue.PONTIC
     elif site.kind is not Kind.GAP:
         _natural(paint, tooth, history, rng)
-    if denture and site.number % 10 < 8:
-        paint[crown & (paint == 0)] = Tissue.PLASTIC
+    if denture is Tissue.PLASTIC and site.number % 10 < 8:
+        paint[crown & (paint == 0)] = denture
+    elif denture is Tissue.TEMPLATE and site.kind is Kind.GAP and site.number % 10 < 8:
+        drilled = (tooth.rim < rng.uniform(-0.5, 1.2)) & (tooth.depth > 0)
+        paint[(tooth.depth > -0.2) & (tooth.along < site.size[3] + rng.uniform(0, 3)) & ~drilled] = denture
     tissue[tooth.box][paint > 0] = paint[paint > 0]
     owner[tooth.box][paint > 0] = site.number
 
@@ -178,6 +186,9 @@ def _natural(paint: Array, tooth: _Tooth, history: _History, rng: Rng) -> None:
     width = (rng.uniform(0.5, 1.0) if treated else history.pulp) * (0.7 + chamber)
     pulp = (tooth.rim < width) & (depth > np.interp(along, [neck, site.size[0]], [1.7, 0.5])) & (along > neck - 2.5)
     paint[pulp] = Tissue.ROOT_FILLING if treated else Tissue.PULP
+    if treated and rng.random() < (0.5 if site.crowned else 0.1):
+        reach = neck + (site.size[0] - neck) * rng.uniform(0.4, 0.7)
+        paint[(tooth.rim < rng.uniform(0.6, 1.1)) & (depth > 0.8) & (along > 3) & (along < reach)] = Tissue.POST
     if history.braces and site.number % 10 == 6 and site.kind is Kind.TOOTH and rng.random() < 0.5:
         paint[(abs(depth + 0.15) < 0.2) & (abs(along - 4) < 2)] = Tissue.METAL  # an orthodontic band
     if site.crowned:

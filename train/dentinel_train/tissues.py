@@ -32,6 +32,8 @@ class Tissue(IntEnum):
     METAL = auto()
     PLASTIC = auto()
     DENSE = auto()
+    POST = auto()
+    TEMPLATE = auto()  # a radiopaque tooth that rests on the gum
     MANDIBLE = 32
     MAXILLA = MANDIBLE + LAYERS
     CONDYLE = MAXILLA + LAYERS
@@ -70,6 +72,7 @@ def _parts() -> Array:
         table[:, bone : bone + LAYERS] = Part[bone.name]
     for same in Tissue.CANAL, Tissue.LESION, Tissue.CROWN, Tissue.ROOT_FILLING, Tissue.PONTIC, Tissue.IMPLANT:
         table[:, same] = Part[same.name]
+    table[:, Tissue.POST], table[:, Tissue.TEMPLATE] = Part.ROOT_FILLING, Part.PONTIC
     table[:, [Tissue.SINUS_AIR, Tissue.MUCOSA]] = Part.SINUS
     table[:, [Tissue.AMALGAM, Tissue.COMPOSITE]] = Part.FILLING
     table[:, [Tissue.ENAMEL, Tissue.DENTINE, Tissue.PULP]] = [[Part.LOWER_TOOTH], [Part.UPPER_TOOTH]]

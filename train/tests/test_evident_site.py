@@ -40,7 +40,7 @@ def test_the_node_runs_the_branches(simulated, binary):
 
 def test_a_branch_that_wins_nothing_stays_out(simulated, tmp_path):
     main(["branches", str(simulated / "data"), "--only", "relation", "--epochs", "1", "--out", str(tmp_path)])
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["manifest.json", "segmenter.onnx"]
+    assert {file.stem for file in tmp_path.iterdir()} == {"manifest", "segmenter", "canal", "ridge", "teeth"}
 
 
 def test_a_seed_gives_one_result(simulated):

@@ -14,6 +14,7 @@ def main() -> None:
     fit = commands.add_parser("fit", help="train, or go on training")
     fit.add_argument("--steps", type=int, help="by default, as many as the built-in network had")
     fit.add_argument("--seed", type=int, default=0)
+    fit.add_argument("--bfloat16", action="store_true", help="faster on a processor that computes in it")
     write = commands.add_parser("export", help="add the last checkpoint to a bundle")
     write.add_argument("--bundle", type=Path, required=True)
     write.add_argument("--version", required=True, help="the bundle's new version")
@@ -22,7 +23,7 @@ def main() -> None:
     recipe, checkpoint = RECIPES[args.network], args.run / f"{args.network}.pt"
     if args.command == "fit":
         args.run.mkdir(parents=True, exist_ok=True)
-        recipe.fit(checkpoint, args.steps or recipe.steps, args.seed)
+        recipe.fit(checkpoint, args.steps or recipe.steps, args.seed, args.bfloat16)
     elif not checkpoint.exists():
         parser.error(f"there is no {checkpoint}: run fit first")
     elif not (args.bundle / "manifest.json").exists():

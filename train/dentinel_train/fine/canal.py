@@ -45,7 +45,7 @@ def simulate(rng: Rng) -> Slab:
         teeth * (1 - lumen),
     ]
     flips = (slice(None, None, rng.choice([-1, 1])), slice(None), slice(None, None, rng.choice([-1, 1])))
-    return Slab(grey[flips].astype(np.float32), np.stack([(m * in_view)[flips] for m in maps]).astype(np.float32))
+    return Slab.of(grey[flips], np.stack([(m * in_view)[flips] for m in maps]))
 
 
 def _erased(rng: Rng) -> Array:

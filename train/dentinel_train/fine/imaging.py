@@ -7,8 +7,8 @@ from ..fields import Array, Rng
 from .slab import BRIGHTEST, DARKEST, PIXEL, Grid, log_uniform, paint, within
 
 
-def marrow(rng: Rng, grid: Grid, height: Array) -> Array:
-    """Returns cancellous bone, from nearly empty to dense, with hollows and septa."""
+def marrow(rng: Rng, grid: Grid, height: Array, islands: float = 0.08) -> Array:
+    """Returns cancellous bone, from nearly empty to dense, with hollows, septa and sometimes a dense island."""
     uniform, noise = rng.uniform, grid.noise
     grain = noise(rng, uniform(1, 3), uniform(0.7, 2.2))
     struts = np.exp(-np.minimum((grain / uniform(0.25, 0.6)) ** 2, 20)) if rng.random() < 0.6 else within(grain, 1.2)
@@ -25,7 +25,7 @@ def marrow(rng: Rng, grid: Grid, height: Array) -> Array:
     for _ in range(rng.integers(3)):
         sheet = within(np.abs(noise(rng, uniform(3, 9), uniform(4, 9))) - 0.06, uniform(0.05, 0.12))
         grey = np.maximum(grey, uniform(0.1, 0.6) * sheet * within(noise(rng, 4, 4) + uniform(-0.3, 0.7), 0.7) - 0.1)
-    if rng.random() < 0.08:
+    if rng.random() < islands:
         island = grid.distance_to(rng.uniform(-6, 6, 3) + rng.uniform(-2, 2, (2, 3))) - uniform(1, 3)
         grey = paint(grey, within(island + 0.4 * noise(rng, 3, 2), 0.4), uniform(0.7, 1))
     return grey

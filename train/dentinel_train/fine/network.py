@@ -1,11 +1,8 @@
-"""The small U-Net that both fine networks are, and what it is trained to get right."""
+"""The small U-Net that reads the canal's and the ridge's sections."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from .slab import Slab
 
 POOL = (1, 2, 2)  # The maps have half the image's resolution within a section.
 
@@ -43,19 +40,10 @@ class FineNetwork(nn.Module):
         nn.init.constant_(self.head.bias, -3)
 
     def forward(self, grey: Tensor) -> Tensor:
+        if self.training:  # faster, but beyond the ONNX exporter
+            grey = grey.contiguous(memory_format=torch.channels_last_3d)
         fine = self.fine(grey)
         middle = self.middle(fine)
         middle = middle + functional.interpolate(self.coarse(middle), scale_factor=tuple(map(float, self.pool)))
         fine = fine + functional.interpolate(self.middle_up(middle), scale_factor=tuple(map(float, POOL)))
         return self.head(self.fine_up(fine).movedim(1, 4)).movedim(4, 1)
-
-
-def losses(weights: dict[str, float], network: FineNetwork, batch: list[Slab]) -> dict[str, Tensor]:
-    """Returns cross-entropy plus Dice loss for each map."""
-    grey, maps = (torch.from_numpy(np.stack(arrays)) for arrays in zip(*batch, strict=True))
-    truth = functional.avg_pool3d(maps, POOL)
-    logits = network(grey[:, None].contiguous(memory_format=torch.channels_last_3d)).contiguous()
-    chances, voxels = logits.sigmoid(), (0, 2, 3, 4)
-    entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean(voxels)
-    dice = (2 * (chances * truth).sum(voxels) + 10) / (chances.square().sum(voxels) + truth.square().sum(voxels) + 10)
-    return {name: weights[name] * term for name, term in zip(weights, 12 * entropy + 1 - dice, strict=True)}

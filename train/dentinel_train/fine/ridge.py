@@ -40,7 +40,7 @@ def simulate(rng: Rng) -> Slab:
         grey = paint(grey, 1 - in_view, DARKEST)
     maps = np.stack([within(np.maximum(bone, -sinus)), within(sinus)]) * in_view
     side = slice(None, None, rng.choice([-1, 1]))
-    return Slab(grey[..., side].astype(np.float32), maps[..., side].astype(np.float32))
+    return Slab.of(grey[..., side], maps[..., side])
 
 
 def _noise(rng: Rng, length: float) -> Array:

@@ -10,40 +10,53 @@ from ..fields import Array, Rng, unit
 
 PIXEL, STEP = 0.3, 1.0  # within a section, and between sections
 DARKEST, BRIGHTEST = -0.6, 1.8  # Soft tissue is 0, and cortical bone or dentine about 1.
-MIRROR_DELAY = 300  # slabs
+MIRROR_DELAY = 300  # samples
 
 
 class Slab(NamedTuple):
-    """An image, and the maps that a network should answer with."""
+    """An image of one channel, and the maps that a network should answer with, at half its resolution."""
 
     grey: Array
     maps: Array
 
+    @classmethod
+    def of(cls, grey: Array, maps: Array) -> "Slab":
+        """Returns the slab for an image, and maps of the same resolution."""
+        *outer, rows, columns = maps.shape
+        halved = maps.reshape(*outer, rows // 2, 2, columns // 2, 2).mean((-3, -1))
+        return cls(grey[None].astype(np.float32), halved.astype(np.float32))
 
-def batches(simulate: Callable[[Rng], Slab], size: int, seed: int, start: int) -> Iterator[list[Slab]]:
-    """Yields batches from step `start` on. Half of each are mirror images of earlier slabs, which saves time."""
+
+def batches[Sample: tuple[Array, ...]](
+    simulate: Callable[[Rng], Sample], mirrors: list[tuple[int, ...]], size: int, seed: int, start: int
+) -> Iterator[list[Sample]]:
+    """Yields batches from step `start` on. To save time, each sample comes back later in each of some mirrors."""
 
     @lru_cache(2 * (MIRROR_DELAY + size))
-    def nth(n: int) -> Slab:
+    def nth(n: int) -> Sample:
         return simulate(np.random.default_rng([seed, n]))
 
+    fresh = size // (1 + len(mirrors))
     for step in range(start, 1 << 62):
-        numbers = range(step * size // 2, (step + 1) * size // 2)
-        earlier = [nth(max(n - MIRROR_DELAY, 0)) for n in numbers]
-        yield [nth(n) for n in numbers] + [Slab(*(a[..., ::-1] for a in slab)) for slab in earlier]
+        numbers = range(step * fresh, (step + 1) * fresh)
+        batch = [nth(n) for n in numbers]
+        for turn, axes in enumerate(mirrors, 1):
+            earlier = (nth(max(n - MIRROR_DELAY * turn // len(mirrors), 0)) for n in numbers)
+            batch += [type(sample)(*(np.flip(array, axes) for array in sample)) for sample in earlier]
+        yield batch
 
 
 class Grid:
     """The voxels of a slab. Its axes run along the jaw, up and across, and are zero at its middle."""
 
-    def __init__(self, sections: int, pixels: int) -> None:
-        self.shape = (sections, pixels, pixels)
-        spacings = zip(self.shape, (STEP, PIXEL, PIXEL), strict=True)
+    def __init__(self, sections: int, pixels: int, step: float = STEP, pixel: float = PIXEL) -> None:
+        self.shape, self.step, self.pixel = (sections, pixels, pixels), step, pixel
+        spacings = zip(self.shape, (step, pixel, pixel), strict=True)
         self.axes = np.ix_(*(((np.arange(n) - (n - 1) / 2) * step).astype(np.float32) for n, step in spacings))
 
     def noise(self, rng: Rng, along: float, up: float, across: float | None = None) -> Array:
         """Returns noise of unit variance that changes over the given lengths."""
-        periods = (along / STEP, up / PIXEL, (across or up * rng.uniform(0.75, 1.3)) / PIXEL)
+        periods = (along / self.step, up / self.pixel, (across or up * rng.uniform(0.75, 1.3)) / self.pixel)
         axes = list(zip(self.shape, periods, strict=True))
         field = rng.standard_normal([int(n / period) + 4 for n, period in axes], np.float32)
         for n, period in axes:
@@ -68,7 +81,7 @@ def within(distance: Array, softness: float = 0.2) -> Array:
     return np.clip(0.5 - distance * (0.5 / softness), 0, 1)
 
 
-def paint(image: Array, share: Array, value: Array | float) -> Array:
+def paint(image: Array, share: Array | float, value: Array | float) -> Array:
     """Blends a value into an image."""
     return image + share * (value - image)
 
