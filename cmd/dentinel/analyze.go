@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +20,10 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
+// collectEarly lowers an analysis's peak memory. Its heap is a few large arrays with no pointers, so a collection costs
+// little, and waiting for the heap to double would waste as much as the scan takes.
+func collectEarly(*cobra.Command, []string) { debug.SetGCPercent(15) }
+
 func analyzeCommand() *cobra.Command {
 	var out string
 	var labels []string
@@ -31,7 +36,8 @@ func analyzeCommand() *cobra.Command {
 DIR receives evidence.json, report.txt and, for DICOM input, the result objects as *.dcm.
 Where INPUT holds several scans, each gets a folder in DIR.
 Only --rewriter-url makes it use the network: it sends the draft's text there, and adds rewrite.json.`,
-		Args: cobra.ExactArgs(1),
+		Args:   cobra.ExactArgs(1),
+		PreRun: collectEarly,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, label := range labels {
 				settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
@@ -86,6 +92,7 @@ func analyzeJobCommand() *cobra.Command {
 		Use:    analyze.JobCommand + " (DIR | --check)",
 		Short:  "Answer the request in a folder",
 		Hidden: true,
+		PreRun: collectEarly,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if check {
 				return cobra.NoArgs(cmd, args)

@@ -10,7 +10,7 @@ import (
 // Resample returns the grey values on a grid of cubic voxels, with NaN beyond the scan. Each is
 // the mean over its voxel, so fine noise is not folded into a coarse grid.
 func (v *Volume) Resample(ctx context.Context, to Grid) ([]float32, error) {
-	coarse, err := v.coarsen(ctx, to.Spacing()[0])
+	coarse, err := v.coarsen(ctx, [3]int{}, v.Size, to.Spacing()[0])
 	if err != nil {
 		return nil, err
 	}
@@ -32,28 +32,41 @@ func (v *Volume) Resample(ctx context.Context, to Grid) ([]float32, error) {
 	})
 }
 
-// coarsen averages along the volume's own axes. It keeps the centre, so a flipped volume gives the same.
-func (v *Volume) coarsen(ctx context.Context, spacing float64) (*Volume, error) {
-	out := &Volume{Grid: v.Grid}
+// CoarsenAround returns a volume that holds a grid, and whose voxels are no finer than a spacing. Many small grids of
+// that spacing can then be resampled from it quickly.
+func (v *Volume) CoarsenAround(ctx context.Context, g Grid, spacing float64) (*Volume, error) {
+	first, size := v.around(g)
+	return v.coarsen(ctx, first, size, spacing)
+}
+
+// coarsen averages a box of voxels along the volume's own axes, or returns the whole volume if none needs it.
+// It keeps the box's centre, so a flipped volume gives the same.
+func (v *Volume) coarsen(ctx context.Context, first, size [3]int, spacing float64) (*Volume, error) {
+	box := Grid{size, v.Point(float64(first[0]), float64(first[1]), float64(first[2])), v.Steps}
+	out := &Volume{Grid: box}
 	var filters [3][]taps
 	for axis, old := range v.Spacing() {
-		ratio := max(1, spacing/old)
-		filters[axis] = boxFilter(v.Size[axis], ratio)
+		ratio := spacing / old
+		if ratio < 1.001 {
+			ratio = 1
+		}
+		filters[axis] = boxFilter(size[axis], ratio)
 		out.Size[axis], out.Steps[axis] = len(filters[axis]), r3.Scale(ratio, v.Steps[axis])
 	}
-	if out.Grid == v.Grid {
+	if out.Grid == box {
 		return v, nil
 	}
-	out.Origin = r3.Add(out.Origin, r3.Sub(v.center(), out.center()))
+	out.Origin = r3.Add(out.Origin, r3.Sub(box.center(), out.center()))
 	out.Voxels = make([]int16, out.Len())
 	return out, each(ctx, out.Size[2], func(k int) error {
-		row := make([]float32, v.Size[0])
+		row := make([]float32, size[0])
 		for j, rows := range filters[1] {
 			clear(row)
 			for dk, slice := range filters[2][k].weights {
 				for dj, weight := range rows.weights {
 					weight *= slice
-					for i, grey := range v.Voxels[v.Offset(0, rows.first+dj, filters[2][k].first+dk):][:len(row)] {
+					start := v.Offset(first[0], first[1]+rows.first+dj, first[2]+filters[2][k].first+dk)
+					for i, grey := range v.Voxels[start:][:len(row)] {
 						row[i] += weight * float32(grey)
 					}
 				}

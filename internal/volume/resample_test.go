@@ -82,3 +82,20 @@ func TestAroundKeepsEachVoxelInItsPlace(t *testing.T) {
 		t.Error("a box beyond the volume is empty, and cannot be resampled")
 	}
 }
+
+func TestCoarsenAroundKeepsEachValueInItsPlace(t *testing.T) {
+	v := &Volume{Grid: Grid{[3]int{120, 100, 60}, r3.Vec{Y: 20}, [3]r3.Vec{{Y: -0.15}, {X: 0.2}, {Z: 0.4}}}}
+	for o := range v.Len() {
+		v.Voxels = append(v.Voxels, int16(math.Round(rampAt(v.At(o)))))
+	}
+	window := Aligned([3]int{6, 6, 6}, r3.Vec{X: 8, Y: 7, Z: 10}, 1)
+	part, err := v.CoarsenAround(t.Context(), window, 0.3)
+	if err != nil || part.Len() > v.Len()/20 {
+		t.Fatalf("%v voxels, error %v", part.Size, err)
+	}
+	for o := range window.Len() {
+		if got, want := part.Interpolate(part.Index(window.At(o))), rampAt(window.At(o)); math.Abs(got-want) > 6 {
+			t.Fatalf("at %v the value is %g, want %g", window.At(o), got, want)
+		}
+	}
+}

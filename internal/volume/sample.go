@@ -12,6 +12,15 @@ func (g Grid) At(offset int) r3.Vec {
 	return g.Point(float64(offset%g.Size[0]), float64(offset/g.Size[0]%g.Size[1]), float64(offset/g.Size[0]/g.Size[1]))
 }
 
+// Points returns the centres of some voxels.
+func (g Grid) Points(offsets []int) []r3.Vec {
+	points := make([]r3.Vec, len(offsets))
+	for i, o := range offsets {
+		points[i] = g.At(o)
+	}
+	return points
+}
+
 // Locate returns the place in memory of the voxel that holds a point, if any does.
 func (g Grid) Locate(p r3.Vec) (offset int, ok bool) {
 	x, y, z := g.Index(p)
@@ -65,8 +74,8 @@ func straddle(x float64, size int) (index, step int, part float64) {
 	return index, 1, x - float64(index)
 }
 
-// Around copies the box of voxels that holds as much of a grid as the volume does, and a voxel more.
-func (v *Volume) Around(g Grid) *Volume {
+// around returns the box of voxels that holds as much of a grid as the volume does, and a voxel more.
+func (v *Volume) around(g Grid) (first, size [3]int) {
 	first, last := v.Size, [3]int{}
 	for corner := range 8 {
 		x, y, z := v.Index(g.Point(float64(corner&1*g.Size[0]), float64(corner>>1&1*g.Size[1]), float64(corner>>2*g.Size[2])))
@@ -75,14 +84,17 @@ func (v *Volume) Around(g Grid) *Volume {
 			last[axis] = max(last[axis], min(int(at)+2, v.Size[axis]-1))
 		}
 	}
-	out := &Volume{Grid: Grid{Origin: v.Point(float64(first[0]), float64(first[1]), float64(first[2])), Steps: v.Steps}}
-	for axis := range out.Size {
-		out.Size[axis] = last[axis] - first[axis] + 1
-	}
+	return first, [3]int{last[0] - first[0] + 1, last[1] - first[1] + 1, last[2] - first[2] + 1}
+}
+
+// Around copies the box of voxels that holds as much of a grid as the volume does, and a voxel more.
+func (v *Volume) Around(g Grid) *Volume {
+	first, size := v.around(g)
+	out := &Volume{Grid: Grid{size, v.Point(float64(first[0]), float64(first[1]), float64(first[2])), v.Steps}}
 	out.Voxels = make([]int16, 0, out.Len())
-	for k := first[2]; k <= last[2]; k++ {
-		for j := first[1]; j <= last[1]; j++ {
-			out.Voxels = append(out.Voxels, v.Voxels[v.Offset(first[0], j, k):][:out.Size[0]]...)
+	for k := range size[2] {
+		for j := range size[1] {
+			out.Voxels = append(out.Voxels, v.Voxels[v.Offset(first[0], first[1]+j, first[2]+k):][:size[0]]...)
 		}
 	}
 	return out

@@ -113,6 +113,8 @@ type sighting struct {
 	ridges    [2][]landmark // of the upper and the lower jaw, if the segmenter knows positions on bone
 	// canal is the chance that a voxel lies in a canal.
 	canal func(offset int) float32
+	// rough outlines give way to the tooth network's. An imported segmenter has learned its own from real scans.
+	rough bool
 }
 
 func (a *Anatomy) numberJaws(seen sighting) (arches [2]*arch) {
@@ -133,6 +135,15 @@ func (a *Anatomy) finish(ctx context.Context, bundle *model.Bundle, seen sightin
 		return ErrUnreadable
 	}
 	a.Arch = biteLine(arches)
+	if err := a.readTeeth(ctx, bundle, seen.rough); err != nil {
+		return err
+	}
+	// A root that turns out not to be there changes what the positions beside it can be.
+	seen.objects = slices.DeleteFunc(seen.objects, func(o *Object) bool { return o.Volume == 0 })
+	seen.placeless = slices.DeleteFunc(seen.placeless, func(o *Object) bool { return o.Volume == 0 })
+	if arches = a.numberJaws(seen); arches != [2]*arch{} {
+		a.Arch = biteLine(arches)
+	}
 	if err := a.traceCanals(ctx, bundle, seen.canal); err != nil {
 		return err
 	}

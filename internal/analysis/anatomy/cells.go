@@ -44,31 +44,36 @@ func (a *Anatomy) cellOf(c *cellMap, offset int) int {
 	return c.Offset(offset%a.Size[0]/2, offset/a.Size[0]%a.Size[1]/2, offset/a.Size[0]/a.Size[1]/2)
 }
 
-// segmentCells runs a segmenter of kind model.Cells.
+// segmentCells runs a segmenter of kind model.Cells. In a large field it looks for the teeth first and segments only
+// around them, unless they then turn out to be elsewhere.
 func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cellMap, error) {
-	c := &cellMap{
-		Grid: volume.Aligned([3]int{(a.Size[0] + 1) / 2, (a.Size[1] + 1) / 2, (a.Size[2] + 1) / 2}, a.Point(0.5, 0.5, 0.5),
-			2*a.Steps[0].X),
-	}
+	size := [3]int{ceil(a.Size[0], 2), ceil(a.Size[1], 2), ceil(a.Size[2], 2)}
+	c := &cellMap{Grid: volume.Aligned(size, a.Point(0.5, 0.5, 0.5), 2*a.Steps[0].X)}
 	c.cells, c.looks, a.Parts = make([]model.Cell, c.Len()), make([]uint8, c.Len()), make([]Part, a.Len())
-	var spans [3][]span
-	for axis := range spans {
-		spans[axis] = tile(a.Size[axis], bundle.Segmenter.Window[axis], bundle.Segmenter.Stride)
+	s := a.survey()
+	all := tiles(a.boundsOf(s, func(r3.Vec) bool { return true }), bundle.Segmenter)
+	near := func(mouth r3.Vec) [][3]span {
+		return tiles(a.boundsOf(s, func(p r3.Vec) bool { return reachesJaws(mouth, p) }), bundle.Segmenter)
 	}
-	for _, z := range spans[2] {
-		for _, y := range spans[1] {
-			for _, x := range spans[0] {
-				if err := ctx.Err(); err != nil {
-					return nil, err
-				}
-				if err := a.segmentWindow(bundle, c, [3]span{x, y, z}, false); err != nil {
-					return nil, err
-				}
-			}
+	middle, found := s.mouth(), false
+	if 3*work(near(middle)) < 2*work(all) {
+		probe, hasTeeth, err := a.segment(ctx, bundle, c, a.mouthWindow(bundle.Segmenter, middle))
+		if err == nil && hasTeeth {
+			middle, found, err = a.segment(ctx, bundle, c, near(probe)...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = found && geom.Distance(middle, probe) < mostMisplaced
+	}
+	if !found {
+		var err error
+		if middle, found, err = a.segment(ctx, bundle, c, all...); err != nil {
+			return nil, err
 		}
 	}
-	if mouth, ok := a.mouthWindow(bundle.Segmenter); ok {
-		if err := a.segmentWindow(bundle, c, mouth, true); err != nil {
+	if found {
+		if err := a.segmentWindow(bundle, c, a.mouthWindow(bundle.Segmenter, middle), true); err != nil {
 			return nil, err
 		}
 	}
@@ -78,8 +83,31 @@ func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cell
 	return c, nil
 }
 
+// segment forgets what was seen before, runs some windows, and returns the middle of the teeth in them, if any.
+func (a *Anatomy) segment(
+	ctx context.Context, bundle *model.Bundle, c *cellMap, windows ...[3]span,
+) (middle r3.Vec, found bool, err error) {
+	clear(a.Parts)
+	for o, looks := range c.looks {
+		if looks > 0 {
+			c.cells[o], c.looks[o] = model.Cell{}, 0
+		}
+	}
+	for _, w := range windows {
+		if err := ctx.Err(); err != nil {
+			return middle, false, err
+		}
+		if err := a.segmentWindow(bundle, c, w, false); err != nil {
+			return middle, false, err
+		}
+	}
+	middle, found = a.middleOfTeeth()
+	return middle, found, nil
+}
+
 func (a *Anatomy) sight(c *cellMap) sighting {
 	return sighting{
+		rough:   true,
 		objects: a.gather(c),
 		ridges:  [2][]landmark{a.ridge(c, UpperBone), a.ridge(c, LowerBone)},
 		canal:   func(offset int) float32 { return c.cells[a.cellOf(c, offset)].Canal },

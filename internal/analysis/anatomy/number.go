@@ -56,7 +56,7 @@ func (a *Anatomy) number(j *jaw, objects []*Object, ridge []landmark) *arch {
 		}
 	}
 	for i, object := range row {
-		if chances[i][unplaced] > 0.5 && object.solid() && object.Kind == Tooth {
+		if object.Extra = chances[i][unplaced] > 0.5 && object.solid() && object.Kind == Tooth; object.Extra {
 			a.doubtAround(fitted, object)
 		}
 	}

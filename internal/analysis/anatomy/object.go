@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/list"
+	"dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume/geom"
 )
 
@@ -18,7 +19,7 @@ type Kind int
 const (
 	Tooth Kind = iota // natural, or what is left of one
 	Screw             // an implant, with its crown if it has one
-	Dummy             // a pontic
+	Dummy             // a pontic, or a tooth of a denture or a scan template
 )
 
 // Object is a tooth, an implant or a pontic.
@@ -30,10 +31,16 @@ type Object struct {
 	Volume float64            // in cubic millimetres
 	Of     [partCount]float64 // the volume of each part
 	// Cut objects run out of the field of view.
-	Cut    bool
-	height float64
+	Cut bool
+	// Extra teeth stand on an arch that has no position left for them.
+	Extra bool
+	// Reading is what the tooth network saw, or nil if it could not outline the object.
+	Reading *tooth.Reading
+	height  float64
 	// contested teeth have the grey values of an implant or a pontic, so their position stays in doubt.
 	contested bool
+	// mistaken objects are rootless teeth that the segmenter took for natural ones.
+	mistaken bool
 
 	// Sums over the voxels: the chance of each place on the arch, of the upper jaw, and whether they agree on the centre.
 	odds            [perArch]float64
@@ -183,12 +190,12 @@ func (a *Anatomy) kindOf(object *Object) Kind {
 	return Tooth
 }
 
-// Crowned reports whether foreign material makes up more of the object than a large filling or a band does.
+// LeastCrown is the volume of the smallest artificial crown, in cubic millimetres.
+const LeastCrown = 40.0
+
+// Crowned reports whether the object has an artificial crown, and not just a large filling.
 func (o *Object) Crowned() bool {
-	const least = 60 // cubic millimetres
-	cap := o.Of[CrownCap] + o.Of[PonticBody]
-	foreign := cap + o.Of[Filling]
-	return foreign > max(0.18*o.Volume, least) && 3*cap > foreign
+	return o.Of[CrownCap]+o.Of[PonticBody] >= max(LeastCrown, o.Of[Filling])
 }
 
 // glimpsed objects are cut too short to show what tooth they are.

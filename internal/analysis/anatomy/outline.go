@@ -98,14 +98,16 @@ func sectionThrough(crest, inward, distal r3.Vec) volume.Grid {
 func (a *Anatomy) sampleSection(plane volume.Grid) []float32 {
 	const layers = 7
 	grey := make([]float32, plane.Len())
+	dx, dy, dz := a.Scan.Index(geom.Along(a.Scan.Origin, plane.Steps[2], model.FinePixel))
 	for o := range grey {
 		grey[o] = model.FineDarkest
 		if _, inScan := a.Scan.Locate(plane.At(o)); inScan {
+			x, y, z := a.Scan.Index(plane.At(o))
 			sum := 0.0
-			for layer := range layers {
-				sum += a.Fine(geom.Along(plane.At(o), plane.Steps[2], float64(layer-layers/2)*model.FinePixel))
+			for layer := -float64(layers / 2); layer <= layers/2; layer++ {
+				sum += a.Scan.Interpolate(x+layer*dx, y+layer*dy, z+layer*dz)
 			}
-			grey[o] = float32(min(max(sum/layers/a.Grey.Hard(), model.FineDarkest), model.FineBrightest))
+			grey[o] = float32(min(max(a.Grey.Calibrated(sum/layers)/a.Grey.Hard(), model.FineDarkest), model.FineBrightest))
 		}
 	}
 	return grey

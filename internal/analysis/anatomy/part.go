@@ -3,6 +3,7 @@ package anatomy
 import (
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
 
@@ -53,34 +54,21 @@ func isNaN(x float32) bool { return x != x }
 
 // Pieces splits the voxels of the wanted parts into those that touch face to face.
 func (a *Anatomy) Pieces(wanted func(Part) bool) [][]int {
-	var pieces [][]int
-	taken := make([]bool, a.Len())
-	for start, part := range a.Parts {
-		if taken[start] || !wanted(part) {
-			continue
-		}
-		piece := []int{start}
-		taken[start] = true
-		for i := 0; i < len(piece); i++ {
-			for next := range a.Neighbours(piece[i]) {
-				if !taken[next] && wanted(a.Parts[next]) {
-					piece, taken[next] = append(piece, next), true
-				}
-			}
-		}
-		pieces = append(pieces, piece)
+	var table [partCount]bool
+	for part := range partCount {
+		table[part] = wanted(part)
 	}
-	return pieces
+	marked := make([]bool, a.Len())
+	for o, part := range a.Parts {
+		if table[part] {
+			marked[o] = true
+		}
+	}
+	return a.Grid.Pieces(marked)
 }
 
 // Centroid is the mean place of some voxels.
-func (a *Anatomy) Centroid(voxels []int) r3.Vec {
-	var sum r3.Vec
-	for _, o := range voxels {
-		sum = r3.Add(sum, a.At(o))
-	}
-	return r3.Scale(1/float64(len(voxels)), sum)
-}
+func (a *Anatomy) Centroid(voxels []int) r3.Vec { return geom.Mean(a.Points(voxels)) }
 
 // dropIslands erases the pieces of a paired structure that are small beside the largest: bits of
 // spine and skull that were taken for jaw, and air cells that were taken for sinus.

@@ -24,23 +24,30 @@ type reading struct {
 // placings weighs every orderly way to number a row of objects. For each object it returns the
 // chance of each place, and last that of none. inView says where a gap would have been seen.
 func (j *jaw) placings(row []*Object, inView [perArch]bool) [][perArch + 1]float64 {
-	const beam = 3000
+	const beam, hopeless = 3000, 30
 	var readings []reading
 	for _, scale := range []float64{0.88, 0.94, 1, 1.06, 1.12, 1.18} {
 		readings = append(readings, reading{last: -1, scale: scale, score: logNormal(scale-1.01, 0.07)})
 	}
 	for i, object := range row {
 		var next []reading
+		trust := trustIn(row, i)
 		for _, r := range readings {
 			next = append(next, r.with(unplaced, r.last, object.strayness()))
 			for place := r.reached() + 1; place < perArch; place++ {
-				score := j.fitness(object, place, r.scale) + gaps(r.reached(), place, inView)
+				score := j.fitness(object, place, r.scale, trust)
+				// One rootless tooth is often cut to fill the room that two lost ones have left.
+				if r.last < 0 || place > r.reached()+2 || object.Kind != Dummy && row[r.last].Kind != Dummy {
+					score += gaps(r.reached(), place, inView)
+				}
 				if r.last >= 0 {
 					score += j.spacing(row[r.last], object, r.reached(), place, r.scale)
 				}
 				next = append(next, r.with(place, i, score))
 			}
 		}
+		best := slices.MaxFunc(next, func(a, b reading) int { return cmp.Compare(a.score, b.score) }).score
+		next = slices.DeleteFunc(next, func(r reading) bool { return r.score < best-hopeless })
 		slices.SortFunc(next, func(a, b reading) int { return cmp.Compare(b.score, a.score) })
 		readings = next[:min(len(next), beam)]
 	}
@@ -77,12 +84,19 @@ func (o *Object) strayness() float64 {
 	return -2 - 12*min(o.Volume/(2*fragment), 1)*min(o.coherence()/0.7, 1)
 }
 
-// fitness scores an object at a place, by the network's opinion and by its size.
-func (j *jaw) fitness(o *Object, place int, scale float64) float64 {
-	trust := 1.5
-	if o.glimpsed() {
-		trust = 0.5
+// trustIn weighs the network's opinion of an object's place. It counts along the row by the shapes of the crowns, so a
+// rootless tooth that it took for a natural one has misled it about the neighbours too.
+func trustIn(row []*Object, i int) float64 {
+	if row[i].glimpsed() || slices.ContainsFunc(row[max(i-1, 0):min(i+2, len(row))], func(o *Object) bool {
+		return o.mistaken
+	}) {
+		return 0.5
 	}
+	return 1.5
+}
+
+// fitness scores an object at a place, by the network's opinion and by its size.
+func (j *jaw) fitness(o *Object, place int, scale, trust float64) float64 {
 	score := trust * math.Log(o.chance(place)+0.002)
 	if o.Kind == Tooth {
 		ratio := math.Log(o.Volume / (j.volume[position(place)] * scale * scale * scale))
@@ -122,9 +136,12 @@ func (j *jaw) spacing(a, b *Object, from, to int, scale float64) float64 {
 	if to == from+1 {
 		return math.Log(0.9*density(open, deviation) + 0.1*density(open, 2.5*deviation) + 1e-4)
 	}
-	tooth := span(from, from+1)
-	return math.Log(0.6*density(open, deviation) + 0.36*density(open-0.3*tooth, deviation+0.15*tooth) +
-		0.04*density(open-tooth, deviation) + 1e-4)
+	tooth, closed := span(from, from+1), 0.04
+	if a.Kind == Dummy || b.Kind == Dummy {
+		closed = 0.3
+	}
+	return math.Log((0.64-closed)*density(open, deviation) + 0.36*density(open-0.3*tooth, deviation+0.15*tooth) +
+		closed*density(open-tooth, deviation) + 1e-4)
 }
 
 func logNormal(x, deviation float64) float64 { return -x * x / (2 * deviation * deviation) }

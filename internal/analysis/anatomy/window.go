@@ -1,7 +1,10 @@
 package anatomy
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/list"
 	"dentinel/internal/analysis/model"
@@ -35,9 +38,31 @@ func tile(length, longest, stride int) []span {
 	return spans
 }
 
-// mouthWindow is centred on the teeth found so far, which the first windows' seams run through.
-func (a *Anatomy) mouthWindow(s model.Segmenter) (w [3]span, ok bool) {
-	const margin = 6
+// tiles covers a box with windows.
+func tiles(b bounds, s model.Segmenter) (windows [][3]span) {
+	var spans [3][]span
+	for axis, from := range b.from {
+		for _, t := range tile(b.to[axis]-from, s.Window[axis], s.Stride) {
+			spans[axis] = append(spans[axis], span{from + t.start, t.size, from + t.keepFrom, from + t.keepTo})
+		}
+	}
+	for _, z := range spans[2] {
+		for _, y := range spans[1] {
+			for _, x := range spans[0] {
+				windows = append(windows, [3]span{x, y, z})
+			}
+		}
+	}
+	return windows
+}
+
+// work counts the voxels of some windows, which are all of one size.
+func work(windows [][3]span) int {
+	return len(windows) * windows[0][0].size * windows[0][1].size * windows[0][2].size
+}
+
+// middleOfTeeth returns the middle of the teeth found so far.
+func (a *Anatomy) middleOfTeeth() (middle r3.Vec, ok bool) {
 	var at [3][]float64
 	for o, part := range a.Parts {
 		if part >= UpperTooth {
@@ -47,15 +72,26 @@ func (a *Anatomy) mouthWindow(s model.Segmenter) (w [3]span, ok bool) {
 		}
 	}
 	if float64(len(at[0]))*a.VoxelVolume() < fragment {
-		return w, false
+		return middle, false
 	}
+	along := func(axis int) float64 {
+		return math.Floor((list.Quantile(at[axis], 0.05) + list.Quantile(at[axis], 0.95)) / 2)
+	}
+	return a.Point(along(0), along(1), along(2)), true
+}
+
+// mouthWindow is centred on the teeth, which the first windows' seams run through.
+func (a *Anatomy) mouthWindow(s model.Segmenter, center r3.Vec) (w [3]span) {
+	const margin = 6
+	x, y, z := a.Index(center)
+	middle := [3]int{int(x + 0.5), int(y + 0.5), int(z + 0.5)}
 	for axis, mm := range []float64{78, 78, 66} {
-		middle, length := int(list.Quantile(at[axis], 0.05)+list.Quantile(at[axis], 0.95))/2, a.Size[axis]+a.Size[axis]%2
+		length := a.Size[axis] + a.Size[axis]%2
 		size := s.Stride * ceil(min(int(mm/a.Steps[0].X), length), s.Stride)
-		start := max(min(middle-size/2, length-size), 0) / 2 * 2
+		start := max(min(middle[axis]-size/2, length-size), 0) / 2 * 2
 		w[axis] = span{start, size, start + min(start, margin), start + size - min(max(length-start-size, 0), margin)}
 	}
-	return w, true
+	return w
 }
 
 // segmentWindow runs the network on one window. A second look sees it in a mirror, which evens out

@@ -8,6 +8,7 @@ import (
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/analysis/nnunet"
+	"dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
@@ -64,8 +65,26 @@ func (c *Cutter) Tokens(ctx context.Context, bundle *model.Bundle) ([][]float32,
 		for _, level := range levels {
 			tokens[row] = append(tokens[row], level.token(row)...)
 		}
+		if c.views.TeethSHA256 != "" {
+			tokens[row] = append(tokens[row], c.summary(row)...)
+		}
 	}
 	return tokens, nil
+}
+
+// summary gives the size and the greatest share of each of the tooth network's maps of the tooth in a row, so that a
+// branch starts from what that network has learned. Any other row has zeros.
+func (c *Cutter) summary(row int) []float32 {
+	values := make([]float32, 2*tooth.Parts)
+	if positions := evidence.Positions(); row < len(positions) {
+		if object := c.object(positions[row]); object != nil && object.Reading != nil {
+			for part := range tooth.Parts {
+				values[2*part] = float32(math.Log1p(object.Reading.Volume(part)))
+				values[2*part+1] = slices.Max(object.Reading.Maps[part])
+			}
+		}
+	}
+	return values
 }
 
 func (c *Cutter) members(image volume.Grid) (members []member) {

@@ -22,9 +22,6 @@ type Canal struct {
 	Sections []Section
 	// Mental and Mandibular say whether each end is its foramen. Where it is not, the canal goes on unseen.
 	Mental, Mandibular bool
-
-	slab *slab
-	line []point
 }
 
 // Section is a place on a canal's centre line.
@@ -102,7 +99,7 @@ func (t Tracer) Trace(ctx context.Context, guide []r3.Vec) (*Canal, error) {
 	if line = s.trim(line, expected, ends); ends.mental >= 0 {
 		line = s.fromMentalForamen(line, ends.mental)
 	}
-	return &Canal{s.sections(line), ends.mental >= 0, ends.mandibular, s, line}, nil
+	return &Canal{s.sections(line), ends.mental >= 0, ends.mandibular}, nil
 }
 
 // seenSpan returns the first and the last point of a line that were seen, and how many were.

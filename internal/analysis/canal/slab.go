@@ -20,7 +20,6 @@ const (
 	lumenMap
 	foramenMap // both foramina
 	boneMap
-	toothMap
 )
 
 // cell is the spacing of the maps within a section.

@@ -11,7 +11,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
-// bridges reports each pontic with the crowns that carry it, and their span.
+// bridges reports each pontic with the crowns that carry it, and their span. Rootless teeth that no crown carries are
+// those of a denture or a scan template.
 func (s *sheet) bridges() {
 	is := func(number evidence.FDI, kind anatomy.Kind) bool {
 		object := s.Sites[number].Object
@@ -26,21 +27,46 @@ func (s *sheet) bridges() {
 			for last+1 < len(arch) && is(arch[last+1], anatomy.Dummy) {
 				last++
 			}
-			s.bridge(list.Filter(arch[max(first-1, 0):min(last+2, len(arch))], func(number evidence.FDI) bool {
+			units := list.Filter(arch[max(first-1, 0):min(last+2, len(arch))], func(number evidence.FDI) bool {
 				object := s.Sites[number].Object
-				return object != nil && object.Of[anatomy.CrownCap]+object.Of[anatomy.PonticBody] > 30
-			}))
+				return object != nil && (object.Kind == anatomy.Dummy || object.Of[anatomy.CrownCap] > anatomy.LeastCrown/2)
+			})
+			if rootless := arch[first : last+1]; len(units) > len(rootless) && s.isCast(rootless) {
+				s.bridge(units)
+			} else {
+				s.rootless(rootless)
+			}
 			first = last
 		}
 	}
-	s.conclude(true, "", evidence.ProsthesisRelated)
+	s.conclude(true, "", evidence.ProsthesisRelated, evidence.RootlessTooth)
 }
+
+// isCast holds for rootless teeth that are denser than dentine, as metal and ceramic are and resin is not.
+func (s *sheet) isCast(numbers []evidence.FDI) bool {
+	var greys []float64
+	for _, number := range numbers {
+		greys = append(greys, s.greys(s.Sites[number].Object.Voxels)...)
+	}
+	return list.Quantile(greys, 0.6) > 1.2*s.Grey.Hard()
+}
+
+func (s *sheet) rootless(numbers []evidence.FDI) {
+	for _, number := range numbers {
+		site := s.Sites[number]
+		s.add(evidence.Finding{
+			Label: evidence.RootlessTooth, Tooth: number, Confidence: 0.9 * site.Confidence, At: point(site.Object.Center),
+		})
+	}
+}
+
+func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
 
 func (s *sheet) bridge(units []evidence.FDI) {
 	centers, caps := make([]r3.Vec, len(units)), make([][]r3.Vec, len(units))
 	for i, number := range units {
 		voxels := list.Filter(s.Sites[number].Object.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
-		centers[i], caps[i] = s.Centroid(voxels), s.points(voxels)
+		centers[i], caps[i] = s.Centroid(voxels), s.Points(voxels)
 	}
 	for i, number := range units {
 		if !slices.ContainsFunc(s.record.Findings, func(f evidence.Finding) bool {

@@ -3,7 +3,6 @@ package findings
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -11,6 +10,7 @@ import (
 	"dentinel/internal/analysis/canal"
 	"dentinel/internal/analysis/list"
 	"dentinel/internal/analysis/model"
+	fine "dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -49,29 +49,6 @@ func approach(name string, near canal.Approach) measure {
 // isClose holds for a distance that is close to the canal, even if it is only an upper bound.
 func (m measure) isClose() bool { return m.ends != nil && m.value <= closeToCanal }
 
-// maskToCanal is the distance to the canal of something that only the segmenter has outlined.
-func (s *sheet) maskToCanal(side evidence.Side, points []r3.Vec, dense bool) measure {
-	m := s.toCanal(side, points...)
-	if !m.given() || m.value == 0 || m.value > 2*closeToCanal {
-		return m.on(s.Steps[0].X)
-	}
-	// Any voxel that is nearly as close may hold the true nearest point.
-	var exact []r3.Vec
-	for _, p := range points {
-		near := s.Canals[side].Nearest(p)
-		if near.Distance > m.value+s.Steps[0].X {
-			continue
-		}
-		if surface, grid := s.onSurface(p, r3.Unit(r3.Sub(near.Wall, p)), dense); grid == 0 {
-			exact = append(exact, surface)
-		}
-	}
-	if exact == nil {
-		return m.on(s.Steps[0].X)
-	}
-	return s.toCanal(side, exact...)
-}
-
 // nearCanals measures each tooth's distance to the canal, from the second premolar back.
 func (s *sheet) nearCanals() {
 	for _, side := range sides {
@@ -81,42 +58,29 @@ func (s *sheet) nearCanals() {
 		if reason := s.Sites[third.Tooth()].Reason; reason != "" {
 			s.leaveOpen(third, 0, side, reason)
 		}
-		var roots map[int][]r3.Vec
-		if c := s.Canals[side]; c != nil {
-			roots = c.Roots(s.toothAt)
-		} else {
+		if s.Canals[side] == nil {
 			s.leaveOpen(evidence.ToothCloseToCanal, 0, side, untraced)
 		}
 		for _, t := range s.teeth {
 			if t.number.OverCanal() && t.number.Side() == side {
-				s.nearCanal(t, s.toothToCanal(t, roots[int(t.number)]), third)
+				s.nearCanal(t, s.toothToCanal(t), third)
 			}
 		}
 	}
 	s.conclude(true, "", evidence.ToothCloseToCanal)
 }
 
-func (s *sheet) toothAt(p r3.Vec) int {
-	if o, ok := s.Locate(p); ok && evidence.FDI(s.Labels[o]).Valid() {
-		return int(s.Labels[o])
-	}
-	return 0
-}
-
-// toothToCanal takes the root's surface from the canal network, which outlines it more finely than the segmenter.
-// But the network may miss a root, so where the segmenter's dentine comes clearly nearer, that counts.
-func (s *sheet) toothToCanal(t *tooth, root []r3.Vec) measure {
-	const clearly = 1.2 // millimetres
-	dentine := s.points(list.Filter(t.Voxels, func(o int) bool {
-		// A speck at the rim of the mask is as likely to be bone.
-		own := list.Filter(slices.Collect(s.Neighbours(o)), func(next int) bool { return s.Labels[next] == uint8(t.number) })
-		return len(own) >= 4 && s.Fine(s.At(o)) > 0.7*t.dentine
-	}))
-	fine, coarse := s.toCanal(t.number.Side(), root...), s.maskToCanal(t.number.Side(), dentine, true)
-	if root == nil || coarse.isClose() && (fine.ends == nil || coarse.value < fine.value-clearly) {
+// toothToCanal measures from the tooth network's outline. An imported segmenter keeps its own, which counts where it
+// reaches nearer.
+func (s *sheet) toothToCanal(t *tooth) measure {
+	coarse := s.toCanal(t.number.Side(), t.points...).on(s.Steps[0].X)
+	if t.Reading == nil {
 		return coarse
 	}
-	return fine
+	if m := s.toCanal(t.number.Side(), t.Reading.Surface(fine.Whole)...); m.value <= coarse.value {
+		return m
+	}
+	return coarse
 }
 
 func (s *sheet) nearCanal(t *tooth, distance measure, third evidence.Label) {
@@ -149,14 +113,13 @@ func (s *sheet) apexOutOfView(t *tooth) bool {
 }
 
 // lesionNearCanal passes over a lesion that is in the maxilla or the chin.
-func (s *sheet) lesionNearCanal(lesion evidence.Finding, voxels []int) {
+func (s *sheet) lesionNearCanal(lesion evidence.Finding, center r3.Vec, surface []r3.Vec) {
 	const chin = 15 // millimetres along the arch
-	center := s.Centroid(voxels)
 	if center.Z > s.Arch[len(s.Arch)/2].Z && s.AlongArch(center) < 60 || s.AlongArch(center) < chin {
 		return
 	}
 	lesion.Label = evidence.LesionCloseToCanal
-	switch distance := s.steady(lowerJaw, s.maskToCanal(lesion.Side, s.points(voxels), false)); {
+	switch distance := s.steady(lowerJaw, s.toCanal(lesion.Side, surface...).on(fineCell)); {
 	case distance.isClose():
 		s.add(lesion, distance)
 	case !distance.given():

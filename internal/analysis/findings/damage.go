@@ -14,7 +14,7 @@ func (s *sheet) damage() {
 	for _, t := range s.teeth {
 		switch {
 		case t.Cut:
-		case s.isStreaked(t):
+		case t.isStreaked():
 			s.leaveOpen(evidence.Caries, t.number, "", streaked)
 			s.leaveOpen(evidence.RootFracture, t.number, "", streaked)
 		default:
@@ -36,7 +36,7 @@ func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 	hard := func(p r3.Vec) bool { return s.Fine(p) > 0.7*t.dentine }
 	middle := geom.Along(t.tip, t.axis, t.crownHeight()/2)
 	crown := list.Filter(t.points, func(p r3.Vec) bool { return t.depthOf(p) < t.crownHeight() })
-	mesialmost, distalmost := reach(crown, middle, distal)
+	mesialmost, distalmost := geom.Reach(crown, middle, distal)
 	for _, wall := range []float64{mesialmost + 1.3, distalmost - 1.3} {
 		p := geom.Along(middle, distal, wall)
 		dark := s.Fine(p) < 0.3*t.dentine && s.Fine(geom.Along(p, t.axis, 0.8)) < 0.4*t.dentine &&
@@ -53,7 +53,7 @@ func (s *sheet) cavity(t *tooth) (r3.Vec, bool) {
 // crack finds a thin plane across the root that is much darker than the dentine on both its sides.
 func (s *sheet) crack(t *tooth) (r3.Vec, bool) {
 	const thickness = 1.0
-	root := s.points(s.interior(t.Voxels, 1, func(o int) bool { return s.Parts[o] >= anatomy.UpperTooth }))
+	root := s.Points(s.interior(t.Voxels, 1, func(o int) bool { return s.Parts[o] >= anatomy.UpperTooth }))
 	for _, lean := range append(geom.Ring(r3.Vec{}, t.axis, 1), r3.Vec{}) {
 		normal := r3.Unit(r3.Add(t.axis, lean))
 		for depth := t.crownHeight() + 2; depth < t.length-4; depth += thickness / 2 {

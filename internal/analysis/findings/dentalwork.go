@@ -1,129 +1,148 @@
 package findings
 
 import (
-	"math"
+	"cmp"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/list"
+	fine "dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
 
 // The least cubic millimetres that make a finding.
 const (
-	leastCrown       = 60.0
-	leastFilling     = 6.0
-	leastRootFilling = 3.0
+	leastFilling = 4.0
+	leastBracket = 4.0
 )
 
-// dentalWork reports crowns, fillings and root fillings.
+// dentalWork reports crowns, fillings, root fillings and posts.
 func (s *sheet) dentalWork() {
-	enamel, dentine := s.soundTooth()
-	braces := map[bool]bool{true: s.wearsBraces(true), false: s.wearsBraces(false)}
-	for _, t := range s.teeth {
-		// Shading brightens a tooth's enamel as it does its dentine.
-		enamel := enamel * max(1, t.dentine/dentine)
-		switch voxels := list.Filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) }); {
-		case !t.Crowned():
-			s.filling(t, enamel, braces[t.Upper])
-		case s.looksLikeEnamel(t, voxels, enamel):
-			s.leaveOpen(evidence.Crown, t.number, "", likeEnamel)
-		case braces[t.Upper]:
-			// An orthodontic band looks like a crown.
-			s.leaveOpen(evidence.Crown, t.number, "", streaked)
-			s.leaveOpen(evidence.Restoration, t.number, "", streaked)
-		default:
-			s.add(t.finding(evidence.Crown, margin(s.volumeOf(voxels), leastCrown, leastCrown/2), s.Centroid(voxels)))
-		}
+	labels := []evidence.Label{evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment, evidence.Post}
+	braces := s.appliance()
+	for _, t := range s.readTeeth(labels...) {
+		s.restoration(t, braces[t.Upper])
 		s.rootFilling(t)
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Crown, evidence.Restoration, evidence.EndodonticTreatment)
+	s.conclude(len(s.teeth) > 0, noTeeth, labels...)
 }
 
-// soundTooth returns the brightest that this scanner shows enamel, and its usual dentine. Some teeth are sound in
-// almost any mouth.
-func (s *sheet) soundTooth() (enamel, dentine float64) {
-	if len(s.teeth) < 4 {
-		return 0, s.Grey.Hard()
+// restoration reports a crown or a filling. Under streaks only a large filling can be told, and in a jaw with braces
+// only one that lies away from the brackets.
+func (s *sheet) restoration(t *tooth, braces bool) {
+	if t.Crowned() {
+		crown := list.Filter(t.Voxels, func(o int) bool { return isCap(s.Parts[o]) })
+		sure := margin(s.volumeOf(crown), anatomy.LeastCrown, anatomy.LeastCrown/2)
+		s.add(t.finding(evidence.Crown, sure, s.Centroid(crown)))
+		return
 	}
-	var peaks, dentines []float64
-	for _, t := range s.teeth {
-		peaks, dentines = append(peaks, list.Quantile(s.greys(t.Voxels), 0.995)), append(dentines, t.dentine)
+	r, filling := t.Reading, t.Reading.Cells(fine.Filling)
+	if braces {
+		middle := geom.Mean(r.Points(r.OwnCrown()))
+		filling = list.Filter(filling, func(o int) bool { return r3.Dot(r3.Sub(r.At(o), middle), s.buccal(t.number)) < 1 })
 	}
-	return min(list.Quantile(peaks, 0.35), 2.8*s.Grey.Hard()), list.Quantile(dentines, 0.5)
-}
-
-// looksLikeEnamel holds for a cap that is no brighter than a sound tooth, unless the scanner has clipped it.
-func (s *sheet) looksLikeEnamel(t *tooth, cap []int, enamel float64) bool {
-	greys := s.greys(cap)
-	bright, peak := list.Quantile(greys, 0.9), list.Quantile(greys, 1)
-	return bright < min(enamel, 2.4*t.dentine) && bright < 0.98*peak
-}
-
-func isCap(p anatomy.Part) bool { return p == anatomy.CrownCap || p == anatomy.PonticBody }
-
-// filling needs the segmenter and the grey values to agree on something dense in the middle of the crown.
-// In the glare of braces or streaks, only a large one can be told.
-func (s *sheet) filling(t *tooth, enamel float64, braces bool) {
-	middle, buccal := s.crownMiddle(t), s.buccal(t)
-	voxels := list.Filter(t.Voxels, func(o int) bool {
-		foreign := s.Parts[o] == anatomy.Filling || s.Parts[o] == anatomy.CrownCap
-		return foreign && float64(s.Image[o]) > max(1.7*t.dentine, 1.15*enamel) &&
-			math.Abs(r3.Dot(r3.Sub(s.At(o), middle), buccal)) < 2.8
-	})
-
-	switch volume := s.volumeOf(voxels); {
-	case braces && volume < 10*leastFilling || s.isStreaked(t) && volume < 4*leastFilling:
+	switch volume := r.VolumeOf(filling); {
+	case volume < 5*leastFilling && (braces || t.isStreaked()):
 		s.leaveOpen(evidence.Restoration, t.number, "", streaked)
 	case volume >= leastFilling:
-		s.add(t.finding(evidence.Restoration, margin(volume, leastFilling, leastFilling/2), s.Centroid(voxels)))
+		s.add(t.finding(evidence.Restoration, margin(volume, leastFilling, leastFilling/2), geom.Mean(r.Points(filling))))
 	}
 }
 
-func (s *sheet) crownMiddle(t *tooth) r3.Vec {
-	return s.Centroid(list.Filter(t.Voxels, func(o int) bool { return t.depthOf(s.At(o)) < t.crownHeight() }))
-}
-
-func (s *sheet) buccal(t *tooth) r3.Vec {
-	distal := s.Sites[t.number].Distal
-	if t.number.Side() == evidence.Left {
-		return r3.Vec{X: distal.Y, Y: -distal.X}
-	}
-	return r3.Vec{X: -distal.Y, Y: distal.X}
-}
-
-// wearsBraces reports whether several teeth of a jaw have metal on their cheek side alone.
-func (s *sheet) wearsBraces(upper bool) bool {
-	return len(list.Filter(s.teeth, func(t *tooth) bool {
-		middle := s.crownMiddle(t)
-		metal := list.Filter(s.Ball(geom.Along(middle, s.buccal(t), 1.5), 5), func(o int) bool {
-			return float64(s.Image[o]) > 2.2*t.dentine
-		})
-		return t.Upper == upper && !t.Crowned() && len(metal) > 3 &&
-			r3.Dot(r3.Sub(s.Centroid(metal), middle), s.buccal(t)) > 1.8
-	})) >= 4
-}
-
-// rootFilling looks for a streak far denser than dentine that runs some way down the root.
+// rootFilling reports a root filling and a post, each if it runs some way down a root. A post is set into a root
+// filling, even where little of that shows.
 func (s *sheet) rootFilling(t *tooth) {
-	const leastLength = 3.5
-	hard := max(t.dentine, s.Grey.Hard())
-	voxels := list.Filter(s.interior(t.Voxels, 1, func(o int) bool { return s.Labels[o] == uint8(t.number) }),
-		func(o int) bool {
-			p, denser := s.At(o), 2.0
-			if s.Parts[o] == anatomy.RootFilling {
-				denser = 1.4
-			}
+	const leastLength = 3.0
+	inRoot := func(part fine.Part) (points []r3.Vec, sure float64) {
+		r := t.Reading
+		points = r.Points(list.Filter(r.Cells(part), func(o int) bool { return r.Maps[fine.Root][o] > 0.5 }))
+		if from, to := geom.Reach(points, geom.Mean(points), t.axis); to-from >= leastLength {
+			return points, margin(to-from, leastLength, 1)
+		}
+		return nil, 0
+	}
+	post, sure := inRoot(fine.Post)
+	if post != nil {
+		s.add(t.finding(evidence.Post, sure, geom.Mean(post)))
+	}
+	if filling, sure := inRoot(fine.RootFilling); filling != nil {
+		s.add(t.finding(evidence.EndodonticTreatment, sure, geom.Mean(filling)), s.apexGap(t, slices.Concat(filling, post)))
+	} else if post != nil {
+		s.add(t.finding(evidence.EndodonticTreatment, sure/2+0.25, geom.Mean(post)))
+	}
+}
 
-			return t.depthOf(p) > t.crownHeight()+2.5 && max(float64(s.Image[o]), s.Fine(p)) > denser*hard
+// apexGap is the greatest distance by which a filled canal ends short of its own root's apex.
+func (s *sheet) apexGap(t *tooth, filling []r3.Vec) measure {
+	const apart = 2.2 // Canals that end nearer to each other than this count as one.
+	slices.SortStableFunc(filling, func(p, q r3.Vec) int { return cmp.Compare(t.depthOf(q), t.depthOf(p)) })
+	greatest := withheld(evidence.ApexGapMM, "end of the root filling not clear")
+	for i, end := range filling {
+		if geom.Nearest(filling[:i], end) < apart || t.depthOf(end) < t.crownHeight()+2 {
+			continue
+		}
+		apex := t.apexBeyond(end)
+		// The network may have missed a stretch of the filling, which then goes on nearer to this apex.
+		end = slices.MinFunc(filling, func(p, q r3.Vec) int {
+			return cmp.Compare(geom.Distance(p, apex), geom.Distance(q, apex))
 		})
-
-	if volume := s.volumeOf(voxels); volume >= leastRootFilling {
-		center := s.Centroid(voxels)
-		if from, to := reach(s.points(voxels), center, t.axis); to-from >= leastLength {
-			s.add(t.finding(evidence.EndodonticTreatment, margin(volume, leastRootFilling, leastRootFilling), center))
+		end = geom.Mean(list.Filter(filling, func(p r3.Vec) bool { return geom.Distance(p, end) < 0.7 }))
+		if end, _ = s.onSurface(end, t.axis, true); t.depthOf(end) > t.depthOf(apex) {
+			apex = end
+		}
+		if _, inView := s.PartAt(geom.Along(apex, t.axis, 1)); !inView {
+			return withheld(evidence.ApexGapMM, outOfView)
+		}
+		if gap := length(evidence.ApexGapMM, end, apex).on(fineCell); !greatest.given() || gap.value > greatest.value {
+			greatest = gap
 		}
 	}
+	return greatest
+}
+
+// apexBeyond follows the middle of a root from a point in it to its tip.
+func (t *tooth) apexBeyond(p r3.Vec) r3.Vec {
+	const step, reach = 0.3, 1.5
+	for range 60 {
+		next := geom.Along(p, t.axis, step)
+		section := list.Filter(slices.Concat(geom.Ring(next, t.axis, reach/3), geom.Ring(next, t.axis, reach)),
+			func(q r3.Vec) bool { return t.Reading.Holds(fine.Whole, q) })
+		if len(section) == 0 {
+			break
+		}
+		p = geom.Along(next, r3.Sub(geom.Mean(section), next), 0.4)
+	}
+	return p
+}
+
+// appliance reports the teeth that carry a bracket, a band or a wire, and says which jaws have any: the upper
+// is true. One tooth alone would not carry one.
+func (s *sheet) appliance() (braces map[bool]bool) {
+	const reach, leastTeeth = 1.6, 3
+	found := map[bool][]evidence.Finding{}
+	for _, t := range s.readTeeth(evidence.Appliance) {
+		r, cells := t.Reading, t.Reading.Cells(fine.Appliance)
+		if len(cells) == 0 {
+			continue
+		}
+		crown := r.Points(r.OwnCrown())
+		cells = list.Filter(cells, func(o int) bool { return geom.Nearest(crown, r.At(o)) < reach })
+		if volume := r.VolumeOf(cells); volume >= leastBracket {
+			found[t.Upper] = append(found[t.Upper],
+				t.finding(evidence.Appliance, margin(volume, leastBracket, leastBracket/2), geom.Mean(r.Points(cells))))
+		}
+	}
+	braces = map[bool]bool{}
+	for _, upper := range []bool{true, false} {
+		if braces[upper] = len(found[upper]) >= leastTeeth; braces[upper] {
+			for _, f := range found[upper] {
+				s.add(f)
+			}
+		}
+	}
+	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Appliance)
+	return braces
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/anatomy"
+	fine "dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -83,6 +84,8 @@ func check(t *testing.T, r evidence.Record, wanted want) {
 			tolerance := 0.21
 			if measurement == evidence.AngleDeg {
 				tolerance = 3
+			} else if f.Measurements[evidence.ResolutionMM] == fineCell {
+				tolerance = fineCell * 2 / 3
 			}
 			if got, has := f.Measurements[measurement]; ok && (!has || math.Abs(got-truth) > tolerance) {
 				t.Errorf("%s: %s is %v, want %v (withheld: %v)", name, measurement, got, truth, f.Withheld)
@@ -96,6 +99,12 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 	everyUsual := want{}
 	for _, name := range usual {
 		everyUsual[name] = nil
+	}
+	lossEverywhere := want{"periodontitis_present": nil}
+	for _, number := range evidence.Positions() {
+		if !number.ThirdMolar() {
+			lossEverywhere[key(evidence.BoneLoss, number, "")] = values{evidence.BoneLossMM: 7.5}
+		}
 	}
 	for name, c := range map[string]struct {
 		without []evidence.FDI
@@ -172,7 +181,43 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 				m.draw(ball(at(26, 3), 2), metalGrey, anatomy.Filling, 26)
 				m.draw(rod(at(47, 9), at(47, 17), 0.8), 3000, anatomy.RootFilling, 47)
 			},
-			want: want{"crown 17": nil, "restoration 26": nil, "endodontic_treatment 47": nil},
+			want: want{"crown 17": nil, "restoration 26": nil, "endodontic_treatment 47": {evidence.ApexGapMM: 2.2}},
+		},
+		"a post, over a root filling that reaches the apex": {
+			change: func(m *mouth) {
+				m.draw(rod(at(24, 14), at(24, 19.5), 0.6), 3000, anatomy.RootFilling, 24)
+				m.shade(rod(at(24, 5), at(24, 13), 0.9), metalGrey)
+				m.mark(rod(at(24, 5), at(24, 13), 0.9), 24, fine.Whole, fine.Root, fine.Post)
+			},
+			want: want{"post 24": nil, "endodontic_treatment 24": {evidence.ApexGapMM: 0}},
+		},
+		"a scan template": {
+			without: []evidence.FDI{35, 36},
+			change: func(m *mouth) {
+				m.draw(cylinder(at(35, 0.5), at(35, 7), 3), cortexGrey, anatomy.PonticBody, 35)
+				m.draw(cylinder(at(36, 0.5), at(36, 7), 4.2), cortexGrey, anatomy.PonticBody, 36)
+				m.draw(cylinder(at(37, 0.5), at(37, 7), 4.2), metalGrey, anatomy.CrownCap, 37)
+			},
+			want: want{
+				"missing 35": {height: 15.5}, "missing 36": {height: 15.5}, "rootless_tooth 35": nil, "rootless_tooth 36": nil,
+				"crown 37": nil,
+			},
+		},
+		"brackets on three upper teeth, and something like one on a lower tooth": {
+			change: func(m *mouth) {
+				for number, along := range map[evidence.FDI]float64{12: -9, 11: -3, 21: 3, 33: 15} {
+					m.mark(ball(onArch(along, 3.6, 4*rootward(number.Upper()).Z), 1.3), 0, fine.Appliance)
+				}
+			},
+			want: want{"orthodontic_appliance 12": nil, "orthodontic_appliance 11": nil, "orthodontic_appliance 21": nil},
+		},
+		"bone lost around one tooth": {
+			without: []evidence.FDI{46},
+			change: func(m *mouth) {
+				m.draw(cylinder(at(46, 0), at(46, 13.5), 5.5), softGrey, anatomy.Nothing, 0)
+				m.addTooth(46, at(46, 0.5), at(46, apexDepth))
+			},
+			want: want{"bone_loss 46": {evidence.BoneLossMM: 6}},
 		},
 		"a third molar on its side, on the canal": {
 			change: func(m *mouth) {
@@ -190,14 +235,27 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 			change:  func(m *mouth) { m.addTooth(13, at(13, 10), at(13, 28)) },
 			want:    want{"impacted_or_disodontiasis 13": {evidence.AngleDeg: 0}},
 		},
+		"the shell of a primary molar over a buried premolar": {
+			without: []evidence.FDI{45},
+			change: func(m *mouth) {
+				m.addTooth(45, r3.Add(at(45, 11), r3.Vec{X: 5}), r3.Add(at(45, 22), r3.Vec{X: 5}))
+				m.shade(cylinder(at(45, 3), at(45, 7), 2.4), enamelGrey)
+				m.shade(cylinder(at(45, 2), at(45, 6), 1.4), softGrey)
+				m.setCanal(evidence.Right, 30)
+			},
+			want: want{"impacted_or_disodontiasis 45": nil, "extra_tooth right": nil},
+		},
 		"a long root": {
 			change: func(m *mouth) { m.addTooth(46, at(46, 0.5), at(46, 23.3)) },
 			want:   want{"any_tooth_close_to_IAC 46": {distance: 1.2}},
 		},
 		"a retained root": {
 			without: []evidence.FDI{35},
-			change:  func(m *mouth) { m.draw(rod(at(35, 10), at(35, 18), 2), dentineGrey, anatomy.LowerTooth, 35) },
-			want:    want{"root_remnant 35": nil},
+			change: func(m *mouth) {
+				m.draw(rod(at(35, 10), at(35, 18), 2), dentineGrey, anatomy.LowerTooth, 35)
+				m.mark(rod(at(35, 10), at(35, 18), 2), 35, fine.Whole, fine.Root)
+			},
+			want: want{"root_remnant 35": nil},
 		},
 		"bone lost around every tooth": {
 			without: evidence.Positions(),
@@ -205,7 +263,7 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 				m.draw(jawBone(-15, 15, halfRidge+1), softGrey, anatomy.Nothing, 0)
 				m.addTeeth()
 			},
-			want: want{"periodontitis_present": nil},
+			want: lossEverywhere,
 		},
 		"a lesion at an apex, near the canal": {
 			change: func(m *mouth) {
@@ -217,13 +275,20 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 				"lesion_close_to_IAC right": {distance: 1.2},
 			},
 		},
+		"a large lesion that reaches a neighbour's root": {
+			change: func(m *mouth) {
+				m.draw(ball(at(41, 20), 5), softGrey, anatomy.Lesion, 0)
+				m.addTeeth()
+			},
+			want: want{"osteolytic_lesion_present right": nil, "lesion_related 41": {evidence.SizeMM: 10}},
+		},
 		"a dense island": {
-			change: func(m *mouth) { m.shade(rod(onArch(12, 0, -26.5), onArch(12, 0, -27.5), 2.9), 1100) },
+			change: func(m *mouth) { m.mark(rod(at(33, 24), at(33, 25), 2.9), 0, fine.Bone, fine.Island) },
 			want:   want{"osteosclerotic_lesion_present left": {evidence.SizeMM: 6.8}},
 		},
 		"fluid in the right sinus": {
 			change: func(m *mouth) { m.shade(sinus(evidence.Right, floorDepth, 33), softGrey) },
-			want:   want{"sinus_pathology_present right": nil},
+			want:   want{"sinus_pathology_present right": {evidence.ThicknessMM: 10}},
 		},
 		"a cavity and a crack": {
 			change: func(m *mouth) {
@@ -232,9 +297,13 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 			},
 			want: want{"caries 27": nil, "root_fracture 36": nil},
 		},
-		"streaks beside most crowns": {
-			change: func(m *mouth) { m.shade(box(r3.Vec{X: -99, Y: -99, Z: -7}, r3.Vec{X: 99, Y: 99, Z: 7}), 700) },
-			want:   want{"poor_quality_or_artifact": nil},
+		"streaks on most crowns": {
+			change: func(m *mouth) {
+				for _, number := range evidence.Positions()[:15] {
+					m.mark(cylinder(at(number, 0.5), at(number, 7), toothRadius(number)), number, fine.Whole, fine.Streaks)
+				}
+			},
+			want: want{"poor_quality_or_artifact": nil},
 		},
 		"a field that ends in the upper roots": {
 			change: func(m *mouth) { m.cropAbove(21) },
@@ -355,5 +424,93 @@ func TestAnImpossibleImplantIsWithdrawnWithItsGap(t *testing.T) {
 	}
 	if r.Teeth[35].State != evidence.NotAssessed || reasonFor(r, "implant 35") != implausible {
 		t.Errorf("35 is %+v, and the implant is left open for %q", r.Teeth[35], reasonFor(r, "implant 35"))
+	}
+}
+
+func TestStreaksWithholdAFillingOnlyWhereTheyReach(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth()
+	m.mark(cylinder(at(16, 0.5), at(16, 7), 4.2), 16, fine.Whole, fine.Streaks)
+	r := derive(m.anatomy())
+	check(t, r, nil)
+	if at16, at15 := reasonFor(r, "restoration 16"), reasonFor(r, "restoration 15"); at16 != streaked || at15 != "" {
+		t.Errorf("fillings are left open for %q at 16, and %q at 15", at16, at15)
+	}
+}
+
+func TestNoDetailIsGivenOfAToothThatWasNotOutlined(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth()
+	m.draw(ball(at(26, 3), 2), metalGrey, anatomy.Filling, 26)
+	a := m.anatomy()
+	a.Sites[26].Object.Reading = nil
+	r := derive(a)
+	check(t, r, nil)
+	for _, name := range []string{"restoration 26", "crown 26", "lesion_related 26", "bone_loss 26"} {
+		if got := reasonFor(r, name); got != notOutlined {
+			t.Errorf("%s is left open for %q", name, got)
+		}
+	}
+}
+
+func TestAToothTooManyIsReportedWithItsSide(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth()
+	a := m.anatomy()
+	extra := a.Sites[22].Object
+	a.Sites[22].Withhold(anatomy.ExtraTeeth)
+	extra.Extra, a.Loose = true, []*anatomy.Object{extra}
+	check(t, derive(a), want{"extra_tooth left": nil})
+}
+
+func TestAThirdMolarsDirectionAndItsRelationToTheCanal(t *testing.T) {
+	for _, c := range []struct {
+		lean, aside, depth    float64 // the apex's lean to the back in degrees; the canal's place
+		direction, side, wall string
+	}{
+		{0, 0, 30.5, evidence.Vertical, evidence.CanalBelow, evidence.WallPresent},
+		{0, -4.6, 21, evidence.Vertical, evidence.CanalLingual, evidence.WallAbsent},
+		{40, 6.2, 18, evidence.Mesioangular, evidence.CanalBuccal, evidence.WallPresent},
+		{-25, 0, 34, evidence.Distoangular, "", ""},
+		{90, 0, 18.6, evidence.Horizontal, evidence.CanalBelow, evidence.WallAbsent},
+		{150, 0, 40, evidence.Inverted, "", ""},
+	} {
+		t.Run(c.direction+" "+c.side, func(t *testing.T) {
+			t.Parallel()
+			m := newMouth()
+			m.addTeeth(37)
+			sin, cos := math.Sincos(c.lean * math.Pi / 180)
+			axis := r3.Vec{Y: sin, Z: -cos}
+			tip := geom.Along(r3.Add(at(38, 18-5*math.Max(sin-0.7, 0)/0.3), r3.Vec{Y: -4}), axis, -9)
+			m.addTooth(38, tip, geom.Along(tip, axis, 18))
+			m.setCanal(evidence.Left, c.depth)
+			for i := range m.Canals[evidence.Left].Sections {
+				m.Canals[evidence.Left].Sections[i].Center.X += c.aside
+			}
+			f, _ := find(derive(m.anatomy()), "impacted_or_disodontiasis 38")
+			got := [3]string{f.Details[evidence.Direction], f.Details[evidence.CanalSide], f.Details[evidence.CanalWall]}
+			if got != [3]string{c.direction, c.side, c.wall} {
+				t.Errorf("got %v", got)
+			}
+		})
+	}
+}
+
+func TestACanalBetweenTheRoots(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth()
+	m.addTooth(38, at(38, 10), at(38, 22))
+	for _, aside := range []float64{-3.2, 3.2} {
+		root := rod(r3.Add(at(38, 19), r3.Vec{X: aside}), r3.Add(at(38, 28), r3.Vec{X: aside}), 1.5)
+		m.draw(root, dentineGrey, anatomy.LowerTooth, 38)
+		m.mark(root, 38, fine.Whole, fine.Root)
+	}
+	f, _ := find(derive(m.anatomy()), "impacted_or_disodontiasis 38")
+	if f.Details[evidence.CanalSide] != evidence.CanalBetween {
+		t.Errorf("got %v", f.Details)
 	}
 }

@@ -93,7 +93,7 @@ func (s *sheet) onSurface(rim, outward r3.Vec, dense bool) (at r3.Vec, grid floa
 
 // extent measures a structure along a line through its centre.
 func (s *sheet) extent(name string, points []r3.Vec, center, axis r3.Vec, dense bool) measure {
-	first, last := reach(points, center, axis)
+	first, last := geom.Reach(points, center, axis)
 	from, fromGrid := s.onSurface(geom.Along(center, axis, first), r3.Scale(-1, axis), dense)
 	to, toGrid := s.onSurface(geom.Along(center, axis, last), axis, dense)
 	return length(name, from, to).on(fromGrid, toGrid)

@@ -25,7 +25,8 @@ const (
 	notRuledOut = "none seen, but this model cannot rule them out"
 	blurred     = "motion artefact"
 	streaked    = "metal artefact"
-	likeEnamel  = "no denser than enamel"
+	notOutlined = "tooth not outlined"
+	outOfView   = anatomy.OutOfView
 	likeRoot    = "may be a retained root"
 	untraced    = "canal not traced"
 	unseen      = "canal not seen there"
@@ -50,16 +51,13 @@ func Derive(a *anatomy.Anatomy, policy Policy) evidence.Record {
 	s.measureTeeth()
 	for _, detect := range []func(){
 		s.coverage, s.quality, s.implants, s.positions, s.bridges, s.dentalWork, s.eruption,
-		s.periodontium, s.lesions, s.sinuses, s.nearCanals, s.courses,
+		s.extraTeeth, s.periodontium, s.lesions, s.islands, s.sinuses, s.nearCanals, s.courses,
 	} {
 		detect()
 	}
 	// These take most of the time, and are seldom on.
 	if slices.Contains(policy.Asserts, evidence.Caries) || slices.Contains(policy.Asserts, evidence.RootFracture) {
 		s.damage()
-	}
-	if slices.Contains(policy.Asserts, evidence.OsteoscleroticLesion) {
-		s.sclerosis()
 	}
 	if policy.Revise != nil {
 		s.record = policy.Revise(s.record)

@@ -31,9 +31,9 @@ func (s *sheet) implants() {
 
 // implant returns false if the object cannot be one.
 func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side evidence.Side) bool {
-	const least = 20 // cubic millimetres
+	const least, leastCap = 20, 80 // cubic millimetres; a smaller cap is a healing abutment
 	metal := s.voxelsOf(object, anatomy.Fixture)
-	if object.Of[anatomy.CrownCap] < leastCrown || len(metal) == 0 {
+	if object.Of[anatomy.CrownCap] < leastCap || len(metal) == 0 {
 		dense := 2 * s.Grey.Hard()
 		metal = list.Filter(object.Voxels, func(o int) bool {
 			return s.Parts[o] == anatomy.Fixture || float64(s.Image[o]) > dense
@@ -46,9 +46,9 @@ func (s *sheet) implant(object *anatomy.Object, number evidence.FDI, side eviden
 	if !s.add(f, s.measureImplant(object, metal)...) {
 		return false
 	}
-	if cap := s.voxelsOf(object, anatomy.CrownCap); s.volumeOf(cap) > leastCrown {
+	if cap := s.voxelsOf(object, anatomy.CrownCap); s.volumeOf(cap) > leastCap {
 		s.add(evidence.Finding{
-			Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), leastCrown, leastCrown/2),
+			Label: evidence.Crown, Tooth: number, Side: side, Confidence: margin(s.volumeOf(cap), leastCap, leastCap/2),
 			At: point(s.Centroid(cap)),
 		})
 	}
@@ -98,8 +98,8 @@ func (s *sheet) measureImplant(object *anatomy.Object, metal []int) []measure {
 
 // fitFixture starts from the segmenter's voxels, and then lays the axis through the middles of the cross-sections.
 func (s *sheet) fitFixture(metal []int, upper bool) fixture {
-	center, points := s.Centroid(metal), s.points(metal)
-	direction, elongation := principal(points, center)
+	center, points := s.Centroid(metal), s.Points(metal)
+	direction, elongation := geom.Principal(points)
 	if elongation < 1.2 {
 		direction = rootward(upper) // A short, wide implant has no long axis to go by.
 	}
@@ -116,7 +116,7 @@ func (s *sheet) fitFixture(metal []int, upper bool) fixture {
 	// The tip may lie in cortex, which is about as dense as dentine. A scanner may clip the metal not far above that.
 	bright := list.Quantile(inside, 0.5) / s.Grey.Hard()
 	x.level = (bright + max(list.Quantile(around, 0.5)/s.Grey.Hard(), min(1, bright/2))) / 2
-	first, last := reach(points, center, x.axis.direction)
+	first, last := geom.Reach(points, center, x.axis.direction)
 	for range 2 {
 		var middles []r3.Vec
 		var radii []float64
@@ -162,7 +162,7 @@ func (x fixture) section(at float64) (middle r3.Vec, radius float64) {
 		radii = append(radii, geom.Distance(p, outline[(i+len(outline)/2)%len(outline)])/2)
 	}
 	// The mean of the outline lies only halfway from the axis to the true middle.
-	return geom.Along(x.axis.at(at), r3.Sub(mean(outline), x.axis.at(at)), 2), list.Quantile(radii, 0.5)
+	return geom.Along(x.axis.at(at), r3.Sub(geom.Mean(outline), x.axis.at(at)), 2), list.Quantile(radii, 0.5)
 }
 
 // end returns where the metal ends toward the tip (1) or the top (-1), or widens into a crown, and whether that is in

@@ -6,9 +6,13 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/analysis/model"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
+
+// fineCell is the spacing of the tooth network's maps.
+const fineCell = 2 * model.FinePixel
 
 // A measure is one figure of a finding, or the reason why it cannot be given.
 type measure struct {

@@ -10,6 +10,7 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/canal"
+	fine "dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
@@ -19,8 +20,9 @@ import (
 // The bite lies at z = 0. The arch is a half circle in front, and runs straight back from the first molars on.
 type mouth struct {
 	*anatomy.Anatomy
-	owners []evidence.FDI // of each voxel of the parts
-	shaken bool           // The mandible shifted by 2 mm halfway through the scan.
+	owners   []evidence.FDI // of each voxel of the parts
+	markings []marking
+	shaken   bool // The mandible shifted by 2 mm halfway through the scan.
 }
 
 // The grey values, with dentine at 1000.
@@ -98,6 +100,7 @@ func jawBone(low, high, half float64) shape {
 func (s shape) each(grid volume.Grid, visit func(offset int, distance float64)) {
 	i0, j0, k0 := grid.Index(s.low)
 	i1, j1, k1 := grid.Index(s.high)
+	k0, k1 = min(k0, k1), max(k0, k1)
 	for k := max(int(k0)-1, 0); k < min(int(k1)+3, grid.Size[2]); k++ {
 		for j := max(int(j0)-1, 0); j < min(int(j1)+3, grid.Size[1]); j++ {
 			for i := max(int(i0)-1, 0); i < min(int(i1)+3, grid.Size[0]); i++ {
@@ -124,6 +127,7 @@ func (m *mouth) shade(s shape, grey float64) {
 // draw also marks the shape as a segmenter would.
 func (m *mouth) draw(s shape, grey float64, part anatomy.Part, owner evidence.FDI) {
 	m.shade(s, grey)
+	m.mark(s, owner, finePartsOf[part]...)
 	s.each(m.Grid, func(o int, distance float64) {
 		if distance < 0 {
 			m.Parts[o], m.owners[o] = part, owner
@@ -164,7 +168,7 @@ func newMouth() *mouth {
 	a := *base.Anatomy
 	a.Scan = &volume.Volume{Grid: a.Scan.Grid, Voxels: slices.Clone(a.Scan.Voxels)}
 	a.Image, a.Parts, a.Canals = slices.Clone(a.Image), slices.Clone(a.Parts), map[evidence.Side]*canal.Canal{}
-	m := &mouth{Anatomy: &a, owners: slices.Clone(base.owners)}
+	m := &mouth{Anatomy: &a, owners: slices.Clone(base.owners), markings: base.markings}
 	m.setCanal(evidence.Left, canalDepth)
 	m.setCanal(evidence.Right, canalDepth)
 	return m
@@ -210,7 +214,11 @@ func (m *mouth) addTooth(number evidence.FDI, tip, apex r3.Vec) {
 		part = anatomy.UpperTooth
 	}
 	m.draw(cylinder(tip, geom.Along(tip, axis, 7), radius), enamelGrey, part, number)
-	m.draw(rod(geom.Along(tip, axis, 1.2+radius-1), geom.Along(apex, axis, 1-radius), radius-1), dentineGrey, part, number)
+	body := rod(geom.Along(tip, axis, 1.2+radius-1), geom.Along(apex, axis, 1-radius), radius-1)
+	m.draw(body, dentineGrey, part, number)
+	m.mark(shape{body.low, body.high, func(p r3.Vec) float64 {
+		return max(body.distance(p), 7-r3.Dot(r3.Sub(p, tip), axis))
+	}}, number, fine.Whole, fine.Root)
 }
 
 // addTeeth gives each position but the third molars, and those left out, an upright tooth.
@@ -228,6 +236,9 @@ func (m *mouth) anatomy() *anatomy.Anatomy {
 	objects := map[evidence.FDI]*anatomy.Object{}
 	m.Labels, m.Sites = make([]uint8, m.Len()), map[evidence.FDI]*anatomy.Site{}
 	for o, number := range m.owners {
+		if isBone(m.Parts[o]) {
+			m.Labels[o] = anatomy.Mandible // No detector asks which jaw.
+		}
 		if number == 0 {
 			continue
 		}
@@ -243,6 +254,7 @@ func (m *mouth) anatomy() *anatomy.Anatomy {
 		m.Sites[number], site.Distal = site, m.DistalAt(site.Place)
 		if object := site.Object; object != nil {
 			object.Center = m.Centroid(object.Voxels)
+			object.Reading = m.reading(number, object)
 			switch {
 			case object.Of[anatomy.Fixture] > 0:
 				object.Kind = anatomy.Screw

@@ -7,31 +7,22 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/analysis/list"
+	fine "dentinel/internal/analysis/tooth"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
 
-// isStreaked reports whether metal throws streaks beside a crown that are brighter than half its dentine.
-func (s *sheet) isStreaked(t *tooth) bool {
-	metal := list.Quantile(s.greys(t.Voxels), 0.98) > 2.5*t.dentine
-	var beside []float64
-	for depth := 1.0; depth < t.crownHeight(); depth++ {
-		for _, p := range geom.Ring(geom.Along(t.tip, t.axis, depth), t.axis, 8) {
-			if part, ok := s.PartAt(p); ok && part == anatomy.Nothing {
-				beside = append(beside, s.Fine(p))
-			}
-		}
-	}
-	return len(beside) > 10 && list.Quantile(beside, 0.9) > 0.5*t.dentine &&
-		(metal || list.Quantile(beside, 0.75) > 0.4*t.dentine)
+// isStreaked reports whether streaks from metal reach much of a tooth's crown.
+func (t *tooth) isStreaked() bool {
+	return t.Reading != nil && t.Reading.Mean(fine.Streaks, t.Reading.OwnCrown()) > 0.3
 }
 
 // quality reports a scan in which many teeth are streaked, or a jaw has moved. The mandible can move by itself.
 func (s *sheet) quality() {
 	const mostStreaked, loudestEcho = 0.4, 0.2
 	sure, looked := 0.0, false
-	if streaks := float64(len(list.Filter(s.teeth, s.isStreaked))) /
-		float64(max(len(s.teeth), 4)); streaks > mostStreaked {
+	streaks := float64(len(list.Filter(s.teeth, (*tooth).isStreaked))) / float64(max(len(s.teeth), 4))
+	if streaks > mostStreaked {
 		sure = margin(streaks, mostStreaked, 0.1)
 	}
 	for arch := range slices.Chunk(evidence.Positions(), 16) {
@@ -62,10 +53,11 @@ func (s *sheet) spreadOver(arch []evidence.FDI) (places []r3.Vec) {
 	return places
 }
 
-// fine are the labels that rest on detail of a millimetre or two, which a double contour fakes or hides.
-var fine = []evidence.Label{
+// detailed are the labels that rest on detail of a millimetre or two, which a double contour fakes or hides.
+var detailed = []evidence.Label{
 	evidence.Restoration, evidence.EndodonticTreatment, evidence.Caries, evidence.RootFracture, evidence.RootRemnant,
 	evidence.LesionRelated, evidence.ToothCloseToCanal, evidence.Tooth38CloseToCanal, evidence.Tooth48CloseToCanal,
+	evidence.Post, evidence.BoneLoss,
 }
 
 // hasMoved reports whether a position's jaw moved during the scan. With no position given, either jaw counts.
@@ -73,15 +65,15 @@ func (s *sheet) hasMoved(position evidence.FDI) bool {
 	return slices.Contains(s.moved, position) || position == 0 && len(s.moved) > 0
 }
 
-// withholdBlurred takes back the fine labels in a jaw that moved.
+// withholdBlurred takes back the detailed labels in a jaw that moved.
 func (s *sheet) withholdBlurred() {
 	r := &s.record
 	isBlurred := func(number evidence.FDI) bool { return slices.Contains(s.moved, number) }
 	r.Findings = slices.DeleteFunc(r.Findings, func(f evidence.Finding) bool {
-		return isBlurred(f.Position()) && slices.Contains(fine, f.Label)
+		return isBlurred(f.Position()) && slices.Contains(detailed, f.Label)
 	})
 	teeth := list.Filter(s.teeth, func(t *tooth) bool { return isBlurred(t.number) })
-	for _, label := range fine {
+	for _, label := range detailed {
 		for _, t := range teeth {
 			open := evidence.Unassessed{Label: label, Tooth: t.number, Reason: blurred}
 			if label.Tooth() == t.number {

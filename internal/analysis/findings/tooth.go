@@ -17,8 +17,7 @@ type tooth struct {
 	number     evidence.FDI
 	confidence float64
 	points     []r3.Vec
-	axis, tip  r3.Vec  // the axis points from the crown to the apex
-	axisGrid   float64 // as in a measure
+	axis, tip  r3.Vec // the axis points from the crown to the apex
 	length     float64
 	dentine    float64 // its calibrated grey value
 	// sunk is how far the tooth falls short of its neighbours' bite, or NaN if it has none.
@@ -28,17 +27,26 @@ type tooth struct {
 func (s *sheet) measureTeeth() {
 	for _, number := range evidence.Positions() {
 		if site := s.Sites[number]; site.State == evidence.Present {
-			t := &tooth{Object: site.Object, number: number, confidence: site.Confidence, points: s.points(site.Object.Voxels)}
-			t.dentine = s.dentineOf(t)
+			t := &tooth{Object: site.Object, number: number, confidence: site.Confidence, points: s.Points(site.Object.Voxels)}
+			t.dentine, t.axis = s.dentineOf(t), s.axisOf(t)
+			from, to := geom.Reach(t.points, t.Center, t.axis)
+			t.tip, t.length = geom.Along(t.Center, t.axis, from), to-from
 			s.teeth = append(s.teeth, t)
 		}
 	}
 	for _, t := range s.teeth {
 		t.sunk = s.shortOfBite(t)
-		t.axis, t.axisGrid = s.axisOf(t)
-		from, to := reach(t.points, t.Center, t.axis)
-		t.tip, t.length = geom.Along(t.Center, t.axis, from), to-from
 	}
+}
+
+// axisOf takes a tooth that lacks a crown or roots to stand upright.
+func (s *sheet) axisOf(t *tooth) r3.Vec {
+	if t.Reading != nil {
+		if axis, ok := t.Reading.Axis(); ok {
+			return axis
+		}
+	}
+	return s.BiteNormal(t.Upper)
 }
 
 // dentineOf takes the tooth's own level, within what the scan's hard tissue makes likely. A tooth that is cut or mostly
@@ -70,6 +78,18 @@ func (s *sheet) shortOfBite(t *tooth) float64 {
 	return list.Quantile(tops, 0.6) - top(t)
 }
 
+// readTeeth returns the teeth that the tooth network has outlined, and leaves some labels open at the others.
+func (s *sheet) readTeeth(labels ...evidence.Label) []*tooth {
+	return list.Filter(s.teeth, func(t *tooth) bool {
+		for _, label := range labels {
+			if t.Reading == nil {
+				s.leaveOpen(label, t.number, "", notOutlined)
+			}
+		}
+		return t.Reading != nil
+	})
+}
+
 // crownHeight is the mean for the tooth's position, in millimetres.
 func (t *tooth) crownHeight() float64 {
 	return [8]float64{9.6, 9.2, 10.2, 8.2, 7.7, 7.2, 7, 6.8}[t.number.FromMidline()-1]
@@ -79,6 +99,15 @@ func (t *tooth) depthOf(p r3.Vec) float64 { return r3.Dot(r3.Sub(p, t.tip), t.ax
 
 func (t *tooth) finding(label evidence.Label, sure float64, at r3.Vec) evidence.Finding {
 	return evidence.Finding{Label: label, Tooth: t.number, Confidence: sure * t.confidence, At: point(at)}
+}
+
+// buccal is the level direction from a position toward the cheek or the lip.
+func (s *sheet) buccal(number evidence.FDI) r3.Vec {
+	distal := s.Sites[number].Distal
+	if number.Side() == evidence.Left {
+		return r3.Vec{X: distal.Y, Y: -distal.X}
+	}
+	return r3.Vec{X: -distal.Y, Y: distal.X}
 }
 
 func (s *sheet) voxelsOf(object *anatomy.Object, part anatomy.Part) []int {

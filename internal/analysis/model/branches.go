@@ -17,11 +17,13 @@ const ViewsVersion = 1
 type Views struct {
 	Preprocessing int `json:"preprocessing"`
 	// EncoderSHA256 pins the network that the tokens came from.
-	EncoderSHA256 string  `json:"encoder_sha256"`
-	Tooth         [3]int  `json:"tooth"`
-	ToothMargin   float64 `json:"tooth_margin_mm"`
-	Global        [3]int  `json:"global"`
-	Relation      [3]int  `json:"relation"`
+	EncoderSHA256 string `json:"encoder_sha256"`
+	// TeethSHA256 pins the tooth network, if each tooth's token ends with what that network saw of it.
+	TeethSHA256 string  `json:"teeth_sha256,omitempty"`
+	Tooth       [3]int  `json:"tooth"`
+	ToothMargin float64 `json:"tooth_margin_mm"`
+	Global      [3]int  `json:"global"`
+	Relation    [3]int  `json:"relation"`
 }
 
 // Shape returns that of one example of a branch: its sides, its planes, and z, y and x.
@@ -111,6 +113,9 @@ func (m *Manifest) EncoderSHA256() string {
 	return m.SHA256[m.Segmenter.File]
 }
 
+// TeethSHA256 is the checksum of the bundle's own tooth network, or "" if it uses the built-in one.
+func (m *Manifest) TeethSHA256() string { return m.SHA256[m.Fine[Teeth].File] }
+
 // Decides reports whether a branch decides a label.
 func (m *Manifest) Decides(label evidence.Label) bool {
 	return m.Branches != nil && m.Branches.Thresholds[label] > 0
@@ -125,6 +130,9 @@ func (m *Manifest) checkBranches() error {
 			"make the data set and train them again", v.Preprocessing, ViewsVersion)
 	case v.EncoderSHA256 != m.EncoderSHA256():
 		return errors.New("its branches were trained behind another encoder; make the data set with this one, " +
+			"and train them again")
+	case v.TeethSHA256 != "" && v.TeethSHA256 != m.TeethSHA256():
+		return errors.New("its branches were trained behind another tooth network; make the data set with this one, " +
 			"and train them again")
 	case slices.Min(sides) < 8 || slices.Max(sides) > 256 || v.ToothMargin < 0 || v.ToothMargin > 20:
 		return errors.New("each side of a view must be from 8 to 256, and tooth_margin_mm from 0 to 20")

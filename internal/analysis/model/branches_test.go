@@ -16,19 +16,20 @@ func TestBrokenBranches(t *testing.T) {
 		return func(m *m) { m.Branches.Labels = map[string][]evidence.Label{"tooth": labels} }
 	}
 	for cause, damage := range map[string]func(*m){
-		"behind another encoder":   func(m *m) { m.Branches.Views.EncoderSHA256 = "0" },
-		"have preprocessing 0":     func(m *m) { m.Branches.Views.Preprocessing = 0 },
-		"each side of a view":      func(m *m) { m.Branches.Views.Global[0] = 4096 },
-		"unknown label":            func(m *m) { m.Branches.Thresholds["cavity"] = 0.5 },
-		"between 0 and 1":          func(m *m) { m.Branches.Thresholds[evidence.Caries] = 0 },
-		"may decide missing":       func(m *m) { m.Branches.Thresholds[evidence.Missing] = 0.5 },
-		"out of denies":            func(m *m) { m.Denies = append(m.Denies, evidence.Caries) },
-		`for "global.onnx"`:        func(m *m) { m.Branches.Thresholds[evidence.Periodontitis] = 0.5 },
-		`checksum for "lost.onnx"`: func(m *m) { m.Segmenter.Encoder = "lost.onnx" },
-		"a later dentinel":         listing(evidence.Caries, "cavity"),
-		"to the global branch":     listing(evidence.Caries, evidence.Periodontitis),
-		"lists caries twice":       listing(evidence.Caries, evidence.Caries),
-		"not among its branch's":   listing(evidence.Crown),
+		"behind another tooth network": func(m *m) { m.Branches.Views.TeethSHA256 = "0" },
+		"behind another encoder":       func(m *m) { m.Branches.Views.EncoderSHA256 = "0" },
+		"have preprocessing 0":         func(m *m) { m.Branches.Views.Preprocessing = 0 },
+		"each side of a view":          func(m *m) { m.Branches.Views.Global[0] = 4096 },
+		"unknown label":                func(m *m) { m.Branches.Thresholds["cavity"] = 0.5 },
+		"between 0 and 1":              func(m *m) { m.Branches.Thresholds[evidence.Caries] = 0 },
+		"may decide missing":           func(m *m) { m.Branches.Thresholds[evidence.Missing] = 0.5 },
+		"out of denies":                func(m *m) { m.Denies = append(m.Denies, evidence.Caries) },
+		`for "global.onnx"`:            func(m *m) { m.Branches.Thresholds[evidence.Periodontitis] = 0.5 },
+		`checksum for "lost.onnx"`:     func(m *m) { m.Segmenter.Encoder = "lost.onnx" },
+		"a later dentinel":             listing(evidence.Caries, "cavity"),
+		"to the global branch":         listing(evidence.Caries, evidence.Periodontitis),
+		"lists caries twice":           listing(evidence.Caries, evidence.Caries),
+		"not among its branch's":       listing(evidence.Crown),
 	} {
 		_, err := model.Identify(modeltest.WithToothBranch(t, make([]float32, 11), damage))
 		wantFault(t, err, cause)

@@ -96,6 +96,7 @@ func Write(ctx context.Context, sources []Source, bundle *model.Bundle, options 
 	}
 	b := builder{Options: options, bundle: bundle, views: branches.Profiles[options.Profile]}
 	b.views.Preprocessing, b.views.EncoderSHA256 = model.ViewsVersion, bundle.EncoderSHA256()
+	b.views.TeethSHA256 = bundle.TeethSHA256()
 	b.index = Index{Format: format, Profile: b.Profile, Views: b.views, Labels: map[string][]evidence.Label{}}
 	for kind, name := range model.BranchNames {
 		b.index.Labels[name] = kind.Labels()

@@ -45,9 +45,11 @@ func TestTheBundleGivesTheSameChances(t *testing.T) {
 		t.Errorf("the model is %+v, and was %+v", got.Model, want.Model)
 	}
 	wantImplants(t, got)
+	// The sample's canal does not show, and no branch may speak of a canal that was not seen.
+	needCanal := []evidence.Label{evidence.ToothCloseToCanal, evidence.AtrophyMandible}
 	chances := meanChances(got)
 	for label, chance := range meanChances(want) {
-		if math.Abs(chances[label]-chance) > 0.015 {
+		if !slices.Contains(needCanal, label) && math.Abs(chances[label]-chance) > 0.015 {
 			t.Errorf("the branches give %s a chance of %.3f, and gave %.3f", label, chances[label], chance)
 		}
 	}
