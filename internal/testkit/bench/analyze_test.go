@@ -1,63 +1,72 @@
 package bench
 
 import (
+	"flag"
+	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime/debug"
-	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/must"
-	"dentinel/internal/testkit/peertest"
-	"dentinel/internal/volume"
 )
 
-// The clock starts after the import.
-const simpleITK = `
-import sys, time, SimpleITK
-start = time.perf_counter()
-reader = SimpleITK.ImageSeriesReader()
-reader.SetFileNames(reader.GetGDCMSeriesFileNames(sys.argv[1]))
-assert reader.Execute().GetSize() == (800, 800, 400)
-print(f"{time.perf_counter() - start}s")`
+var against = flag.String("against", "", "another dentinel, such as a release, to time beside this one")
 
-func BenchmarkLoad(b *testing.B) {
-	plain, lossless := large()
-	for _, scan := range [][2]string{{"plain", plain}, {"lossless", lossless}} {
-		form, dir := scan[0], scan[1]
-		trial(b, form+"/dentinel", func(b *testing.B) time.Duration {
-			debug.FreeOSMemory() // The others must get fresh pages too.
-			return timed(func() {
-				input := must.Get(volume.Discover(b.Context(), dir))
-				defer input.Close()
-				must.Get(must.Get(volume.PlanSeries(b.Context(), input.Series[0].Sources, volume.Options{})).Load(b.Context(), nil))
+// head is a phantom's jaws in the lower front of a skull, over a spine.
+var head = sync.OnceValue(func() string {
+	field := phantom.Field([3]int{768, 768, 576}, 0.3)
+	field.Origin = r3.Add(field.Origin, r3.Vec{Y: -12, Z: 22})
+	scan, random := phantom.New(1).Scan(field), rand.New(rand.NewPCG(1, 1))
+	for o, grey := range scan.Voxels {
+		p := scan.At(o)
+		skull := r3.Norm(r3.Vec{X: p.X / 76, Y: (p.Y - 55) / 95, Z: (p.Z - 105) / 62})
+		neck := math.Hypot(p.X, p.Y-75)
+		switch {
+		case skull < 1 && skull > 0.92, skull > 1 && neck > 8 && neck < 17 && p.Z < 50:
+			grey = 1000
+		case grey < -500 && (skull < 1.06 || neck < 55 && p.Z < 90):
+			grey = 30
+		default:
+			continue
+		}
+		scan.Voxels[o] = grey + int16(random.IntN(160)) - 80
+	}
+	return write("head", scan, false)
+})
+
+func BenchmarkAnalyze(b *testing.B) {
+	for _, name := range []string{"jaws", "head"} {
+		for _, program := range [][2]string{{"dentinel", binary(b)}, {"against", *against}} {
+			if program[1] == "" {
+				continue
+			}
+			trial(b, name+"/"+program[0], func(b *testing.B) time.Duration {
+				if name == "head" {
+					return analyze(b, program[1], head())
+				}
+				scan, _ := large()
+				return analyze(b, program[1], scan)
 			})
-		})
-		trial(b, form+"/dcm2niix", func(b *testing.B) time.Duration {
-			// Its output goes to memory, so that no disk slows it.
-			out := must.Get(os.MkdirTemp("/dev/shm", "dentinel-bench-"))
-			defer func() { must.Do(os.RemoveAll(out)) }()
-			return timed(func() { peertest.Run(b, peertest.Tool(b, "dcm2niix", "dcm2niix"), "-z", "n", "-o", out, dir) })
-		})
-		trial(b, form+"/simpleitk", func(b *testing.B) time.Duration {
-			return must.Get(time.ParseDuration(
-				strings.TrimSpace(peertest.Run(b, peertest.Python(b, "SimpleITK"), "-c", simpleITK, dir))))
-		})
+		}
 	}
 }
 
-func BenchmarkAnalyze(b *testing.B) {
-	scan, _ := large()
-	trial(b, "plain", func(b *testing.B) time.Duration {
-		// A child inherits its parent's peak memory.
-		debug.FreeOSMemory()
-		must.Do(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
-		analyze := exec.CommandContext(b.Context(), binary(b), "analyze", scan, "--out", b.TempDir())
-		took := timed(func() { must.Do(analyze.Run()) })
-		b.ReportMetric(float64(analyze.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "MB")
-		b.ReportMetric((analyze.ProcessState.UserTime() + analyze.ProcessState.SystemTime()).Seconds(), "cpu-s")
-		return took
-	})
+func analyze(b *testing.B, program, scan string) time.Duration {
+	syscall.Sync()
+	// A child inherits its parent's peak memory.
+	debug.FreeOSMemory()
+	must.Do(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	command := exec.CommandContext(b.Context(), program, "analyze", scan, "--out", b.TempDir())
+	took := timed(func() { must.Do(command.Run()) })
+	b.ReportMetric(float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "MB")
+	b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "cpu-s")
+	return took
 }

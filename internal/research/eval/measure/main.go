@@ -26,6 +26,8 @@ func main() {
 	first := flag.Int("first", 9201, "the seed of the first phantom")
 	moved := flag.String("moved", "", "a folder of scans to analyse again turned, shifted, mirrored and resampled")
 	cropped := flag.String("cropped", "", "a folder of scans to analyse again in small fields")
+	lumps := flag.String("lesions", "", "a folder of scans to analyse again with lesions and dense islands drawn in")
+	rounds := flag.Int("rounds", 3, "how often to draw into each of those, each time at a third of its teeth")
 	flag.Parse()
 
 	log.SetFlags(0)
@@ -38,6 +40,9 @@ func main() {
 	}
 	if err == nil && *cropped != "" {
 		err = scoreCrops(context.Background(), bundle, *cropped)
+	}
+	if err == nil && *lumps != "" {
+		err = scoreLumps(context.Background(), bundle, *lumps, *rounds)
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -15,6 +15,8 @@ import (
 	"dentinel/pipeline/evidence"
 )
 
+var withLesions = pipeline.Options{Assert: []evidence.Label{evidence.LesionRelated, evidence.OsteoscleroticLesion}}
+
 // eachScan analyses the dental scans in a folder.
 func eachScan(
 	ctx context.Context, bundle *model.Bundle, folder string, visit func(*volume.Volume, *pipeline.Analysis) error,
@@ -33,7 +35,7 @@ func eachScan(
 		if err != nil {
 			return err
 		}
-		analysis, err := pipeline.Analyze(ctx, scan.Volume, bundle, pipeline.Options{})
+		analysis, err := pipeline.Analyze(ctx, scan.Volume, bundle, withLesions)
 		if err == nil {
 			err = visit(scan.Volume, analysis)
 		}
@@ -46,7 +48,7 @@ func eachScan(
 
 // reread gives a refused scan a record in which nothing is assessed.
 func reread(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (evidence.Record, error) {
-	analysis, err := pipeline.Analyze(ctx, scan, bundle, pipeline.Options{})
+	analysis, err := pipeline.Analyze(ctx, scan, bundle, withLesions)
 	if err == nil {
 		return analysis.Record, nil
 	}
