@@ -11,8 +11,17 @@ import (
 
 // crest finds the top of the ridge near a point of the arch. It reports whether all the room that
 // a tooth would take there is in view, without which nothing may be called missing.
-func (a *Anatomy) crest(fitted *arch, place int, near r3.Vec) (r3.Vec, bool) {
-	const reach, above, below, leastBone = 6.0, 18.0, 26.0, 0.2
+func (a *Anatomy) crest(fitted *arch, place int, site *Site) (r3.Vec, bool) {
+	const reach, below, leastBone = 6.0, 26.0, 0.2
+	near, above := site.Place, 18.0
+	if site.Object != nil {
+		near = site.Object.Center
+	}
+	if site.Object != nil && site.Object.Kind == Dummy {
+		// The segmenter may have taken some of a rootless tooth for bone, so the search starts near that tooth's base.
+		_, base := geom.Reach(a.Points(site.Object.Voxels), near, fitted.rootward())
+		near, above = geom.Along(near, fitted.rootward(), base/2), 0
+	}
 	rootward, distal := fitted.rootward(), fitted.distal(float64(place))
 	across, step := r3.Cross(distal, rootward), a.Steps[0].X
 	var tops []r3.Vec

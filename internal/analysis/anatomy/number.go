@@ -174,11 +174,7 @@ func (a *Anatomy) settle(fitted *arch, place int, row []*Object, chances [][perA
 			site.Object = object
 		}
 	}
-	at := site.Place
-	if site.Object != nil {
-		at = site.Object.Center
-	}
-	crest, seen := a.crest(fitted, place, at)
+	crest, seen := a.crest(fitted, place, site)
 	switch {
 	case occupied > 1-sure:
 		site.Reason = InDoubt

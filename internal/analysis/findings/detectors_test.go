@@ -375,6 +375,24 @@ func TestADistanceAlongTheArchIsNoHeight(t *testing.T) {
 	}
 }
 
+func TestNoHeightIsTakenFromATemplateThatPassesForBone(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth(36, 46)
+	// One lies on the gum and was not recognised. The other was, but is outlined as one piece with the jaw.
+	m.draw(cylinder(at(36, 4), at(36, 7), 4), cortexGrey, anatomy.LowerBone, 0)
+	m.draw(cylinder(at(46, 4), at(46, 10), 4), cortexGrey, anatomy.LowerBone, 46)
+	a := m.anatomy()
+	site, crest := a.Sites[46], at(46, crestDepth)
+	site.State, site.Object.Kind, site.Crest = evidence.Absent, anatomy.Dummy, &crest
+	site.Outlines = []*anatomy.Outline{m.outline(46, site)}
+	for _, name := range []string{"missing 36", "missing 46"} {
+		if f, _ := find(derive(a), name); f.Measurements != nil || f.Withheld[evidence.BoneHeightMM] != noCrest {
+			t.Errorf("%s has %v, and withholds %v", name, f.Measurements, f.Withheld)
+		}
+	}
+}
+
 func TestAToothBesideASeenStretchIsCloseEvenIfItsDistanceIsUnknown(t *testing.T) {
 	t.Parallel()
 	m := newMouth()

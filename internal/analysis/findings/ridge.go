@@ -77,7 +77,8 @@ func (s *sheet) measureRidge(number evidence.FDI, site *anatomy.Site) ridgeReadi
 
 func (r ridge) read(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	crest, ok := r.crest(geom.Along(*site.Crest, r.distal, r3.Dot(r3.Sub(r.outline.Origin, *site.Crest), r.distal)))
-	if !ok {
+	// The ridge network may take a rootless tooth for the top of the bone.
+	if !ok || site.Object != nil && r3.Dot(r3.Sub(crest, site.Object.Center), r.inward) < 1 {
 		return unread(site, noCrest)
 	}
 	// The top of a healing socket or a graft is too faint to hold an implant, so the crest may lie well below the outline.
@@ -91,7 +92,21 @@ func (r ridge) read(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	default:
 		height = r.heightToCanal(crest, number.Side())
 	}
+	if height.given() && r.leavesBone(height.ends[0], height.ends[1]) {
+		return unread(site, noCrest)
+	}
 	return ridgeReading{crest, height.on(grid), r.width(crest)}
+}
+
+// leavesBone reports whether a height crosses soft tissue. It then starts on something else than the crest, such as
+// the tooth of a scan template, and would be far too great.
+func (r ridge) leavesBone(crest, end r3.Vec) bool {
+	const step, spared, most = 0.25, 2.5, 1.0 // millimetres; a canal's top or a thin floor may not count as bone
+	direction, outside := r3.Unit(r3.Sub(end, crest)), 0.0
+	for d := 1.0; d < geom.Distance(crest, end)-spared; d += step {
+		outside += bonus(r.outline.Chance(r.outline.Bone, geom.Along(crest, direction, d)) < 0.3, step)
+	}
+	return outside > most
 }
 
 // pass returns how far from a point a map first rises through one half (1), or falls through it (-1).
