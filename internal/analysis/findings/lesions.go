@@ -75,7 +75,7 @@ func (s *sheet) radiolucencies() (seen []radiolucency) {
 // nearestRoots returns the teeth whose roots end nearest to a lesion's centre, and how near. A large lesion reaches the
 // neighbours too, but it has grown from a tooth in its middle.
 func nearestRoots(reached []radiolucency, center r3.Vec) (nearest []radiolucency, least float64) {
-	const doubt = 0.8 // millimetres
+	const doubt = 0.3 // millimetres
 	least = math.Inf(1)
 	for _, l := range reached {
 		least = min(least, geom.Nearest(l.RootEnds(), center))
