@@ -238,9 +238,15 @@ func (o *Object) Lesions() [][]int {
 	})
 }
 
-// RootEnds returns the points in the last 4 mm of the roots of a tooth that has a Reading.
+// RootEnds returns the points in the last 4 mm of the roots of a tooth that has a Reading. The network may also mark
+// the tip of a neighbour's root where a lesion has laid it bare, so small pieces are left out.
 func (o *Object) RootEnds() []r3.Vec {
-	root, axis := o.Reading.Points(o.Reading.Cells(tooth.Root)), r3.Unit(o.Reading.Steps[2])
+	r := o.Reading
+	all := len(r.Cells(tooth.Root))
+	root := r.Points(slices.Concat(list.Filter(r.Pieces(tooth.Root), func(piece []int) bool {
+		return 5*len(piece) > all
+	})...))
+	axis := r3.Unit(r.Steps[2])
 	_, apex := geom.Reach(root, o.Center, axis)
 	return list.Filter(root, func(p r3.Vec) bool { return r3.Dot(r3.Sub(p, o.Center), axis) > apex-4 })
 }

@@ -52,26 +52,23 @@ func (s *sheet) restoration(t *tooth, braces bool) {
 	}
 }
 
-// rootFilling reports a root filling and a post, each if it runs some way down a root. A post is set into a root
-// filling, even where little of that shows.
+// rootFilling reports a root filling and a post. A post is set into a root filling, even where little of that shows.
 func (s *sheet) rootFilling(t *tooth) {
-	const leastLength = 3.0
-	inRoot := func(part fine.Part) (points []r3.Vec, sure float64) {
-		r := t.Reading
-		points = r.Points(list.Filter(r.Cells(part), func(o int) bool { return r.Maps[fine.Root][o] > 0.5 }))
-		if from, to := geom.Reach(points, geom.Mean(points), t.axis); to-from >= leastLength {
-			return points, margin(to-from, leastLength, 1)
-		}
-		return nil, 0
+	const leastLength, leastPost = 3.0, 5.0 // millimetres, and cubic millimetres
+	r := t.Reading
+	inRoot := func(part fine.Part) []r3.Vec {
+		return r.Points(list.Filter(r.Cells(part), func(o int) bool { return r.Maps[fine.Root][o] > 0.5 }))
 	}
-	post, sure := inRoot(fine.Post)
-	if post != nil {
-		s.add(t.finding(evidence.Post, sure, geom.Mean(post)))
+	filling, post := inRoot(fine.RootFilling), inRoot(fine.Post)
+	hasPost := len(post) > 0 && r.Volume(fine.Post) >= leastPost
+	if hasPost {
+		s.add(t.finding(evidence.Post, margin(r.Volume(fine.Post), leastPost, leastPost/2), geom.Mean(post)))
 	}
-	if filling, sure := inRoot(fine.RootFilling); filling != nil {
-		s.add(t.finding(evidence.EndodonticTreatment, sure, geom.Mean(filling)), s.apexGap(t, slices.Concat(filling, post)))
-	} else if post != nil {
-		s.add(t.finding(evidence.EndodonticTreatment, sure/2+0.25, geom.Mean(post)))
+	if from, to := geom.Reach(filling, geom.Mean(filling), t.axis); to-from >= leastLength {
+		f := t.finding(evidence.EndodonticTreatment, margin(to-from, leastLength, 1), geom.Mean(filling))
+		s.add(f, s.apexGap(t, slices.Concat(filling, post)))
+	} else if hasPost {
+		s.add(t.finding(evidence.EndodonticTreatment, 0.6, geom.Mean(post)))
 	}
 }
 

@@ -473,6 +473,18 @@ func TestNoDetailIsGivenOfAToothThatWasNotOutlined(t *testing.T) {
 	}
 }
 
+func TestABuriedCrownAtTheEdgeOfTheFieldIsImpacted(t *testing.T) {
+	t.Parallel()
+	m := newMouth()
+	m.addTeeth()
+	m.addTooth(18, at(18, 11), at(18, 21))
+	a := m.anatomy()
+	a.Sites[18].Object.Reading, a.Sites[18].Object.Cut = nil, true
+	if f, _ := find(derive(a), "impacted_or_disodontiasis 18"); f.Withheld[evidence.AngleDeg] == "" {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestAToothTooManyIsReportedWithItsSide(t *testing.T) {
 	t.Parallel()
 	m := newMouth()

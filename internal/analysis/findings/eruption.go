@@ -21,13 +21,18 @@ const (
 
 // eruption reports teeth that lie buried or on their side, and roots without a crown.
 func (s *sheet) eruption() {
-	for _, t := range s.readTeeth(evidence.Impacted, evidence.RootRemnant) {
+	s.readTeeth(evidence.RootRemnant)
+	for _, t := range s.teeth {
 		angle, covered := degrees(t.axis, s.BiteNormal(t.Upper)), s.boneAround(t, t.crownHeight()-2.5)
 		buried := t.sunk > 2*mostSunk && !t.Cut || t.sunk > mostSunk && covered > 0.2+bonus(t.Cut, 0.2) ||
 			math.IsNaN(t.sunk) && covered > 0.5
 		onItsSide := t.number.ThirdMolar() && angle > mostTilted
 		switch {
 		case t.Cut && t.Volume < 350:
+		case t.Reading == nil && t.Cut && buried: // The field often shows only the crown of an upper third molar.
+			s.impaction(t, angle)
+		case t.Reading == nil:
+			s.leaveOpen(evidence.Impacted, t.number, "", notOutlined)
 		case !t.Cut && !(t.sunk < mostSunk) && t.lacksCrown():
 			s.add(t.finding(evidence.RootRemnant, 0.6, t.Center))
 		case buried && t.Reading.Volume(fine.RootFilling) > 10:
@@ -54,7 +59,7 @@ func (s *sheet) impaction(t *tooth, angle float64) {
 	if t.sunk > mostSunk {
 		f = t.finding(evidence.Impacted, margin(t.sunk, mostSunk, 1), t.Center)
 	}
-	if _, ok := t.Reading.Axis(); !ok {
+	if !t.hasAxis {
 		s.add(f, withheld(evidence.AngleDeg, "roots not formed or not in view"))
 		return
 	}

@@ -18,6 +18,7 @@ type tooth struct {
 	confidence float64
 	points     []r3.Vec
 	axis, tip  r3.Vec // the axis points from the crown to the apex
+	hasAxis    bool   // if not, it is taken to stand upright
 	length     float64
 	dentine    float64 // its calibrated grey value
 	// sunk is how far the tooth falls short of its neighbours' bite, or NaN if it has none.
@@ -28,7 +29,12 @@ func (s *sheet) measureTeeth() {
 	for _, number := range evidence.Positions() {
 		if site := s.Sites[number]; site.State == evidence.Present {
 			t := &tooth{Object: site.Object, number: number, confidence: site.Confidence, points: s.Points(site.Object.Voxels)}
-			t.dentine, t.axis = s.dentineOf(t), s.axisOf(t)
+			if t.Reading != nil {
+				t.axis, t.hasAxis = t.Reading.Axis()
+			}
+			if t.dentine = s.dentineOf(t); !t.hasAxis {
+				t.axis = s.BiteNormal(t.Upper)
+			}
 			from, to := geom.Reach(t.points, t.Center, t.axis)
 			t.tip, t.length = geom.Along(t.Center, t.axis, from), to-from
 			s.teeth = append(s.teeth, t)
@@ -37,16 +43,6 @@ func (s *sheet) measureTeeth() {
 	for _, t := range s.teeth {
 		t.sunk = s.shortOfBite(t)
 	}
-}
-
-// axisOf takes a tooth that lacks a crown or roots to stand upright.
-func (s *sheet) axisOf(t *tooth) r3.Vec {
-	if t.Reading != nil {
-		if axis, ok := t.Reading.Axis(); ok {
-			return axis
-		}
-	}
-	return s.BiteNormal(t.Upper)
 }
 
 // dentineOf takes the tooth's own level, within what the scan's hard tissue makes likely. A tooth that is cut or mostly
