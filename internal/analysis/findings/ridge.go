@@ -169,7 +169,8 @@ func (r ridge) crest(near r3.Vec) (r3.Vec, bool) {
 		}
 		var moment, total float64
 		for i, depth := range depths {
-			weight := math.Exp(-math.Pow((asides[i]-middle)/spread, 2)/2) / (1 + math.Exp(2*(depth-highest-top)))
+			off := (asides[i] - middle) / spread
+			weight := math.Exp(-off*off/2) / (1 + math.Exp(2*(depth-highest-top)))
 			moment, total = moment+weight*asides[i], total+weight
 		}
 		middle = moment / total
