@@ -78,6 +78,7 @@ destinations:
     ae_title: ORTHANC
     address: "127.0.0.1:4242"
     # sr: findings. text_sr: the report. seg: segmentation. pdf. image: panoramic view.
+    # sections: those of the planning pages, to measure on.
     # Add source to forward all that the scanner sends. With [] the peer gets only what it asks for.
     #send: [sr, text_sr, seg, pdf, image]
     # auto sends each draft at once. after_review sends nothing until a reporter has signed in the console.
@@ -135,8 +136,10 @@ destinations:
 #results:
 #  # Show Universal tooth numbers beside the FDI ones, in the PDF and the picture.
 #  universal_numbers: false
-#  # Example: the organisation that signed reports name.
+#  # Example: the organisation that heads each PDF, and that signed reports name.
 #  institution: Harbour Dental Hospital
+#  # Example: its logo, a PNG or JPEG file of up to 256 KiB.
+#  logo: logo.png
 
 # Example: a language model on your own network that rephrases each draft. It gets the draft's text and nothing
 # else, and a section that no longer says exactly the same is not used. Off by default.

@@ -86,7 +86,7 @@ type Destination struct {
 	Password   string     `key:"password" json:"password,omitzero"`
 	Token      string     `key:"token" json:"token,omitzero"`
 	TLS        *ClientTLS `key:"tls" json:"tls,omitzero"`
-	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,source"` //nolint:lll // A tag cannot be split.
+	Send       []string   `key:"send" json:"send,omitzero" default:"sr,text_sr,seg,pdf,image" oneof:"sr,text_sr,seg,pdf,image,sections,source"` //nolint:lll // A tag cannot be split.
 	Modalities []string   `key:"modalities" json:"modalities,omitzero"`
 	Release    string     `key:"release" json:"release,omitzero" default:"auto" oneof:"auto,after_review"`
 	// RejectReplaced has each replaced revision withdrawn by a rejection note, and hidden from queries.
@@ -138,7 +138,8 @@ type Analysis struct {
 // Results is how the result objects look.
 type Results struct {
 	UniversalNumbers bool   `key:"universal_numbers" default:"false"`
-	Institution      string `key:"institution"` // the verifying organisation of signed reports
+	Institution      string `key:"institution"` // heads the PDF, and is the verifying organisation of signed reports
+	Logo             Path   `key:"logo"`        // a PNG or JPEG file for the head of the PDF
 }
 
 // Rewriter is the language model that rephrases drafts. Without a URL there is none.

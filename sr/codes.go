@@ -46,6 +46,7 @@ var (
 	codeReason       = private("REASON", "Reason not assessed")
 	codeNotice       = private("NOTICE", "Notice")
 	codeLimitations  = private("LIMITATIONS", "Limitations")
+	codeAmendment    = loinc("55107-7", "Addendum")
 	codeCTReport     = loinc("18748-4", "Diagnostic Imaging Report")
 
 	codeTooth    = sct("38199008", "Tooth")

@@ -27,7 +27,7 @@ func (s *resultSet) evidence(of series, in Input) (result, error) {
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
 		container(dcm("111028", "Image Library")),
 		measurements,
-		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(text)...).
+		container(code{"C0034375", "UMLS", "Qualitative Evaluations"}, evaluations(record)...).with(s.remarks(in)...).
 			with(rewrites(in.Rewriting, text)...))
 	s.replaces(r, Evidence)
 	return r, nil
@@ -62,6 +62,9 @@ func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
 	}
 	if f.Source != "" {
 		group.with(textItem(contains, private("SOURCE", "Source of the finding"), string(f.Source)))
+	}
+	if f.Author != "" {
+		group.with(textItem(contains, private("CORRECTED_BY", "Added or corrected by"), f.Author))
 	}
 	return group
 }
@@ -111,16 +114,28 @@ func evaluations(record evidence.Record) []item {
 	return items
 }
 
-// remarks repeats the warnings of the written report, for a reader who opens only this object.
-func (s *resultSet) remarks(text report.Report) []item {
-	names := map[string]code{report.Scan: codeComment, report.Limitations: codeLimitations, report.Notice: codeNotice}
+// remarks repeats the warnings of the written report and its reporters' own words, for a reader who opens only this
+// object. It has the limitations in full.
+func (s *resultSet) remarks(in Input) []item {
+	names := map[string]code{report.Amendment: codeAmendment, report.Scan: codeComment, report.Notice: codeNotice}
 	if s.signed() {
-		names[report.Impression] = codeImpression // for the reporter's own words
+		names[report.Impression] = codeImpression
 	}
 	var items []item
-	for _, section := range text.Sections {
+	for _, section := range in.Report.Sections {
 		if name, ok := names[section.Title]; ok {
 			items = append(items, textItem(contains, name, linesOf(section)...))
+			continue
+		}
+		for _, sentence := range section.Sentences {
+			if sentence.Author != "" {
+				items = append(items, textItem(contains, codeFinding, sentence.Text))
+			}
+		}
+	}
+	for _, section := range report.RenderInFull(in.Record).Sections {
+		if section.Title == report.Limitations {
+			items = append(items, textItem(contains, codeLimitations, linesOf(section)...))
 		}
 	}
 	return items

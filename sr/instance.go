@@ -139,7 +139,10 @@ func (s *resultSet) replaces(r result, kinds ...Kind) {
 func (s *resultSet) replacesImage(r result) {
 	var images []*dicom.Dataset
 	series := r.Items(dicom.ReferencedSeriesSequence)
-	for _, p := range s.Predecessors {
+	// The first image of a series stands for them all.
+	for _, p := range slices.CompactFunc(slices.Clone(s.Predecessors), func(a, b Object) bool {
+		return a.SeriesInstanceUID == b.SeriesInstanceUID
+	}) {
 		if p.Kind == r.kind {
 			images = append(images, reference(p.SOPClassUID, p.SOPInstanceUID).
 				SetItems(dicom.PurposeOfReferenceCodeSequence, private("PREDECESSOR", "Replaced revision").item()))

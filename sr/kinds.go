@@ -12,6 +12,7 @@ const (
 	Segmentation Kind = "seg"
 	PDF          Kind = "pdf"
 	Panorama     Kind = "image"
+	Sections     Kind = "sections"  // a series of images, which Options must ask for
 	Rejected     Kind = "rejection" // a note that withdraws other objects
 )
 
@@ -54,13 +55,17 @@ var objectTypes = []objectType{
 	},
 }
 
+var sectionsSeries = series{
+	Sections, dicom.SecondaryCaptureImageStorage, "OT", 9006, "Dentinel draft planning sections",
+}
+
 // These two objects do not come from an analysis. NotAnalysed and RejectionNote write them.
 var (
 	refusalSeries   = series{Narrative, dicom.BasicTextSRStorage, "SR", 9009, "Dentinel: Not analysed"}
 	rejectionSeries = series{Rejected, KeyObjectSelectionStorage, "KO", 9010, "Dentinel rejection note"}
 )
 
-// Kinds returns the kinds of object that Build makes, in its order.
+// Kinds returns the kinds of object that Build always makes, in its order.
 func Kinds() []Kind {
 	kinds := make([]Kind, len(objectTypes))
 	for i, t := range objectTypes {
@@ -76,7 +81,10 @@ func (k Kind) Title() string { return k.objectType().title }
 func (k Kind) SOPClassUID() string { return k.objectType().class }
 
 func (k Kind) objectType() objectType {
-	if k == Rejected {
+	switch k {
+	case Sections:
+		return objectType{series: sectionsSeries, title: "Planning sections"}
+	case Rejected:
 		return objectType{series: rejectionSeries, title: "Rejection note"}
 	}
 	for _, t := range objectTypes {

@@ -73,7 +73,7 @@ func predecessorOf(d *dicom.Dataset) string {
 
 // A struct tag cannot be computed, so the settings repeat the kinds.
 func TestADestinationCanAskForEachKind(t *testing.T) {
-	want := []string{conf.Source}
+	want := []string{conf.Source, string(Sections)}
 	for _, kind := range Kinds() {
 		want = append(want, string(kind))
 	}

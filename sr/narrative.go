@@ -2,6 +2,7 @@ package sr
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"dentinel/pipeline/report"
@@ -14,6 +15,8 @@ func (s *resultSet) narrative(of series, in Input) (result, error) {
 	for _, section := range in.Report.Sections {
 		lines := linesOf(section)
 		switch section.Title {
+		case report.Amendment:
+			sections = append(sections, container(codeAmendment, textItem(contains, codeComment, lines...)))
 		case report.Scan:
 			sections = append(sections,
 				container(loinc("55111-9", "Current Procedure Descriptions"), textItem(contains, codeFinding, lines...)))
@@ -31,6 +34,14 @@ func (s *resultSet) narrative(of series, in Input) (result, error) {
 			}
 			findings.with(textItem(contains, codeFinding, append([]string{section.Title + ":"}, lines...)...))
 		}
+	}
+	if reason := HeadingOf(s.header).Reason; reason != "" {
+		at := 0
+		if in.Report.Amended {
+			at = 1
+		}
+		sections = slices.Insert(sections, at,
+			container(loinc("18785-6", "Indications for Procedure"), textItem(contains, codeComment, reason)))
 	}
 	r := s.document(of, codeCTReport, "2000", sections...)
 	s.replaces(r, Narrative)

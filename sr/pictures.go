@@ -2,37 +2,49 @@ package sr
 
 import (
 	"fmt"
+	"image"
 	"strings"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/results/picture"
+	"dentinel/pipeline/report"
 )
+
+// HeadingOf says in words whose scan a header describes, for a report's text.
+func HeadingOf(header *dicom.Dataset) report.Heading { return identityOf(header).Heading() }
+
+func identityOf(header *dicom.Dataset) picture.Identity {
+	valid := patientAndStudy(header)
+	return picture.Identity{
+		PatientName: header.String(dicom.PatientName),
+		PatientID:   header.String(dicom.PatientID),
+		BirthDate:   valid.String(dicom.PatientBirthDate),
+		Sex:         valid.String(dicom.PatientSex),
+		StudyDate:   valid.String(dicom.StudyDate),
+		StudyTime:   valid.String(dicom.StudyTime),
+		Accession:   header.String(dicom.AccessionNumber),
+		Description: header.String(dicom.StudyDescription),
+		Referrer:    header.String(dicom.ReferringPhysicianName),
+		Reason:      reasonOf(header),
+		Institution: header.String(dicom.InstitutionName),
+		Scanner:     strings.TrimSpace(header.String(dicom.Manufacturer) + " " + header.String(dicom.ManufacturerModelName)),
+	}
+}
+
+func (s *resultSet) study(in Input) picture.Study {
+	study := picture.Study{
+		View: in.View, Record: in.Record, Report: in.Report, KeyImages: in.KeyImages, Identity: identityOf(s.header),
+		Site: s.Site, Revision: s.Revision, Time: s.Time, Universal: s.Universal,
+	}
+	if s.signed() {
+		study.Signer = s.Signature.Name
+	}
+	return study
+}
 
 // draw makes the PDF and the panoramic view, for the many viewers that show no SR.
 func (s *resultSet) draw(in Input) (picture.Pictures, error) {
-	valid := patientAndStudy(s.header)
-	var signer string
-	if s.signed() {
-		signer = s.Signature.Name
-	}
-	drawn, err := picture.Draw(picture.Study{
-		View: in.View, Record: in.Record, Report: in.Report,
-		Revision: s.Revision, Time: s.Time, Signer: signer, Universal: s.Universal,
-		Identity: picture.Identity{
-			PatientName: s.header.String(dicom.PatientName),
-			PatientID:   s.header.String(dicom.PatientID),
-			BirthDate:   valid.String(dicom.PatientBirthDate),
-			Sex:         valid.String(dicom.PatientSex),
-			StudyDate:   valid.String(dicom.StudyDate),
-			StudyTime:   valid.String(dicom.StudyTime),
-			Accession:   s.header.String(dicom.AccessionNumber),
-			Description: s.header.String(dicom.StudyDescription),
-			Referrer:    s.header.String(dicom.ReferringPhysicianName),
-			Institution: s.header.String(dicom.InstitutionName),
-			Scanner: strings.TrimSpace(s.header.String(dicom.Manufacturer) + " " +
-				s.header.String(dicom.ManufacturerModelName)),
-		},
-	})
+	drawn, err := picture.Draw(s.study(in))
 	if err != nil {
 		return drawn, fmt.Errorf("drawing the results: %w", err)
 	}
@@ -69,7 +81,14 @@ func (s *resultSet) secondaryCapture(of series, _ Input) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	view := drawn.Panorama
+	r := s.capture(of, drawn.Panorama, dcm("113073", "Curved multiplanar reformatting"))
+	s.derivedFromScan(r)
+	s.replacesImage(r)
+	return r, nil
+}
+
+// capture returns a picture that was derived from the scan in some way.
+func (s *resultSet) capture(of series, view *image.RGBA, derivation code) result {
 	size := view.Rect.Size()
 	pixels := make([]byte, 3*size.X*size.Y)
 	for y := range size.Y {
@@ -79,8 +98,6 @@ func (s *resultSet) secondaryCapture(of series, _ Input) (result, error) {
 		}
 	}
 	r := s.instance(of)
-	s.derivedFromScan(r)
-	s.replacesImage(r)
 	r.Set(dicom.ImageType, "DERIVED", "SECONDARY").
 		Set(dicom.ConversionType, "WSD").
 		Set(dicom.BodyPartExamined, "JAW").
@@ -88,8 +105,8 @@ func (s *resultSet) secondaryCapture(of series, _ Input) (result, error) {
 		Set(dicom.BurnedInAnnotation, "NO"). // which says only that the pixels do not identify the patient
 		Set(dicom.ImageComments, s.status()).
 		Set(dicom.LossyImageCompression, s.lossy()).
-		SetItems(dicom.DerivationCodeSequence, dcm("113073", "Curved multiplanar reformatting").item()).
+		SetItems(dicom.DerivationCodeSequence, derivation.item()).
 		SetInt(dicom.PlanarConfiguration, 0)
 	setPixels(r, "RGB", 3, size.X, size.Y, 8, pixels)
-	return r, nil
+	return r
 }

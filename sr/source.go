@@ -12,7 +12,7 @@ import (
 
 // SourceAttributes returns the part of a scan's header from which Build makes the same objects as from all of it.
 func SourceAttributes(header *dicom.Dataset) *dicom.Dataset {
-	return patientAndStudy(header).Copy(header,
+	return patientAndStudy(header).Copy(header, reasonTags...).Copy(header,
 		dicom.StudyInstanceUID, dicom.SeriesInstanceUID, dicom.FrameOfReferenceUID, dicom.PositionReferenceIndicator,
 		dicom.TimezoneOffsetFromUTC, dicom.LossyImageCompression, dicom.InstitutionName, dicom.Manufacturer,
 		dicom.ManufacturerModelName,

@@ -40,6 +40,8 @@ type Input struct {
 	Report  report.Report
 	// Rewriting is how Report came from the draft, if a language model was asked.
 	Rewriting report.Rewriting
+	// KeyImages are JPEG files, by the IDs of the record's notes.
+	KeyImages map[string][]byte
 	Options   Options
 }
 
@@ -69,9 +71,16 @@ type Options struct {
 	Time time.Time
 	// Universal adds Universal tooth numbers to the pictures, beside the FDI ones.
 	Universal bool
+	// Site heads the PDF.
+	Site Site
+	// Sections adds the planning pages' sections as a series of images.
+	Sections bool
 	// Signature makes the results VERIFIED. Without it they are drafts.
 	Signature *Signature
 }
+
+// Site is the name and the logo of who issues the reports.
+type Site = picture.Site
 
 // Build returns the result objects of an analysis, the reports first.
 func Build(in Input) ([]Object, error) {
@@ -89,10 +98,14 @@ func Build(in Input) ([]Object, error) {
 	for i, t := range objectTypes {
 		group.Go(func() (err error) { results[i], err = t.write(set, t.series, in); return err })
 	}
+	var sections []result
+	if in.Options.Sections {
+		group.Go(func() (err error) { sections, err = set.sections(in); return err })
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return encode(results...)
+	return encode(append(results, sections...)...)
 }
 
 // NotAnalysed returns a short report that says why a scan has no results, so that silence never

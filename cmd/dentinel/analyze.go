@@ -71,6 +71,7 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 		`character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
 	flags.BoolVar(&settings.Universal, "universal", false,
 		"show Universal tooth numbers beside the FDI ones in the pictures")
+	flags.BoolVar(&settings.Sections, "sections", false, "also write the planning pages' sections as a DICOM series")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")
 	flags.StringVar(&settings.Rewriter.URL, "rewriter-url", "",
 		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; "+

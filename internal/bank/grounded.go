@@ -25,7 +25,7 @@ func grounded(field Field, record evidence.Record, borrowed []Clause) []Clause {
 
 // oralCheck takes the report's sentences that state a finding in the jaws.
 func oralCheck(record evidence.Record) (all []Clause) {
-	for _, section := range report.Render(record).Sections {
+	for _, section := range report.RenderInFull(record).Sections {
 		for _, sentence := range section.Sentences {
 			if len(sentence.Findings) > 0 &&
 				slices.Contains([]string{report.Maxilla, report.Mandible, report.General}, section.Title) {

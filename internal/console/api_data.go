@@ -22,6 +22,7 @@ func (c *console) erasePatient(r *request) error {
 	if err := r.decode(&body); err != nil {
 		return err
 	}
+	defer c.openScans.closeAll()
 	return r.json(c.patients.Erase(r.Context(), r.actor(), body.Who, body.DryRun))
 }
 

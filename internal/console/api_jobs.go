@@ -69,5 +69,6 @@ func (c *console) deleteJob(r *request) error {
 	if err != nil {
 		return err
 	}
+	defer c.openScans.closeAll()
 	return r.noContent(c.Scans.Delete(r.Context(), r.actor(), r.id(), force))
 }

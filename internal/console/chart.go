@@ -44,7 +44,7 @@ const frameWidth, frameHeight, numberMargin = 1000, 440, 22
 func (e *evidenceView) drawChart(universal bool) {
 	var charted []evidence.Finding
 	for _, position := range evidence.Positions() {
-		findings := slices.DeleteFunc(slices.Clone(e.record.Findings), func(f evidence.Finding) bool {
+		findings := slices.DeleteFunc(evidence.WithoutRepeats(e.record.Findings), func(f evidence.Finding) bool {
 			return f.Position() != position
 		})
 		t := newTooth(position, e.stateOf(position), findings)

@@ -3,22 +3,26 @@ package console
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/results/picture"
+	"dentinel/sr"
 )
 
-// plainPDF is no file of a job: it is taken out of the DICOM object that holds it.
-const plainPDF = "report.pdf"
+// These are no files of a job. One is taken out of the DICOM object that holds it, and the other holds a series.
+const plainPDF, sectionsZip = "report.pdf", "sections.zip"
 
 var contentTypes = map[string]string{
 	".dcm": "application/dicom", ".json": "application/json", ".pdf": "application/pdf",
@@ -43,8 +47,11 @@ func downloadsOf(detail admin.Detail) []download {
 	if pdf, ok := pdfOf(detail); ok {
 		plain = append(plain, download{plainPDF, "Report", "PDF", pdf.Size})
 	}
+	sections := download{sectionsZip, kindTitle(string(sr.Sections)), "DICOM in a zip", 0}
 	for _, f := range detail.Files {
 		switch {
+		case f.Kind == string(sr.Sections):
+			sections.Size += f.Size
 		case f.Kind != "":
 			objects = append(objects, download{f.Name, kindTitle(f.Kind), "DICOM", f.Size})
 		case f.Name == analyze.ReportFile:
@@ -52,6 +59,9 @@ func downloadsOf(detail admin.Detail) []download {
 		case f.Name == analyze.EvidenceFile:
 			plain = append(plain, download{f.Name, "Evidence record", "JSON", f.Size})
 		}
+	}
+	if sections.Size > 0 {
+		objects = append(objects, sections)
 	}
 	return append(plain, objects...)
 }
@@ -62,6 +72,9 @@ func (c *console) download(r *request) error {
 		return err
 	}
 	name := r.PathValue("name")
+	if name == sectionsZip {
+		return c.downloadSections(r, detail)
+	}
 	stored := name
 	if pdf, ok := pdfOf(detail); ok && name == plainPDF {
 		stored = pdf.Name
@@ -80,23 +93,64 @@ func (c *console) download(r *request) error {
 	defer func() { _ = file.Close() }()
 	var content io.ReadSeeker = file
 	if stored != name {
-		if content, err = unwrapPDF(file); err != nil {
-			return err
-		}
+		content, err = unwrapPDF(file)
+	} else if name == analyze.ReportFile {
+		content, err = c.withHeading(r, detail.Job, file)
+	}
+	if err != nil {
+		return err
 	}
 	if err := c.auditAccess(r, "download", detail.Job, name); err != nil {
 		return err
 	}
-	saveAs := detail.ID + "-" + name
 	if detail.State == admin.Retracted {
-		saveAs = "RETRACTED-" + saveAs
 		if content, err = markRetracted(name, content); err != nil {
 			return err
 		}
 	}
-	r.attach(saveAs, cmp.Or(contentTypes[filepath.Ext(name)], "application/octet-stream"))
+	r.attach(saveAs(detail, name), cmp.Or(contentTypes[filepath.Ext(name)], "application/octet-stream"))
 	http.ServeContent(r.w, r.Request, "", time.Time{}, content)
 	return nil
+}
+
+func saveAs(detail admin.Detail, name string) string {
+	if detail.State == admin.Retracted {
+		return "RETRACTED-" + detail.ID + "-" + name
+	}
+	return detail.ID + "-" + name
+}
+
+// withHeading names the patient in a report's text, which would otherwise belong to nobody once it is saved.
+func (c *console) withHeading(r *request, job admin.Job, file io.Reader) (io.ReadSeeker, error) {
+	text, err := io.ReadAll(file)
+	if err != nil {
+		return nil, err
+	}
+	heading, err := c.headingOf(r.Context(), job)
+	return strings.NewReader(heading.Insert(string(text))), err
+}
+
+func (c *console) downloadSections(r *request, detail admin.Detail) error {
+	var names []string
+	for _, f := range detail.Files {
+		if f.Kind == string(sr.Sections) {
+			names = append(names, f.Name)
+		}
+	}
+	if names == nil {
+		return notFound("this job has no such file")
+	}
+	folder, err := c.Scans.Folder(r.Context(), detail.ID, names...)
+	if err := cmp.Or(err, c.auditAccess(r, "download", detail.Job, sectionsZip)); err != nil {
+		return err
+	}
+	return stream(saveAs(detail, sectionsZip), "application/zip", func(_ context.Context, _ admin.Actor, w io.Writer) error {
+		out := datadir.NewZip(w)
+		for _, name := range names {
+			out.File(name, filepath.Join(folder, name))
+		}
+		return out.Close()
+	})(r)
 }
 
 // markRetracted marks the forms that people read. A DICOM object stays as it is, since its UID names those bytes.

@@ -2,10 +2,13 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"html/template"
 	"maps"
 	"slices"
 
+	"dentinel/internal/node/admin/review"
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -14,10 +17,15 @@ import (
 // evidenceView lays out a record and its report so that each sentence, tooth and mark leads to its evidence.
 type evidenceView struct {
 	Job      string // whose pictures these are
+	Heading  report.Heading
 	Sections []section
 	Spots    []spot
 	Removed  []removal
+	HasPlans bool
 	chart
+	// Editable is set on the review page. Draft is then the part of a query that makes a picture show a redrawn canal.
+	Editable bool
+	Draft    template.URL
 
 	record evidence.Record
 	view   *picture.View // nil if the job has no pictures
@@ -27,7 +35,10 @@ type evidenceView struct {
 type spot struct {
 	ID, Name, Title, Note string
 	Tooth                 evidence.FDI
+	Side                  evidence.Side
 	Facts                 []fact
+	KeyImage              bool
+	Lengths               string   // for the reader, in JSON
 	At                    string   // "x,y,z", or empty without slices
 	Calipers              []string // each as "x,y,z,x,y,z"
 }
@@ -44,6 +55,7 @@ type statement struct {
 	Text  string
 	Own   bool     // words of a reporter
 	Shows []string // the IDs of spots
+	Table [][]string
 }
 
 type removal struct{ Spot, Title, Rule string }
@@ -52,12 +64,20 @@ func newEvidenceView(
 	job string, view *picture.View, record evidence.Record, text report.Report, universal bool,
 ) *evidenceView {
 	e := &evidenceView{Job: job, record: record, view: view}
+	e.HasPlans = view != nil && len(view.Plans(record)) > 0
 	e.drawChart(universal)
 	for _, position := range evidence.Positions() {
 		e.addTooth(position)
 	}
-	for _, f := range record.Findings {
+	for _, f := range evidence.WithoutRepeats(record.Findings) {
 		e.addFinding(f.ID, f, "")
+	}
+	for _, note := range record.Notes {
+		s := spot{ID: note.ID, Name: "Written finding", Title: "Written by " + note.Author, Note: note.Text, Lengths: "[]"}
+		if s.KeyImage = note.At != nil; s.KeyImage {
+			s.At = placeText(*note.At)
+		}
+		e.Spots = append(e.Spots, s)
 	}
 	for i, removed := range record.Removed {
 		id := fmt.Sprint("removed-", i+1)
@@ -66,12 +86,48 @@ func newEvidenceView(
 	}
 	for _, s := range text.Sections {
 		shown := section{Title: s.Title, Fine: s.Title == report.Limitations || s.Title == report.Notice}
-		for _, said := range s.Sentences {
-			shown.Sentences = append(shown.Sentences, statement{said.Text, said.Author != "", e.spotsOf(said)})
+		for i, said := range s.Sentences {
+			if i == 0 || said.Cells == nil || s.Sentences[i-1].Cells == nil {
+				shown.Sentences = append(shown.Sentences, statement{Text: said.Text, Own: said.Author != "", Shows: e.spotsOf(said)})
+			}
+			if last := &shown.Sentences[len(shown.Sentences)-1]; said.Cells != nil {
+				last.Table = append(last.Table, said.Cells)
+			}
 		}
 		e.Sections = append(e.Sections, shown)
 	}
+	// As in the PDF, what needs action comes first.
+	rank := map[string]int{report.Amendment: -2, report.Impression: -1}
+	slices.SortStableFunc(e.Sections, func(a, b section) int { return rank[a.Title] - rank[b.Title] })
 	return e
+}
+
+// Canals are the record's, in JSON.
+func (e *evidenceView) Canals() (string, error) {
+	text, err := json.Marshal(e.record.Canals)
+	return string(text), err
+}
+
+// lengthsOf lists those that a finding has or can be given. The reader tilts its cuts to them in that order.
+func lengthsOf(f evidence.Finding) string {
+	type length struct {
+		Name  string            `json:"name"`
+		Words string            `json:"words"`
+		Ends  *evidence.Caliper `json:"ends,omitempty"`
+	}
+	lengths, order := []length{}, picture.Calipers(f)
+	for _, name := range evidence.Measurements() {
+		if ends, ok := f.Calipers[name]; ok {
+			lengths = append(lengths, length{name, report.Quantity(f, name), &ends})
+		} else if slices.Contains(review.Lengths(f), name) {
+			lengths = append(lengths, length{Name: name, Words: report.Quantity(f, name)})
+		}
+	}
+	slices.SortStableFunc(lengths, func(a, b length) int {
+		return slices.Index(order, f.Calipers[a.Name]) - slices.Index(order, f.Calipers[b.Name])
+	})
+	text, _ := json.Marshal(lengths) // The numbers have been read from JSON.
+	return string(text)
 }
 
 func toothSpot(position evidence.FDI) string { return fmt.Sprint("tooth-", position) }
@@ -106,7 +162,8 @@ func (e *evidenceView) addTooth(position evidence.FDI) {
 	tooth := e.record.Teeth[position]
 	s := spot{
 		ID: toothSpot(position), Name: fmt.Sprint("Tooth ", position), Tooth: position, Note: sentence(tooth.Reason),
-		Title: fmt.Sprintf("Tooth %d: %s", position, stateNames[e.stateOf(position)]),
+		Lengths: "[]",
+		Title:   fmt.Sprintf("Tooth %d: %s", position, stateNames[e.stateOf(position)]),
 	}
 	if tooth.Confidence > 0 {
 		s.Facts = []fact{{"Confidence", percent(tooth.Confidence)}}
@@ -125,7 +182,10 @@ var sourceNames = map[evidence.Source]string{
 }
 
 func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
-	s := spot{ID: id, Name: titleOf(f), Title: titleOf(f), Tooth: f.Position(), Note: note}
+	s := spot{
+		ID: id, Name: titleOf(f), Title: titleOf(f), Tooth: f.Position(), Side: f.Laterality(), Note: note,
+		Lengths: lengthsOf(f),
+	}
 	if f.Confidence > 0 && f.Source != evidence.Reporter {
 		s.Facts = append(s.Facts, fact{"Confidence", percent(f.Confidence)})
 	}
@@ -141,7 +201,9 @@ func (e *evidenceView) addFinding(id string, f evidence.Finding, note string) {
 	for _, c := range picture.Calipers(f) {
 		s.Calipers = append(s.Calipers, placeText(c[0])+","+placeText(c[1]))
 	}
-	if f.Source != "" {
+	if f.Author != "" {
+		s.Facts = append(s.Facts, fact{"Added or corrected by", f.Author})
+	} else if f.Source != "" {
 		s.Facts = append(s.Facts, fact{"Found by", cmp.Or(sourceNames[f.Source], string(f.Source))})
 	}
 	if e.view != nil {

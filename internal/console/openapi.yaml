@@ -619,7 +619,7 @@ components:
         password: {type: string}
         token: {type: string}
         tls: {$ref: "#/components/schemas/TLS"}
-        send: {type: array, items: {type: string, enum: [sr, text_sr, seg, pdf, image, source]}}
+        send: {type: array, items: {type: string, enum: [sr, text_sr, seg, pdf, image, sections, source]}}
         modalities: {type: array, items: {type: string}}
         release: {type: string, enum: [auto, after_review]}
         reject_replaced: {type: boolean}
@@ -673,15 +673,44 @@ components:
       type: object
       required: [op]
       properties:
-        op: {type: string, enum: [accept, reject, reopen, add, renumber, state, impression, undo]}
-        finding: {type: string, description: "For accept, reject and reopen, and for renumber to move one finding"}
-        label: {type: string, description: "For add"}
-        tooth: {type: integer, description: "An FDI number, for add, renumber and state"}
+        op: {type: string, enum: [accept, reject, reopen, add, renumber, state, impression, deny, read, note, measure, canal, undo, redo]}
+        finding: {type: string, description: "For accept, reject, reopen and measure, for renumber to move one finding, and for note to reword one. Reject also takes a remark."}
+        label: {type: string, description: "For add and deny"}
+        tooth: {type: integer, description: "An FDI number, for add, deny, renumber and state"}
         side: {type: string, enum: [left, right]}
         to: {type: integer, description: "For renumber"}
         state: {type: string, enum: [present, absent, not_assessed]}
-        text: {type: string, description: "For impression"}
+        text: {type: string, description: "For impression and note"}
         details: {type: object, description: "For add, of an impacted third molar", additionalProperties: {type: string}}
+        transposed: {type: boolean, description: "For renumber, to allow teeth out of their usual order"}
+        region: {type: string, enum: [joints, airway, skull_base, spine, whole_volume], description: "For read"}
+        normal: {type: boolean, description: "For read"}
+        jaw: {type: string, enum: [maxilla, mandible], description: "For note"}
+        image: {type: string, format: byte, description: "For note: its key image, a square JPEG file of up to 1024 pixels a side"}
+        at_mm: {type: array, items: {type: number}, description: "The middle of that image, in patient coordinates"}
+        measurement: {type: string, description: "For measure, such as bone_height_mm"}
+        line:
+          type: array
+          description: "Two points in patient coordinates. For measure, a caliper's ends; for canal, a place on its line and where that belongs."
+          items: {type: array, items: {type: number}}
+    Remark:
+      type: object
+      required: [id, op, text, author]
+      properties:
+        id: {type: string}
+        op: {type: string, enum: [deny, read, note]}
+        text: {type: string}
+        author: {type: string}
+        jaw: {type: string}
+        has_image: {type: boolean}
+    Change:
+      type: object
+      required: [text, author]
+      properties:
+        text: {type: string}
+        author: {type: string}
+        withdrawn: {type: boolean}
+        note: {type: string}
     Draft:
       type: object
       required: [job, version, original, record, report, findings, impression, edits]
@@ -693,7 +722,11 @@ components:
         report: {$ref: "#/components/schemas/Report"}
         findings: {type: array, nullable: true, items: {$ref: "#/components/schemas/ReviewedFinding"}}
         impression: {$ref: "#/components/schemas/Words"}
+        remarks: {type: array, items: {$ref: "#/components/schemas/Remark"}}
+        changes: {type: array, description: Those that a signature would make, items: {$ref: "#/components/schemas/Change"}}
         edits: {type: integer}
+        undo: {type: object, description: What each account would undo, additionalProperties: {type: string}}
+        redo: {type: object, description: What each account would redo, additionalProperties: {type: string}}
         editor: {type: string}
         edited: {type: string, format: date-time}
         signed: {$ref: "#/components/schemas/Signature"}
@@ -714,6 +747,8 @@ components:
           type: object
           description: The two ends of each length, in patient coordinates
           additionalProperties: {type: array, items: {type: array, items: {type: number}}}
+        author: {type: string}
+        repeats: {type: boolean, description: Another finding says the same under another label}
         withheld: {type: object, description: Why a measurement is not given, additionalProperties: {type: string}}
         details: {type: object, description: How an impacted third molar lies, additionalProperties: {type: string}}
         text: {type: string}
@@ -725,6 +760,7 @@ components:
       required: [sections]
       properties:
         signed: {type: boolean}
+        amended: {type: boolean}
         sections: {type: array, items: {$ref: "#/components/schemas/Section"}}
     Section:
       type: object
@@ -740,6 +776,7 @@ components:
         findings: {type: array, items: {type: string}}
         teeth: {type: array, items: {type: integer}}
         author: {type: string, description: "Of a person's own words"}
+        cells: {type: array, description: Of a table's row, items: {type: string}}
     Words:
       type: object
       required: [text, author]

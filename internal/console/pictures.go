@@ -4,23 +4,23 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
 	"image"
 	"image/png"
 	"io/fs"
-	"math"
 	"net/http"
-	"slices"
-	"strconv"
 
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
+	"dentinel/sr"
 )
 
 func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, error) {
@@ -35,7 +35,7 @@ func (c *console) openView(ctx context.Context, job admin.Job) (*picture.View, e
 	return view, err
 }
 
-// evidenceView builds the view of a report, and leaves out the pictures if they cannot be read.
+// evidenceView builds the view of a report, and leaves out the pictures and the heading if they cannot be read.
 func (c *console) evidenceView(r *request, job admin.Job, record evidence.Record, text report.Report) *evidenceView {
 	view, err := c.openView(r.Context(), job)
 	if err == nil {
@@ -43,10 +43,56 @@ func (c *console) evidenceView(r *request, job admin.Job, record evidence.Record
 	} else if !errors.Is(err, admin.ErrNotFound) {
 		r.logFailure(err)
 	}
-	return newEvidenceView(job.ID, view, record, text, c.Node.Settings().Results.UniversalNumbers)
+	e := newEvidenceView(job.ID, view, record, text, c.Node.Settings().Results.UniversalNumbers)
+	if e.Heading, err = c.headingOf(r.Context(), job); err != nil {
+		r.logFailure(err)
+	}
+	return e
 }
 
-func (c *console) servePicture(r *request, contentType string, draw func(*picture.View) ([]byte, error)) error {
+func (c *console) headingOf(ctx context.Context, job admin.Job) (report.Heading, error) {
+	folder, err := c.Scans.Folder(ctx, job.ID, analyze.SourceFile)
+	if err != nil {
+		return report.Heading{}, err
+	}
+	scan, err := analyze.ReadSource(folder)
+	if err != nil {
+		return report.Heading{}, err
+	}
+	heading := sr.HeadingOf(scan.Header)
+	heading.Site = cmp.Or(c.Node.Settings().Results.Institution, heading.Site)
+	return heading, nil
+}
+
+// asksForDraft reports whether a reporter wants a picture to follow their corrections. The value of the field only
+// makes a page load the picture again when it changes.
+func (r *request) asksForDraft() bool { return r.checked("draft") && reporters.admits(r.user.Role) }
+
+func digest(value any) string {
+	text, _ := json.Marshal(value) // It is part of a record, which has been read from JSON.
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// viewWithRecord returns a job's view with the canals of its record. The caller must close the view.
+func (c *console) viewWithRecord(r *request, job admin.Job) (view *picture.View, record evidence.Record, err error) {
+	folder, err := c.Scans.Folder(r.Context(), job.ID, analyze.EvidenceFile)
+	if err == nil && r.asksForDraft() {
+		record, err = c.reviews.Record(r.Context(), job.ID)
+	} else if err == nil {
+		err = analyze.ReadOptional(folder, analyze.EvidenceFile, &record)
+	}
+	if err == nil {
+		view, err = c.openView(r.Context(), job)
+	}
+	if err != nil {
+		return nil, record, err
+	}
+	return view.WithCanals(record.Canals), record, nil
+}
+
+func (c *console) servePicture(
+	r *request, contentType string, draw func(*picture.View, evidence.Record) ([]byte, error),
+) error {
 	job, err := c.Scans.Job(r.Context(), r.id())
 	if err != nil {
 		return err
@@ -54,16 +100,16 @@ func (c *console) servePicture(r *request, contentType string, draw func(*pictur
 	if err := c.auditAccess(r, "view", job, ""); err != nil {
 		return err
 	}
-	view, err := c.openView(r.Context(), job)
+	view, record, err := c.viewWithRecord(r, job)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = view.Close() }()
-	body, err := draw(view)
+	body, err := draw(view, record)
 	if err != nil {
 		return err
 	}
-	if r.id() == job.ID { // A job's pictures never change, and name nobody.
+	if r.id() == job.ID && !r.asksForDraft() { // A job's pictures never change, and name nobody.
 		r.w.Header().Set("Cache-Control", "private, max-age=900")
 		r.w.Header().Set("Vary", "Cookie")
 	}
@@ -78,32 +124,20 @@ func encode(picture image.Image) ([]byte, error) {
 }
 
 func (c *console) panorama(r *request) error {
-	return c.servePicture(r, "image/png", func(view *picture.View) ([]byte, error) { return encode(view.Panorama()) })
+	return c.servePicture(r, "image/png", func(view *picture.View, _ evidence.Record) ([]byte, error) {
+		return encode(view.Panorama())
+	})
 }
-
-// mostCalipers is more than any finding has.
-const mostCalipers = 8
 
 func (c *console) slice(r *request) error {
 	var at evidence.Point
-	_, err := fmt.Sscanf(r.field("at"), "%f,%f,%f", &at[0], &at[1], &at[2])
-	shift, badShift := strconv.ParseFloat(cmp.Or(r.field("shift"), "0"), 64)
-	numbers, texts := append(at[:], shift), r.URL.Query()["caliper"]
-	calipers := make([]evidence.Caliper, min(len(texts), mostCalipers))
-	for i := range calipers {
-		from, to := &calipers[i][0], &calipers[i][1]
-		_, badCaliper := fmt.Sscanf(texts[i], "%f,%f,%f,%f,%f,%f", &from[0], &from[1], &from[2], &to[0], &to[1], &to[2])
-		err, numbers = cmp.Or(err, badCaliper), slices.Concat(numbers, from[:], to[:])
+	var shift [1]float64
+	cut, calipers, err := r.cut()
+	if err := cmp.Or(err, r.numbers("at", at[:]), parseNumbers("shift", cmp.Or(r.field("shift"), "0"), shift[:])); err != nil {
+		return err
 	}
-	cut := picture.Cut(r.field("cut"))
-	outOfReach := slices.ContainsFunc(numbers, func(mm float64) bool { return math.IsNaN(mm) || math.Abs(mm) > 1e4 })
-	if cmp.Or(err, badShift) != nil || outOfReach || len(texts) > mostCalipers ||
-		!has([]picture.Cut{picture.Across, picture.Along, picture.Axial}, cut) {
-		return invalid("a slice needs at=X,Y,Z in millimetres and cut=across, along or axial, " +
-			"and takes up to 8 of caliper=X,Y,Z,X,Y,Z")
-	}
-	return c.servePicture(r, "image/svg+xml", func(view *picture.View) ([]byte, error) {
-		slice, lines, err := view.MeasuredSlice(at, calipers, cut, shift)
+	return c.servePicture(r, "image/svg+xml", func(view *picture.View, _ evidence.Record) ([]byte, error) {
+		slice, lines, err := view.MeasuredSlice(at, calipers, cut, shift[0])
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"errors"
+	"html/template"
 	"net/http"
 	"slices"
 
@@ -20,6 +21,7 @@ type reviewView struct {
 	Findings  []findingRow
 	Tally     map[string]int // by verdict
 	Labels    []labelGroup
+	Phrases   []string
 	Skip      string // the next case's page, if there is one
 	Colleague string // who else has this case open
 }
@@ -28,6 +30,12 @@ type findingRow struct {
 	review.Item
 	Title string
 }
+
+// Movable reports whether the finding can get another position by itself.
+func (f findingRow) Movable() bool { return review.IsOfTooth(f.Label) && f.Label != evidence.Missing }
+
+func (reviewView) Regions() []evidence.Region { return evidence.Regions() }
+func (reviewView) MaxText() int               { return review.MaxText }
 
 type labelGroup struct {
 	Name   string
@@ -50,7 +58,7 @@ func labelGroups() []labelGroup {
 		for _, label := range kind.Labels() {
 			choice := labelChoice{label, "side"}
 			switch {
-			case kind == evidence.ToothKind || label == evidence.ToothCloseToCanal:
+			case review.IsOfTooth(label):
 				choice.Takes = "tooth side"
 			case label.Side() != "":
 				choice.Takes = "nothing"
@@ -89,7 +97,17 @@ func (c *console) showReview(r *request, status int, message flash) error {
 		Colleague: c.openReviews.others(r.user)[detail.Scan],
 	}
 	c.openReviews.open(r.user, detail.Scan)
+	view.Evidence.Editable = true
+	if canals := digest(draft.Record.Canals); canals != digest(draft.Original.Canals) {
+		view.Evidence.Draft = template.URL("draft=" + canals) //nolint:gosec // It is a hexadecimal number.
+	}
+	if view.Phrases, err = c.reviews.Phrases(r.Context(), r.person()); err != nil {
+		return err
+	}
 	for _, item := range draft.Findings {
+		if item.Repeats {
+			continue
+		}
 		if !view.Evidence.hasSpot(item.ID) {
 			view.Evidence.addFinding(item.ID, item.Finding, cmp.Or(sentence(item.Note), "Not in the report."))
 		}
@@ -112,19 +130,62 @@ func urgency(f evidence.Finding) int {
 	return len(inks)
 }
 
-func (r *request) editForm() (edit review.Edit, err error) {
+func (c *console) editForm(r *request) (review.Edit, error) {
 	tooth, badTooth := r.number("tooth")
 	to, badTo := r.number("to")
-	return review.Edit{
+	edit := review.Edit{
 		Op: review.Op(r.field("op")), Finding: r.field("finding"), Label: evidence.Label(r.field("label")),
 		Tooth: evidence.FDI(tooth), To: evidence.FDI(to), Side: evidence.Side(r.field("side")),
-		State: evidence.State(r.field("state")),
-		Text:  r.field("text"), Details: r.details(),
-	}, errors.Join(badTooth, badTo)
+		State: evidence.State(r.field("state")), Text: r.field("text"), Details: r.details(),
+		Transposed: r.checked("transposed"), Region: evidence.Region(r.field("region")), Normal: r.checked("normal"),
+		Jaw: r.field("jaw"), Measurement: r.field("measurement"),
+	}
+	err := errors.Join(badTooth, badTo)
+	if err == nil && r.checked("line") {
+		edit.Line = new(evidence.Caliper)
+		*edit.Line, err = parseCaliper("line", r.field("line"))
+	}
+	if err == nil && r.checked("cut") {
+		edit.Image, edit.At, err = c.captureKeyImage(r, edit.Line)
+	}
+	return edit, err
+}
+
+func (c *console) changePhrases(r *request) error {
+	change, text := c.reviews.KeepPhrase, r.field("keep")
+	if r.checked("drop") {
+		change, text = c.reviews.DropPhrase, r.field("drop")
+	}
+	// The page that answers must not bring in a colleague's edit unnoticed.
+	seen, _ := r.number("version")
+	version, err := c.reviews.Version(r.Context(), r.id())
+	if err == nil && version != seen {
+		err = review.ErrStale
+	} else if err == nil {
+		err = change(r.Context(), r.person(), text)
+	}
+	if err != nil {
+		return c.showRefusedEdit(r, err)
+	}
+	return c.reviewPage(r)
+}
+
+// presence tells a review page who else has its case open, and the version at which the report now stands.
+func (c *console) presence(r *request) error {
+	job, err := c.Scans.Job(r.Context(), r.id())
+	if err != nil {
+		return err
+	}
+	c.openReviews.open(r.user, job.Scan)
+	version, err := c.reviews.Version(r.Context(), job.ID)
+	if errors.Is(err, review.ErrNoReport) || job.State == admin.Retracted {
+		version, err = 0, nil
+	}
+	return r.json(map[string]any{"colleague": c.openReviews.others(r.user)[job.Scan], "version": version}, err)
 }
 
 func (c *console) correctFromPage(r *request) error {
-	edit, badEdit := r.editForm()
+	edit, badEdit := c.editForm(r)
 	version, badVersion := r.number("version")
 	err := errors.Join(badEdit, badVersion)
 	if err == nil {
@@ -155,6 +216,7 @@ func (c *console) signFromPage(r *request) error {
 		return c.showRefusedEdit(r, err)
 	}
 	c.openReviews.open(r.user, "")
+	r.w.Header().Set("Dentinel-Signed", "1")
 	signed := "you signed the report of " + cmp.Or(picture.PersonName(job.Patient.Name), "the scan "+job.Scan)
 	next, err := c.nextCase(r, job)
 	switch {

@@ -135,6 +135,7 @@ func (c *console) correctIdentityFromPage(r *request) error {
 }
 
 func (c *console) deleteFromPage(r *request) error {
+	defer c.openScans.closeAll()
 	return r.finish("/studies", "the scan and its results are deleted from this node",
 		c.Scans.Delete(r.Context(), r.actor(), r.id(), r.checked("force")))
 }

@@ -17,6 +17,7 @@ type studyView struct {
 	admin.Detail
 	Destinations []string // to which results can be sent again
 	Downloads    []download
+	Amender      string // who last changed an amendment that is not signed
 
 	Evidence   *evidenceView // nil without an analysis
 	Rewriting  *report.Rewriting
@@ -65,6 +66,11 @@ func (c *console) studyPage(r *request) error {
 	for _, d := range c.Peers.Destinations() {
 		if d.Serves(detail.Sender) {
 			view.Destinations = append(view.Destinations, d.Name)
+		}
+	}
+	if detail.SignedBy != "" && has(detail.Actions, admin.Sign) {
+		if view.Amender, err = c.reviews.Amender(r.Context(), detail.ID); err != nil {
+			return err
 		}
 	}
 	if !r.isPoll() && hasFile(detail, analyze.EvidenceFile) {

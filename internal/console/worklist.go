@@ -24,7 +24,7 @@ func (c *console) worklistTabs() []tab {
 }
 
 func (c *console) worklistPage(r *request) error {
-	view, err := c.list(r, c.worklistTabs(), admin.Filter{Unsigned: true})
+	view, err := c.list(r, c.worklistTabs(), admin.Filter{Unsigned: true, Amendments: true})
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,8 @@ type openReview struct {
 	seen           time.Time
 }
 
-const readingLasts = 10 * time.Minute
+// A review page reports every few seconds, or once a minute from a tab in the background.
+const readingLasts = 90 * time.Second
 
 func (all *openReviews) open(a account.Account, scan string) {
 	all.byAccount.Store(a.Name, openReview{scan, a.FullName, time.Now()})

@@ -22,6 +22,15 @@ const (
 	ResolutionMM  = "resolution_mm"   // the voxel size at which the finding's other measurements were made
 )
 
+// The measurements that only the planning pages show.
+const (
+	BoneWidth1MM = "bone_width_1_mm" // across the ridge, 1 mm below the crest; BoneWidthMM is taken at 3 mm
+	BoneWidth5MM = "bone_width_5_mm"
+	BoneWidth7MM = "bone_width_7_mm"
+	GapLengthMM  = "gap_length_mm" // least distance between the teeth on both sides of a run of gaps
+	ClearanceMM  = "clearance_mm"  // least distance to the canal, of an impacted third molar that is not close to it
+)
+
 // MeasurementInfo is a row of the table of measurements.
 type MeasurementInfo struct {
 	// Name is the measurement's key in a Finding.
@@ -32,6 +41,11 @@ type MeasurementInfo struct {
 	Code Code
 	// Of lists the labels to which a written report's figure of this name can belong.
 	Of []Label
+}
+
+// ForPlanning reports whether the measurement is left out of the report's sentences.
+func (m MeasurementInfo) ForPlanning() bool {
+	return slices.Contains([]string{BoneWidth1MM, BoneWidth5MM, BoneWidth7MM, GapLengthMM, ClearanceMM}, m.Name)
 }
 
 // measurementTable has a row for each measurement, in the order in which a report gives them.
@@ -49,6 +63,11 @@ var measurementTable = []MeasurementInfo{
 		[]Label{Missing, AtrophyMaxilla, AtrophyMandible, AtrophySevere},
 	},
 	{BoneWidthMM, "bone width", sct("103355008", "Width"), []Label{Missing}},
+	{BoneWidth1MM, "bone width 1 mm below the crest", private("WIDTH_AT_1", "Width 1 mm below the crest"), nil},
+	{BoneWidth5MM, "bone width 5 mm below the crest", private("WIDTH_AT_5", "Width 5 mm below the crest"), nil},
+	{BoneWidth7MM, "bone width 7 mm below the crest", private("WIDTH_AT_7", "Width 7 mm below the crest"), nil},
+	{GapLengthMM, "length of the gap", private("GAP_LENGTH", "Distance between the neighbouring teeth"), nil},
+	{ClearanceMM, "least distance to the canal", private("CLEARANCE", "Least distance to the mandibular canal"), nil},
 	{AngleDeg, "angle", private("ANGLE", "Inclination of the long axis"), []Label{Impacted}},
 	{
 		DistanceMM, "distance to the canal", dcm("121206", "Distance"),

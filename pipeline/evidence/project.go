@@ -84,8 +84,12 @@ func (f Finding) Position() FDI { return cmp.Or(f.Label.Tooth(), f.Tooth) }
 // Laterality returns the side that the finding's label, tooth or Side names, or "".
 func (f Finding) Laterality() Side { return cmp.Or(f.Label.Side(), f.Tooth.Side(), f.Side) }
 
-// Repeats reports whether the finding is the osteolytic lesion that another finding gives at a tooth.
+// Repeats reports whether the finding says under a second label what another one does: the osteolytic lesion that lies
+// at a tooth, or a third molar's nearness to the canal.
 func (f Finding) Repeats(other Finding) bool {
+	if third := f.Label.Tooth(); third != 0 {
+		return other.Label == ToothCloseToCanal && other.Tooth == third && maps.Equal(f.Measurements, other.Measurements)
+	}
 	return f.Label == OsteolyticLesion && other.Label == LesionRelated && f.At != nil && other.At != nil &&
 		*f.At == *other.At
 }

@@ -16,6 +16,9 @@ type Record struct {
 	Caveats     []Caveat      `json:"caveats,omitempty"`
 	// Canals holds the centre line of each mandibular canal in view, from the front to the back.
 	Canals map[Side][]CanalPoint `json:"canals,omitempty"`
+	// Notes and Read come from a review.
+	Notes []Note       `json:"notes,omitempty"`
+	Read  []ReadRegion `json:"read,omitempty"`
 }
 
 // CanalPoint is a place on a canal's centre line. The points lie about a millimetre apart.
@@ -97,6 +100,8 @@ type Finding struct {
 	Withheld map[string]string `json:"withheld,omitempty"`
 	// Details holds what is said of the finding in words, such as an impacted third molar's Direction.
 	Details map[string]string `json:"details,omitempty"`
+	// Author is the reporter who last added, renumbered or measured the finding.
+	Author string `json:"author,omitempty"`
 }
 
 // Caliper is the two points between which a length was taken.

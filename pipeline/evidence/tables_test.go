@@ -64,7 +64,7 @@ func TestEachMeasurementHasACompleteRow(t *testing.T) {
 		if twin != i || row.Words == "" || row.Unit() == "" || !validCode(row.Code) {
 			t.Errorf("%q lacks a unit, or a name, words or a code of its own", row.Name)
 		}
-		if (row.Of == nil) != (row.Name == ResolutionMM) {
+		if (row.Of == nil) != (row.Name == ResolutionMM || row.ForPlanning()) {
 			t.Errorf("%q belongs to %v", row.Name, row.Of)
 		}
 	}

@@ -17,29 +17,24 @@ func (m *Mismatch) Error() string { return strings.Join(m.Problems, "; ") }
 // Check returns a *Mismatch unless a report makes exactly the claims of the record's draft: its
 // findings, denials and measurements, what was not assessed and why, the caveats and the notice.
 // Under a section's heading stand that section's claims; the others may come in any order.
-// The report of a record from the first release may also word lesions as that release did.
+// The report may also have the form of RenderInFull, as those of the first release do.
 func Check(record evidence.Record, text string) error {
-	problems := style.Check(draftOf(record), text)
-	if problems == nil {
-		return nil
-	}
-	if first, ok := asFirstWorded(record); ok && style.Check(draftOf(first), text) == nil {
-		return nil
-	}
-	return &Mismatch{problems}
+	text, _ = spellTables(withoutHeading(text))
+	_, err := checkForms(record, func(draft guard.Draft) ([]guard.Sentence, []string) {
+		return nil, style.Check(draft, text)
+	})
+	return err
 }
 
 // CheckSection is Check for one section, with or without its heading. It returns the text's
-// sentences, each with the findings that it states.
+// sentences, each with the findings that it states. A row of a table is returned as a sentence too.
 func CheckSection(record evidence.Record, title, text string) (Section, error) {
-	passed, problems := style.CheckSection(draftOf(record), title, text)
-	if first, ok := asFirstWorded(record); ok && problems != nil {
-		if again, others := style.CheckSection(draftOf(first), title, text); others == nil {
-			passed, problems = again, nil
-		}
-	}
-	if problems != nil {
-		return Section{}, &Mismatch{problems}
+	text, _ = spellTables(text)
+	passed, err := checkForms(record, func(draft guard.Draft) ([]guard.Sentence, []string) {
+		return style.CheckSection(draft, title, text)
+	})
+	if err != nil {
+		return Section{}, err
 	}
 	section := Section{Title: title}
 	for _, s := range passed {
@@ -48,18 +43,42 @@ func CheckSection(record evidence.Record, title, text string) (Section, error) {
 	return section, nil
 }
 
+// checkForms tries each form that a record's draft may have. If none fits, it names the problems of the nearest.
+func checkForms(
+	record evidence.Record, check func(guard.Draft) ([]guard.Sentence, []string),
+) ([]guard.Sentence, error) {
+	drafts := []func() guard.Draft{
+		func() guard.Draft { return draftOf(record, briefInProse) },
+		func() guard.Draft { return draftOf(record, inFull) },
+	}
+	if first, ok := asFirstWorded(record); ok {
+		drafts = append(drafts, func() guard.Draft { return draftOf(first, inFull) })
+	}
+	var fewest []string
+	for _, draft := range drafts {
+		passed, problems := check(draft())
+		if problems == nil {
+			return passed, nil
+		}
+		if fewest == nil || len(problems) < len(fewest) {
+			fewest = problems
+		}
+	}
+	return nil, &Mismatch{fewest}
+}
+
 // style describes the renderer to the guard, which cannot import it.
 var style = guard.Style{
 	Title:       draftTitle,
-	Headings:    []string{Scan, Maxilla, Mandible, General, Impression, Limitations, Notice},
+	Headings:    []string{Amendment, Scan, Maxilla, Mandible, General, Impression, Limitations, Notice},
 	Impression:  Impression,
 	SectionOf:   sectionOf,
 	Topic:       func(label evidence.Label) string { return label.Info().Topic },
 	IsCountable: func(label evidence.Label) bool { return label.Info().Many != "" },
 }
 
-func draftOf(record evidence.Record) guard.Draft {
-	rendered := Render(record)
+func draftOf(record evidence.Record, form form) guard.Draft {
+	rendered := render(record, form)
 	draft := guard.Draft{Record: record, Text: rendered.Text()}
 	for _, section := range rendered.Sections {
 		drafted := guard.Section{Title: section.Title}

@@ -28,7 +28,7 @@ func gapsAt(record evidence.Record, positions ...evidence.FDI) []evidence.Findin
 }
 
 // dentition says which teeth of an arch are present and missing, and what was measured at the gaps.
-func dentition(record evidence.Record, a arch) []Sentence {
+func dentition(record evidence.Record, a arch, form form) []Sentence {
 	var said []Sentence
 	present := lex.Filter(a.positions, func(p evidence.FDI) bool {
 		return record.Teeth[p].State == evidence.Present && len(gapsAt(record, p)) == 0
@@ -45,19 +45,24 @@ func dentition(record evidence.Record, a arch) []Sentence {
 			},
 		}
 	}
-	said = append(said, missing(record, a)...)
-	for _, gap := range merge(gapsAt(record, a.positions...)) {
-		if gap.measured != "" {
-			said = append(said, Sentence{
-				Text: "Edentulous ridge" + gap.place() + " (" + gap.measured + ").", Findings: gap.findings, Teeth: gap.teeth,
-			})
-		}
+	said = append(said, missing(record, evidence.FDI.Valid, a)...)
+
+	const mostSentences = 3
+	measured := lex.Filter(gapsAt(record, a.positions...), func(f evidence.Finding) bool { return particulars(f) != "" })
+	gaps := merge(measured)
+	if form == brief && len(gaps) > mostSentences {
+		return append(said, ridgeTable(a, measured)...)
+	}
+	for _, gap := range gaps {
+		said = append(said, Sentence{
+			Text: ridgeWords + gap.place() + " (" + gap.measured + ").", Findings: gap.findings, Teeth: gap.teeth,
+		})
 	}
 	return said
 }
 
-// missing names each toothless arch, and the missing teeth of the others.
-func missing(record evidence.Record, arches ...arch) []Sentence {
+// missing names each toothless arch, and those missing teeth of the others that count.
+func missing(record evidence.Record, counts func(evidence.FDI) bool, arches ...arch) []Sentence {
 	var said []Sentence
 	var teeth []evidence.FDI
 	for _, a := range arches {
@@ -70,7 +75,7 @@ func missing(record evidence.Record, arches ...arch) []Sentence {
 			continue
 		}
 		teeth = append(teeth, lex.Filter(a.positions, func(p evidence.FDI) bool {
-			return absent(p) || len(gapsAt(record, p)) > 0
+			return counts(p) && (absent(p) || len(gapsAt(record, p)) > 0)
 		})...)
 	}
 	if teeth != nil {

@@ -25,19 +25,31 @@ func particulars(f evidence.Finding) string {
 
 // measurements lists a finding's values as "length in bone 10.0 mm, diameter 4.1 mm".
 func measurements(f evidence.Finding) string {
-	values := f.Measurements
-	known := lex.Filter(evidence.Measurements(), func(name string) bool { return name != evidence.ResolutionMM })
-	others := lex.Filter(slices.Sorted(maps.Keys(values)), func(name string) bool {
-		return !slices.Contains(known, name) && name != evidence.ResolutionMM
-	})
 	var parts []string
-	for _, name := range slices.Concat(known, others, []string{evidence.ResolutionMM}) {
-		// The resolution is given only after another measurement.
-		if value, ok := values[name]; ok && (name != evidence.ResolutionMM || parts != nil) {
-			parts = append(parts, Quantity(f, name)+" "+amount(name, value))
-		}
+	for _, name := range statedNames(f) {
+		parts = append(parts, Quantity(f, name)+" "+amount(name, f.Measurements[name]))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// statedNames lists the measurements that the report gives of some findings, in its order. The resolution comes last,
+// and only after another measurement.
+func statedNames(findings ...evidence.Finding) []string {
+	values := map[string]float64{}
+	for _, f := range findings {
+		maps.Copy(values, f.Measurements)
+	}
+	var names []string
+	for _, name := range append(evidence.Measurements(), slices.Sorted(maps.Keys(values))...) {
+		if _, given := values[name]; given && name != evidence.ResolutionMM && !slices.Contains(names, name) &&
+			!evidence.Measurement(name).ForPlanning() {
+			names = append(names, name)
+		}
+	}
+	if _, given := values[evidence.ResolutionMM]; given && names != nil {
+		names = append(names, evidence.ResolutionMM)
+	}
+	return names
 }
 
 // Quantity names one of a finding's measurements in words. It says between what a length was taken only if the

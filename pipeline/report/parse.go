@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +16,26 @@ import (
 // Check it may misread; text from which it takes nothing is listed as unparsed.
 func Parse(text string) Reading {
 	if isOurs(text) {
-		return parseDraft(text)
+		spelled, written := spellTables(withoutHeading(text))
+		spelled = modelOmissions.ReplaceAllStringFunc(spelled, func(line string) string {
+			sentence := "Not assessed (" + evidence.SwitchedOff + "): " + modelOmissions.FindStringSubmatch(line)[1] + "."
+			written[sentence] = line
+			return sentence
+		})
+		reading := parseDraft(spelled)
+		for _, items := range [][]Item{reading.Findings, reading.NotAssessed} {
+			for i, item := range items {
+				items[i].Span = cmp.Or(written[item.Span], item.Span)
+			}
+		}
+		return reading
 	}
 	parsed, unparsed := parse.Text(text)
 	return Assemble(statementsFrom(parsed), unparsed)
 }
+
+// modelOmissions finds the sentence of modelLimits, which the guard's grammar reads only as a limitation with a reason.
+var modelOmissions = regexp.MustCompile(modelOmits + "(.+), and " + regexp.QuoteMeta(rulesOut))
 
 // Names reports whether some words can mean a tooth: by its number, a range, a quadrant or a name.
 func Names(text string, tooth evidence.FDI) bool { return parse.Names(text, tooth) }
@@ -44,6 +61,9 @@ func parseDraft(text string) Reading {
 	reading.Caveats = contents.Caveats
 	var foreign []parse.Statement
 	for _, part := range contents.Parts {
+		if part.Title == Amendment { // It also quotes what no longer holds.
+			continue
+		}
 		for _, c := range part.Claims {
 			reading.take(c, part.Title == Impression)
 		}

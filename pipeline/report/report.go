@@ -14,7 +14,9 @@ import (
 
 // Report is a draft, unless it is Signed. Sections with nothing to say are left out.
 type Report struct {
-	Signed   bool      `json:"signed,omitempty"`
+	Signed bool `json:"signed,omitempty"`
+	// Amended is set if the report replaces one that was signed. Its first section says what has changed.
+	Amended  bool      `json:"amended,omitempty"`
 	Sections []Section `json:"sections"`
 }
 
@@ -31,10 +33,13 @@ type Sentence struct {
 	Teeth    []evidence.FDI `json:"teeth,omitempty"`
 	// Author is the person whose own words these are. It is empty for generated text.
 	Author string `json:"author,omitempty"`
+	// Cells is set if the sentence is a row of a table, whose first row is its heading.
+	Cells []string `json:"cells,omitempty"`
 }
 
 // The titles of the sections, in their order.
 const (
+	Amendment   = "Amendment"
 	Scan        = "Scan"
 	Maxilla     = "Maxilla"
 	Mandible    = "Mandible"
@@ -44,18 +49,33 @@ const (
 	Notice      = "Notice"
 )
 
+// A form is how much a report says, and how.
+type form int
+
+const (
+	brief        form = iota
+	briefInProse      // with no table, as the guard reads it
+	inFull
+)
+
 // Render writes the report of a projected record. The same record always gives the same report.
-func Render(record evidence.Record) Report {
+func Render(record evidence.Record) Report { return render(record, brief) }
+
+// RenderInFull is Render for a program to read. It has no table, its impression also repeats the findings that need no
+// action, and its limitations name all that is unknown.
+func RenderInFull(record evidence.Record) Report { return render(record, inFull) }
+
+func render(record evidence.Record, form form) Report {
 	all := record.Findings
 	resolution, findings := splitResolution(evidence.WithoutRepeats(all))
 	record.Findings = findings
 	sections := []Section{
 		{Scan, slices.Concat(caveats(record), observations(record, Scan), resolution)},
-		{Maxilla, slices.Concat(dentition(record, upper), observations(record, Maxilla))},
-		{Mandible, slices.Concat(dentition(record, lower), observations(record, Mandible))},
-		{General, observations(record, General)},
-		{Impression, impression(record)},
-		{Limitations, limitations(record)},
+		{Maxilla, slices.Concat(dentition(record, upper, form), observations(record, Maxilla), notes(record, upper.jaw))},
+		{Mandible, slices.Concat(dentition(record, lower, form), observations(record, Mandible), notes(record, lower.jaw))},
+		{General, slices.Concat(observations(record, General), notes(record, ""), regionsRead(record))},
+		{Impression, impression(record, form)},
+		{Limitations, limitations(record, form)},
 		{Notice, notice(record.Model)},
 	}
 	for _, section := range sections {
@@ -74,9 +94,10 @@ func (r Report) Describe(f evidence.Finding) string {
 
 const draftTitle = "Dental cone-beam CT: draft report (PRELIMINARY, UNVERIFIED)"
 
-// Title is the report's heading, which says whether it is signed.
+// Title is the report's heading, which says whether it is signed, and whether it is amended.
 func (r Report) Title() string {
-	return lex.Pick(r.Signed, "Dental cone-beam CT: signed report (VERIFIED)", draftTitle)
+	return lex.Pick(r.Signed, "Dental cone-beam CT: signed report (VERIFIED)", draftTitle) +
+		lex.Pick(r.Amended, ", AMENDED", "")
 }
 
 // Text returns the report as plain text, a sentence to a line.
@@ -122,44 +143,6 @@ func sectionOf(f evidence.Finding) string {
 		return Mandible
 	}
 	return General
-}
-
-// impressionLabels lists the labels that the impression repeats, those that most often need action first.
-func impressionLabels() []evidence.Label {
-	labels := lex.Filter(evidence.Labels(), func(l evidence.Label) bool { return l.Info().Impression > 0 })
-	slices.SortStableFunc(labels, func(a, b evidence.Label) int {
-		return cmp.Compare(a.Info().Impression, b.Info().Impression)
-	})
-	return labels
-}
-
-const (
-	nothingToHighlight = "Nothing to highlight among the items assessed."
-	notComplete        = "This is not a complete reading of the scan: see Limitations."
-)
-
-func impression(record evidence.Record) []Sentence {
-	var said []Sentence
-	for _, label := range impressionLabels() {
-		if label == evidence.Missing {
-			said = append(said, missing(record, upper, lower)...)
-		}
-		findings := lex.Filter(record.Findings, func(f evidence.Finding) bool {
-			return spokenLabel(f.Label) == label && !isGap(f)
-		})
-		for i, f := range findings {
-			findings[i].Measurements = nil
-			findings[i].Details = map[string]string{evidence.Direction: f.Details[evidence.Direction]}
-		}
-		said = append(said, sentences(merge(findings))...)
-	}
-	if len(said) == 0 {
-		said = plain(nothingToHighlight)
-	}
-	if slices.Contains(record.Caveats, evidence.PossiblyIncomplete) {
-		said = append(said, plain("The scan may be incomplete.")...)
-	}
-	return append(said, plain(notComplete)...)
 }
 
 func caveats(record evidence.Record) []Sentence {

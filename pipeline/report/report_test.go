@@ -70,7 +70,7 @@ func TestTypicalReport(t *testing.T) {
 			{Label: MaxillaNotIncluded}, {Label: OsteolyticLesion}, {Label: OsteoscleroticLesion}, {Label: Tooth38CloseToCanal},
 		},
 		NotAssessed: []Unassessed{
-			{Label: RootFracture, Reason: "no detector"}, {Label: Caries, Reason: "no detector"},
+			{Label: RootFracture, Reason: SwitchedOff}, {Label: Caries, Reason: SwitchedOff}, {Label: Post, Reason: NotRuledOut},
 			{Label: ToothCloseToCanal, Side: Left, Reason: "metal"}, {Label: ToothCloseToCanal, Side: Right, Reason: "metal"},
 			{Label: LeftCanalLingual, Side: Left, Reason: "canal not traced"},
 			{Label: LeftCanalBuccal, Reason: "canal not traced"},
@@ -120,8 +120,8 @@ Not assessed (outside the field of view): tooth 18.
 Not assessed (tooth number in doubt): tooth 28.
 Not assessed (canal not traced): course of the left canal.
 Not assessed (metal): proximity of teeth to the canal on both sides.
-Not assessed (no detector): caries; root fractures.
-Never examined: the temporomandibular joints, the airway, the skull base and the cervical spine.
+The model does not assess caries, root fractures, the temporomandibular joints, airway, skull base or ` +
+		`cervical spine, and rules out nothing that goes unmentioned.
 
 Notice:
 PRELIMINARY, UNVERIFIED: this is an automatic draft that no clinician has reviewed.
@@ -203,8 +203,8 @@ func mentions(text string, tooth FDI) bool {
 func TestEveryFindingIsSaidAtItsTooth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record := Project(recordtest.Draw(t))
-		rendered := report.Render(record)
-		if again := report.Render(record); !reflect.DeepEqual(again, rendered) {
+		rendered := report.RenderInFull(record)
+		if again := report.RenderInFull(record); !reflect.DeepEqual(again, rendered) {
 			t.Fatal("a second rendering differs")
 		}
 		said := map[string][]string{}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"slices"
 
 	"dentinel/pipeline/evidence"
 )
@@ -53,7 +54,7 @@ func (r Rewriting) Report(record evidence.Record) Report {
 	report := Render(record)
 	for i, draft := range report.Sections {
 		for _, attempt := range r.Sections {
-			if attempt.Title != draft.Title || attempt.Verdict != Accepted || draft.Title == Notice {
+			if attempt.Title != draft.Title || attempt.Verdict != Accepted || !draft.Rewritable() {
 				continue
 			}
 			if section, err := CheckSection(record, draft.Title, attempt.Rewrite); err == nil {
@@ -62,4 +63,9 @@ func (r Rewriting) Report(record evidence.Record) Report {
 		}
 	}
 	return report
+}
+
+// Rewritable reports whether a language model may reword a section. The notice and a table stay as they are.
+func (s Section) Rewritable() bool {
+	return s.Title != Notice && !slices.ContainsFunc(s.Sentences, func(said Sentence) bool { return said.Cells != nil })
 }

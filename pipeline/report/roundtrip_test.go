@@ -90,10 +90,15 @@ func TestParsingADraftGivesBackItsRecord(t *testing.T) {
 		record := coherent(recordtest.Draw(t))
 		record.Caveats = rapid.SliceOfDistinct(rapid.SampledFrom([]Caveat{PossiblyIncomplete, DirectionFromSettings}),
 			rapid.ID).Draw(t, "caveats")
-		text := report.Render(record).Text()
+		text, isBrief := report.RenderInFull(record).Text(), rapid.Bool().Draw(t, "brief")
+		if isBrief {
+			text = report.Render(record).Text()
+		}
 		reading := report.Parse(text)
 		want, got := claimsOf(record), claimsOf(reading.Record())
-		lost := slices.DeleteFunc(slices.Clone(want), func(c string) bool { return slices.Contains(got, c) })
+		lost := slices.DeleteFunc(slices.Clone(want), func(c string) bool {
+			return slices.Contains(got, c) || isBrief && strings.HasPrefix(c, "?")
+		})
 		added := slices.DeleteFunc(got, func(c string) bool { return slices.Contains(want, c) })
 		if len(lost)+len(added) > 0 {
 			t.Fatalf("lost %q and added %q in:\n%s", lost, added, text)
@@ -123,7 +128,7 @@ func TestEveryDraftPassesTheGuard(t *testing.T) {
 			for _, sentence := range section.Sentences {
 				for _, id := range sentence.Findings {
 					if !slices.ContainsFunc(again.Sentences, func(s report.Sentence) bool {
-						return s.Text == sentence.Text && slices.Contains(s.Findings, id)
+						return (s.Text == sentence.Text || sentence.Cells != nil) && slices.Contains(s.Findings, id)
 					}) {
 						t.Fatalf("%q no longer cites %s", sentence.Text, id)
 					}

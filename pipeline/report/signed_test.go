@@ -52,7 +52,7 @@ func TestALabelOpenAtOneToothIsStillToldForTheOthers(t *testing.T) {
 			NotAssessed: []Unassessed{open}, Negatives: []Negative{{Label: Crown}},
 		},
 	} {
-		text := report.Render(record).Text()
+		text := report.RenderInFull(record).Text()
 		if !strings.Contains(text, want) ||
 			!strings.Contains(text, "Not assessed (metal artefact): prosthetic crowns in position 36.") {
 			t.Errorf("no %q in:\n%s", want, text)

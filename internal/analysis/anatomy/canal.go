@@ -2,6 +2,7 @@ package anatomy
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/spatial/r3"
@@ -87,15 +88,41 @@ func (a *Anatomy) paintCanals() {
 		}
 	}
 	for _, c := range a.Canals {
-		for i, to := range c.Sections[1:] {
-			from := c.Sections[i]
-			for part := 0.0; from.Seen && to.Seen && part <= 1; part += 0.25 {
-				for _, o := range a.Ball(geom.Along(from.Center, r3.Sub(to.Center, from.Center), part), from.Radius) {
-					if a.Parts[o] <= LowerBone && a.InView(o) {
-						a.Parts[o] = Canal
-					}
-				}
+		for _, o := range a.lumen(c) {
+			if a.Parts[o] <= LowerBone && a.InView(o) {
+				a.Parts[o] = Canal
 			}
 		}
 	}
+}
+
+// lumen returns the voxels of a canal's seen stretches, some more than once.
+func (m *Map) lumen(c *canal.Canal) (voxels []int) {
+	for i, to := range c.Sections[1:] {
+		from := c.Sections[i]
+		for part := 0.0; from.Seen && to.Seen && part <= 1; part += 0.25 {
+			voxels = append(voxels, m.Ball(geom.Along(from.Center, r3.Sub(to.Center, from.Center), part), from.Radius)...)
+		}
+	}
+	return voxels
+}
+
+// Redraw gives the map the canals of a corrected record.
+func (m *Map) Redraw(canals map[evidence.Side][]evidence.CanalPoint) {
+	for side, label := range map[evidence.Side]uint8{evidence.Left: LeftCanal, evidence.Right: RightCanal} {
+		if len(canals[side]) == 0 || slices.Equal(canals[side], m.Centerlines[side]) {
+			continue
+		}
+		for o := range m.Labels {
+			if m.Labels[o] == label {
+				m.Labels[o] = Mandible
+			}
+		}
+		for _, o := range m.lumen(canal.Along(canals[side])) {
+			if m.Labels[o] <= Mandible {
+				m.Labels[o] = label
+			}
+		}
+	}
+	m.Centerlines = canals
 }

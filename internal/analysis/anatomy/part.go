@@ -129,15 +129,15 @@ func (a *Anatomy) labelObject(object *Object, tooth uint8) {
 }
 
 // Ball returns the voxels within a radius of a point.
-func (a *Anatomy) Ball(center r3.Vec, radius float64) []int {
+func (m *Map) Ball(center r3.Vec, radius float64) []int {
 	var voxels []int
-	x, y, z := a.Index(center)
-	r := radius / a.Steps[0].X
-	for k := max(0, int(z-r)); k <= min(a.Size[2]-1, int(z+r)); k++ {
-		for j := max(0, int(y-r)); j <= min(a.Size[1]-1, int(y+r)); j++ {
-			for i := max(0, int(x-r)); i <= min(a.Size[0]-1, int(x+r)); i++ {
+	x, y, z := m.Index(center)
+	r := radius / m.Steps[0].X
+	for k := max(0, int(z-r)); k <= min(m.Size[2]-1, int(z+r)); k++ {
+		for j := max(0, int(y-r)); j <= min(m.Size[1]-1, int(y+r)); j++ {
+			for i := max(0, int(x-r)); i <= min(m.Size[0]-1, int(x+r)); i++ {
 				if r3.Norm2(r3.Vec{X: float64(i) - x, Y: float64(j) - y, Z: float64(k) - z}) < r*r {
-					voxels = append(voxels, a.Offset(i, j, k))
+					voxels = append(voxels, m.Offset(i, j, k))
 				}
 			}
 		}

@@ -45,6 +45,15 @@ func (c *Canal) Centerline() []evidence.CanalPoint {
 	return line
 }
 
+// Along undoes Centerline. A record does not say whether a line ends at a foramen, so it is taken to go on.
+func Along(line []evidence.CanalPoint) *Canal {
+	c := &Canal{Sections: make([]Section, len(line))}
+	for i, p := range line {
+		c.Sections[i] = Section{Center: r3.Vec{X: p.At[0], Y: p.At[1], Z: p.At[2]}, Radius: p.Radius, Seen: p.Seen}
+	}
+	return c
+}
+
 // Tracer traces the canal of one side of a scan.
 type Tracer struct {
 	Scan   *volume.Volume

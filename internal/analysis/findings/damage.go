@@ -26,7 +26,7 @@ func (s *sheet) damage() {
 			}
 		}
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Caries, evidence.RootFracture)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.Caries, evidence.RootFracture)
 }
 
 // cavity finds a dark spot in the mesial or distal wall of a crown, with hard tissue on both its flanks and below it.

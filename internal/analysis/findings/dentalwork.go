@@ -27,7 +27,7 @@ func (s *sheet) dentalWork() {
 		s.restoration(t, braces[t.Upper])
 		s.rootFilling(t)
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, labels...)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, labels...)
 }
 
 // restoration reports a crown or a filling. Under streaks only a large filling can be told, and in a jaw with braces
@@ -140,6 +140,6 @@ func (s *sheet) appliance() (braces map[bool]bool) {
 			}
 		}
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Appliance)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.Appliance)
 	return braces
 }

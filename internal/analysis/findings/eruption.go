@@ -45,7 +45,7 @@ func (s *sheet) eruption() {
 			s.primaryOver(t)
 		}
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.Impacted, evidence.RootRemnant)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.Impacted, evidence.RootRemnant)
 }
 
 func degrees(a, b r3.Vec) float64 { return math.Acos(min(r3.Cos(a, b), 1)) * 180 / math.Pi }
@@ -63,11 +63,12 @@ func (s *sheet) impaction(t *tooth, angle float64) {
 		s.add(f, withheld(evidence.AngleDeg, "roots not formed or not in view"))
 		return
 	}
+	var clearance measure
 	if t.number.ThirdMolar() && !s.hasMoved(t.number) {
 		f.Details = with(f.Details, evidence.Direction, s.direction(t, angle))
-		s.relateToCanal(t, &f)
+		clearance = s.relateToCanal(t, &f)
 	}
-	s.add(f, measure{name: evidence.AngleDeg, value: math.Round(angle), grid: fineCell})
+	s.add(f, measure{name: evidence.AngleDeg, value: math.Round(angle), grid: fineCell}, clearance)
 }
 
 // direction is Winter's class. A tooth that leans only toward the cheek or the tongue counts as vertical.
@@ -140,5 +141,5 @@ func (s *sheet) extraTeeth() {
 			})
 		}
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.ExtraTooth)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.ExtraTooth)
 }

@@ -21,8 +21,6 @@ type Policy struct {
 
 // The reasons for which a label is not assessed.
 const (
-	switchedOff = "not reliable enough with this model"
-	notRuledOut = "none seen, but this model cannot rule them out"
 	blurred     = "motion artefact"
 	streaked    = "metal artefact"
 	notOutlined = "tooth not outlined"
@@ -75,14 +73,14 @@ func (p Policy) apply(r evidence.Record) evidence.Record {
 	r.Negatives = slices.DeleteFunc(r.Negatives, func(n evidence.Negative) bool {
 		if !off(n.Label) && !slices.Contains(p.Denies, n.Label) {
 			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{
-				Label: n.Label, Tooth: n.Tooth, Side: n.Side, Reason: notRuledOut,
+				Label: n.Label, Tooth: n.Tooth, Side: n.Side, Reason: evidence.NotRuledOut,
 			})
 		}
 		return off(n.Label) || !slices.Contains(p.Denies, n.Label)
 	})
 	for _, label := range evidence.Labels() {
 		if off(label) {
-			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{Label: label, Reason: switchedOff})
+			r.NotAssessed = append(r.NotAssessed, evidence.Unassessed{Label: label, Reason: evidence.SwitchedOff})
 		}
 	}
 	for i := range r.Findings {
@@ -127,7 +125,7 @@ func (s *sheet) conclude(looked bool, otherwise string, labels ...evidence.Label
 		case s.found(label) || slices.ContainsFunc(open, func(u evidence.Unassessed) bool { return u.Tooth == 0 }):
 		case len(open) > 0:
 			// A denial would cover those teeth too.
-			s.leaveOpen(label, 0, "", notRuledOut)
+			s.leaveOpen(label, 0, "", evidence.NotRuledOut)
 		case looked:
 			s.deny(label, "")
 		default:

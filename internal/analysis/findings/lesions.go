@@ -57,7 +57,7 @@ func (s *sheet) lesions() {
 		}
 	}
 	s.conclude(true, "", evidence.OsteolyticLesion)
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.LesionRelated)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.LesionRelated)
 	s.conclude(len(s.Canals) == len(sides), untraced, evidence.LesionCloseToCanal)
 }
 
@@ -139,5 +139,5 @@ func (s *sheet) islands() {
 			taken = append(taken, points...)
 		}
 	}
-	s.conclude(len(s.teeth) > 0, noTeeth, evidence.OsteoscleroticLesion)
+	s.conclude(len(s.teeth) > 0, evidence.NoTeeth, evidence.OsteoscleroticLesion)
 }

@@ -35,6 +35,11 @@ func withheld(name, reason string) measure { return measure{name: name, withheld
 
 func (m measure) given() bool { return m.name != "" && m.withheld == "" }
 
+func (m measure) caliper() evidence.Caliper {
+	from, to := m.ends[0], m.ends[1]
+	return evidence.Caliper{{from.X, from.Y, from.Z}, {to.X, to.Y, to.Z}}
+}
+
 // on notes that a measure rests on a grid other than the scan's.
 func (m measure) on(spacings ...float64) measure {
 	m.grid = max(m.grid, slices.Max(spacings))
@@ -69,15 +74,15 @@ func (s *sheet) measured(f evidence.Finding, measures []measure) evidence.Findin
 	spacing := s.Scan.Spacing()
 	resolution := slices.Max(spacing[:])
 	for _, m := range measures {
+		isStated := !evidence.Measurement(m.name).ForPlanning()
 		switch m = s.steady(f.Position(), m); {
 		case m.given():
 			f.Measurements = with(f.Measurements, m.name, round(m.value, 10))
-			resolution = max(resolution, m.grid)
+			resolution = max(resolution, bonus(isStated, m.grid))
 			if m.ends != nil {
-				from, to := m.ends[0], m.ends[1]
-				f.Calipers = with(f.Calipers, m.name, evidence.Caliper{{from.X, from.Y, from.Z}, {to.X, to.Y, to.Z}})
+				f.Calipers = with(f.Calipers, m.name, m.caliper())
 			}
-		case m.withheld != "":
+		case m.withheld != "" && isStated:
 			f.Withheld = with(f.Withheld, m.name, m.withheld)
 		}
 	}

@@ -11,14 +11,19 @@ import (
 )
 
 // relateToCanal says on which side of a lower tooth its canal passes, and whether bone lies between the two.
-func (s *sheet) relateToCanal(t *tooth, f *evidence.Finding) {
+// It returns the distance, unless that is close and so has a finding of its own.
+func (s *sheet) relateToCanal(t *tooth, f *evidence.Finding) (clearance measure) {
 	const farthest, contact, apart = 5, 0.3, 0.8 // millimetres
 	if t.Upper {
-		return
+		return clearance
 	}
 	gap := s.toothToCanal(t)
+	if !gap.isClose() && !t.Cut {
+		clearance = gap
+		clearance.name = evidence.ClearanceMM
+	}
 	if !gap.given() || gap.value > farthest {
-		return
+		return clearance
 	}
 	root, wall := gap.ends[0], gap.ends[1]
 	sections := s.Canals[t.number.Side()].Sections
@@ -35,6 +40,7 @@ func (s *sheet) relateToCanal(t *tooth, f *evidence.Finding) {
 	} else if gap.value >= apart && t.Reading.Holds(fine.Bone, geom.Mean(gap.ends)) {
 		f.Details[evidence.CanalWall] = evidence.WallPresent
 	}
+	return clearance
 }
 
 // canalSide looks from the canal's centre toward the cheek and the tongue, and then at the nearest point of the tooth.

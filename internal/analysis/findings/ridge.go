@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"dentinel/internal/analysis/anatomy"
+	"dentinel/internal/analysis/canal"
 	"dentinel/internal/analysis/model"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
@@ -15,15 +16,13 @@ import (
 
 // The reasons for which a ridge is not measured.
 const (
-	noCrest      = "crest not clear"
-	noSides      = "sides of the ridge not clear"
-	noFloor      = "sinus floor not seen"
-	nothingBelow = "no canal or sinus beyond the ridge"
+	noCrest = "crest not clear"
+	noSides = "sides of the ridge not clear"
+	noFloor = "sinus floor not seen"
 )
 
 // In millimetres.
 const (
-	widthDepth   = 3.0 // how far below the crest the width is taken
 	implantGlare = 3.0 // how far a neighbouring implant hides a ridge's outline
 	outlineError = 0.5 // how far the network's outline may lie off an edge
 )
@@ -40,10 +39,13 @@ type ridge struct {
 type ridgeReading struct {
 	crest         r3.Vec
 	height, width measure
+	otherWidths   []measure
 }
 
 func unread(site *anatomy.Site, reason string) ridgeReading {
-	return ridgeReading{*site.Crest, withheld(evidence.BoneHeightMM, reason), withheld(evidence.BoneWidthMM, reason)}
+	return ridgeReading{
+		*site.Crest, withheld(evidence.BoneHeightMM, reason), withheld(evidence.BoneWidthMM, reason), nil,
+	}
 }
 
 // measureRidge reads each section at a gap, and returns the reading that agrees best with the others.
@@ -86,7 +88,7 @@ func (r ridge) read(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	var height measure
 	switch {
 	case number.FromMidline() < 4:
-		height = withheld(evidence.BoneHeightMM, nothingBelow)
+		height = withheld(evidence.BoneHeightMM, evidence.NothingBeyondRidge)
 	case number.Upper():
 		height = r.heightToSinus(crest, number)
 	default:
@@ -95,7 +97,10 @@ func (r ridge) read(number evidence.FDI, site *anatomy.Site) ridgeReading {
 	if height.given() && r.leavesBone(height.ends[0], height.ends[1]) {
 		return unread(site, noCrest)
 	}
-	return ridgeReading{crest, height.on(grid), r.width(crest)}
+	return ridgeReading{crest, height.on(grid), r.width(evidence.BoneWidthMM, crest, 3), []measure{
+		r.width(evidence.BoneWidth1MM, crest, 1), r.width(evidence.BoneWidth5MM, crest, 5),
+		r.width(evidence.BoneWidth7MM, crest, 7),
+	}}
 }
 
 // leavesBone reports whether a height crosses soft tissue. It then starts on something else than the crest, such as
@@ -180,24 +185,30 @@ func (r ridge) crest(near r3.Vec) (r3.Vec, bool) {
 	return crest, ok && r.isClear(crest, r3.Scale(-1, r.inward))
 }
 
+// gapReach is how many millimetres along the arch a canal still counts as lying below a gap.
+const gapReach = 5
+
+func belowCrest(c *canal.Canal, crest, distal r3.Vec) canal.Approach {
+	return c.NearestWhere(func(center r3.Vec) bool {
+		return math.Abs(r3.Dot(r3.Sub(center, crest), distal)) < gapReach
+	}, crest)
+}
+
 // heightToCanal is the least distance to the part of the canal that lies below the gap.
 func (r ridge) heightToCanal(crest r3.Vec, side evidence.Side) measure {
-	const reach = 5 // millimetres along the arch
 	c := r.Canals[side]
 	if c == nil {
 		return withheld(evidence.BoneHeightMM, untraced)
 	}
-	near := c.NearestWhere(func(center r3.Vec) bool {
-		return math.Abs(r3.Dot(r3.Sub(center, crest), r.distal)) < reach
-	}, crest)
+	near := belowCrest(c, crest, r.distal)
 	if math.IsInf(min(near.Distance, near.Unseen), 1) && c.Mental &&
 		r.AlongArch(crest) < r.AlongArch(c.Sections[0].Center) {
-		return withheld(evidence.BoneHeightMM, nothingBelow)
+		return withheld(evidence.BoneHeightMM, evidence.NothingBeyondRidge)
 	}
 	// Where the canal ends short of the gap, the way to it is no height.
 	if way := r3.Sub(near.Wall, near.From); math.Abs(r3.Dot(way, r.distal)) > max(r3.Dot(way, r.inward), 0.5) &&
 		c.Mental &&
-		geom.Distance(near.Wall, c.Sections[0].Center) < 2*reach {
+		geom.Distance(near.Wall, c.Sections[0].Center) < 2*gapReach {
 		return withheld(evidence.BoneHeightMM, "mental foramen beside the gap")
 	}
 	return approach(evidence.BoneHeightMM, near)
@@ -235,12 +246,12 @@ func (r ridge) isSinus(floor, direction r3.Vec, number evidence.FDI) bool {
 	return false
 }
 
-// width runs across the ridge between the outer surfaces of its two cortices.
-func (r ridge) width(crest r3.Vec) measure {
+// width runs across the ridge between the outer surfaces of its two cortices, some millimetres below the crest.
+func (r ridge) width(name string, crest r3.Vec, depth float64) measure {
 	const reach = 14.0
-	middle := geom.Along(crest, r.inward, widthDepth)
+	middle := geom.Along(crest, r.inward, depth)
 	if r.outline.Chance(r.outline.Sinus, middle) > 0.5 {
-		return withheld(evidence.BoneWidthMM, "ridge too low")
+		return withheld(name, "ridge too low")
 	}
 	var ends []r3.Vec
 	var grids []float64
@@ -248,10 +259,10 @@ func (r ridge) width(crest r3.Vec) measure {
 		d, ok := r.pass(r.outline.Bone, -1, middle, outward, reach)
 		side := geom.Along(middle, outward, d)
 		if !ok || r.outline.Chance(r.outline.Bone, middle) < 0.5 || !r.isClear(side, outward) {
-			return withheld(evidence.BoneWidthMM, noSides)
+			return withheld(name, noSides)
 		}
 		side, grid := r.sharpen(side, outward, outlineError)
 		ends, grids = append(ends, side), append(grids, grid)
 	}
-	return length(evidence.BoneWidthMM, ends[0], ends[1]).on(grids...)
+	return length(name, ends[0], ends[1]).on(grids...)
 }

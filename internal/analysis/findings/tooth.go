@@ -109,5 +109,3 @@ func (s *sheet) buccal(number evidence.FDI) r3.Vec {
 func (s *sheet) voxelsOf(object *anatomy.Object, part anatomy.Part) []int {
 	return list.Filter(object.Voxels, func(o int) bool { return s.Parts[o] == part })
 }
-
-const noTeeth = "no numbered teeth in view"

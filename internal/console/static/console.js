@@ -19,6 +19,14 @@ function localise(root) {
   }
 }
 
+// At a phone's width a row has no headings above it, so each cell carries its own.
+function labelCells(root) {
+  for (const cell of all("tbody td", root)) {
+    const heading = cell.closest("table").tHead?.rows[0].cells[cell.cellIndex];
+    if (heading && !heading.querySelector(".unseen") && cell.textContent.trim()) cell.dataset.heading = heading.textContent;
+  }
+}
+
 const served = new Map(all("[data-part]").map((part) => [part.id, part.innerHTML]));
 
 // swap takes over the parts of a fresh copy of the page that have changed, and keeps the focus where it was.
@@ -32,12 +40,26 @@ export function swap(fresh) {
     part.replaceChildren(...next.childNodes);
     if (scrolled) part.querySelector("ul")?.scrollTo(0, scrolled);
     localise(part);
+    labelCells(part);
   }
   if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
 export async function pageOf(response) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+let leaving = false;
+
+// leave goes to a page, or loads this one again, with no warning: kept.js has what was typed.
+export function leave(url) {
+  leaving = true;
+  if (url && url !== location.href) location.assign(url);
+  else location.reload();
+}
+
+export function warnOfLeaving(hasUnsaved) {
+  window.addEventListener("beforeunload", (event) => !leaving && hasUnsaved() && event.preventDefault());
 }
 
 const editionOf = (page) => page.querySelector("[data-edition]")?.dataset.edition;
@@ -64,7 +86,7 @@ async function poll() {
 
 async function watchSession() {
   const response = await fetch("/session", { headers: { "Dentinel-Poll": "1" } }).catch(() => null);
-  if (response?.status === 401) location.reload();
+  if (response?.status === 401) leave();
 }
 
 async function copy(button) {
@@ -118,5 +140,6 @@ function stepRows(by) {
 
 onKeys({ j: () => stepRows(1), k: () => stepRows(-1), "/": () => document.querySelector("input[type=search]")?.select() });
 localise(document);
+labelCells(document);
 if (document.querySelector("[data-live]")) setTimeout(poll, POLL_MS);
 if (document.querySelector(".bar")) setInterval(watchSession, 15 * POLL_MS);

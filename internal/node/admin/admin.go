@@ -75,7 +75,7 @@ type Work interface {
 	Doubt(seriesID string) string
 	// Complete returns once the series is settled.
 	Complete(ctx context.Context, seriesID string) error
-	// Draw answers a request with a Reissue in a child process.
+	// Draw answers a request with a Reissue, or for Voxels, in a child process.
 	Draw(ctx context.Context, dir string, request analyze.Request) (analyze.Outcome, error)
 	// Purge stops what runs for a deleted series, and removes its copies outside the data folder.
 	Purge(ctx context.Context, seriesID string) error

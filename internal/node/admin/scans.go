@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"dentinel/conf"
@@ -11,6 +12,7 @@ import (
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
+	"dentinel/internal/results/picture"
 )
 
 // Scans are the series that the node has received. An id is a job's, or a scan's, which stands for its current job.
@@ -19,7 +21,7 @@ type Scans struct{ node *Parts }
 // List returns a page of scans, those that are still arriving first.
 func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 	search := index.Search{
-		Live: s.live(), Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned, Signed: f.Signed,
+		Live: s.live(), Text: f.Text, Sender: f.Sender, Unsigned: f.Unsigned, Amendments: f.Amendments, Signed: f.Signed,
 	}
 	if len(f.States) > 0 || f.Problems || f.Doubted || f.Owed {
 		search.Keep = f.keeps
@@ -51,7 +53,11 @@ func (s *Scans) List(ctx context.Context, f Filter) (Page[Job], error) {
 }
 
 func (f Filter) keeps(s lifecycle.Summary) bool {
-	return (len(f.States) == 0 || slices.Contains(f.States, s.Shown())) && (!f.Problems || s.Problems() != nil) &&
+	state := s.Shown()
+	if f.Amendments && s.Signed {
+		state = Review
+	}
+	return (len(f.States) == 0 || slices.Contains(f.States, state)) && (!f.Problems || s.Problems() != nil) &&
 		(!f.Doubted || s.Doubted()) && (!f.Owed || s.Owing)
 }
 
@@ -173,4 +179,17 @@ func (s *Scans) Folder(ctx context.Context, id string, names ...string) (string,
 		return "", err
 	}
 	return s.node.Dir.Path(datadir.Results, job.ID), nil
+}
+
+// Voxels decodes the scan of a job, which takes a second or two. The caller must close them.
+func (s *Scans) Voxels(ctx context.Context, id string) (*picture.Voxels, error) {
+	job, err := s.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	voxels, err := s.node.Jobs.Voxels(ctx, job.ID, s.node.Work.Draw)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Fail(ErrNotFound, "the node no longer has the scan")
+	}
+	return voxels, err
 }

@@ -92,12 +92,14 @@ type Filter struct {
 	States   []State // any if empty
 	Sender   string
 	Unsigned bool // the worklist: only drafts that can be signed, oldest first
-	Signed   bool // only signed reports
-	Problems bool // only those that have one
-	Doubted  bool // only those whose identity is in doubt
-	Owed     bool // only those of which a destination is owed anything
-	Offset   int
-	Limit    int // 500 at most
+	// Amendments adds to the worklist the signed reports that have unsigned edits. They count as awaiting a signature.
+	Amendments bool
+	Signed     bool // only signed reports
+	Problems   bool // only those that have one
+	Doubted    bool // only those whose identity is in doubt
+	Owed       bool // only those of which a destination is owed anything
+	Offset     int
+	Limit      int // 500 at most
 }
 
 // Page is a part of a list.
@@ -140,7 +142,7 @@ const (
 // File is in a job's folder.
 type File struct {
 	Name string `json:"name"`
-	Kind string `json:"kind,omitempty"` // of a DICOM object: sr, text_sr, seg, pdf, image or rejection
+	Kind string `json:"kind,omitempty"` // of a DICOM object: sr, text_sr, seg, pdf, image, sections or rejection
 	Size int64  `json:"size"`
 }
 

@@ -8,12 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"dentinel/conf"
 	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/results/llm"
 	"dentinel/pipeline/evidence"
+	"dentinel/sr"
 )
 
 // Due lists the next job of the studies that have waited longest. A study's
@@ -87,6 +89,14 @@ func (s *Jobs) request(ctx context.Context, c lifecycle.Case) (analyze.Request, 
 		Provider:           settings.Analysis.Provider,
 		Bank:               string(settings.Bank.Dir),
 	}
+	request.Sections = slices.ContainsFunc(settings.Destinations, func(d conf.Destination) bool {
+		return slices.Contains(d.Send, string(sr.Sections))
+	})
+	logo, err := settings.Results.ReadLogo()
+	if err != nil { // A report must not wait for it.
+		s.Log.Warn("the report has no logo; check results.logo", "job", job.ID, "error", err)
+	}
+	request.Site = sr.Site{Name: settings.Results.Institution, Logo: logo}
 	if job.Corrected {
 		request.Identity = new(job.Identity())
 	}

@@ -71,7 +71,7 @@ func (w *Worker) Analyse(
 	return Ending{Failure: "the analysis stopped unexpectedly"}, w.Check(ctx)
 }
 
-// Draw answers a request with a Reissue in an empty folder. It needs neither ONNX Runtime nor the model.
+// Draw answers a request with a Reissue, or for Voxels, in an empty folder. It needs no model.
 func (w *Worker) Draw(ctx context.Context, folder string, request analyze.Request) (analyze.Outcome, error) {
 	if err := analyze.WriteRequest(folder, request); err != nil {
 		return analyze.Outcome{}, err

@@ -159,7 +159,7 @@ func routineReport(truth evidence.Record, r *rand.Rand) string {
 		}
 	}
 	var text strings.Builder
-	for _, section := range report.Render(evidence.Project(told)).Sections {
+	for _, section := range report.RenderInFull(evidence.Project(told)).Sections {
 		if slices.Contains([]string{report.Scan, report.Maxilla, report.Mandible, report.General}, section.Title) {
 			text.WriteString(section.Title + ":\n")
 			for _, sentence := range section.Sentences {

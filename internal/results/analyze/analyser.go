@@ -29,6 +29,9 @@ func RunJob(ctx context.Context, dir string) error {
 	if request.Reissue != nil {
 		return reissue(dir, request)
 	}
+	if request.Voxels {
+		return writeVoxels(ctx, dir, request)
+	}
 	request.Rewriter.APIKey = os.Getenv(llm.KeyVariable)
 	if err := errors.Join(request.Check(), clearResults(dir)); err != nil {
 		return err

@@ -63,8 +63,13 @@ func WriteJSON(dir, name string, value any) error {
 
 func writeObjects(dir string, objects ...sr.Object) ([]Object, error) {
 	var written []Object
+	sections := 0
 	for _, o := range objects {
 		name := objectPrefix + string(o.Kind) + objectSuffix
+		if o.Kind == sr.Sections {
+			sections++
+			name = sectionFile(sections)
+		}
 		if err := writeFile(dir, name, bytes.NewReader(o.Data)); err != nil {
 			return nil, err
 		}
@@ -73,12 +78,18 @@ func writeObjects(dir string, objects ...sr.Object) ([]Object, error) {
 	return written, nil
 }
 
+func sectionFile(number int) string {
+	return fmt.Sprintf("%s%s-%03d%s", objectPrefix, sr.Sections, number, objectSuffix)
+}
+
 // clearResults removes the files of an earlier run, so that they cannot be mistaken for this run's.
 func clearResults(dir string) error {
 	for _, kind := range sr.Kinds() {
 		if err := remove(dir, objectPrefix+string(kind)+objectSuffix); err != nil {
 			return err
 		}
+	}
+	for number := 1; os.Remove(filepath.Join(dir, sectionFile(number))) == nil; number++ {
 	}
 	return errors.Join(remove(dir, EvidenceFile), remove(dir, ReportFile), remove(dir, RewriteFile))
 }

@@ -44,6 +44,8 @@ const (
 	SourceFile    = "source.json"    // what a signed revision needs to know of the scan
 	EmbeddingFile = "embedding.json" // a bank.Embedding, if the request names a bank
 
+	VoxelsFile = "voxels.bin" // for picture.OpenVoxels, if the request asks for Voxels
+
 	RewriteFile = "rewrite.json" // a report.Rewriting, if the request names a rewriter
 )
 
@@ -63,12 +65,17 @@ type Request struct {
 	Identity *identity.Identity `json:"identity,omitempty"`
 	// Reissue asks for new objects of a stored report, in place of an analysis.
 	Reissue *Reissue `json:"reissue,omitempty"`
+	// Voxels asks for the scan's voxels, in place of an analysis.
+	Voxels bool `json:"voxels,omitempty"`
 
 	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
 	// SliceDirection and Charset are as in volume.Options.
 	SliceDirection string `json:"slice_direction,omitempty"`
 	Charset        string `json:"charset,omitempty"`
 	Universal      bool   `json:"universal,omitempty"`
+	// Site and Sections are as in sr.Options.
+	Site     sr.Site `json:"site,omitzero"`
+	Sections bool    `json:"sections,omitempty"`
 	// Assert switches on labels that the model leaves off.
 	Assert []evidence.Label `json:"assert,omitempty"`
 	// Provider is "cpu", which "" means too, or "cuda". Runtime and Bundle are as in model.Options.
@@ -190,7 +197,12 @@ func (r Request) volumeOptions() volume.Options {
 func (r Request) resultOptions(content string) sr.Options {
 	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset,
 		fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
-	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
+	if r.Site.Name != "" || r.Site.Logo != nil {
+		seed = dicom.DeriveUID(seed, r.Site.Name, string(r.Site.Logo))
+	}
+	options := sr.Options{
+		Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal, Site: r.Site, Sections: r.Sections,
+	}
 	for _, o := range r.Predecessors {
 		options.Predecessors = append(options.Predecessors, sr.Object{
 			Kind: sr.Kind(o.Kind), SOPClassUID: o.SOPClassUID, SOPInstanceUID: o.SOPInstanceUID,

@@ -25,6 +25,8 @@ type Reissue struct {
 	// Signature and Relabeling are nil for a draft.
 	Signature  *sr.Signature `json:"signature,omitempty"`
 	Relabeling *Relabeling   `json:"relabeling,omitempty"`
+	// KeyImages are as in sr.Input.
+	KeyImages map[string][]byte `json:"key_images,omitempty"`
 }
 
 // ReissueFiles are those that a Reissue reads of the earlier folder.
@@ -38,7 +40,7 @@ func reissue(dir string, request Request) error {
 	if err != nil {
 		return err
 	}
-	in := sr.Input{Record: r.Record, Report: r.Report, Options: request.resultOptions(string(content))}
+	in := sr.Input{Record: r.Record, Report: r.Report, KeyImages: r.KeyImages, Options: request.resultOptions(string(content))}
 	in.Options.Signature = r.Signature
 	if in.Scan, err = ReadSource(r.From); err != nil {
 		return err
@@ -53,6 +55,7 @@ func reissue(dir string, request Request) error {
 	}
 	if r.Relabeling != nil {
 		r.Relabeling.Apply(in.Anatomy)
+		in.Anatomy.Redraw(r.Record.Canals)
 	} else { // A draft keeps the rewriter's words.
 		if err := errors.Join(share(r.From, dir, RewriteFile), ReadOptional(dir, RewriteFile, &in.Rewriting)); err != nil {
 			return err

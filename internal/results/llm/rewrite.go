@@ -14,11 +14,11 @@ const RewritePrompt = `Rewrite this section of a dental cone-beam CT report as f
 	`Add nothing: no advice, cause, degree, hedge or normal finding. Reply with the rewritten section alone, ` +
 	`without its heading.`
 
-// Rewritable lists the sections of a record's draft that are sent to be rewritten: all but the notice.
+// Rewritable lists the sections of a record's draft that are sent to be rewritten.
 func Rewritable(record evidence.Record) []report.Section {
 	var sections []report.Section
 	for _, section := range report.Render(record).Sections {
-		if section.Title != report.Notice {
+		if section.Rewritable() {
 			sections = append(sections, section)
 		}
 	}

@@ -72,4 +72,12 @@ func (a *arch) locate(p evidence.Point) (along, height float64) {
 	return along, r3.Dot(r3.Sub(target, a.points[0]), a.up)
 }
 
+func (a *arch) outwardsAt(p evidence.Point) r3.Vec {
+	along, _ := a.locate(p)
+	_, outwards := a.at(along)
+	return outwards
+}
+
+func pointOf(v r3.Vec) evidence.Point { return evidence.Point{v.X, v.Y, v.Z} }
+
 func vector(p evidence.Point) r3.Vec { return r3.Vec{X: p[0], Y: p[1], Z: p[2]} }

@@ -25,21 +25,21 @@ type Line struct {
 const inPlane = 0.5
 
 // Calipers lists those of some findings, each once, in the order in which they choose their sections.
-// A ridge's width comes first, which keeps the section across the arch upright. The longest follow.
+// A ridge's widths come first, which keeps the section across the arch upright. The longest follow.
 func Calipers(findings ...evidence.Finding) []evidence.Caliper {
-	var widths, others []evidence.Caliper
+	var across, others []evidence.Caliper
 	for _, f := range findings {
 		for _, name := range slices.Sorted(maps.Keys(f.Calipers)) {
 			switch c := f.Calipers[name]; {
-			case name == evidence.BoneWidthMM:
-				widths = append(widths, c)
+			case slices.Contains(widths, name):
+				across = append(across, c)
 			case !slices.Contains(others, c):
 				others = append(others, c)
 			}
 		}
 	}
 	slices.SortStableFunc(others, func(a, b evidence.Caliper) int { return cmp.Compare(lengthOf(b), lengthOf(a)) })
-	return append(widths, others...)
+	return append(across, others...)
 }
 
 func lengthOf(c evidence.Caliper) float64 { return geom.Distance(vector(c[0]), vector(c[1])) }
@@ -49,7 +49,7 @@ func lengthOf(c evidence.Caliper) float64 { return geom.Distance(vector(c[0]), v
 func sectionsAt(a *arch, at evidence.Point, calipers []evidence.Caliper) map[Cut]section {
 	const mostTilt = 0.75 // the sine of the angle
 	cuts, left := map[Cut]section{}, slices.Clone(calipers)
-	for _, cut := range []Cut{Across, Along, Axial} {
+	for _, cut := range Cuts {
 		s := sectionAt(a, at, cut)
 		lead := slices.IndexFunc(left, func(c evidence.Caliper) bool {
 			return math.Abs(s.depthOf(vector(c[1]))-s.depthOf(vector(c[0]))) <= max(mostTilt*lengthOf(c), inPlane)
@@ -68,10 +68,32 @@ func (s section) through(c evidence.Caliper) section {
 	s.centre = geom.Along(from, r3.Sub(to, from), 0.5)
 	if math.Abs(s.depthOf(to)) > inPlane/2 {
 		direction := r3.Unit(r3.Sub(to, from))
-		normal := r3.Unit(geom.Along(s.normal(), direction, -r3.Dot(s.normal(), direction)))
-		s.right = r3.Unit(r3.Cross(s.up, normal))
-		s.up = r3.Cross(normal, s.right)
+		return s.facing(s.centre, r3.Unit(geom.Along(s.normal(), direction, -r3.Dot(s.normal(), direction))))
 	}
+	return s
+}
+
+// holdingMost turns a section a little about the first of some calipers, if it then shows more of them.
+func (s section) holdingMost(calipers []evidence.Caliper) section {
+	const leastCosine = 0.9
+	from, axis := vector(calipers[0][0]), r3.Sub(vector(calipers[0][1]), vector(calipers[0][0]))
+	hidden := func(s section) int { return len(slices.DeleteFunc(slices.Clone(calipers), s.shows)) }
+	best := s
+	for _, c := range calipers[1:] {
+		normal := r3.Unit(r3.Cross(axis, r3.Sub(vector(c[1]), from)))
+		if cosine := r3.Dot(normal, s.normal()); math.Abs(cosine) > leastCosine {
+			if turned := s.facing(from, r3.Scale(math.Copysign(1, cosine), normal)); hidden(turned) < hidden(best) {
+				best = turned
+			}
+		}
+	}
+	return best
+}
+
+// facing returns the section through a point with another normal, and as upright as that allows.
+func (s section) facing(centre, normal r3.Vec) section {
+	s.centre, s.right = centre, r3.Unit(r3.Cross(s.up, normal))
+	s.up = r3.Cross(normal, s.right)
 	return s
 }
 
@@ -85,6 +107,14 @@ func (s section) framing(calipers []evidence.Caliper) section {
 	if !slices.ContainsFunc(calipers, s.shows) {
 		return s
 	}
+	s, extent := s.centredOn(calipers)
+	zoom := max(1, (extent.x+margin)/sectionWidth, (extent.y+margin)/sectionHeight)
+	s.WidthMM, s.heightMM = zoom*sectionWidth, zoom*sectionHeight
+	return s
+}
+
+// centredOn moves a section in its plane to the middle of some calipers, and says how far they extend.
+func (s section) centredOn(calipers []evidence.Caliper) (section, point) {
 	var xs, ys []float64
 	for _, c := range calipers {
 		from, to := s.project(vector(c[0])), s.project(vector(c[1]))
@@ -92,9 +122,7 @@ func (s section) framing(calipers []evidence.Caliper) section {
 	}
 	left, right, top, bottom := slices.Min(xs), slices.Max(xs), slices.Min(ys), slices.Max(ys)
 	s.centre = geom.Along(geom.Along(s.centre, s.right, (left+right)/2), s.up, -(top+bottom)/2)
-	zoom := max(1, (right-left+margin)/sectionWidth, (bottom-top+margin)/sectionHeight)
-	s.WidthMM, s.heightMM = zoom*sectionWidth, zoom*sectionHeight
-	return s
+	return s, point{right - left, bottom - top}
 }
 
 // lines returns the calipers that lie in a section. Each label keeps clear of the lines, and of the labels before it.

@@ -2,11 +2,12 @@ package picture
 
 import (
 	"image"
+	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -85,29 +86,41 @@ func (s section) outlineCanals(picture *image.RGBA, canals centerlines) {
 	}
 	for at, w := range walls {
 		if w.seen || (int(float64(at.X)*pixel/dash)+int(float64(at.Y)*pixel/dash))%2 == 0 {
-			tint(picture, at.Y*width+at.X, float32(0.85*min((halfLine-math.Abs(w.outside))/pixel+0.5, 1)))
+			tint(picture, at.Y*width+at.X, canalInk, float32(0.85*min((halfLine-math.Abs(w.outside))/pixel+0.5, 1)))
 		}
 	}
 }
 
-// outlineLabels is outlineCanals for a view that was stored without centre lines.
-func (s section) outlineLabels(picture *image.RGBA, labels block) {
-	size, index := picture.Rect.Size(), newIndexer(labels.Grid)
-	mask := newPlane(size.X, size.Y)
-	for i := range mask.values {
-		label := labels.nearest(index.index(s.place(i%size.X, i/size.X, size)))
-		if label == anatomy.LeftCanal || label == anatomy.RightCanal {
-			mask.values[i] = 1
+// outlineLabels draws where a section cuts some structures of the view's map, smoothed over some millimetres.
+func (s section) outlineLabels(picture *image.RGBA, v *View, ink color.RGBA, smooth float64, structures ...uint8) error {
+	size := picture.Rect.Size()
+	labels, err := v.labels.part(boxAround(v.labels.Grid, s.corners(size)))
+	if err != nil {
+		return err
+	}
+	index, mask := newIndexer(labels.Grid), newPlane(size.X, size.Y)
+	step := index.step(r3.Scale(s.WidthMM/float64(size.X), s.right))
+	for y := range size.Y {
+		at := index.index(s.place(0, y, size))
+		for x := range size.X {
+			if slices.Contains(structures, labels.nearest(at)) {
+				mask.row(y)[x] = 1
+			}
+			at = r3.Add(at, step)
 		}
 	}
-	blur := 0.36 * float64(size.X) / s.WidthMM
+	if !slices.Contains(mask.values, 1) {
+		return nil
+	}
+	blur := smooth * float64(size.X) / s.WidthMM
 	for i, value := range mask.blur(blur, blur).values {
-		tint(picture, i, 0.85-6*max(value-0.4, 0.4-value))
+		tint(picture, i, ink, 0.85-16*float32(smooth)*max(value-0.45, 0.45-value))
 	}
+	return nil
 }
 
-func tint(picture *image.RGBA, pixel int, cover float32) {
-	for channel, ink := range [3]uint8{canalInk.R, canalInk.G, canalInk.B} {
+func tint(picture *image.RGBA, pixel int, with color.RGBA, cover float32) {
+	for channel, ink := range [3]uint8{with.R, with.G, with.B} {
 		at := &picture.Pix[4*pixel+channel]
 		*at = uint8(mix(float32(*at), float32(ink), max(cover, 0)))
 	}

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -9,24 +10,32 @@ import (
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
+
+	"dentinel/pipeline/evidence"
 )
 
 // A canvas draws smooth lines and text over a picture.
 type canvas struct {
 	*image.RGBA
-	small, normal, large font.Face
+	tiny, small, normal, large font.Face
 }
 
+// newCanvas is black.
 func newCanvas(width, height int) (*canvas, error) {
-	c := &canvas{RGBA: image.NewRGBA(image.Rect(0, 0, width, height))}
-	for i := 3; i < len(c.Pix); i += 4 {
-		c.Pix[i] = 0xFF
+	picture := image.NewRGBA(image.Rect(0, 0, width, height))
+	for i := 3; i < len(picture.Pix); i += 4 {
+		picture.Pix[i] = 0xFF
 	}
+	return canvasOver(picture)
+}
+
+func canvasOver(picture *image.RGBA) (*canvas, error) {
+	c := &canvas{RGBA: picture}
 	bold, err := opentype.Parse(liberationsansbold.TTF)
 	if err != nil {
 		return nil, err
 	}
-	for size, face := range map[float64]*font.Face{20: &c.small, 25: &c.normal, 48: &c.large} {
+	for size, face := range map[float64]*font.Face{16: &c.tiny, 20: &c.small, 25: &c.normal, 48: &c.large} {
 		if *face, err = opentype.NewFace(bold, &opentype.FaceOptions{Size: size, DPI: 72}); err != nil {
 			return nil, err
 		}
@@ -90,4 +99,29 @@ func (c *canvas) centred(at point, face font.Face, ink color.RGBA, text string) 
 		c.text(point{start.x + shift.x, start.y + shift.y}, face, rgb(0), text)
 	}
 	c.text(start, face, ink, text)
+}
+
+// annotate writes on a picture of a section what lies at its sides, and draws its scale and the calipers that it holds.
+func (c *canvas) annotate(s section, calipers []evidence.Caliper, face font.Face) {
+	width, height := float64(c.Rect.Dx()), float64(c.Rect.Dy())
+	perMM, top := width/s.WidthMM, float64(face.Metrics().CapHeight)/128+6
+	c.centred(point{textWidth(face, s.Left)/2 + 5, top}, face, pale, s.Left)
+	c.centred(point{width - textWidth(face, s.Right)/2 - 5, top}, face, pale, s.Right)
+
+	bar := min(10, math.Floor(s.WidthMM/2))
+	c.line(point{6, height - 5}, point{6 + bar*perMM, height - 5}, 2, white, 1)
+	c.centred(point{8 + textWidth(face, "10 mm")/2, height - 4 - top}, face, white, fmt.Sprint(bar, " mm"))
+
+	pixelOf := func(at [2]float64) point { return point{width/2 + at[0]*perMM, height/2 + at[1]*perMM} }
+	lines := s.lines(calipers)
+	for _, l := range lines {
+		from, to := pixelOf(l.From), pixelOf(l.To)
+		c.line(from, to, 3.2, rgb(0), 0.7)
+		c.line(from, to, 1.4, treatment.onDark, 1)
+		c.line(from, from, 4, treatment.onDark, 1)
+		c.line(to, to, 4, treatment.onDark, 1)
+	}
+	for _, l := range lines {
+		c.centred(pixelOf(l.Label), face, treatment.onDark, l.Text)
+	}
 }

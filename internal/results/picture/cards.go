@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"errors"
 	"fmt"
 	"image/color"
 	"slices"
@@ -13,25 +12,23 @@ import (
 type card struct {
 	site
 	cuts   [2]section
-	images [2][]byte
+	images [2]compressed
 }
 
-func cardsOf(study Study) ([]card, error) {
+func cardsOf(study Study, plans []Plan) ([]card, error) {
 	a := study.View.panorama.arch
 	var cards []card
-	for _, s := range sitesOf(study.Record, a) {
+	for _, s := range sitesOf(study.Record, a, plans) {
 		cards = append(cards, card{site: s, cuts: s.sections(a)})
 	}
-	failures := make([]error, 2*len(cards))
-	eachRow(len(failures), func(i int) {
+	return cards, eachOrFail(2*len(cards), func(i int) error {
 		// fpdf orders images by their width alone, so each has its own, or the file would differ between runs.
 		picture, err := cards[i/2].cuts[i%2].render(study.View, 180+i)
 		if err == nil {
 			cards[i/2].images[i%2], err = compress(picture)
 		}
-		failures[i] = err
+		return err
 	})
-	return cards, errors.Join(failures...)
 }
 
 // sections shows each site in two cuts, two sites to a row.

@@ -8,8 +8,9 @@ import (
 )
 
 // field makes a value from DICOM one printable line of bounded length.
-func field(value string) string {
-	const longest = 128
+func field(value string) string { return line(value, 128) }
+
+func line(value string, longest int) string {
 	runes := []rune(strings.Join(strings.FieldsFunc(value, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	}), " "))

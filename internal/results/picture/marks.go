@@ -27,6 +27,7 @@ var (
 	absence   = ink{rgb(0xFFD54A), rgb(0x8A6100)}
 	verified  = ink{rgb(0x7BE495), rgb(0x1B6B34)}
 	canalInk  = rgb(0xFF9A3C)
+	sinusInk  = rgb(0x6FE08A)
 )
 
 // inks has a colour for each value of evidence.Mark.Ink.

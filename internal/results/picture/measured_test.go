@@ -16,8 +16,6 @@ import (
 	"dentinel/pipeline/report"
 )
 
-func pointOf(v r3.Vec) evidence.Point { return evidence.Point{v.X, v.Y, v.Z} }
-
 // orange counts the pixels that have the canal's colour.
 func orange(picture image.Image) (count int) {
 	for pixel := range slices.Chunk(picture.(*image.RGBA).Pix, 4) {

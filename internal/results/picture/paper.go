@@ -72,17 +72,22 @@ func (p *paper) pen(ink color.RGBA, width float64) {
 	p.SetLineWidth(width)
 }
 
-func compress(picture image.Image) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 92})
-	return encoded.Bytes(), err
+// A compressed picture is ready for a page.
+type compressed struct {
+	jpeg []byte
+	size image.Point
 }
 
-// image places a picture that compress made.
-func (p *paper) image(encoded []byte, x, y, width, height float64) {
+func compress(picture image.Image) (compressed, error) {
+	var encoded bytes.Buffer
+	err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 92})
+	return compressed{encoded.Bytes(), picture.Bounds().Size()}, err
+}
+
+func (p *paper) image(picture compressed, x, y, width, height float64) {
 	p.images++
 	name, options := fmt.Sprint("image", p.images), fpdf.ImageOptions{ImageType: "JPEG"}
-	p.RegisterImageOptionsReader(name, options, bytes.NewReader(encoded))
+	p.RegisterImageOptionsReader(name, options, bytes.NewReader(picture.jpeg))
 	p.ImageOptions(name, x, y, width, height, false, options, 0, "")
 }
 

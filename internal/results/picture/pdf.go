@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"image"
 	"slices"
 	"strings"
 
+	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
 
@@ -27,7 +27,14 @@ type document struct {
 	Study
 }
 
-func (d document) output(panorama []byte, size image.Point, cards []card) ([]byte, error) {
+// The pictures of a PDF, rendered and compressed.
+type figures struct {
+	panorama compressed
+	cards    []card
+	plans    []drawnPlan
+}
+
+func (d document) output(f figures) ([]byte, error) {
 	d.SetTitle("Dental cone-beam CT: "+d.standing().title, false)
 	d.SetCreator("Dentinel", false)
 	d.SetLang("en")
@@ -35,15 +42,21 @@ func (d document) output(panorama []byte, size image.Point, cards []card) ([]byt
 	d.SetModificationDate(d.Time)
 	d.AddPage()
 
+	if err := d.letterhead(); err != nil {
+		return nil, err
+	}
 	d.title()
 	d.identity()
-	d.panorama(panorama, size)
-	d.toothChart()
+	d.prose("Amendment", report.Amendment)
 	d.prose("Impression", report.Impression)
+	d.panorama(f.panorama)
+	d.toothChart()
 	d.prose("Findings", report.Scan, report.Maxilla, report.Mandible, report.General)
 	d.prose("Limitations", report.Limitations)
 	d.prose("Notice", report.Notice)
-	d.sections(cards)
+	d.keyImages()
+	d.sections(f.cards)
+	d.plans(f.plans)
 	for page := 1; page <= d.PageCount(); page++ {
 		d.SetPage(page)
 		d.margins(page)
@@ -56,79 +69,68 @@ func (d document) output(panorama []byte, size image.Point, cards []card) ([]byt
 	return file.Bytes(), nil
 }
 
-func (d document) title() {
-	d.write(pageLeft, 19, style{16, true, navy}, "Dental cone-beam CT report")
-	const width, middle = 76, pageRight - 38
-	standing := d.standing()
-	d.fill(standing.ground)
-	d.pen(standing.ink.onPaper, 0.3)
-	d.RoundedRect(pageRight-width, 11.5, width, 11, 1.2, "1234", "FD")
-	d.writeCentred(middle, 16.3, style{9.5, true, standing.ink.onPaper}, standing.notice)
-	detail := style{7.5, false, standing.ink.onPaper}
-	d.writeWithin(middle-min(d.width(detail, standing.detail), width-4)/2, 20.3, width-4, detail, standing.detail)
-	d.y = 26
-}
-
-func (d document) patientName() []string {
-	if forms := nameForms(d.Identity.PatientName); forms != nil {
-		return forms
-	}
-	return []string{"Name not recorded"}
-}
-
-func (d document) identity() {
-	const column = pageWidth / 2
-	id, spacing := d.Identity, d.View.spacing
-	d.pen(navy, 0.4)
-	d.Line(pageLeft, d.y, pageRight, d.y)
-	d.y += 1.5
-	for i, form := range d.patientName() {
-		d.y += 5.6
-		d.writeWithin(pageLeft, d.y, pageWidth, style{13, i == 0, black}, form)
-	}
+func (d document) panorama(picture compressed) {
+	height := pageWidth * float64(picture.size.Y) / float64(picture.size.X)
 	d.y += 1
-	voxels := fmt.Sprintf("%.2f × %.2f × %.2f mm", spacing[0], spacing[1], spacing[2])
-	columns := [2][][2]string{
-		{
-			{"Patient ID", cmp.Or(field(id.PatientID), "not recorded")},
-			{"Born", date(id.BirthDate)},
-			{"Sex", map[string]string{"M": "Male", "F": "Female", "O": "Other"}[id.Sex]},
-			{"Referred by", joined(" / ", nameForms(id.Referrer)...)},
-			{"Institution", id.Institution},
-		},
-		{
-			{"Scanned", cmp.Or(joined(", ", date(id.StudyDate), clock(id.StudyTime)), "not recorded")},
-			{"Accession", id.Accession},
-			{"Study", id.Description},
-			{"Scanner", id.Scanner},
-			{"Voxels", voxels},
-		},
-	}
-	top := d.y
-	for i, rows := range columns {
-		x, y := pageLeft+float64(i)*column, top
-		for _, row := range rows {
-			if value := field(row[1]); value != "" {
-				y += 4.4
-				d.write(x, y, style{8, false, grey}, row[0])
-				d.writeWithin(x+19, y, column-22, style{9, false, black}, value)
-			}
-		}
-		d.y = max(d.y, y)
-	}
-	if d.substituted {
-		d.y += 4.6
-		d.writeWithin(pageLeft, d.y, pageWidth, style{8, false, attention.onPaper},
-			"[U+…] stands for a character that no font on this node has. Installing fonts-noto-core and "+
-				"fonts-noto-cjk fixes that.")
-	}
-	d.y += 4
-}
-
-func (d document) panorama(picture []byte, size image.Point) {
-	height := pageWidth * float64(size.Y) / float64(size.X)
+	d.need(height)
 	d.image(picture, pageLeft, d.y, pageWidth, height)
 	d.y += height + 1
+}
+
+// keyImages shows those of the reporters' own findings, two to a row.
+func (d document) keyImages() {
+	const gap, captionLine, mostLines = 6.0, 3.8, 8
+	const side = (pageWidth - gap) / 2
+	caption, first := style{8.5, false, black}, true
+	for row := range slices.Chunk(slices.DeleteFunc(slices.Clone(d.Record.Notes), func(n evidence.Note) bool {
+		return d.KeyImages[n.ID] == nil
+	}), 2) {
+		if first {
+			d.heading("Key images", side+captionLine*mostLines)
+		}
+		d.need(side + captionLine*mostLines)
+		lines := 0
+		for i, note := range row {
+			x := pageLeft + float64(i)*(side+gap)
+			d.image(compressed{jpeg: d.KeyImages[note.ID]}, x, d.y, side, side)
+			// The findings have the whole text.
+			for n, text := range d.wrap(caption, side, field(note.Author)+": "+line(note.Text, 200)) {
+				d.writeWithin(x, d.y+side+captionLine*float64(n+1), side, caption, text)
+				lines = max(lines, n+1)
+			}
+		}
+		d.y, first = d.y+side+captionLine*float64(lines)+3, false
+	}
+}
+
+func (d document) paragraph(s style, lineHeight float64, text string) {
+	for _, line := range d.wrap(s, pageWidth, text) {
+		d.need(lineHeight)
+		d.write(pageLeft, d.y+0.74*lineHeight, s, line)
+		d.y += lineHeight
+	}
+}
+
+// table sets rows under their headings. The last column takes the room that is left.
+func (d document) table(left float64, rows [][]string) {
+	const gap = 5
+	heading, cell := style{8.5, true, black}, style{9, false, black}
+	d.need(bodyLine * float64(len(rows)))
+	for n, row := range rows {
+		x := left
+		for i, text := range row {
+			s := cell
+			if n == 0 {
+				s = heading
+			}
+			d.writeWithin(x, d.y+3.4, pageRight-x, s, text)
+			x += max(d.width(heading, rows[0][i]), d.width(cell, "00.0 mm")) + gap
+		}
+		d.y += bodyLine
+		d.pen(rule, 0.1)
+		d.Line(left, d.y, pageRight, d.y)
+	}
+	d.y += min(float64(len(rows)), 1.2)
 }
 
 // heading starts a part, on a page that has room for some of its content too.
@@ -160,7 +162,15 @@ func (d document) prose(heading string, titles ...string) {
 			d.heading(heading, together)
 		}
 		d.need(together)
+		var rows [][]string
 		for n, lines := range sentences {
+			if cells := section.Sentences[n].Cells; cells != nil {
+				if rows = append(rows, cells); n+1 == len(sentences) || section.Sentences[n+1].Cells == nil {
+					d.table(x+3.5, rows)
+					rows = nil
+				}
+				continue
+			}
 			d.need(bodyLine * float64(min(len(lines), 4)))
 			if len(titles) > 1 && (n == 0 || d.y == pageTop) {
 				d.write(pageLeft, d.y+3.4, style{9.5, true, black}, section.Title)

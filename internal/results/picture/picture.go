@@ -18,7 +18,11 @@ type Study struct {
 	Record evidence.Record
 	Report report.Report
 
+	// KeyImages are JPEG files, by the IDs of the record's notes.
+	KeyImages map[string][]byte
+
 	Identity Identity
+	Site     Site
 	Revision int
 	Time     time.Time
 	// Signer names who signed at that time. It is empty for a draft.
@@ -27,11 +31,10 @@ type Study struct {
 	Universal bool
 }
 
-// Identity says whose scan it is. Names and dates are in DICOM's forms, and any field may be empty.
-type Identity struct {
-	PatientName, PatientID, BirthDate, Sex       string
-	StudyDate, StudyTime, Accession, Description string
-	Referrer, Institution, Scanner               string
+// Site is who issues the report. Its logo is a PNG or a JPEG file, and either field may be empty.
+type Site struct {
+	Name string `json:"name,omitempty"`
+	Logo []byte `json:"logo,omitempty"`
 }
 
 // Pictures are the views of a study.
@@ -62,24 +65,26 @@ func (s Study) standing() standing {
 
 const timeForm = "2 Jan 2006 15:04"
 
-// Draw makes the pictures of a study. The same study, with the same fonts installed, gives the same bytes.
+// Draw makes the pictures of a study. The same draft, with the same fonts installed, gives the same bytes.
 func Draw(study Study) (Pictures, error) {
+	study.View = study.View.WithCanals(study.Record.Canals)
+	plans := study.View.Plans(study.Record)
 	var panorama *image.RGBA
-	var overview []byte
-	var cards []card
+	var f figures
 	var p *paper
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		if panorama, err = annotate(study); err == nil {
-			overview, err = compress(panorama)
+			f.panorama, err = compress(panorama)
 		}
 		return err
 	})
-	group.Go(func() (err error) { cards, err = cardsOf(study); return err })
+	group.Go(func() (err error) { f.cards, err = cardsOf(study, plans); return err })
+	group.Go(func() (err error) { f.plans, err = drawPlans(plans); return err })
 	group.Go(func() (err error) { p, err = newPaper(); return err })
 	if err := group.Wait(); err != nil {
 		return Pictures{}, err
 	}
-	pdf, err := document{p, study}.output(overview, panorama.Rect.Size(), cards)
+	pdf, err := document{p, study}.output(f)
 	return Pictures{panorama, pdf}, err
 }

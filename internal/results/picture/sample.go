@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 
@@ -50,4 +51,11 @@ func eachRow(n int, do func(row int)) {
 		})
 	}
 	workers.Wait()
+}
+
+// eachOrFail is eachRow for work that can fail.
+func eachOrFail(n int, do func(int) error) error {
+	failures := make([]error, n)
+	eachRow(n, func(i int) { failures[i] = do(i) })
+	return cmp.Or(failures...)
 }

@@ -16,14 +16,11 @@ type site struct {
 	findings []evidence.Finding
 }
 
-// sitesOf returns a site for each pictured finding that has a place. Findings of one tooth share a site if
-// the cut across the arch passes through them all, and its two cuts show all their calipers.
+// sitesOf returns a site for each pictured finding that has a place, and that no plan shows. Findings of one
+// tooth share a site if the cut across the arch passes through them all, and its two cuts show all their calipers.
 // Those that call for attention come first.
-func sitesOf(record evidence.Record, a *arch) []site {
+func sitesOf(record evidence.Record, a *arch, plans []Plan) []site {
 	urgency := func(f evidence.Finding) int {
-		if f.Label == evidence.RootlessTooth {
-			return len(inks) // It comes after its gap, whose sections it shares.
-		}
 		for _, m := range marksOf(f) {
 			return slices.Index([]ink{attention, treatment, absence}, m.ink)
 		}
@@ -37,13 +34,16 @@ func sitesOf(record evidence.Record, a *arch) []site {
 		if at == nil || f.Label == evidence.Missing && f.Tooth.ThirdMolar() && len(f.Measurements) == 0 {
 			continue // an absent third molar has nothing to show
 		}
+		if slices.ContainsFunc(plans, func(p Plan) bool { return p.shows(f) }) {
+			continue
+		}
 		along, height := a.locate(*at)
 		i := slices.IndexFunc(sites, func(s site) bool {
 			otherAlong, otherHeight := a.locate(s.at)
 			inCut := math.Abs(along-otherAlong) <= 1.5 && math.Abs(height-otherHeight) < sectionHeight/2-4
 			sameTooth := s.position.Valid() && s.position == f.Position()
 			together := site{s.at, s.position, append(slices.Clone(s.findings), f)}
-			fits := inCut || f.At == nil || replaced(record, f) || f.Label == evidence.RootlessTooth
+			fits := inCut || f.At == nil || replaced(record, f)
 			return (s.at == *at || sameTooth && fits) && together.showsCalipers(a)
 		})
 		if i < 0 {
@@ -71,18 +71,15 @@ func (s site) rise() float64 {
 // instead.
 func (s site) sections(a *arch) [2]section {
 	calipers, centre := Calipers(s.findings...), geom.Along(vector(s.at), a.up, -s.rise())
-	all := sectionsAt(a, evidence.Point{centre.X, centre.Y, centre.Z}, calipers)
+	all := sectionsAt(a, pointOf(centre), calipers)
 	cuts := [2]section{all[Across], all[Along]}
 	if slices.ContainsFunc(calipers, func(c evidence.Caliper) bool {
 		return !cuts[0].shows(c) && !cuts[1].shows(c) && all[Axial].shows(c)
 	}) {
 		cuts[1] = all[Axial]
 	}
-	// A crown may reach past the plane of the bite.
-	if s.position.Upper() {
-		cuts[0].Left = "palatal"
-	} else if s.position.Valid() {
-		cuts[0].Left = "lingual"
+	if s.position.Valid() {
+		cuts[0] = cuts[0].inJaw(s.position.Upper())
 	}
 	return cuts
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/volume/geom"
 	"dentinel/pipeline/evidence"
 )
@@ -20,6 +21,9 @@ const (
 	Along  Cut = "along"  // the arch, upright and as the panoramic view has it
 	Axial  Cut = "axial"  // parallel to the bite, seen from below
 )
+
+// Cuts lists them.
+var Cuts = []Cut{Across, Along, Axial}
 
 // Slice is a flat cut through the scan, with the canals outlined.
 type Slice struct {
@@ -92,10 +96,8 @@ func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 		s.right = r3.Unit(r3.Cross(r3.Vec{Y: 1}, a.up))
 		s.up = r3.Cross(s.right, a.up)
 		s.Top, s.Bottom, s.WidthMM, s.heightMM = "anterior", "posterior", axialSide, axialSide
-	case cut == Across && height > 0:
-		s.right, s.Left, s.Right = outwards, "palatal", "buccal"
 	case cut == Across:
-		s.right, s.Left, s.Right = outwards, "lingual", "buccal"
+		s = sectionAcross(a, along, s.centre).inJaw(height > 0)
 	case outwards.X < -0.3:
 		s.Left, s.Right = "distal", "mesial"
 	case outwards.X > 0.3:
@@ -104,35 +106,56 @@ func sectionAt(a *arch, at evidence.Point, cut Cut) section {
 	return s
 }
 
+func sectionAcross(a *arch, along float64, centre r3.Vec) section {
+	_, outwards := a.at(along)
+	return section{
+		Slice{Left: "lingual", Right: "buccal", Top: "superior", Bottom: "inferior", WidthMM: sectionWidth}, centre,
+		outwards, a.up, sectionHeight,
+	}
+}
+
+// inJaw names the inner side of a section across the arch. Its height alone would not do, since a crown may reach past
+// the plane of the bite.
+func (s section) inJaw(upper bool) section {
+	if s.Right == "buccal" {
+		s.Left = map[bool]string{true: "palatal", false: "lingual"}[upper]
+	}
+	return s
+}
+
 // render draws the section at a width in pixels.
 func (s section) render(v *View, width int) (*image.RGBA, error) {
-	pixel := s.WidthMM / float64(width)
-	size := image.Pt(width, int(math.Round(s.heightMM/pixel)))
-	corners := []r3.Vec{
-		s.place(0, 0, size), s.place(size.X, 0, size), s.place(0, size.Y, size), s.place(size.X, size.Y, size),
-	}
-	shades, err := v.shades.part(boxAround(v.shades.Grid, corners))
-	if err != nil {
+	picture := image.NewRGBA(image.Rect(0, 0, width, int(math.Round(s.heightMM*float64(width)/s.WidthMM))))
+	if err := s.shade(v, picture.Rect.Size(), func(pixel int, shade uint8) {
+		*(*[4]uint8)(picture.Pix[4*pixel:]) = [4]uint8{shade, shade, shade, 0xFF}
+	}); err != nil {
 		return nil, err
 	}
-	picture, index := image.NewRGBA(image.Rectangle{Max: size}), newIndexer(shades.Grid)
-	step := spotOf(index.step(r3.Scale(pixel, s.right)))
+	if v.centerlines == nil && v.panorama.canals != nil { // The first release stored no centre lines.
+		return picture, s.outlineLabels(picture, v, canalInk, 0.36, anatomy.LeftCanal, anatomy.RightCanal)
+	}
+	s.outlineCanals(picture, v.centerlines)
+	return picture, nil
+}
+
+// shade gives the brightness of each pixel of a picture of the section.
+func (s section) shade(v *View, size image.Point, set func(pixel int, shade uint8)) error {
+	shades, err := v.shades.part(boxAround(v.shades.Grid, s.corners(size)))
+	if err != nil {
+		return err
+	}
+	index := newIndexer(shades.Grid)
+	step := spotOf(index.step(r3.Scale(s.WidthMM/float64(size.X), s.right)))
 	for y := range size.Y {
 		at := spotOf(index.index(s.place(0, y, size)))
 		for x := range size.X {
-			shade, into := shades.between(at), picture.Pix[4*(y*width+x):][:4]
-			into[0], into[1], into[2], into[3] = shade, shade, shade, 0xFF
+			set(y*size.X+x, shades.between(at))
 			at = at.plus(step)
 		}
 	}
-	if v.centerlines != nil || v.panorama.canals == nil {
-		s.outlineCanals(picture, v.centerlines)
-		return picture, nil
-	}
-	labels, err := v.labels.part(boxAround(v.labels.Grid, corners))
-	if err != nil {
-		return nil, err
-	}
-	s.outlineLabels(picture, labels)
-	return picture, nil
+	return nil
+}
+
+func (s section) corners(size image.Point) []r3.Vec {
+	return []r3.Vec{s.place(0, 0, size), s.place(size.X, 0, size), s.place(0, size.Y, size), s.place(size.X, size.Y, size)}
 }

@@ -44,6 +44,18 @@ func NewView(scan *volume.Volume, labels *anatomy.Map, grey anatomy.Grey) (*View
 	return v, nil
 }
 
+// WithCanals returns the view with the canals of a record, which a reporter may have redrawn. The two views share their
+// file.
+func (v *View) WithCanals(canals map[evidence.Side][]evidence.CanalPoint) *View {
+	if len(canals) == 0 {
+		return v
+	}
+	redrawn := *v
+	redrawn.centerlines = canals
+	redrawn.panorama.canals, redrawn.panorama.unseen = v.panorama.unroll(canals)
+	return &redrawn
+}
+
 // Anatomy returns a copy of the map of structures, without its empty margins.
 func (v *View) Anatomy() (*anatomy.Map, error) {
 	labels, err := v.labels.part(box{high: v.labels.Size})
@@ -105,7 +117,7 @@ func (v *View) Tooth(record evidence.Record, position evidence.FDI) (at evidence
 		height = 10
 	}
 	p, _ := v.panorama.ray(min(max(start+fromMidline(position), 0), float64(len(a.points)-1)), troughTop-height)
-	return evidence.Point{p.X, p.Y, p.Z}, false
+	return pointOf(p), false
 }
 
 // fromMidline is how far along an average arch a tooth's middle lies, in millimetres to the patient's left.

@@ -50,6 +50,9 @@ func (a Analysis) run(args []string) error {
 	if err := analyze.ReadJSON(dir, analyze.RequestFile, &request); err != nil {
 		return err
 	}
+	if request.Voxels {
+		return analyze.RunJob(ctx, dir)
+	}
 	if request.Reissue != nil {
 		if a.Before != nil {
 			a.Before(dir, nil)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
 )
@@ -28,6 +29,8 @@ type Item struct {
 	Verdict    Verdict `json:"verdict"`
 	Renumbered bool    `json:"renumbered,omitempty"`
 	Note       string  `json:"note,omitempty"` // why it was dropped
+	// Repeats is set if another item says the same under another label. A verdict on either holds for both.
+	Repeats bool `json:"repeats,omitempty"`
 }
 
 func (i Item) stands() bool { return i.Verdict != Rejected && i.Verdict != Dropped }
@@ -45,7 +48,13 @@ type correction struct {
 	entries    []*entry
 	states     map[evidence.FDI]evidence.State
 	origins    map[evidence.FDI]evidence.FDI // the model's number for what is now at each position
+	transposed map[evidence.FDI]bool         // by the model's number
+	canals     map[evidence.Side]drawnCanal
+	distances  map[evidence.FDI]remeasuredTooth
+	remarks    []Remark
 	impression Words
+	lines      []report.Sentence // of the impression, each with its author
+	lastID     int
 }
 
 // An entry is a finding as it was made, and where it is now.
@@ -57,6 +66,11 @@ type entry struct {
 	bare     bool // of its measurements and details
 
 	described map[string]string // the reporter's details, which replace the model's
+
+	original evidence.Finding // the model's, before any length was taken again
+	// measuredAs is the entry's placeOf when a length was last taken, or nil.
+	measuredAs *[2]evidence.FDI
+	outdated   string // why a new length or line has undone the finding
 }
 
 func nearCanal(label evidence.Label) bool {
@@ -77,12 +91,19 @@ const (
 )
 
 func newCorrection(machine evidence.Record) *correction {
-	c := &correction{machine: machine, states: map[evidence.FDI]evidence.State{}, origins: map[evidence.FDI]evidence.FDI{}}
+	c := &correction{
+		machine: machine, states: map[evidence.FDI]evidence.State{}, origins: map[evidence.FDI]evidence.FDI{},
+		transposed: map[evidence.FDI]bool{}, canals: map[evidence.Side]drawnCanal{},
+		distances: map[evidence.FDI]remeasuredTooth{},
+	}
+	for side, line := range machine.Canals {
+		c.canals[side] = drawnCanal{line: line}
+	}
 	for _, position := range evidence.Positions() {
 		c.states[position], c.origins[position] = cmp.Or(machine.Teeth[position].State, evidence.NotAssessed), position
 	}
 	for _, f := range machine.Findings {
-		c.entries = append(c.entries, &entry{Finding: f, position: f.Position(), verdict: Undecided})
+		c.entries = append(c.entries, &entry{Finding: f, original: f, position: f.Position(), verdict: Undecided})
 	}
 	return c
 }
@@ -112,6 +133,12 @@ func (c *correction) result() (evidence.Record, []Item) {
 	record := c.machine
 	record.Teeth, record.Findings = c.teeth(), nil
 	record.Negatives, record.NotAssessed = c.carryOver()
+	for side, canal := range c.canals {
+		if canal.pinned != nil {
+			record.Canals = maps.Collect(maps.All(record.Canals))
+			record.Canals[side] = canal.line
+		}
+	}
 
 	items := make([]Item, len(c.entries))
 	for i, e := range c.entries {
@@ -124,7 +151,9 @@ func (c *correction) result() (evidence.Record, []Item) {
 				continue
 			}
 			item.Verdict = Dropped
-			if item.Label.Kind() == evidence.GlobalKind {
+			if item.Label.Kind() == evidence.GlobalKind && c.entries[i].outdated != "" {
+				record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{Label: item.Label, Reason: evidence.NotRuledOut})
+			} else if item.Label.Kind() == evidence.GlobalKind || item.Label.Rival() != "" {
 				record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{Label: item.Label, Reason: unmeasured})
 			}
 		}
@@ -140,7 +169,21 @@ func (c *correction) result() (evidence.Record, []Item) {
 			overrule(&record, f)
 		}
 	}
-	return record, items
+	for i, item := range items {
+		items[i].Repeats = slices.ContainsFunc(items, func(other Item) bool {
+			return item.Finding.Repeats(other.Finding) && item.stands() == other.stands() ||
+				c.entries[i].Label.Tooth() != 0 && other.Label == evidence.ToothCloseToCanal && other.ID != item.ID &&
+					other.Tooth == c.entries[i].position
+		})
+	}
+	return c.withRemarks(c.withDistances(record)), items
+}
+
+// hidesMaxilla reports whether a standing finding says that the maxilla is not in the scan.
+func (c *correction) hidesMaxilla() bool {
+	return slices.ContainsFunc(c.entries, func(e *entry) bool {
+		return e.Label == evidence.MaxillaNotIncluded && e.verdict != Rejected
+	})
 }
 
 func (c *correction) teeth() map[evidence.FDI]evidence.Tooth {
@@ -154,6 +197,9 @@ func (c *correction) teeth() map[evidence.FDI]evidence.Tooth {
 			if state == evidence.NotAssessed {
 				tooth.Reason = leftOpen
 			}
+		}
+		if position.Upper() && state != evidence.NotAssessed && c.hidesMaxilla() {
+			tooth = evidence.Tooth{State: evidence.NotAssessed, Reason: anatomy.OutOfView}
 		}
 		teeth[position] = tooth
 	}
@@ -199,6 +245,11 @@ func (c *correction) carryOver() (negatives []evidence.Negative, unknown []evide
 		doubted := slices.ContainsFunc(unknown[open:], func(u evidence.Unassessed) bool {
 			return covers(n, evidence.Finding{Label: u.Label, Tooth: u.Tooth, Side: u.Side})
 		})
+		// The model denied a rival because of its finding, and would not have denied the sinuses without the maxilla.
+		doubted = doubted || n.Label == evidence.SinusesNotIncluded && c.hidesMaxilla() ||
+			slices.ContainsFunc(c.entries, func(e *entry) bool {
+				return e.Label == n.Label.Rival() && !e.added && (e.verdict == Rejected || e.outdated != "")
+			})
 		if !doubted && !c.changed(n.Label.Tooth()) && !c.restated(n.Tooth) {
 			negatives = append(negatives, n)
 		}
@@ -212,14 +263,11 @@ func (c *correction) item(e *entry) Item {
 	if e.added && e.verdict != Rejected {
 		item.Verdict = Added
 	}
-	if e.position != e.Position() {
+	moved := e.position != e.Position()
+	if moved {
 		item.Tooth, item.Side, item.Source, item.Confidence = e.position, "", evidence.Reporter, 0
 		if nearCanal(e.Label) {
 			item.Label = evidence.ToothCloseToCanal
-		}
-		if !e.byTheSameCanal() {
-			item.Measurements = except(e.Measurements, evidence.DistanceMM)
-			item.Calipers, item.Withheld = except(e.Calipers, evidence.DistanceMM), except(e.Withheld, evidence.DistanceMM)
 		}
 	}
 	// The model's angle goes with its details, since it may contradict the reporter's direction.
@@ -229,15 +277,42 @@ func (c *correction) item(e *entry) Item {
 	}
 	// A gap was placed and measured between its neighbours, which have moved.
 	shifted := e.Label == evidence.Missing && e.position.Valid() &&
-		(e.position != e.Position() || c.origins[e.position] != e.position)
-	if shifted {
+		(moved || c.origins[e.position] != e.position || e.measuredAs != nil)
+	switch {
+	case e.measuredAs != nil && *e.measuredAs == *c.placeOf(e):
+	case shifted:
 		item.At = nil
-	}
-	if shifted || e.bare || described {
+		fallthrough
+	case e.bare || described:
 		item.Measurements, item.Calipers, item.Withheld = nil, nil, nil
+	case moved && !e.byTheSameCanal():
+		item.without(evidence.DistanceMM, evidence.ClearanceMM)
+	}
+	if _, ok := e.original.Calipers[evidence.GapLengthMM]; ok && c.neighbourChanged(e.position) &&
+		item.Calipers[evidence.GapLengthMM] == e.original.Calipers[evidence.GapLengthMM] {
+		item.without(evidence.GapLengthMM)
 	}
 	item.Text = report.Describe(item.Finding)
 	return item
+}
+
+func (i *Item) without(names ...string) {
+	for _, name := range names {
+		i.Measurements, i.Calipers, i.Withheld = except(i.Measurements, name), except(i.Calipers, name), except(i.Withheld, name)
+	}
+}
+
+// neighbourChanged reports whether the run of gaps that begins at a position, or a tooth at its ends, has changed.
+func (c *correction) neighbourChanged(first evidence.FDI) bool {
+	positions := evidence.Positions()
+	for i := max(slices.Index(positions, first), 1); i < len(positions); i++ {
+		if c.changed(positions[i-1]) || c.changed(positions[i]) {
+			return true
+		} else if c.states[positions[i]] != evidence.Absent {
+			break
+		}
+	}
+	return false
 }
 
 func except[T any](values map[string]T, name string) map[string]T {
@@ -255,10 +330,28 @@ func (e *entry) byTheSameCanal() bool {
 func (c *correction) conflict(e *entry, items []Item) string {
 	state, moved := c.states[e.position], e.position != e.Position()
 	ofReporter := e.added || moved || c.restated(e.position)
-	atSameGap := func(f evidence.Finding) bool {
-		return f.Label == evidence.Missing && f.Measurements != nil && f.At != nil && e.At != nil && *f.At == *e.At
+	// lost reports whether there was a finding of some kind, and none still stands.
+	lost := func(is func(evidence.Finding) bool) bool {
+		return slices.ContainsFunc(c.entries, func(e *entry) bool { return is(e.Finding) || is(e.original) }) &&
+			!slices.ContainsFunc(items, func(item Item) bool { return item.stands() && is(item.Finding) })
 	}
+	atSamePlace := func(label evidence.Label) func(evidence.Finding) bool {
+		return func(f evidence.Finding) bool {
+			return f.Label == label && f.At != nil && e.At != nil && *f.At == *e.At &&
+				(label != evidence.Missing || f.Measurements != nil)
+		}
+	}
+	isImplant := func(f evidence.Finding) bool { return f.Label == evidence.Implant && f.Tooth == e.position }
+	hasImplant := slices.ContainsFunc(items, func(item Item) bool { return item.stands() && isImplant(item.Finding) })
 	switch {
+	case e.outdated != "":
+		return e.outdated
+	case e.Label == evidence.Crown && state == evidence.Absent && !hasImplant && (ofReporter || lost(isImplant)):
+		return "a crown needs a tooth or an implant"
+	case ofReporter && e.Label == evidence.LesionRelated && state == evidence.Absent && !hasImplant:
+		return "an absent tooth has no lesion at its root"
+	case e.Label == evidence.LesionCloseToCanal && lost(atSamePlace(evidence.OsteolyticLesion)):
+		return "its lesion has been rejected"
 	case ofReporter && e.Label == evidence.Implant && state == evidence.Present:
 		return "an implant cannot stand where a natural tooth does"
 	case ofReporter && e.Label == evidence.RootlessTooth && state == evidence.Present:
@@ -271,8 +364,7 @@ func (c *correction) conflict(e *entry, items []Item) string {
 		return other.Label == evidence.ToothCloseToCanal && other.duplicates(e)
 	}):
 		return "the tooth is no longer a third molar"
-	case e.Label.Kind() == evidence.GlobalKind && slices.ContainsFunc(c.machine.Findings, atSameGap) &&
-		!slices.ContainsFunc(items, func(item Item) bool { return item.stands() && atSameGap(item.Finding) }):
+	case e.Label.Kind() == evidence.GlobalKind && lost(atSamePlace(evidence.Missing)):
 		return "it was measured at a gap that has been corrected"
 	}
 	return ""
@@ -296,11 +388,19 @@ func withThirdMolars(findings []evidence.Finding) []evidence.Finding {
 // covers reports whether a negative denies a finding, or may do so.
 func covers(n evidence.Negative, f evidence.Finding) bool {
 	denied := evidence.Finding{Label: n.Label, Tooth: n.Tooth, Side: n.Side}
-	implied := f.Label == evidence.AtrophySevere &&
+	mayImply := f.Label == evidence.AtrophySevere &&
 		(n.Label == evidence.AtrophyMandible || n.Label == evidence.AtrophyMaxilla)
-	return (n.Label == f.Label || implied) &&
-		(denied.Position() == 0 || denied.Position() == f.Position()) &&
-		(denied.Laterality() == "" || f.Laterality() == "" || denied.Laterality() == f.Laterality())
+	return settles(n, f) || mayImply && (n.Side == "" || f.Side == "" || n.Side == f.Side) ||
+		n.Label == f.Label && denied.Position() == 0 && f.Laterality() == ""
+}
+
+// settles reports whether a negative rules a finding out.
+func settles(n evidence.Negative, f evidence.Finding) bool {
+	denied := evidence.Finding{Label: n.Label, Tooth: n.Tooth, Side: n.Side}
+	implied := nearCanal(n.Label) && nearCanal(f.Label) ||
+		n.Label == evidence.OsteolyticLesion && f.Label == evidence.LesionRelated
+	return (n.Label == f.Label || implied) && (denied.Position() == 0 || denied.Position() == f.Position()) &&
+		(denied.Laterality() == "" || denied.Laterality() == f.Laterality())
 }
 
 // overrule removes the negatives and unassessed labels that a reporter's finding contradicts or settles. A finding in

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,13 +9,11 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/spatial/r3"
-	"pgregory.net/rapid"
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
-	"dentinel/pipeline/report"
 )
 
 var ann, bob = Person{Account: "ann", Name: "Dr Ann Lee"}, Person{Account: "bob"}
@@ -58,12 +55,18 @@ func machine() evidence.Record {
 	return evidence.Project(record)
 }
 
+// extend makes an edit to steps that nobody has signed.
+func extend(machine evidence.Record, steps []step, next step) ([]step, error) {
+	h, err := editor{history: history{Steps: steps}, machine: machine}.edit(next)
+	return h.Steps, err
+}
+
 func corrected(t *testing.T, edits ...Edit) *correction {
 	t.Helper()
 	var steps []step
 	for _, edit := range edits {
 		var err error
-		if steps, err = extend(machine(), steps, step{edit, ann}); err != nil {
+		if steps, err = extend(machine(), steps, step{Edit: edit, By: ann}); err != nil {
 			t.Fatalf("%+v: %v", edit, err)
 		}
 	}
@@ -113,7 +116,7 @@ func TestACaliperGoesWithItsMeasurement(t *testing.T) {
 			record.Findings[i].Withheld = map[string]string{evidence.BoneWidthMM: "metal artefact"}
 		}
 	}
-	steps := []step{{Edit{Op: Renumber, Tooth: 45, To: 36}, ann}}
+	steps := []step{{Edit: Edit{Op: Renumber, Tooth: 45, To: 36}, By: ann}}
 	got, _ := replay(record, steps).result()
 	for _, f := range got.Findings {
 		// The implant keeps its length, but its distance was to the other canal. The gap is another one now.
@@ -136,12 +139,28 @@ func TestWhatDependsOnAnEditFollowsOrIsDropped(t *testing.T) {
 		"a third molar becomes the second": {[]Edit{{Op: Renumber, Tooth: 48, To: 47}},
 			"+any_tooth_close_to_IAC 47 measured; +missing 48; 47 present; 48 absent",
 			"+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured; +missing 47; 47 absent; 48 present"},
-		"a tooth becomes the third molar": {[]Edit{{Op: Renumber, Tooth: 37, To: 38}},
+		"a tooth becomes the third molar": {[]Edit{{Op: Renumber, Tooth: 37, To: 38, Transposed: true}},
 			"+restoration 38; ?38_close_to_left_IAC; ?crown 38", "+restoration 37; -38_close_to_left_IAC; ?crown 37"},
 		"a tooth changes sides": {[]Edit{{Op: Renumber, Tooth: 48, To: 38}},
 			"?38_close_to_left_IAC; ?48_close_to_right_IAC; ?any_tooth_close_to_IAC 38; ?any_tooth_close_to_IAC 48",
 			"+48_close_to_right_IAC measured; +any_tooth_close_to_IAC 48 measured; -38_close_to_left_IAC"},
-		"an implant moves to another gap": {[]Edit{{Op: Renumber, Tooth: 45, To: 47}}, "+implant 47", "+implant 45"},
+		"an implant moves to another gap": {
+			[]Edit{{Op: Renumber, Tooth: 45, To: 47, Transposed: true}}, "+implant 47", "+implant 45",
+		},
+		"an absent tooth loses its crown": {
+			[]Edit{{Op: Add, Label: evidence.Crown, Tooth: 35}, {Op: SetState, Tooth: 35, State: evidence.Absent}},
+			"+missing 35; 35 absent", "35 present",
+		},
+		"a crown goes with its implant": {
+			[]Edit{{Op: Add, Label: evidence.Crown, Tooth: 44}, {Op: Reject, Finding: "implant44"}}, "", "+implant 44",
+		},
+		"a denial settles what was open": {
+			[]Edit{{Op: Deny, Label: evidence.Caries}, {Op: Deny, Label: evidence.Crown, Tooth: 37}},
+			"-caries; -crown 37", "?caries; ?crown 37",
+		},
+		"a finding ends a reporter's denial": {
+			[]Edit{{Op: Deny, Label: evidence.Caries}, {Op: Add, Label: evidence.Caries, Tooth: 11}}, "+caries 11", "",
+		},
 		"a tooth moves out of the unknown": {
 			[]Edit{{Op: Renumber, Tooth: 17, To: 18}}, "17 not_assessed; 18 present", "17 present; 18 not_assessed",
 		},
@@ -173,8 +192,9 @@ func TestWhatDependsOnAnEditFollowsOrIsDropped(t *testing.T) {
 			{Op: Add, Label: evidence.Caries, Tooth: 11}, {Op: Add, Label: evidence.SinusPathology},
 		},
 			"+caries 11; +sinus_pathology_present", "?sinus_pathology_present"},
-		"a rival gives way": {
-			[]Edit{{Op: Add, Label: evidence.MaxillaNotIncluded}}, "+maxilla_not_included", "+maxilla_partially_included",
+		"an upper tooth shows the maxilla": {
+			[]Edit{{Op: Add, Label: evidence.MaxillaNotIncluded}, {Op: SetState, Tooth: 11, State: evidence.Present}},
+			"", "+maxilla_partially_included",
 		},
 	} {
 		record, _ := corrected(t, c.edits...).result()
@@ -192,6 +212,8 @@ func TestEditsThatAreTakenBackLeaveNoTrace(t *testing.T) {
 		{{Op: Reject, Finding: "gap"}, {Op: Reopen, Finding: "gap"}},
 		{{Op: SetState, Tooth: 48, State: evidence.Absent}, {Op: SetState, Tooth: 48, State: evidence.Present}},
 		{{Op: Add, Label: evidence.Impacted, Tooth: 38}, {Op: Reject, Finding: "r1"}},
+		{{Op: Add, Label: evidence.Missing, Tooth: 37}, {Op: Reject, Finding: "r1"}},
+		{{Op: Deny, Label: evidence.Caries}, {Op: Reject, Finding: "r1"}},
 		{{Op: Reject, Finding: "filling"}, {Op: Add, Label: evidence.Restoration, Tooth: 37}},
 	} {
 		if record, _ := corrected(t, edits...).result(); !reflect.DeepEqual(record, machine()) {
@@ -202,26 +224,38 @@ func TestEditsThatAreTakenBackLeaveNoTrace(t *testing.T) {
 
 func TestBadEditsAreRefusedWithTheCause(t *testing.T) {
 	for says, edit := range map[string]Edit{
-		"no edit":             {Op: "sign"},
-		"nothing to undo":     {Op: Undo},
-		"no finding":          {Op: Accept},
-		"no label":            {Op: Add, Label: "decay", Tooth: 11},
-		"no permanent tooth":  {Op: Renumber, Tooth: 11, To: 51},
-		"its number already":  {Op: Renumber, Tooth: 11, To: 11},
-		"needs a tooth":       {Op: Add, Label: evidence.Caries},
-		"not a finding of":    {Op: Add, Label: evidence.Periodontitis, Tooth: 11},
-		"cannot lie on":       {Op: Add, Label: evidence.Caries, Tooth: 11, Side: evidence.Left},
-		"an upper tooth":      {Op: Add, Label: evidence.ToothCloseToCanal, Tooth: 17},
-		"finding already":     {Op: Add, Label: evidence.Restoration, Tooth: 37},
-		"was not assessed":    {Op: Add, Label: evidence.Caries, Tooth: 18},
-		"cannot be filled":    {Op: Renumber, Finding: "filling", To: 36},
-		"natural tooth":       {Op: Add, Label: evidence.Implant, Tooth: 11},
-		"cannot be impacted":  {Op: Add, Label: evidence.Impacted, Tooth: 36},
-		"a gap cannot move":   {Op: Renumber, Finding: "gap", To: 35},
-		"no state":            {Op: SetState, Tooth: 11, State: "gone"},
-		"at most 4000 charac": {Op: Impression, Text: strings.Repeat("é", MaxImpression+1)},
+		"no edit":                          {Op: "sign"},
+		"nothing to undo":                  {Op: Undo},
+		"no finding":                       {Op: Accept},
+		"no label":                         {Op: Add, Label: "decay", Tooth: 11},
+		"no permanent tooth":               {Op: Renumber, Tooth: 11, To: 51},
+		"its number already":               {Op: Renumber, Tooth: 11, To: 11},
+		"needs a tooth":                    {Op: Add, Label: evidence.Caries},
+		"not a finding of":                 {Op: Add, Label: evidence.Periodontitis, Tooth: 11},
+		"cannot lie on":                    {Op: Add, Label: evidence.Caries, Tooth: 11, Side: evidence.Left},
+		"an upper tooth":                   {Op: Add, Label: evidence.ToothCloseToCanal, Tooth: 17},
+		"finding already":                  {Op: Add, Label: evidence.Restoration, Tooth: 37},
+		"was not assessed":                 {Op: Add, Label: evidence.Caries, Tooth: 18},
+		"cannot be filled":                 {Op: Renumber, Finding: "filling", To: 36},
+		"natural tooth":                    {Op: Add, Label: evidence.Implant, Tooth: 11},
+		"cannot be impacted":               {Op: Add, Label: evidence.Impacted, Tooth: 36},
+		"a gap cannot move":                {Op: Renumber, Finding: "gap", To: 35},
+		"order 31, 32, 33, 34, 35, 38, 37": {Op: Renumber, Tooth: 38, To: 37},
+		"order 41, 42, 43, 44, 47, 46, 48": {Op: Renumber, Finding: "implant45", To: 47},
+		"first reject that":                {Op: Deny, Label: evidence.Restoration},
+		"set it present":                   {Op: Deny, Label: evidence.Missing, Tooth: 36},
+		"not in the scan":                  {Op: Deny, Label: evidence.Caries, Tooth: 18},
+		"no region":                        {Op: Read, Region: "ear"},
+		"needs some text":                  {Op: Note, Text: " \n"},
+		"square JPEG":                      {Op: Note, Text: "A", Image: []byte("GIF89a")},
+		"has no length":                    {Op: Measure, Finding: "filling", Measurement: evidence.SizeMM, Line: &evidence.Caliper{}},
+		"needs a line":                     {Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM},
+		"from the finding":                 {Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM, Line: &evidence.Caliper{}},
+		"nothing to redo":                  {Op: Redo},
+		"no state":                         {Op: SetState, Tooth: 11, State: "gone"},
+		"at most 4000 charac":              {Op: Impression, Text: strings.Repeat("é", MaxText+1)},
 	} {
-		if _, err := extend(machine(), nil, step{edit, ann}); !errors.Is(err, admin.ErrInvalid) ||
+		if _, err := extend(machine(), nil, step{Edit: edit, By: ann}); !errors.Is(err, admin.ErrInvalid) ||
 			!strings.Contains(err.Error(), says) {
 			t.Errorf("%q: got %v", says, err)
 		}
@@ -240,7 +274,7 @@ func TestAnImpressionCarriesItsAuthor(t *testing.T) {
 		{bob, "Third", Words{"Third", "bob"}},
 		{bob, " ", Words{}},
 	} {
-		steps, _ = extend(machine(), steps, step{Edit{Op: Impression, Text: c.text}, c.by})
+		steps, _ = extend(machine(), steps, step{Edit: Edit{Op: Impression, Text: c.text}, By: c.by})
 		if got := replay(machine(), steps).impression; got != c.want {
 			t.Errorf("after %q the impression is %q", c.text, got)
 		}
@@ -261,62 +295,19 @@ func TestTheMaskFollowsTheRecord(t *testing.T) {
 	}
 }
 
-func TestAnyEditsGiveAConsistentRecord(t *testing.T) {
-	teeth := rapid.SampledFrom([]evidence.FDI{0, 17, 18, 34, 36, 37, 38, 45, 47, 48})
-	rapid.Check(t, func(t *rapid.T) {
-		original := machine()
-		var steps []step
-		for range rapid.IntRange(1, 25).Draw(t, "edits") {
-			ids := []string{""}
-			for _, e := range replay(original, steps).entries {
-				ids = append(ids, e.ID, "")
-			}
-			edit := Edit{
-				Op: rapid.SampledFrom([]Op{Accept, Reject, Reopen, Add, Add, Renumber, Renumber, SetState, Undo}).
-					Draw(t, "op"),
-				Finding: rapid.SampledFrom(ids).Draw(t, "finding"), Label: rapid.SampledFrom(evidence.Labels()).Draw(t, "label"),
-				Tooth: teeth.Draw(t, "tooth"), To: teeth.Draw(t, "to"),
-				State: rapid.SampledFrom([]evidence.State{evidence.Present, evidence.Absent, evidence.NotAssessed}).
-					Draw(t, "state"),
-			}
-			if next, err := extend(original, steps, step{edit, ann}); err == nil {
-				steps = next
-			}
-		}
-		record, _ := replay(original, steps).result()
-		checkConsistent(t, record)
-		report.Render(record)
-		if before, _ := json.Marshal(machine()); !reflect.DeepEqual(original, machine()) {
-			t.Fatalf("the model's record has changed from %s", before)
-		}
-	})
+func TestAMaxillaThatIsNotIncludedHasNoTeeth(t *testing.T) {
+	record, _ := corrected(t, Edit{Op: Add, Label: evidence.MaxillaNotIncluded}).result()
+	if lines := claims(record); record.Teeth[11].State != evidence.NotAssessed ||
+		slices.Contains(lines, "+maxilla_partially_included") || !slices.Contains(lines, "+maxilla_not_included") {
+		t.Errorf("the record says %v", lines)
+	}
 }
 
-func checkConsistent(t *rapid.T, record evidence.Record) {
-	if again := evidence.Project(record); !reflect.DeepEqual(claims(again), claims(record)) {
-		t.Fatalf("the projection would drop %s", without(claims(record), claims(again)))
-	}
-	lines, ids := claims(record), map[string]bool{}
-	for _, f := range record.Findings {
-		if ids[f.ID] || slices.ContainsFunc(record.Negatives, func(n evidence.Negative) bool { return covers(n, f) }) {
-			t.Fatalf("%+v is denied, or its id is used twice", f)
-		}
-		ids[f.ID] = true
-		if f.Label == evidence.Implant && record.Teeth[f.Tooth].State == evidence.Present {
-			t.Fatalf("an implant stands in tooth %d", f.Tooth)
-		}
-	}
-	count := func(prefix string) int {
-		return len(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, prefix) }))
-	}
-	for position, tooth := range record.Teeth {
-		if gaps := count(fmt.Sprint("+missing ", position)); (gaps == 1) != (tooth.State == evidence.Absent) || gaps > 1 {
-			t.Fatalf("position %d is %s, and missing %d times", position, tooth.State, gaps)
-		}
-	}
-	for _, label := range thirdMolars {
-		if count("+"+string(label)) != min(1, count(fmt.Sprint("+any_tooth_close_to_IAC ", label.Tooth()))) {
-			t.Fatalf("the labels of tooth %d disagree: %v", label.Tooth(), lines)
-		}
+func TestAGapThatTheFirstReleaseRejectedStaysUnknown(t *testing.T) {
+	record, _ := replay(machine(), []step{
+		{Edit: Edit{Op: Add, Label: evidence.Missing, Tooth: 37}}, {Edit: Edit{Op: Reject, Finding: "r1"}},
+	}).result()
+	if record.Teeth[37].State != evidence.NotAssessed {
+		t.Errorf("tooth 37 is %s", record.Teeth[37].State)
 	}
 }

@@ -19,7 +19,7 @@ func edited(findings []evidence.Finding, edits ...Edit) *correction {
 	record.Findings = append(record.Findings, findings...)
 	var steps []step
 	for _, edit := range edits {
-		steps = append(steps, step{edit, ann})
+		steps = append(steps, step{Edit: edit, By: ann})
 	}
 	return replay(record, steps)
 }
@@ -80,7 +80,7 @@ func TestAReporterGivesOrReplacesDetails(t *testing.T) {
 		"third molar":        {Op: Add, Label: evidence.Post, Tooth: 38, Details: own},
 		"is unknown":         {Op: Add, Label: evidence.Impacted, Tooth: 38, Details: map[string]string{"direction": "up"}},
 	} {
-		if _, err := extend(machine(), nil, step{edit, ann}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := extend(machine(), nil, step{Edit: edit, By: ann}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gives %v", edit, err)
 		}
 	}

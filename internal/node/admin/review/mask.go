@@ -15,7 +15,7 @@ func (c *correction) relabeling() *analyze.Relabeling {
 	}
 	for position, origin := range c.origins {
 		switch {
-		case c.machine.Teeth[origin].State != evidence.Present:
+		case c.machine.Teeth[origin].State != evidence.Present, position.Upper() && c.hidesMaxilla():
 			now[origin] = anatomy.Unnumbered // The reporter may say that a tooth is there, but has not outlined it.
 		case c.states[position] == evidence.Absent:
 			now[origin] = anatomy.Background

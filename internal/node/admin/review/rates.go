@@ -80,7 +80,9 @@ func (c *correction) rates() []Rate {
 	counts := sums{}
 	_, items := c.result()
 	for i, e := range c.entries {
-		counts.count(string(e.Label), !e.added, items[i].stands(), items[i].Renumbered)
+		if !items[i].Repeats {
+			counts.count(string(e.Label), !e.added, items[i].stands(), items[i].Renumbered)
+		}
 	}
 	for position, origin := range c.origins {
 		counts.count(ToothNumbers, c.machine.Teeth[origin].State == evidence.Present, c.states[position] == evidence.Present,

@@ -19,7 +19,8 @@ func (s *Service) draw(
 		return outcome, err
 	}
 	if h.Signed != nil {
-		request.Time, request.Reissue.Relabeling = h.Signed.Time, replay(from.machine, h.Steps).relabeling()
+		c := replay(from.machine, h.Steps)
+		request.Time, request.Reissue.Relabeling, request.Reissue.KeyImages = h.Signed.Time, c.relabeling(), c.keyImages()
 		request.Reissue.Signature = &sr.Signature{
 			Name: h.Signed.By.name(), Organization: s.node.Node.Settings().Results.Institution,
 		}

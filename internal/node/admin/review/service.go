@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
@@ -66,22 +67,20 @@ type Draft struct {
 	Record     evidence.Record `json:"record"`
 	Report     report.Report   `json:"report"`
 	Findings   []Item          `json:"findings"`
+	Remarks    []Remark        `json:"remarks,omitempty"`
 	Impression Words           `json:"impression"`
-	Edits      int             `json:"edits"` // that can be undone
-	Editor     string          `json:"editor,omitempty"`
-	Edited     time.Time       `json:"edited,omitzero"`
+	// Changes are those that a signature would now make.
+	Changes []Change `json:"changes,omitempty"`
+	Edits   int      `json:"edits"` // that are not signed
+	// Undo and Redo name the edit that each account would take back, and make again.
+	Undo   map[string]string `json:"undo,omitempty"`
+	Redo   map[string]string `json:"redo,omitempty"`
+	Editor string            `json:"editor,omitempty"`
+	Edited time.Time         `json:"edited,omitzero"`
 	// Signed is nil again once a signed report has edits that are not signed. Amends then names the signature that they
 	// would replace.
 	Signed *Signature `json:"signed,omitempty"`
 	Amends *Signature `json:"amends,omitempty"`
-}
-
-// A history is what is stored of a review: in the index until it is signed, and then in ReviewFile.
-type history struct {
-	Steps  []step     `json:"edits"`
-	Editor string     `json:"editor,omitempty"`
-	Edited time.Time  `json:"edited,omitzero"`
-	Signed *Signature `json:"signed,omitempty"`
 }
 
 // Service corrects and signs a node's reports. A node must have only one, since its locks order the changes to each
@@ -140,35 +139,30 @@ func (s *Service) load(ctx context.Context, id string) (r jobReview, err error) 
 
 // isSigned holds for a signed revision with no further edit.
 func (r jobReview) isSigned() bool {
-	return r.signed.Signed != nil && slices.EqualFunc(r.Steps, r.signed.Steps, step.equal)
+	return r.signed.Signed != nil && r.shared(r.signed) == max(len(r.Steps), len(r.signed.Steps))
 }
 
-func (r jobReview) draft() Draft {
-	c := replay(r.machine, r.Steps)
+func (r jobReview) draft() (Draft, error) {
+	c, unsigned := creditOf(r.machine, r.Steps), r.Steps[r.shared(r.signed):]
 	d := Draft{
-		Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(r.Steps),
-		Editor: r.Editor, Edited: r.Edited,
+		Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(unsigned),
+		Undo: lastNames(unsigned), Redo: lastNames(r.Undone), Editor: r.Editor, Edited: r.Edited,
 	}
-	d.Record, d.Findings = c.result()
+	d.Record, d.Findings = c.record()
+	d.Remarks = slices.DeleteFunc(slices.Clone(c.remarks), func(remark Remark) bool { return !remark.stands(d.Record) })
 	if !r.isSigned() {
-		d.Amends, d.Report = r.signed.Signed, render(d.Record, c.impression, Person{})
-		return d
+		d.Amends, d.Report, d.Changes = r.signed.Signed, c.report(d.Record, Person{}, r.signed), c.since(r.signed.Steps)
+		return d, nil
 	}
-	d.Signed = r.signed.Signed
-	d.Report = render(d.Record, c.impression, d.Signed.By)
 	for i := range d.Findings {
 		if d.Findings[i].Verdict == Undecided {
 			d.Findings[i].Verdict = Accepted
 		}
 	}
-	return d
-}
-
-// render writes the report, which is a draft if signer is the zero Person.
-func render(record evidence.Record, impression Words, signer Person) report.Report {
-	return report.RenderSigned(record, report.Signature{
-		Reporter: signer.name(), Impression: impression.Text, Author: impression.Author,
-	})
+	// A signed report is shown as it was signed, whichever release wrote it.
+	d.Signed, d.Record = r.signed.Signed, evidence.Record{}
+	return d, errors.Join(analyze.ReadJSON(r.folder, analyze.EvidenceFile, &d.Record),
+		analyze.ReadJSON(r.folder, analyze.PublishedFile, &d.Report))
 }
 
 // Open returns the draft of a job, or of a scan's current job.
@@ -177,7 +171,64 @@ func (s *Service) Open(ctx context.Context, id string) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	return r.draft(), nil
+	return r.draft()
+}
+
+// Version is that of the draft that Open would return.
+func (s *Service) Version(ctx context.Context, id string) (int, error) {
+	r, err := s.load(ctx, id)
+	return r.version, err
+}
+
+// Amender names who last changed a signed job's unsigned amendment, or returns "" if it has none.
+func (s *Service) Amender(ctx context.Context, job string) (string, error) {
+	var h history
+	_, saved, err := s.node.Node.Index.Review(ctx, job)
+	if saved != nil {
+		err = json.Unmarshal(saved, &h)
+	}
+	if h.Unchanged {
+		return "", err
+	}
+	return h.Editor, err
+}
+
+// Record is the record of the draft that Open would return, without its authors. It takes less work.
+func (s *Service) Record(ctx context.Context, id string) (evidence.Record, error) {
+	r, err := s.load(ctx, id)
+	if err != nil {
+		return evidence.Record{}, err
+	}
+	record, _ := replay(r.machine, r.Steps).result()
+	return record, nil
+}
+
+// KeyImage returns that of a note, as a JPEG file.
+func (s *Service) KeyImage(ctx context.Context, id, note string) ([]byte, error) {
+	r, err := s.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range slices.Concat(r.signed.Steps, r.Steps) {
+		if step.ID == note && step.Image != nil {
+			return step.Image, nil
+		}
+	}
+	return nil, admin.Fail(admin.ErrNotFound, "the report has no such key image")
+}
+
+// labels reads the map of structures of a job.
+func (s *Service) labels(ctx context.Context, job string) (*anatomy.Map, error) {
+	folder, err := s.node.Scans.Folder(ctx, job, analyze.ViewFile)
+	if err != nil {
+		return nil, err
+	}
+	view, err := analyze.OpenView(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = view.Close() }()
+	return view.Anatomy()
 }
 
 func (s *Service) lockOf(job admin.Job) *sync.Mutex {
@@ -217,11 +268,13 @@ func (s *Service) Correct(ctx context.Context, id string, version int, by Person
 		return Draft{}, err
 	}
 	defer done()
-	steps, err := extend(r.machine, r.Steps, step{edit, Person{Account: by.Account, Name: by.Name}})
-	if err != nil {
+	labels := func() (*anatomy.Map, error) { return s.labels(ctx, r.job.ID) }
+	if r.history, err = (editor{r.history, r.machine, r.shared(r.signed), labels}).edit(step{
+		Edit: edit, By: Person{Account: by.Account, Name: by.Name},
+	}); err != nil {
 		return Draft{}, err
 	}
-	r.history, r.version = history{Steps: steps, Editor: by.name(), Edited: time.Now()}, r.version+1
+	r.Editor, r.Edited, r.Signed, r.Unchanged, r.version = by.name(), time.Now(), nil, r.isSigned(), r.version+1
 	saved, err := json.Marshal(r.history)
 	if err != nil {
 		return Draft{}, err
@@ -229,9 +282,10 @@ func (s *Service) Correct(ctx context.Context, id string, version int, by Person
 	if err := s.node.Node.Index.SaveReview(ctx, r.job.ID, r.version, saved); err != nil {
 		return Draft{}, err
 	}
-	return r.draft(), s.node.Audit.Record(ctx, by.actor(), admin.Entry{
+	draft, err := r.draft()
+	return draft, cmp.Or(err, s.node.Audit.Record(ctx, by.actor(), admin.Entry{
 		Action: "correct", Scan: r.job.Scan, Job: r.job.ID, Detail: string(edit.Op),
-	})
+	}))
 }
 
 // Sign makes a VERIFIED revision of the report, and returns the draft of that new job. Undecided findings count as
@@ -245,12 +299,12 @@ func (s *Service) Sign(ctx context.Context, id string, version int, by Person) (
 	if r.isSigned() {
 		return Draft{}, ErrSigned
 	}
-	c := replay(r.machine, r.Steps)
-	record, _ := c.result()
+	c := creditOf(r.machine, r.Steps)
+	record, _ := c.record()
 	signed, err := s.node.Scans.Sign(ctx, by.actor(), r.job.ID,
 		func(_, dir string, request analyze.Request) (analyze.Outcome, error) {
-			r.Signed = &Signature{by, request.Time}
-			request.Reissue = &analyze.Reissue{Record: record, Report: render(record, c.impression, by)}
+			r.Signed, r.Undone = &Signature{by, request.Time}, nil
+			request.Reissue = &analyze.Reissue{Record: record, Report: c.report(record, by, r.signed)}
 			return s.draw(ctx, r, r.history, dir, request)
 		})
 	if err != nil {

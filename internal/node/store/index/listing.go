@@ -28,10 +28,12 @@ type Search struct {
 	Text     string // as for Matches
 	Sender   string
 	Unsigned bool // drafts that can be signed, oldest first
-	Signed   bool
-	Keep     func(lifecycle.Summary) bool // nil keeps all
-	Offset   int
-	Limit    int
+	// Amendments adds to those the signed reports that have unsigned edits.
+	Amendments bool
+	Signed     bool
+	Keep       func(lifecycle.Summary) bool // nil keeps all
+	Offset     int
+	Limit      int
 }
 
 const (
@@ -89,12 +91,16 @@ func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, e
 	if s.Unsigned {
 		order = `j.number`
 	}
+	unsigned := `j.signed_by = ''`
+	if s.Amendments {
+		unsigned = `(j.signed_by = '' OR j.id IN (SELECT job_id FROM reviews WHERE draft ->> 'unchanged' IS NULL))`
+	}
 	matches, err := list[struct {
 		Number  int64
 		Summary lifecycle.Summary
 	}](ctx, x.db, `SELECT `+columns+from+`
 		AND (?4 = '' OR j.sender = ?4)
-		AND (NOT ?5 OR j.signed_by = '' AND NOT j.removed AND j.series_id NOT IN (SELECT series_id FROM jobs
+		AND (NOT ?5 OR `+unsigned+` AND NOT j.removed AND j.series_id NOT IN (SELECT series_id FROM jobs
 			WHERE state = `+queued+`))
 		AND (NOT ?6 OR j.signed_by != '')
 		AND (?7 = '' OR ?7 IN (s.id, s.study_uid) OR s.id = (SELECT series_id FROM jobs WHERE id = ?7)

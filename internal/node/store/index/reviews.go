@@ -52,3 +52,18 @@ func (x *Index) SignedReports(ctx context.Context) ([]SignedReport, error) {
 			fromJobs+`LEFT JOIN tallies t ON t.job_id = j.id
 		WHERE j.signed_by != '' AND j.successor = '' AND j.state != `+retracted+` ORDER BY j.number`)
 }
+
+// Phrases lists an account's stock phrases, oldest first.
+func (x *Index) Phrases(ctx context.Context, account string) ([]string, error) {
+	return list[string](ctx, x.db, `SELECT text FROM phrases WHERE account = ? ORDER BY number`, account)
+}
+
+// KeepPhrase adds one, unless the account has it.
+func (x *Index) KeepPhrase(ctx context.Context, account, text string) error {
+	return x.exec(ctx, `INSERT OR IGNORE INTO phrases (account, text) VALUES (?, ?)`, account, text)
+}
+
+// DropPhrase removes one.
+func (x *Index) DropPhrase(ctx context.Context, account, text string) error {
+	return x.exec(ctx, `DELETE FROM phrases WHERE account = ? AND text = ?`, account, text)
+}

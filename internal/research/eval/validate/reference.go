@@ -75,7 +75,7 @@ func signedReference(r evidence.Record) reference {
 		}
 		return report.Unmentioned
 	}
-	return reference{[]Written{body(report.Render(eval.OfPaper(r)))}, r, polarity, true}
+	return reference{[]Written{body(report.RenderInFull(eval.OfPaper(r)))}, r, polarity, true}
 }
 
 // masked keeps the findings that lie within the evaluation mask. Silence about a tooth that was in view counts as a

@@ -20,7 +20,7 @@ func rendered(r *evidence.Record) answer {
 	if r == nil {
 		return answer{}
 	}
-	return answer{unprojected(*r), body(report.Render(eval.OfPaper(*r)))}
+	return answer{unprojected(*r), body(report.RenderInFull(eval.OfPaper(*r)))}
 }
 
 // A system answers for each trial, given by its place.

@@ -1,6 +1,9 @@
 package guard
 
-import "dentinel/pipeline/report/internal/lex"
+import (
+	"dentinel/pipeline/evidence"
+	"dentinel/pipeline/report/internal/lex"
+)
 
 // "Left or right" and "upper or lower" leave open which is meant, so they may only be denied.
 const (
@@ -58,8 +61,8 @@ type reason string
 
 const (
 	outOfView   reason = lex.OutOfView
-	notRuledOut reason = "none seen, but this model cannot rule them out"
-	unreliable  reason = "not reliable enough with this model"
+	notRuledOut reason = evidence.NotRuledOut
+	unreliable  reason = evidence.SwitchedOff
 	// sameReason stands for the reason of the limitation before.
 	sameReason reason = "the same reason"
 )
