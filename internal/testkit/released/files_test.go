@@ -49,7 +49,11 @@ func TestTheBundleGivesTheSameChances(t *testing.T) {
 	needCanal := []evidence.Label{evidence.ToothCloseToCanal, evidence.AtrophyMandible}
 	chances := meanChances(got)
 	for label, chance := range meanChances(want) {
-		if !slices.Contains(needCanal, label) && math.Abs(chances[label]-chance) > 0.015 {
+		// A branch only confirms what a detector now measures, and so gives no chance for it.
+		isMeasured := chances[label] == 0 && slices.ContainsFunc(got.Findings, func(f evidence.Finding) bool {
+			return f.Label == label
+		})
+		if !slices.Contains(needCanal, label) && !isMeasured && math.Abs(chances[label]-chance) > 0.015 {
 			t.Errorf("the branches give %s a chance of %.3f, and gave %.3f", label, chances[label], chance)
 		}
 	}
