@@ -155,5 +155,10 @@ func Fold(text string) string {
 		}
 		return -1
 	}, norm.NFKD.String(cases.Fold().String(text)))
-	return strings.Join(strings.Fields(bare), " ")
+	return plainLetters.Replace(strings.Join(strings.Fields(bare), " "))
 }
+
+// plainLetters covers the Latin letters that Unicode does not take apart into a base and an accent. The index stores
+// folded words, so a change here needs a migration.
+var plainLetters = strings.NewReplacer(
+	"ø", "o", "ł", "l", "ı", "i", "đ", "d", "ð", "d", "ħ", "h", "ŧ", "t", "æ", "ae", "œ", "oe", "þ", "th")

@@ -3,13 +3,10 @@ package index
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
-	"dentinel/internal/dicom"
-	"dentinel/internal/identity"
 	"dentinel/internal/node/lifecycle"
 )
 
@@ -104,32 +101,4 @@ func (x *Index) KnownScans(ctx context.Context, studyUID, seriesUID string) (kno
 		known = append(known, lifecycle.Known{ID: j.ScanID, Identity: j.Identity()})
 	}
 	return known, err
-}
-
-// Matches reports whether a search for some text finds a job.
-func Matches(j *lifecycle.Job, text string) bool {
-	if text = strings.TrimSpace(text); text == j.ID || text == j.ScanID || text == j.StudyUID {
-		return true
-	}
-	words := searchable(j)
-	for word := range strings.FieldsSeq(identity.Fold(text)) {
-		if !strings.Contains(words, word) {
-			return false
-		}
-	}
-	return true
-}
-
-func searchable(j *lifecycle.Job) string {
-	if j.Header == nil {
-		return ""
-	}
-	words := []string{j.Sender}
-	for _, tag := range []dicom.Tag{
-		dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate, dicom.AccessionNumber, dicom.StudyDate,
-		dicom.StudyDescription, dicom.SeriesDescription,
-	} {
-		words = append(words, j.Header.String(tag))
-	}
-	return identity.Fold(strings.Join(words, " "))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"dentinel/internal/identity"
 	"dentinel/internal/node/lifecycle"
 )
 
@@ -98,9 +97,9 @@ func (x *Index) List(ctx context.Context, s Search) (page []Listed, total int, e
 			WHERE state = `+queued+`))
 		AND (NOT ?6 OR j.signed_by != '')
 		AND (?7 = '' OR ?7 IN (s.id, s.study_uid) OR s.id = (SELECT series_id FROM jobs WHERE id = ?7)
-			OR NOT EXISTS (SELECT 1 FROM json_each(?8) WHERE instr(j.search, value) = 0)) ORDER BY `+order,
+			OR `+hasReading("j.search", "?8")+`) ORDER BY `+order,
 		array(s.Analysing), array(s.Destinations), array(s.Receiving), s.Sender, s.Unsigned, s.Signed, text,
-		array(strings.Fields(identity.Fold(text))))
+		read(text).argument())
 	if err != nil {
 		return nil, 0, err
 	}
