@@ -32,7 +32,10 @@ func (c *console) putDestination(r *request) error {
 	if err := r.decode(&d); err != nil {
 		return err
 	}
-	d.Name = r.PathValue("name")
+	if d.Name = r.PathValue("name"); d.HasSecret && c.Peers.DropsSecret(d.Destination) {
+		return invalid("the stored password or token is not sent to another url or username; " +
+			"give it again, or leave out has_secret to do without")
+	}
 	return r.noContent(c.Peers.SaveDestination(r.Context(), r.actor(), d.Destination, ""))
 }
 

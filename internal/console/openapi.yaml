@@ -636,6 +636,7 @@ components:
         count: {type: integer}
         last: {type: string, format: date-time}
         allowable: {type: boolean}
+        destination: {type: string, description: "One that has the caller's title, and may query only from another host"}
     Account:
       type: object
       properties:

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -23,10 +24,16 @@ type peersView struct {
 	Rejections   []admin.Rejection
 }
 
-// Knows reports whether a modality has the title already.
-func (v peersView) Knows(title string) bool {
-	return slices.ContainsFunc(v.Modalities, func(m admin.Modality) bool { return string(m.AETitle) == title })
+// HostOf returns from where the modality with a title may call, or "" if none has it.
+func (v peersView) HostOf(title string) string {
+	if i := slices.IndexFunc(v.Modalities, func(m admin.Modality) bool { return string(m.AETitle) == title }); i >= 0 {
+		return string(v.Modalities[i].Host)
+	}
+	return ""
 }
+
+// IsRange reports whether a host stands for many addresses.
+func (peersView) IsRange(host string) bool { return strings.Contains(host, "/") }
 
 func (c *console) peersPage(r *request) error {
 	modalities, err := c.Peers.Modalities(r.Context())
@@ -39,19 +46,25 @@ func (c *console) peersPage(r *request) error {
 
 func (c *console) allowFromPage(r *request) error {
 	title, host := r.field("calling_ae"), r.field("host")
-	err := c.Peers.Allow(r.Context(), r.actor(), title, host)
+	if m, err := c.findModality(r.Context(), title); err == nil &&
+		(m.Host == "" || string(m.Host) != r.field("replaces")) {
+		return r.finish("/peers", "", conflict("nothing was changed, since %s is now allowed from %s; look at it again",
+			title, cmp.Or(m.Host, "any address")))
+	}
+	err := inFormWords(c.Peers.Allow(r.Context(), r.actor(), title, host))
 	return r.finish("/peers", fmt.Sprintf("the modality %s may now send from %s. Send the scan again", title, host), err)
 }
 
 func echoFromPage(echo echoFunc) func(*request) error {
 	return func(r *request) error {
-		return r.finish("/peers", "the echo was answered by "+r.field("name"), echo(r.Context(), r.field("name")))
+		return r.finish("/peers", "the echo was answered by "+r.field("name"),
+			inFormWords(echo(r.Context(), r.field("name"))))
 	}
 }
 
 func removeFromPage(remove changeFunc) func(*request) error {
 	return func(r *request) error {
-		return r.finish("/peers", "removed "+r.field("name"), remove(r.Context(), r.actor(), r.field("name")))
+		return r.finish("/peers", "removed "+r.field("name"), inFormWords(remove(r.Context(), r.actor(), r.field("name"))))
 	}
 }
 
@@ -98,16 +111,20 @@ func (c *console) saveModalityFromPage(r *request) error {
 			invalid("there is a modality %s already; edit that one", m.AETitle))
 	}
 	if err := c.Peers.SaveModality(r.Context(), r.actor(), m, form.Version); err != nil {
-		return r.showAgain("modality", modalityWith(form), err)
+		return r.showAgain("modality", modalityWith(form), inFormWords(err))
 	}
 	return r.finish("/peers", "saved "+string(m.AETitle), nil)
 }
 
 type destinationForm struct {
 	admin.Destination
-	New   bool
-	Kinds []string
+	New bool
+	// Retype is set while a password or a token has to be typed again, since no page ever holds one.
+	Retype bool
 }
+
+// Kinds lists what a destination can be sent.
+func (destinationForm) Kinds() []string { return sendSetting("oneof") }
 
 // sendSetting returns the kinds that the settings allow ("oneof") or preselect ("default") for a destination.
 func sendSetting(tag string) []string {
@@ -115,11 +132,8 @@ func sendSetting(tag string) []string {
 	return strings.Split(send.Tag.Get(tag), ",")
 }
 
-func destinationWith(d admin.Destination, isNew bool) page {
-	return page{
-		Title: "Destination", Section: "peers",
-		Data: destinationForm{d, isNew, sendSetting("oneof")},
-	}
+func destinationWith(form destinationForm) page {
+	return page{Title: "Destination", Section: "peers", Data: form}
 }
 
 func (c *console) findDestination(name string) (admin.Destination, error) {
@@ -132,14 +146,15 @@ func (c *console) findDestination(name string) (admin.Destination, error) {
 
 func (c *console) destinationPage(r *request) error {
 	if r.field("name") == "" {
-		return r.show("destination",
-			destinationWith(admin.Destination{Destination: conf.Destination{Send: sendSetting("default")}}, true))
+		form := destinationForm{New: true}
+		form.Send = sendSetting("default")
+		return r.show("destination", destinationWith(form))
 	}
 	d, err := c.findDestination(r.field("name"))
 	if err != nil {
 		return err
 	}
-	return r.show("destination", destinationWith(d, false))
+	return r.show("destination", destinationWith(destinationForm{Destination: d}))
 }
 
 func (c *console) saveDestinationFromPage(r *request) error {
@@ -147,24 +162,28 @@ func (c *console) saveDestinationFromPage(r *request) error {
 		Name: r.field("name"), AETitle: conf.AETitle(r.field("ae_title")), Address: conf.Address(r.field("address")),
 		Host: conf.Host(r.field("host")),
 		URL:  r.field("url"), Username: r.field("username"), Password: r.PostFormValue("password"), Token: r.field("token"),
-		TLS:  r.tlsForm(),
-		Send: r.PostForm["send"], Modalities: lines(r.field("modalities")), Release: r.field("release"),
-		RejectReplaced: r.checked("reject_replaced"),
+		TLS:        r.tlsForm(),
+		Send:       append([]string{}, r.PostForm["send"]...), // Nil would stand for the default.
+		Modalities: lines(r.field("modalities")), Release: r.field("release"), RejectReplaced: r.checked("reject_replaced"),
 	}
 	old, absent := c.findDestination(d.Name)
+	typed := d.Password != "" || d.Token != ""
+	lacking := !typed && (r.checked("retype") && d.URL != "" || c.Peers.DropsSecret(d))
 	var err error
 	switch {
 	case absent == nil && r.checked("new"):
 		err = invalid("there is a destination %s already; edit that one, or choose another name", d.Name)
-	case d.Send == nil:
-		err = invalid("tick at least one thing to send")
+	case len(d.Send) == 0 && d.URL != "":
+		err = invalid("a DICOMweb server cannot query this node, so tick at least one thing to send")
+	case lacking && !r.checked("without_secret"):
+		err = invalid("type the password or the token again; it is kept only for the URL and the user name that it was " +
+			"saved with")
 	default:
-		err = c.Peers.SaveDestination(r.Context(), r.actor(), d, r.field("version"))
+		err = inFormWords(c.Peers.SaveDestination(r.Context(), r.actor(), d, r.field("version")))
 	}
 	if err != nil {
-		return r.showAgain("destination",
-			destinationWith(admin.Destination{Destination: d, HasSecret: old.HasSecret, Version: r.field("version")},
-				r.checked("new")), err)
+		filled := admin.Destination{Destination: d, HasSecret: old.HasSecret, Version: r.field("version")}
+		return r.showAgain("destination", destinationWith(destinationForm{filled, r.checked("new"), typed || lacking}), err)
 	}
 	return r.finish("/peers", "saved "+d.Name+". Try its Echo button", nil)
 }

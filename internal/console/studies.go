@@ -119,6 +119,9 @@ func (c *console) actFromPage(action admin.Action) func(*request) error {
 }
 
 func (c *console) retractFromPage(r *request) error {
+	if r.field("reason") == "" {
+		return r.finish("/studies/"+r.id(), "", admin.ErrNoReason)
+	}
 	_, err := c.Scans.Retract(r.Context(), r.actor(), r.id(), r.field("reason"), r.checked("wrong_patient"))
 	return r.finish("/studies/"+r.id(), "", err) // The study's page tells of it, and lists the copies.
 }

@@ -87,6 +87,24 @@ func readReply(response *http.Response, instances []Instance) ([]error, error) {
 	return results, nil
 }
 
+// checkEmptyReply tells a DICOMweb server's answer to a request with no object from that of any other web server.
+func checkEmptyReply(response *http.Response) error {
+	code, kind := httpError(response.StatusCode), strings.ToLower(response.Header.Get("Content-Type"))
+	if code >= http.StatusMultipleChoices && code != http.StatusConflict && !code.blamesContent() {
+		return code
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize))
+	if err != nil {
+		return err
+	}
+	reply := decodeReply(body)
+	if strings.HasPrefix(kind, "application/dicom") || reply.get(acceptedSequence).Tag != "" ||
+		reply.get(failedSequence).Tag != "" || code.blamesContent() && !strings.Contains(kind, "html") {
+		return nil
+	}
+	return fmt.Errorf("HTTP %d came with no DICOM reply: check that the URL is the DICOMweb root", int(code))
+}
+
 type httpError int
 
 func (code httpError) blamesContent() bool {

@@ -94,10 +94,9 @@ func (c Client) Ping(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_ = response.Body.Close()
-	if code := httpError(response.StatusCode); code >= http.StatusMultipleChoices && code != http.StatusConflict &&
-		!code.blamesContent() {
-		return fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, code)
+	defer func() { _ = response.Body.Close() }()
+	if err := checkEmptyReply(response); err != nil {
+		return fmt.Errorf("STOW-RS to %s: %w", request.URL.Host, err)
 	}
 	return nil
 }

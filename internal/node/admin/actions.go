@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"dentinel/internal/node/jobs"
@@ -14,6 +15,9 @@ import (
 )
 
 const maxReason = 1000 // characters
+
+// ErrNoReason refuses a reason in which there is nothing to read.
+var ErrNoReason = Fail(ErrInvalid, "the reason is blank; say why the results are retracted")
 
 // act does something to a job, and audits it if it was done.
 func (s *Scans) act(
@@ -120,6 +124,9 @@ func (s *Scans) Sign(ctx context.Context, by Actor, jobID string, draw jobs.Draw
 func (s *Scans) Retract(
 	ctx context.Context, by Actor, id, reason string, wrongPatient bool,
 ) (copies []Copy, err error) {
+	if reason != "" && !strings.ContainsFunc(reason, func(r rune) bool { return unicode.IsPrint(r) && r != ' ' }) {
+		return nil, ErrNoReason
+	}
 	if reason = strings.TrimSpace(reason); utf8.RuneCountInString(reason) > maxReason {
 		return nil, Fail(ErrInvalid, "the reason is too long; keep it to %d characters", maxReason)
 	}

@@ -64,7 +64,7 @@ func (p *Peers) SaveModality(ctx context.Context, by Actor, m conf.Modality, ver
 func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destination, version string) error {
 	d.Name = strings.TrimSpace(d.Name)
 	if old, _ := peers.Destination(p.node.Registry.Settings(), d.Name); d.Password == "" && d.Token == "" &&
-		d.URL == old.URL && d.Username == old.Username {
+		sameLogin(old, d) {
 		d.Password, d.Token = old.Password, old.Token
 	}
 	if err := p.node.Registry.SetDestination(d.Name, &d, version); err != nil {
@@ -102,6 +102,14 @@ func (p *Peers) Abandon(ctx context.Context, by Actor, name string) error {
 	return p.changed(ctx, by, "abandon", name, p.node.Jobs.Abandon(ctx, name))
 }
 
+func sameLogin(a, b conf.Destination) bool { return a.URL == b.URL && a.Username == b.Username }
+
+// DropsSecret reports whether SaveDestination would drop a stored password or token that d may still need.
+func (p *Peers) DropsSecret(d conf.Destination) bool {
+	old, _ := peers.Destination(p.node.Registry.Settings(), strings.TrimSpace(d.Name))
+	return old.Password+old.Token != "" && d.Password+d.Token == "" && d.URL != "" && !sameLogin(old, d)
+}
+
 func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, err error) error {
 	if err == nil {
 		p.node.record(ctx, by, index.Entry{Action: action, Detail: detail})
@@ -109,7 +117,8 @@ func (p *Peers) changed(ctx context.Context, by Actor, action, detail string, er
 	return invalid(err)
 }
 
-// invalid shortens a key such as destinations.2.address to the field that a form shows.
+// invalid shortens a key such as destinations.2.address to the field that the API takes. It keeps the
+// *conf.Fault as a cause.
 func invalid(err error) error {
 	if errors.Is(err, peers.ErrStale) {
 		return Fail(ErrConflict, "%v", err)
@@ -118,15 +127,16 @@ func invalid(err error) error {
 	if !ok {
 		return err
 	}
+	kind := errors.Join(ErrInvalid, fault)
 	switch parts := strings.SplitN(fault.Key, ".", 3); {
 	case len(parts) == 3 && parts[2] == "modalities":
-		return Fail(ErrInvalid, "a destination's list of modalities %s", fault.Problem)
+		return Fail(kind, "a destination's list of modalities %s", fault.Problem)
 	case len(parts) == 3 && parts[0] != "dicom":
-		return Fail(ErrInvalid, "%s %s", parts[2], fault.Problem)
+		return Fail(kind, "%s %s", parts[2], fault.Problem)
 	case len(parts) == 2:
-		return Fail(ErrInvalid, "one of the %s %s", parts[0], fault.Problem)
+		return Fail(kind, "one of the %s %s", parts[0], fault.Problem)
 	}
-	return Fail(ErrInvalid, "%v", fault)
+	return Fail(kind, "%v", fault)
 }
 
 func (p *Peers) modality(title string) (conf.Modality, error) {
@@ -179,8 +189,19 @@ func (p *Peers) echo(ctx context.Context, d conf.Destination) error {
 
 // Rejections lists the last 50 callers that were turned away since the node started, newest first.
 func (p *Peers) Rejections() []Rejection {
+	s := p.node.Registry.Settings()
 	return convert(p.node.Rejected.List(), func(r peers.Rejection) Rejection {
-		return Rejection{r.CallingAE, r.CalledAE, r.Host, r.Cause.Error(), r.Count, r.Last, allowable(r)}
+		shown := Rejection{r.CallingAE, r.CalledAE, r.Host, r.Cause.Error(), r.Count, r.Last, allowable(r), ""}
+		for _, d := range s.Destinations {
+			if allowable(r) && string(d.AETitle) == r.CallingAE {
+				shown.Destination = d.Name
+			}
+		}
+		// A destination that is no modality only means to query, and a modality without a host has been let in since.
+		if m, known := peers.Modality(s, r.CallingAE); known && m.Host == "" || !known && shown.Destination != "" {
+			shown.Allowable = false
+		}
+		return shown
 	})
 }
 

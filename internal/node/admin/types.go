@@ -209,6 +209,8 @@ type Rejection struct {
 	Count     int       `json:"count"`
 	Last      time.Time `json:"last"`
 	Allowable bool      `json:"allowable"` // Peers.Allow would let it in
+	// Destination names one that has the caller's title, and may query only from another host.
+	Destination string `json:"destination,omitempty"`
 }
 
 // Status is the node at a glance.

@@ -43,7 +43,7 @@ func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	case unknownName:
 		return fmt.Errorf("%w; correct the host's name", err)
 	case errors.Is(err, context.DeadlineExceeded), network != nil && network.Timeout():
-		return fmt.Errorf("%w; check its address, and any firewall on the way", err)
+		return fmt.Errorf("%s did not answer in time; check its address, and any firewall on the way", d.Place())
 	case network != nil && network.Op == "dial":
 		return fmt.Errorf("%w; check that it runs, and its address and port", err)
 	case err != nil && d.URL == "":
