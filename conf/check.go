@@ -24,7 +24,7 @@ func (l *loader) check(s *Settings) error {
 	}
 	// "6m" is minutes, and whoever meant months would lose every scan.
 	for key, keep := range map[string]time.Duration{
-		"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults,
+		"storage.keep_scans": s.Storage.KeepScans, "storage.keep_results": s.Storage.KeepResults, "audit.keep": s.Audit.Keep,
 	} {
 		if strings.HasSuffix(strings.TrimSpace(l.values.GetString(key)), "m") {
 			return l.fault(key, "would be %v, as m means minutes; write it in days, hours or seconds, such as 180d", keep)
@@ -37,7 +37,7 @@ func (l *loader) check(s *Settings) error {
 		}
 	}
 	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter),
-		l.checkInstitution(s.Results.Institution))
+		l.checkInstitution(s.Results.Institution), l.checkAudit(s.Audit))
 }
 
 func (l *loader) checkPeers(s *Settings) error {

@@ -175,6 +175,13 @@ http:
   #session_idle: 30m
   #session_max: 12h
 
+#audit:
+#  # Example: remove the audit log's lines after the node has run for this long. By default they are kept for ever.
+#  keep: 3650d
+#  # Example: an audit record repository (IHE ATNA), which gets each event by syslog, always over TLS.
+#  repository: "audit.example.org:6514"
+#  tls: {ca: ca.pem, certificate: node.pem, key: node.key}
+
 # Example: an external NATS server with JetStream. By default the node embeds one, on no port.
 #nats:
 #  url: "nats://nats1.example.org:4222,nats://nats2.example.org:4222"

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -60,6 +61,16 @@ func (l *loader) checkRewriter(r Rewriter) error {
 		return l.fault("rewriter.url", "holds a login; move it to rewriter.key")
 	}
 	return nil
+}
+
+func (l *loader) checkAudit(a Audit) error {
+	switch host, port, _ := net.SplitHostPort(string(a.Repository)); {
+	case a.Repository == "" && a.TLS != nil:
+		return l.fault("audit.repository", "is missing; add it, or remove audit.tls")
+	case a.Repository != "" && (host == "" || port == "0"):
+		return l.fault("audit.repository", `cannot be called; give a host and a port, such as "audit.example.org:6514"`)
+	}
+	return l.checkPeer("audit", "", a.TLS)
 }
 
 func webAddress(text string) (*url.URL, bool) {

@@ -25,6 +25,7 @@ type Settings struct {
 	Bank         Bank          `key:"bank"`
 	Storage      Storage       `key:"storage"`
 	HTTP         HTTP          `key:"http"`
+	Audit        Audit         `key:"audit"`
 	NATS         NATS          `key:"nats"`
 	Log          Log           `key:"log"`
 	Drain        time.Duration `key:"drain" default:"30s"`
@@ -170,6 +171,13 @@ type HTTP struct {
 	Hosts       []string      `key:"hosts"`
 	SessionIdle time.Duration `key:"session_idle" default:"30m"`
 	SessionMax  time.Duration `key:"session_max" default:"12h"`
+}
+
+// Audit is how long the audit log is kept, and where else its events go.
+type Audit struct {
+	Keep       time.Duration `key:"keep"`       // for ever if 0
+	Repository Address       `key:"repository"` // takes syslog over TLS; none if empty
+	TLS        *ClientTLS    `key:"tls"`
 }
 
 // NATS is the external server that dispatches work. Without a URL the node embeds one.

@@ -140,7 +140,7 @@ func (g *patientGroup) confirm(cmd *cobra.Command, c *api.Client) error {
 }
 
 func receiptRows(r erasure.Receipt, dryRun bool) []string {
-	if len(r.Patients) == 0 {
+	if len(r.Patients)+len(r.FormerScans) == 0 {
 		return []string{"The node holds nothing of this patient."}
 	}
 	heading := "The node holds"
@@ -172,13 +172,18 @@ func receiptRows(r erasure.Receipt, dryRun bool) []string {
 	}
 	table("PATIENT\tBORN\tISSUER", patients)
 	table("SCAN\tARRIVED\tSENDER\tSTATE\tJOBS\tSTUDY UID", scans)
+	table("DELETED SCAN THAT THE AUDIT LOG TIES TO THE PATIENT", r.FormerScans)
 	table("COPY AT\tKIND\tOBJECTS\tSERIES UID", copies)
 	table("TAKEN BY\tTIME\tHOW\tSCAN", exports)
 	rows = append(rows, "")
-	if len(copies)+len(exports) == 0 {
-		rows = append(rows, "No copy went to a destination, and nobody took a file.")
-	} else {
+	switch {
+	case len(copies)+len(exports) > 0:
 		rows = append(rows, "The node cannot erase the copies above: have each removed where it is.")
+	case len(r.FormerScans) == 0:
+		rows = append(rows, "No copy went to a destination, and nobody took a file.")
+	}
+	if len(r.FormerScans) > 0 {
+		rows = append(rows, "For the copies of a deleted scan, search the audit log for its id.")
 	}
 	if r.Backups > 0 {
 		rows = append(rows, fmt.Sprintf("The patient is also in up to %s.", counted(r.Backups, "backup")))

@@ -25,7 +25,7 @@ func (c *console) listJobs(r *request) error {
 	if err := errors.Join(bad[:]...); err != nil {
 		return err
 	}
-	return r.json(c.Scans.List(r.Context(), filter))
+	return r.json(c.listScans(r, filter))
 }
 
 func (c *console) getJob(r *request) error { return r.json(c.viewDetail(r)) }

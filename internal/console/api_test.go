@@ -192,6 +192,7 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	tour.call("POST /patients/erase", patient)
 	has(tour.call("GET /jobs", ""), `"total":0`)
 	has(tour.call("GET /audit?actor=root&action=retract", ""), `"total":1`)
+	has(tour.call("GET /audit.csv?action=retract", ""), ",root,")
 
 	s.Stop(syscall.SIGTERM)
 	s.Configure("dicom: {quiet: 1h, incomplete_after: 2h}\n").Start()

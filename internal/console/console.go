@@ -37,6 +37,7 @@ type console struct {
 	origins     http.CrossOriginProtection
 	flashes     flashes
 	openReviews openReviews
+	shown       shown
 }
 
 // New returns the console of a node, for it to mount.

@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"crypto/subtle"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -10,11 +12,16 @@ import (
 	"strings"
 
 	"dentinel/internal/console/account"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 )
 
 const (
 	sessionCookie = "dentinel_session"
 	largestBody   = 256 << 10
+
+	// unknownAccount is the audit log's name for whoever has failed to sign in as nobody. No account can have it.
+	unknownAccount = "unknown account"
 
 	// pollHeader marks a request that a page makes by itself, which does not keep a session alive.
 	pollHeader = "Dentinel-Poll"
@@ -89,7 +96,7 @@ func (c *console) admit(r *request, access access) error {
 		return errNewPassword
 	case !access.admits(r.user.Role):
 		if r.Method != get {
-			c.audit(r, "denied", r.Pattern)
+			c.audit(r, audit.Denied, r.Pattern)
 		}
 		return refuse(http.StatusForbidden, "this needs the role %s, and yours is %s", join(access, " or "), r.user.Role)
 	}
@@ -108,8 +115,7 @@ func (c *console) identify(r *request) (known bool) {
 			r.user = commandLine
 			return true
 		}
-		r.user, known = c.accounts.Bearer(token)
-		return known
+		return c.identifyToken(r, token)
 	}
 	cookie, err := r.Cookie(sessionCookie)
 	if err != nil {
@@ -119,6 +125,20 @@ func (c *console) identify(r *request) (known bool) {
 		r.session = cookie.Value
 	}
 	return known
+}
+
+func (c *console) identifyToken(r *request, secret string) bool {
+	user, token, valid := c.accounts.Bearer(secret)
+	entry := admin.Entry{Action: audit.FailedToken}
+	if token.ID != "" {
+		entry.Detail = fmt.Sprintf("%s for %q", token.ID, token.Purpose)
+	}
+	if valid {
+		r.user, entry.Action = user, audit.UseToken
+	}
+	by := admin.Actor{Name: cmp.Or(token.Account, unknownAccount), Address: r.from()}
+	_ = c.Audit.Record(r.Context(), by, entry) // It logs a failure, and a full disk must not lock the API.
+	return valid
 }
 
 // setSession with "" removes the cookie. Lax lets a link from a practice system open a study.

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"dentinel/internal/console/account"
+	"dentinel/internal/node/store/audit"
 )
 
 type loginForm struct {
@@ -38,9 +39,9 @@ func (c *console) signIn(r *request) error {
 	if errors.Is(err, account.ErrDenied) {
 		// A name that is no account's is not kept: it is often a password in the wrong field.
 		if r.user, _ = c.accounts.Get(r.field("name")); r.user.Name == "" {
-			r.user.Name = "unknown account"
+			r.user.Name = unknownAccount
 		}
-		c.audit(r, "failed sign-in", "")
+		c.audit(r, audit.FailedSignIn, "")
 	}
 	if err != nil {
 		r.user = account.Account{}
@@ -48,7 +49,7 @@ func (c *console) signIn(r *request) error {
 	}
 	r.user = user
 	r.setSession(secret)
-	c.audit(r, "sign-in", "")
+	c.audit(r, audit.SignIn, "")
 	return r.redirect(ownPath(r.field("next"), "/"))
 }
 
@@ -56,7 +57,7 @@ func (c *console) signOut(r *request) error {
 	if err := c.accounts.SignOut(r.session); err != nil {
 		r.logFailure(err)
 	}
-	c.audit(r, "sign-out", "")
+	c.audit(r, audit.SignOut, "")
 	r.setSession("")
 	return r.redirect("/login")
 }

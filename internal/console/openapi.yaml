@@ -388,13 +388,27 @@ paths:
       tags: [node]
       x-roles: [administrator]
       parameters:
-        - {name: actor, in: query, schema: {type: string}}
-        - {name: action, in: query, schema: {type: string}}
-        - {name: scan, in: query, schema: {type: string}}
+        - &actor {name: actor, in: query, schema: {type: string}, description: "In any letter case"}
+        - &action {name: action, in: query, schema: {type: string}, description: "In any letter case"}
+        - &q {name: q, in: query, schema: {type: string}, description: "A patient's name or ID, an accession number, a study's UID, or 8 or more characters from the start of a scan's or job's id"}
+        - {name: scan, in: query, schema: {type: string}, description: "Stands for q, if that is not given"}
+        - &from {name: from, in: query, schema: {type: string, format: date}, description: "The first day"}
+        - &to {name: to, in: query, schema: {type: string, format: date}, description: "The last day"}
+        - &zone {name: zone, in: query, schema: {type: string}, description: "The time zone, such as Europe/Oslo; the node's if it is not given or not known"}
         - {$ref: "#/components/parameters/offset"}
         - {$ref: "#/components/parameters/limit"}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /audit.csv:
+    get:
+      operationId: exportAudit
+      summary: The audit log for a spreadsheet, with the patients of the scans that the node still has
+      tags: [node]
+      x-roles: [administrator]
+      parameters: [*actor, *action, *q, *from, *to, *zone]
+      responses:
+        "200": {description: Done, content: {text/csv: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}
   /patients/find:
     post:
@@ -576,6 +590,7 @@ components:
         scans: {type: object, additionalProperties: {type: integer}, description: "By state"}
         doubted: {type: integer, description: "Scans whose identity is in doubt"}
         debts: {type: array, items: {$ref: "#/components/schemas/Debt"}}
+        audit_owed: {type: integer, description: "Events that the audit repository is owed"}
     Debt:
       type: object
       required: [destination, objects, oldest]
@@ -815,6 +830,7 @@ components:
         by: {type: string}
         patients: {type: array, items: {$ref: "#/components/schemas/Patient"}}
         scans: {type: array, items: {$ref: "#/components/schemas/ReceiptScan"}}
+        former_scans: {type: array, items: {type: string}, description: "Deleted or expired, but the audit log still finds them by this patient"}
         bank_cases: {type: integer}
         backups: {type: integer, description: "Made since the first of the scans arrived"}
         notes: {type: array, items: {type: string}}

@@ -2,10 +2,8 @@ package console
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -30,7 +28,7 @@ type request struct {
 }
 
 func (r *request) isAPI() bool  { return strings.HasPrefix(r.URL.Path, "/api/") }
-func (r *request) isPoll() bool { return r.Header.Get(pollHeader) != "" }
+func (r *request) isPoll() bool { return r.Header.Get(pollHeader) != "" && !r.isAPI() }
 
 // isScript reports whether the request comes from a script of a page, which would follow a redirect without noticing.
 func (r *request) isScript() bool { return r.isPoll() || r.Header.Get("Dentinel-Script") != "" }
@@ -155,21 +153,4 @@ func ownPath(location, fallback string) string {
 		return fallback
 	}
 	return location
-}
-
-// audit records what was done already, so a failure to record it can only be logged.
-func (c *console) audit(r *request, action, detail string) {
-	if err := c.Audit.Record(context.WithoutCancel(r.Context()), r.actor(),
-		admin.Entry{Action: action, Detail: detail}); err != nil {
-		c.log.Error("cannot write the audit log", "action", action, "account", r.user.Name, "error", err)
-	}
-}
-
-// auditAccess comes before a scan is shown, so that nobody sees one unrecorded.
-func (c *console) auditAccess(r *request, action string, job admin.Job, detail string) error {
-	if err := c.Audit.Record(r.Context(), r.actor(),
-		admin.Entry{Action: action, Scan: job.Scan, Job: job.ID, Detail: detail}); err != nil {
-		return fmt.Errorf("cannot write the audit log: %w", err)
-	}
-	return nil
 }

@@ -88,6 +88,7 @@ func (c *console) pageRoutes() []route {
 		{post, "/accounts/{name}", administrators, c.updateAccountFromPage},
 		{post, "/accounts/{name}/reset", administrators, c.resetAccountFromPage},
 		{get, "/audit", administrators, c.auditPage},
+		{get, "/audit.csv", administrators, c.exportAudit},
 	}
 	for action := range plainActions {
 		routes = append(routes, route{post, "/studies/{id}/" + string(action), actionAccess[action], c.actFromPage(action)})
@@ -132,6 +133,7 @@ func (c *console) apiRoutes() []route {
 		{put, "/accounts/{name}", administrators, c.putAccount},
 		{post, "/accounts/{name}/reset", administrators, func(r *request) error { return r.json(c.resetAccount(r)) }},
 		{get, "/audit", administrators, c.listAudit},
+		{get, "/audit.csv", administrators, c.exportAudit},
 
 		{post, "/patients/find", administrators, c.findPatient},
 		{post, "/patients/export", administrators, c.exportPatient},

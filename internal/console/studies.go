@@ -6,6 +6,7 @@ import (
 
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 )
 
 type listView struct {
@@ -46,7 +47,7 @@ func (c *console) list(r *request, tabs []tab, filter admin.Filter) (listView, e
 	chosen := tabs[max(0, slices.IndexFunc(tabs, func(t tab) bool { return t.Key == r.field("show") }))]
 	filter.Text, filter.States, filter.Offset, filter.Limit = r.field("q"), chosen.States, r.offset(), pageSize
 	filter.Problems = chosen.Problems
-	found, err := c.Scans.List(r.Context(), filter)
+	found, err := c.listScans(r, filter)
 	return listView{
 		Search: filter.Text, Tab: chosen.Key, Tabs: tabs, Jobs: found.Items, Pager: r.pager(len(found.Items), found.Total),
 	}, err
@@ -71,12 +72,18 @@ func (c *console) conflictsPage(r *request) error {
 		return err
 	}
 	view := conflictsView{Pager: r.pager(len(doubted.Items), doubted.Total)}
+	shown := slices.Clone(doubted.Items)
 	for _, job := range doubted.Items {
 		detail, err := c.Scans.Get(r.Context(), job.ID)
 		if err != nil {
 			return err
 		}
-		view.Doubted = append(view.Doubted, detail)
+		if view.Doubted = append(view.Doubted, detail); detail.Conflict != nil {
+			shown = append(shown, *detail.Conflict)
+		}
+	}
+	if err := c.auditList(r, audit.View, shown, "the Conflicts page"); err != nil {
+		return err
 	}
 	return r.show("conflicts", page{Title: "Identity conflicts", Section: "conflicts", Data: view})
 }

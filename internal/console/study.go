@@ -8,6 +8,7 @@ import (
 	"dentinel/internal/bank"
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -53,7 +54,12 @@ func (c *console) viewDetail(r *request) (admin.Detail, error) {
 	if err != nil {
 		return detail, err
 	}
-	return detail, c.auditAccess(r, "view", detail.Job, "")
+	if detail.Conflict != nil {
+		if err := c.auditAccess(r, audit.View, *detail.Conflict, "beside a scan with the same images"); err != nil {
+			return detail, err
+		}
+	}
+	return detail, c.auditAccess(r, audit.View, detail.Job, "")
 }
 
 func (c *console) studyPage(r *request) error {

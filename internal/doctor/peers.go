@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"dentinel/internal/node/atna"
 	"dentinel/internal/node/delivery"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/results/llm"
@@ -38,6 +39,17 @@ func (d Doctor) rewriter(ctx context.Context) []Finding {
 		}
 	}
 	return []Finding{OK.on("rewriter", "it answers")}
+}
+
+func (d Doctor) auditRepository(ctx context.Context) []Finding {
+	if d.Settings.Audit.Repository == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+	defer cancel()
+	return []Finding{
+		Failed.unless("audit", atna.New(d.Settings).Send(ctx, nil), "the repository at %s answers", d.Settings.Audit.Repository),
+	}
 }
 
 // destinations calls them all at once, so that several dead ones take no longer than one.

@@ -133,15 +133,17 @@ func differ(a, b string) bool {
 // SameName reports whether two names have the same words, in any of the scripts in which DICOM gives them. A name
 // without words equals none.
 func SameName(a, b string) bool {
-	words := func(name string) []string { return slices.Sorted(strings.FieldsSeq(Fold(name))) }
-	for one := range strings.SplitSeq(a, "=") {
-		for other := range strings.SplitSeq(b, "=") {
-			if words(one) != nil && slices.Equal(words(one), words(other)) {
-				return true
-			}
+	return slices.ContainsFunc(Spellings(a), func(one string) bool { return slices.Contains(Spellings(b), one) })
+}
+
+// Spellings returns a name's folded words in sorted order, for each script in which it has any.
+func Spellings(name string) (spellings []string) {
+	for group := range strings.SplitSeq(name, "=") {
+		if words := slices.Sorted(strings.FieldsSeq(Fold(group))); words != nil {
+			spellings = append(spellings, strings.Join(words, " "))
 		}
 	}
-	return false
+	return spellings
 }
 
 // Fold drops case, accents and punctuation, so that "muller, 1980-02-01" finds Müller^Anna, born 19800201.

@@ -5,6 +5,7 @@
 //	lifecycle                 the rules, with no I/O: states, revisions, and what each destination is due
 //	jobs                      those rules carried out: settling, commits, signatures, retraction and removal
 //	delivery                  sending what is owed
+//	atna                      sending the audit log to an audit repository
 //	queue, dispatch, worker   who runs an analysis, over NATS
 //	peers                     who may call, and who is called
 //	metrics                   figures for Prometheus
@@ -75,7 +76,7 @@ func Open(ctx context.Context, settings *conf.Settings, program string, log *slo
 		settings: settings, log: log, console: http.NotFoundHandler(), metrics: metrics.New(), associations: map[string]int{},
 	}
 	openAnalysis := func(ctx context.Context) error { return n.openAnalysis(ctx, program) }
-	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openJobs, openAnalysis} {
+	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openAudit, n.openJobs, openAnalysis} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -161,7 +162,6 @@ func (n *Node) openJobs(ctx context.Context) (err error) {
 	if n.peers, err = peers.Open(n.settings, n.dir, func() { n.applyPeers(context.WithoutCancel(ctx)) }); err != nil {
 		return err
 	}
-	n.audit = &audit.Trail{Index: n.index, Log: n.log}
 	n.jobs = &jobs.Jobs{
 		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log,
 		Started: time.Now(), Changed: n.newWork.Notify,

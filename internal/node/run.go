@@ -65,6 +65,7 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	n.startAnalysis(ctx, draining, loops)
 	loops.Go(func() { n.runSenders(ctx, draining) })
 	loops.Go(func() { n.runCommitters(ctx) })
+	loops.Go(func() { n.runAuditRepository(ctx) })
 	for _, folder := range n.settings.Folders {
 		watcher := &intake.Watcher{
 			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index,
@@ -74,6 +75,7 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	}
 	retention := &jobs.Retention{
 		Settings: n.settings.Storage, Dir: n.dir, Spool: n.spool, Index: n.index, Removals: &n.removals, Log: n.log,
+		KeepAudit: n.settings.Audit.Keep,
 	}
 	loops.Go(func() { retention.Run(ctx) })
 }

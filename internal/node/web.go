@@ -59,7 +59,8 @@ func (n *Node) gauges(ctx context.Context) (g metrics.Gauges, err error) {
 	g = metrics.Gauges{
 		Ready: status.Problem == "", Paused: status.Paused, Reloaded: !n.reloadFailed.Load(),
 		Associations: status.Associations, DiskFree: status.DiskFree, DiskReserve: status.DiskReserve,
-		Scans: map[string]int{}, Contacts: map[string]time.Time{}, Owed: map[string]metrics.Owed{},
+		AuditOwed: status.AuditOwed,
+		Scans:     map[string]int{}, Contacts: map[string]time.Time{}, Owed: map[string]metrics.Owed{},
 	}
 	for state, count := range status.Scans {
 		g.Scans[string(state)] = count

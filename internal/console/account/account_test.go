@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,10 +59,11 @@ func TestTokensExpireAndOnlyTheirOwnerOrAnAdministratorRevokesThem(t *testing.T)
 	s, pass := open(t)
 	brief, lasting := must.Get(s.AddToken("ada", "brief", time.Hour)), must.Get(s.AddToken("ada", "lasting", 0))
 	pass(time.Hour)
-	if _, ok := s.Bearer(brief); ok {
+	if _, _, ok := s.Bearer(brief); ok ||
+		!slices.ContainsFunc(s.Tokens("ada"), func(t Token) bool { return t.Lapse == "expired" }) {
 		t.Error("a token outlived its time")
 	}
-	if a, ok := s.Bearer(lasting); !ok || a.FullName != "Dr Ada Okafor" {
+	if a, _, ok := s.Bearer(lasting); !ok || a.FullName != "Dr Ada Okafor" {
 		t.Errorf("the lasting token is %+v's", a)
 	}
 	id := digest(lasting)[:12]
@@ -69,7 +71,7 @@ func TestTokensExpireAndOnlyTheirOwnerOrAnAdministratorRevokesThem(t *testing.T)
 		t.Errorf("a colleague got %v", err)
 	}
 	must.Get(s.RevokeToken(id, must.Get(s.Get(FirstAccount))))
-	if _, ok := s.Bearer(lasting); ok {
+	if _, _, ok := s.Bearer(lasting); ok {
 		t.Error("a revoked token works")
 	}
 }

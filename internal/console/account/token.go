@@ -19,6 +19,8 @@ type Token struct {
 	Created  time.Time `json:"created"`
 	Expires  time.Time `json:"expires,omitzero"`
 	LastUsed time.Time `json:"last_used,omitzero"`
+	// Lapse says in a word why the token does not work, or is empty. Only Tokens sets it.
+	Lapse string `json:"-"`
 }
 
 // NewSecret returns a random secret in the form of a token's.
@@ -50,7 +52,11 @@ func (s *Store) AddToken(name, purpose string, life time.Duration) (secret strin
 func (s *Store) Tokens(name string) []Token {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state.tokensOf(name)
+	tokens := s.state.tokensOf(name)
+	for i := range tokens {
+		tokens[i].Lapse = s.lapse(tokens[i])
+	}
+	return tokens
 }
 
 func (st *state) tokensOf(name string) (tokens []Token) {
@@ -78,18 +84,25 @@ func (s *Store) RevokeToken(id string, by Account) (revoked Token, err error) {
 	return revoked, err
 }
 
-// Bearer returns the account of a token.
-func (s *Store) Bearer(secret string) (Account, bool) {
+// Bearer returns the account of a valid token. It returns the token if it knows it, valid or not.
+func (s *Store) Bearer(secret string) (a Account, t Token, valid bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := digest(secret)
-	t, ok := s.state.Tokens[key]
-	if !ok || !t.Expires.IsZero() && !s.now().Before(t.Expires) {
-		return Account{}, false
+	t, known := s.state.Tokens[key]
+	if !known || s.lapse(t) != "" {
+		return Account{}, t, false
 	}
 	before := t.LastUsed
 	t.LastUsed = s.now()
 	s.state.Tokens[key] = t
 	s.noteUse(before)
-	return s.state.Accounts[t.Account].Account, true
+	return s.state.Accounts[t.Account].Account, t, true
+}
+
+func (s *Store) lapse(t Token) string {
+	if !t.Expires.IsZero() && !s.now().Before(t.Expires) {
+		return "expired"
+	}
+	return ""
 }

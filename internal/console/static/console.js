@@ -118,5 +118,6 @@ function stepRows(by) {
 
 onKeys({ j: () => stepRows(1), k: () => stepRows(-1), "/": () => document.querySelector("input[type=search]")?.select() });
 localise(document);
+for (const field of all("input[name=zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (document.querySelector("[data-live]")) setTimeout(poll, POLL_MS);
 if (document.querySelector(".bar")) setInterval(watchSession, 15 * POLL_MS);

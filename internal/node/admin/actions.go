@@ -161,9 +161,16 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 	err = s.node.Dir.WithSpare(func() error {
 		s.node.Removals.Lock()
 		defer s.node.Removals.Unlock()
-		err := s.node.Spool.Discard(job.ScanID, func() error { return s.node.Jobs.Delete(ctx, job.ScanID) })
+		err := s.node.Spool.Discard(job.ScanID, func() error {
+			if err := s.node.Index.RememberPatient(ctx, job.Job); err != nil {
+				return err
+			}
+			return s.node.Jobs.Delete(ctx, job.ScanID)
+		})
 		if err == nil {
-			s.node.record(ctx, by, index.Entry{Action: string(Delete), Scan: job.ScanID, Job: job.ID})
+			s.node.record(ctx, by, index.Entry{
+				Action: string(Delete), Scan: job.ScanID, Job: job.ID, Subject: index.SubjectOf(job.Job),
+			})
 		}
 		return err
 	})

@@ -34,6 +34,9 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	if status.Scans, status.Doubted, err = n.scans.count(ctx); err != nil {
 		return status, err
 	}
+	if status.AuditOwed, err = n.Index.CountUnsent(ctx); err != nil {
+		return status, err
+	}
 	debts, err := n.Index.Debts(ctx)
 	status.Debts = convert(debts, func(d index.Debt) Debt {
 		_, known := peers.Destination(s, d.Destination)
@@ -51,26 +54,4 @@ func (n *Node) Pause(ctx context.Context, by Actor, paused bool) error {
 	n.record(ctx, by, index.Entry{Action: map[bool]string{true: "pause", false: "resume"}[paused]})
 	n.Server.Wake()
 	return nil
-}
-
-// Audit is the audit log.
-type Audit struct{ node *Parts }
-
-// Record adds a line, which must hold no patient detail. Its time is now, and its actor is by.
-func (a *Audit) Record(ctx context.Context, by Actor, e Entry) error {
-	return a.node.Trail.Record(ctx, index.Entry{
-		Actor: by.Name, Address: by.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail,
-	})
-}
-
-// List returns a page of it.
-func (a *Audit) List(ctx context.Context, f AuditFilter) (Page[Entry], error) {
-	offset, limit := window(f.Offset, f.Limit)
-	entries, total, err := a.node.Index.AuditLog(ctx, index.Entry{Actor: f.Actor, Action: f.Action, Scan: f.Scan},
-		offset, limit)
-	return Page[Entry]{convert(entries, func(e index.Entry) Entry {
-		return Entry{
-			Time: e.Time.Time, Actor: e.Actor, Address: e.Address, Action: e.Action, Scan: e.Scan, Job: e.Job, Detail: e.Detail,
-		}
-	}), total}, err
 }

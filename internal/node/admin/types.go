@@ -226,6 +226,7 @@ type Status struct {
 	Scans        map[State]int `json:"scans"`
 	Doubted      int           `json:"doubted"` // scans whose identity is in doubt
 	Debts        []Debt        `json:"debts"`
+	AuditOwed    int           `json:"audit_owed,omitempty"` // events that the audit repository is owed
 }
 
 // Debt is what a destination is owed.
@@ -235,21 +236,4 @@ type Debt struct {
 	Oldest      time.Time `json:"oldest"`
 	Reason      string    `json:"reason,omitempty"`  // of the last failure
 	Removed     bool      `json:"removed,omitempty"` // no destination has that name now
-}
-
-// Entry is a line of the audit log. It names scans by their ids, and holds no patient detail.
-type Entry struct {
-	Time    time.Time `json:"time"`
-	Actor   string    `json:"actor"`
-	Address string    `json:"address,omitempty"`
-	Action  string    `json:"action"` // such as store, query, retrieve, view, download, sign or pause
-	Scan    string    `json:"scan,omitempty"`
-	Job     string    `json:"job,omitempty"`
-	Detail  string    `json:"detail,omitempty"`
-}
-
-// AuditFilter chooses entries, newest first. Empty fields match all.
-type AuditFilter struct {
-	Actor, Action, Scan string
-	Offset, Limit       int
 }

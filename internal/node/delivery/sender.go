@@ -12,6 +12,7 @@ import (
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
 	"dentinel/internal/node/retry"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 )
@@ -25,6 +26,7 @@ type Sender struct {
 	Reconcile func(context.Context) (*conf.Settings, error)
 	Dir       *datadir.Dir
 	Index     *index.Index
+	Audit     *audit.Trail
 	Metrics   *metrics.Metrics
 	Log       *slog.Logger
 
@@ -88,6 +90,7 @@ func (s *Sender) Handle(ctx context.Context, seriesID string) error {
 	}
 	b := batch{Sender: s, settings: settings, destination: destination, tallies: map[string]*tally{}}
 	defer b.report(s.Log.With("series", seriesID))
+	defer b.record(ctx, seriesID)
 	items, err := b.collect(ctx, seriesID)
 	if err != nil || len(items) == 0 {
 		return err

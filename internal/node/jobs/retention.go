@@ -25,12 +25,14 @@ type Retention struct {
 	Index    *index.Index
 	Removals sync.Locker // held while files are removed
 	Log      *slog.Logger
+
+	KeepAudit time.Duration // for ever if 0
 }
 
 // Run sweeps until ctx ends.
 func (r *Retention) Run(ctx context.Context) {
 	interval := time.Minute
-	for _, keep := range []time.Duration{r.Settings.KeepScans, r.Settings.KeepResults} {
+	for _, keep := range []time.Duration{r.Settings.KeepScans, r.Settings.KeepResults, r.KeepAudit} {
 		if keep > 0 {
 			interval = min(interval, keep)
 		}
@@ -49,7 +51,19 @@ func (r *Retention) sweep(ctx context.Context, elapsed time.Duration) error {
 	return errors.Join(
 		r.expire(ctx, "scan removed", "series", r.Settings.KeepScans, r.Index.ExpiredScans, r.removeScan),
 		r.expire(ctx, "results removed", "job", r.Settings.KeepResults, r.Index.ExpiredResults, r.removeResults),
+		r.expireAudit(ctx),
 	)
+}
+
+func (r *Retention) expireAudit(ctx context.Context) error {
+	if r.KeepAudit == 0 {
+		return nil
+	}
+	removed, err := r.Index.ExpireAudit(ctx, r.KeepAudit)
+	if removed > 0 && err == nil {
+		r.Log.Info("lines of the audit log removed", "lines", removed)
+	}
+	return err
 }
 
 func (r *Retention) expire(ctx context.Context, message, key string, keep time.Duration,

@@ -12,7 +12,7 @@ type Gauges struct {
 	Ready, Paused, Reloaded bool
 	Associations            int
 	DiskFree, DiskReserve   int64
-	Queued                  int
+	Queued, AuditOwed       int
 	OldestQueued            time.Time
 	Scans                   map[string]int       // by state
 	Contacts                map[string]time.Time // by modality
@@ -39,6 +39,7 @@ func (g Gauges) registry() *prometheus.Registry {
 	gauge("disk_reserve_bytes", "Free space below which C-STORE is refused.")(float64(g.DiskReserve))
 	gauge("queue_depth", "Jobs that are queued or being analysed.")(float64(g.Queued))
 	gauge("queue_oldest_age_seconds", "Age of the oldest such job.")(age(g.OldestQueued))
+	gauge("audit_owed_events", "Events that the audit repository is owed.")(float64(g.AuditOwed))
 
 	scans := gauge("scans", "Scans in each state.", "state")
 	for state, count := range g.Scans {

@@ -50,7 +50,7 @@ func (p *Patients) erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 		}
 	}
 	s, err := p.search(ctx, by, who)
-	if err == nil && !dryRun && len(s.Patients) == 0 { // Rows that a deletion or retention took may have left fragments.
+	if err == nil && !dryRun && len(s.hashed) == 0 { // Rows that a deletion or retention took may have left fragments.
 		err = p.node.Node.Index.Rebuild(ctx, p.node.Node.Dir.Path(datadir.Work))
 	}
 	if err := cmp.Or(err, s.single()); err != nil {
@@ -110,7 +110,9 @@ func (p *Patients) complete(ctx context.Context, by admin.Actor, r Receipt) (Rec
 		return Receipt{}, fmt.Errorf(
 			"erasure %s is not complete (%w); run it again, or restart the node, which completes it", r.ID, err)
 	}
+	unlinked := slices.Clone(r.FormerScans)
 	for _, scan := range r.Scans {
+		unlinked = append(unlinked, scan.ID)
 		err := p.node.Scans.Delete(ctx, by, scan.ID, true)
 		if errors.Is(err, admin.ErrNotFound) {
 			err = p.sweep(ctx, scan.ID)
@@ -121,6 +123,9 @@ func (p *Patients) complete(ctx context.Context, by admin.Actor, r Receipt) (Rec
 		} else if err != nil {
 			return unfinished(err)
 		}
+	}
+	if err := node.Index.Unlink(ctx, unlinked); err != nil {
+		return unfinished(err)
 	}
 	if err := node.Index.Rebuild(ctx, node.Dir.Path(datadir.Work)); err != nil {
 		return unfinished(err)

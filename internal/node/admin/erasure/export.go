@@ -36,6 +36,11 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 			return err
 		}
 	}
+	for _, id := range s.FormerScans {
+		if err := p.exportTrail(ctx, by, out, id); err != nil {
+			return err
+		}
+	}
 	for _, scan := range s.Scans {
 		if err := cmp.Or(ctx.Err(), p.exportScan(ctx, by, out, scan.ID)); err != nil {
 			return err
@@ -49,15 +54,19 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 	return out.Close()
 }
 
-func (p *Patients) exportScan(ctx context.Context, by admin.Actor, out *datadir.Zip, id string) error {
+func (p *Patients) exportTrail(ctx context.Context, by admin.Actor, out *datadir.Zip, id string) error {
 	if err := p.node.Audit.Record(ctx, by, admin.Entry{Action: exportAction, Scan: id}); err != nil {
 		return err
 	}
 	trail, err := p.auditEntries(ctx, id)
-	if err != nil {
+	out.JSON(path.Join(id, "audit.json"), trail)
+	return err
+}
+
+func (p *Patients) exportScan(ctx context.Context, by admin.Actor, out *datadir.Zip, id string) error {
+	if err := p.exportTrail(ctx, by, out, id); err != nil {
 		return err
 	}
-	out.JSON(path.Join(id, "audit.json"), trail)
 	versions, err := spool.Versions(p.node.Node.Dir, id)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -18,6 +18,7 @@ import (
 	"dentinel/internal/node/admin/review"
 	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/backup"
+	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
 )
 
@@ -28,9 +29,11 @@ type Receipt struct {
 	Time   time.Time `json:"time"`
 	By     string    `json:"by"`
 	// Patients are the identities that matched. The file in the data folder has none.
-	Patients  []admin.Patient `json:"patients,omitempty"`
-	Scans     []Scan          `json:"scans"`
-	BankCases int             `json:"bank_cases"`
+	Patients []admin.Patient `json:"patients,omitempty"`
+	Scans    []Scan          `json:"scans"`
+	// FormerScans were deleted or have expired, but the audit log still finds them by this patient.
+	FormerScans []string `json:"former_scans,omitempty"`
+	BankCases   int      `json:"bank_cases"`
 	// Backups counts those that were made since the first of the scans arrived.
 	Backups int      `json:"backups"`
 	Notes   []string `json:"notes"`
@@ -69,8 +72,9 @@ const (
 // A search holds the places where a patient was found.
 type search struct {
 	Receipt
-	jobs  []*lifecycle.Job
-	cases []bank.Case
+	jobs   []*lifecycle.Job
+	cases  []bank.Case
+	hashed []admin.Patient // the Patients, and those of the FormerScans
 }
 
 // Find lists what the node holds of a patient. It changes nothing but the audit log.
@@ -93,13 +97,13 @@ func (p *Patients) Find(ctx context.Context, by admin.Actor, who Who) (Receipt, 
 
 // single returns an error unless the search found one person.
 func (s search) single() error {
-	for _, a := range s.Patients {
-		if slices.ContainsFunc(s.Patients, func(b admin.Patient) bool { return distinct(a, b) }) {
+	for _, a := range s.hashed {
+		if slices.ContainsFunc(s.hashed, func(b admin.Patient) bool { return distinct(a, b) }) {
 			return admin.Fail(admin.ErrConflict,
 				"several people seem to match; list them with find, then add the ID, name, date of birth or issuer")
 		}
 	}
-	if len(s.Patients) == 0 {
+	if len(s.hashed) == 0 {
 		return admin.Fail(admin.ErrNotFound,
 			"the node holds nothing of this patient; check the ID or the name, or look for a receipt in the data "+
 				"folder's %s/", Folder)
@@ -152,8 +156,9 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	if s.BankCases = len(s.cases); s.BankCases > 0 {
 		s.Notes = append(s.Notes, "The files from which the bank was built are beyond the node's reach.")
 	}
-	if len(s.Scans) > 0 {
-		s.Backups, err = p.node.Node.Index.CountAudited(ctx, backup.Action, s.Scans[0].Arrived)
+	if err = p.searchFormer(ctx, &s, who, own); err == nil && len(s.Scans) > 0 {
+		s.Backups, err = p.node.Node.Index.CountAudited(ctx,
+			index.AuditSearch{Action: backup.Action, From: s.Scans[0].Arrived})
 	}
 	return s, err
 }
@@ -241,11 +246,10 @@ func (p *Patients) describe(ctx context.Context, r *Receipt, id string) error {
 
 // auditEntries is all that the audit log has of a scan, oldest first.
 func (p *Patients) auditEntries(ctx context.Context, seriesID string) (entries []admin.Entry, err error) {
-	for {
-		page, err := p.node.Audit.List(ctx, admin.AuditFilter{Scan: seriesID, Offset: len(entries), Limit: 500})
-		if entries = append(entries, page.Items...); err != nil || len(page.Items) == 0 || len(entries) >= page.Total {
-			slices.Reverse(entries)
-			return entries, err
-		}
-	}
+	err = p.node.Audit.Each(ctx, admin.AuditFilter{Scan: seriesID}, func(e admin.Entry) error {
+		entries = append(entries, e)
+		return nil
+	})
+	slices.Reverse(entries)
+	return entries, err
 }

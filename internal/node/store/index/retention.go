@@ -73,6 +73,9 @@ func forgetPatient(ctx context.Context, tx *sqlx.Tx, scanID string) error {
 	if err != nil || kept {
 		return err
 	}
+	if err := rememberPatient(ctx, tx, scanID); err != nil {
+		return err
+	}
 	_, err = tx.ExecContext(ctx,
 		`UPDATE series SET offer = NULL WHERE id = ?1;
 		UPDATE jobs SET search = '', header = NULL, reason = iif(state = `+retracted+`, '', reason) WHERE series_id = ?1;

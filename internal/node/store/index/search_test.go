@@ -79,3 +79,22 @@ func TestNamesThatWereStoredWithStrokesAreFoundAfterAnUpgrade(t *testing.T) {
 		t.Errorf("found %d: %v", total, err)
 	}
 }
+
+func TestTheAuditLogFindsAnExpiredScanAndOutlastsAWrongDate(t *testing.T) {
+	x, ctx := filled(t, 2), t.Context()
+	must.Do(x.Audit(ctx, []Entry{{Time: Time{time.Now().AddDate(-20, 0, 0)}, Action: "view", Scan: "1"}}, false))
+	must.Do(x.write(ctx, func(tx *sqlx.Tx) error {
+		tx.MustExecContext(ctx, `UPDATE series SET settled_size = 0; UPDATE jobs SET removed = 1`)
+		return forgetPatient(ctx, tx, "1")
+	}))
+	for _, step := range []struct {
+		uptime time.Duration
+		want   []string
+	}{{time.Minute, []string{"1"}}, {time.Hour, nil}} {
+		must.Do(x.Age(ctx, step.uptime))
+		must.Get(x.ExpireAudit(ctx, time.Hour))
+		if got := must.Get(x.AuditedScans(ctx, "NAME00001")); !slices.Equal(got, step.want) {
+			t.Errorf("after %v it finds %v", step.uptime, got)
+		}
+	}
+}

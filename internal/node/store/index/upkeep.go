@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"dentinel/internal/node/lifecycle"
 )
@@ -28,13 +27,6 @@ func (x *Index) StoredJobs(ctx context.Context) ([]Stored, error) {
 	return list[Stored](ctx, x.db, `SELECT s.id AS scanid, j.id AS jobid, j.key,
 		j.revision > 0 AND NOT j.removed AS results,
 		iif(s.settled_size > 0 AND j.number = `+head+`, j.log_size, 0) AS logsize`+fromJobs+`ORDER BY j.number`)
-}
-
-// CountAudited counts the audit log's lines of an action since some time.
-func (x *Index) CountAudited(ctx context.Context, action string, since time.Time) (count int, err error) {
-	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM audit WHERE action = ? AND at >= ?`, action, Time{since}).
-		Scan(&count)
-	return count, err
 }
 
 // Snapshot copies the database into a new file, and lists the jobs of that copy.
