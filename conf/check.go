@@ -37,7 +37,7 @@ func (l *loader) check(s *Settings) error {
 		}
 	}
 	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter),
-		l.checkInstitution(s.Results.Institution), l.checkAudit(s.Audit))
+		l.checkInstitution(s.Results.Institution), l.checkAudit(s.Audit), l.checkSignIn(s), l.checkViewer(s.Viewer))
 }
 
 func (l *loader) checkPeers(s *Settings) error {

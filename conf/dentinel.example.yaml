@@ -175,6 +175,56 @@ http:
   #session_idle: 30m
   #session_max: 12h
 
+# Staff sign in with the site's own accounts, through ldap, oidc or both. Local accounts go on working.
+#sign_in:
+#  # How often the directory is asked about everybody who has a session or a token. Who has left loses both.
+#  recheck: 5m
+#  # While it does not answer, their sessions and tokens work for this long after its last answer.
+#  grace: 1h
+#  # Example: an LDAP server or Active Directory. An ldap:// address uses StartTLS, unless it is this machine's
+#  # and there is no tls.
+#  ldap:
+#    url: ldaps://dc.example.org
+#    tls: {ca: ca.pem}
+#    # An account that may read people and groups. Without it, the node searches anonymously.
+#    username: "cn=dentinel,ou=services,dc=example,dc=org"
+#    password: change-me
+#    # Where people are, and what else must hold of them. By default any entry there counts.
+#    base: "ou=people,dc=example,dc=org"
+#    filter: (objectClass=person)
+#    # What people type as their name. The default is uid, and Active Directory has sAMAccountName.
+#    name_attribute: sAMAccountName
+#    # The name under which a reporter signs. The default is displayName, and cn stands in for an empty one.
+#    full_name_attribute: displayName
+#    # The first group that has somebody gives their role. Who is in none cannot sign in.
+#    groups:
+#      - {name: "cn=radiologists,ou=groups,dc=example,dc=org", role: reporter}
+#      - {name: "cn=pacs-admins,ou=groups,dc=example,dc=org", role: administrator}
+#  # Example: an OpenID Connect provider. The last four keys before groups show their defaults.
+#  oidc:
+#    issuer: https://login.example.org/realms/staff
+#    tls: {ca: ca.pem}
+#    client_id: dentinel
+#    client_secret: change-me
+#    # The console's address as browsers reach it, with this path. Register it with the provider.
+#    redirect_url: https://dentinel.example.org/login/oidc/callback
+#    # Besides openid. They must bring the claims below, the claim "name" and a refresh token.
+#    scopes: [profile, offline_access]
+#    # The standard wants consent for offline_access. Add login on shared computers, or write [] for none.
+#    prompt: [consent]
+#    name_claim: preferred_username
+#    groups_claim: groups
+#    # As for ldap, but named exactly as in the claim.
+#    groups:
+#      - {name: radiologists, role: reporter}
+
+# Example: each study's page links to the site's own viewer. The placeholders are {study_uid}, {series_uid},
+# {accession}, {patient_id} and {issuer}.
+#viewer:
+#  url: "https://pacs.example.org/ohif/viewer?StudyInstanceUIDs={study_uid}"
+#  # The button reads "Open in" and this name, by default "the viewer".
+#  name: OHIF
+
 #audit:
 #  # Example: remove the audit log's lines after the node has run for this long. By default they are kept for ever.
 #  keep: 3650d

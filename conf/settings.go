@@ -25,6 +25,8 @@ type Settings struct {
 	Bank         Bank          `key:"bank"`
 	Storage      Storage       `key:"storage"`
 	HTTP         HTTP          `key:"http"`
+	SignIn       SignIn        `key:"sign_in"`
+	Viewer       Viewer        `key:"viewer"`
 	Audit        Audit         `key:"audit"`
 	NATS         NATS          `key:"nats"`
 	Log          Log           `key:"log"`

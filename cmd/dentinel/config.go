@@ -100,8 +100,25 @@ func describeSettings(s *conf.Settings) []string {
 			when(d.Modalities != nil, fmt.Sprintf(" of %q", d.Modalities)),
 			when(d.Release == conf.AfterReview, ", once signed")))
 	}
+	if ldap := s.SignIn.LDAP; ldap != nil {
+		rows = append(rows, describeGroups(ldap.URL+when(!ldap.Encrypted(), ", without TLS"), ldap.Groups)...)
+	}
+	if oidc := s.SignIn.OIDC; oidc != nil {
+		rows = append(rows, describeGroups(oidc.Issuer, oidc.Groups)...)
+	}
+	if s.Audit.Repository != "" {
+		rows = append(rows, "audit	to "+string(s.Audit.Repository))
+	}
 	if s.Results.Institution != "" {
 		rows = append(rows, "institution\t"+s.Results.Institution)
+	}
+	return rows
+}
+
+func describeGroups(directory string, groups []conf.Group) []string {
+	rows := []string{"sign-in	through " + directory}
+	for _, g := range groups {
+		rows = append(rows, fmt.Sprintf("group	%q: %s", g.Name, g.Role))
 	}
 	return rows
 }

@@ -15,7 +15,7 @@ func doctorCommand() *cobra.Command {
 	var workerOnly bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the runtime, model, codecs, disk, ports, NATS and each destination, and say how to fix what fails",
+		Short: "Check the runtime, model, codecs, disk, ports, NATS and each peer, and say how to fix what fails",
 		Args:  cobra.NoArgs,
 	}
 	file := settingsFlag(cmd)

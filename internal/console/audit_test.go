@@ -252,3 +252,11 @@ func TestTheRepositoryGetsEveryEventThoughItWasDownOrRefusedTheNode(t *testing.T
 		rest = rest[i+1:]
 	}
 }
+
+func TestAnExpiredTokenIsMarked(t *testing.T) {
+	var page strings.Builder
+	must.Do(templates()["account"].ExecuteTemplate(&page, "tokens", []account.Token{{Lapse: "expired"}, {}}))
+	if strings.Count(page.String(), ">Expired<") != 1 {
+		t.Error(&page)
+	}
+}

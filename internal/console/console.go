@@ -25,6 +25,7 @@ import (
 )
 
 type console struct {
+	http.Handler
 	*admin.API
 	reviews  *review.Service
 	patients *erasure.Patients
@@ -41,7 +42,7 @@ type console struct {
 }
 
 // New returns the console of a node, for it to mount.
-func New(n *node.Node) (http.Handler, error) {
+func New(n *node.Node) (node.Console, error) {
 	c := &console{
 		API: n.Admin(), reviews: n.Reviews(), patients: n.Patients(), backup: n.Backup, log: n.Admin().Node.Log,
 		localToken: account.NewSecret(),
@@ -56,13 +57,14 @@ func New(n *node.Node) (http.Handler, error) {
 	}
 	localFile := c.Node.Dir.Path(api.LocalFile)
 	if c.accounts, err = account.Open(filepath.Dir(localFile),
-		account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax}); err != nil {
+		account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax, Grace: c.Node.Settings().SignIn.Grace}); err != nil {
 		return nil, err
 	}
 	if err := c.writeLocalToken(localFile, n.HTTPAddress()); err != nil {
 		return nil, err
 	}
-	return c.handler(), nil
+	c.Handler = c.handler()
+	return c, nil
 }
 
 // writeLocalToken writes the token with which commands on this machine call the API. It is valid until the node stops.

@@ -35,6 +35,7 @@ var statuses = []struct {
 }{
 	{http.StatusBadRequest, []error{admin.ErrInvalid, account.ErrInvalid}},
 	{http.StatusUnauthorized, []error{account.ErrDenied}},
+	{http.StatusForbidden, []error{account.ErrNoRole}},
 	{http.StatusNotFound, []error{admin.ErrNotFound, account.ErrNotFound}},
 	{http.StatusConflict, []error{admin.ErrConflict, account.ErrStale}},
 	{http.StatusInternalServerError, []error{admin.ErrDamaged}},

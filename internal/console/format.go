@@ -18,6 +18,7 @@ import (
 	"dentinel/conf"
 	"dentinel/internal/bank"
 	"dentinel/internal/console/account"
+	"dentinel/internal/console/directory"
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/results/picture"
@@ -47,6 +48,7 @@ var functions = template.FuncMap{
 	"origin":     func(origin bank.Origin) string { return origins[origin] },
 	"directions": func() []string { return volume.Directions },
 	"listening":  netip.ParseAddrPort,
+	"source":     func(source string) string { return sources[source] },
 	"roles":      account.Roles,
 	"version":    version.String,
 }
@@ -65,6 +67,8 @@ var problemMarks = map[lifecycle.Problem]string{
 	lifecycle.InConflict: "Identity conflict", lifecycle.OtherDetails: "Other details came", lifecycle.Stuck: "Stuck",
 	lifecycle.GivenUp: "Given up", lifecycle.Incomplete: "May be incomplete",
 }
+
+var sources = map[string]string{directory.SourceLDAP: "The directory", directory.SourceOIDC: "Single sign-on"}
 
 func kindTitle(kind string) string {
 	if kind == conf.Source {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"dentinel/internal/console/account"
 	"dentinel/internal/node/admin"
@@ -141,15 +142,27 @@ func (c *console) identifyToken(r *request, secret string) bool {
 	return valid
 }
 
-// setSession with "" removes the cookie. Lax lets a link from a practice system open a study.
+// setSession with "" removes the cookie.
 func (r *request) setSession(secret string) {
+	r.setCookie(sessionCookie, secret, "/", 0)
+	r.session = secret
+}
+
+// setCookie with no value removes one, and with no life sets one until the browser closes. Lax lets a link from a
+// practice system open a study, and a provider send a browser back.
+func (r *request) setCookie(name, value, path string, life time.Duration) {
 	cookie := &http.Cookie{
-		Name: sessionCookie, Value: secret, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"), // A proxy may do the TLS.
+		Name: name, Value: value, Path: path, MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.isSecure(),
 	}
-	if secret == "" {
+	if value == "" {
 		cookie.MaxAge = -1
 	}
 	http.SetCookie(r.w, cookie)
-	r.session = secret
+}
+
+// isSecure also holds where a proxy does the TLS. A browser on its way to or from a provider sends no Origin.
+func (r *request) isSecure() bool {
+	return r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://") ||
+		strings.HasPrefix(r.URL.Path, oidcPath) && strings.HasPrefix(r.console.oidcLink(""), "https://")
 }

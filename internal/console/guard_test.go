@@ -34,7 +34,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 	for _, route := range listed.pageRoutes() {
 		path := placeholders.Replace(route.path)
 		if route.access == nil {
-			if path != "/login" && path != "/static/nobody" {
+			if !has([]string{"/login", "/login/oidc", "/login/oidc/callback", "/static/nobody"}, path) {
 				t.Errorf("%s needs no login", path)
 			}
 			continue

@@ -661,6 +661,8 @@ components:
         disabled: {type: boolean}
         provisional_password: {type: boolean}
         last_sign_in: {type: string, format: date-time}
+        source: {type: string, enum: [ldap, oidc], description: "The directory that has its password, full name and role; absent for a local account"}
+        left: {type: boolean, description: "The directory no longer gave it a role, when last asked"}
         password: {type: string, description: "Only in the reply that makes it"}
     AuditEntry:
       type: object

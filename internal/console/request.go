@@ -25,6 +25,7 @@ type request struct {
 	console *console
 	user    account.Account
 	session string
+	claimed account.Person // for whom a directory has just vouched, during a sign-in
 }
 
 func (r *request) isAPI() bool  { return strings.HasPrefix(r.URL.Path, "/api/") }

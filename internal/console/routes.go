@@ -44,6 +44,8 @@ func (c *console) pageRoutes() []route {
 		{get, "/static/{name}", public, serveAsset},
 		{get, "/login", public, c.loginPage},
 		{post, "/login", public, c.signIn},
+		{get, oidcPath, public, c.beginOIDC},
+		{get, oidcPath + "/callback", public, c.finishOIDC},
 		{post, "/logout", everyone, c.signOut},
 		{get, "/session", everyone, func(r *request) error { return r.noContent(nil) }},
 		{get, "/password", everyone, c.passwordPage},

@@ -3,8 +3,10 @@ package console
 import (
 	"errors"
 	"fmt"
+	"html/template"
 	"slices"
 
+	"dentinel/conf"
 	"dentinel/internal/bank"
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
@@ -18,6 +20,7 @@ type studyView struct {
 	admin.Detail
 	Destinations []string // to which results can be sent again
 	Downloads    []download
+	Viewer       conf.Viewer
 
 	Evidence   *evidenceView // nil without an analysis
 	Rewriting  *report.Rewriting
@@ -29,6 +32,11 @@ type studyView struct {
 // Edition changes when the page must be reloaded, because refreshing its live parts would not show the change.
 func (v studyView) Edition() string {
 	return fmt.Sprint(v.ID, len(v.Files), v.State == admin.Retracted)
+}
+
+// ViewerLink may have a desktop program's scheme, which the settings' check has let pass.
+func (v studyView) ViewerLink() template.URL {
+	return template.URL(v.Viewer.Link(v.StudyUID, v.SeriesUID, v.Accession, v.Patient.ID, v.Patient.Issuer))
 }
 
 // Correction is what the form for correcting the identity starts with.
@@ -67,7 +75,7 @@ func (c *console) studyPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	view := studyView{Detail: detail, Downloads: downloadsOf(detail)}
+	view := studyView{Detail: detail, Downloads: downloadsOf(detail), Viewer: c.Node.Settings().Viewer}
 	for _, d := range c.Peers.Destinations() {
 		if d.Serves(detail.Sender) {
 			view.Destinations = append(view.Destinations, d.Name)

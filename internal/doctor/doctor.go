@@ -42,7 +42,8 @@ type Doctor struct {
 func (d Doctor) Examine(ctx context.Context) iter.Seq[Finding] {
 	checks := []func(context.Context) []Finding{d.settings, d.analysis, d.codecs, d.nats, d.rewriter}
 	if !d.Worker {
-		checks = append(checks, d.bank, d.disk, d.folders, d.certificates, d.node, d.destinations, d.auditRepository)
+		checks = append(checks, d.bank, d.disk, d.folders, d.certificates, d.node, d.destinations, d.auditRepository,
+			d.directories, d.viewer)
 	}
 	return func(yield func(Finding) bool) {
 		for _, check := range checks {

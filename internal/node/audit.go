@@ -14,7 +14,8 @@ func (n *Node) openAudit(ctx context.Context) error {
 	n.audit = &audit.Trail{Index: n.index, Log: n.log}
 	if n.settings.Audit.Repository != "" {
 		n.audit.Subject = n.subject
-		return n.audit.Record(ctx, index.Entry{Actor: string(n.settings.DICOM.AETitle), Action: audit.Start})
+		n.audit.Note(ctx, index.Entry{Actor: string(n.settings.DICOM.AETitle), Action: audit.Start})
+		return nil
 	}
 	owed, err := n.index.CountUnsent(ctx)
 	if err != nil || owed == 0 {

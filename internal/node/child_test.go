@@ -46,6 +46,6 @@ func serve(path string) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	go n.ReloadOn(ctx, hangups, func() (*conf.Settings, error) { return conf.Load(path) })
 	obeySignals(ctx, n)
-	n.Mount(requests(n))
+	n.Mount(bareConsole{requests(n)})
 	return n.Run(ctx)
 }

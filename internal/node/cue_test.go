@@ -188,3 +188,8 @@ func passGate(gate string) {
 		}
 	}
 }
+
+// bareConsole has no background work.
+type bareConsole struct{ http.Handler }
+
+func (bareConsole) Run(context.Context) {}

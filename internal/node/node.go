@@ -46,7 +46,7 @@ type Node struct {
 	log      *slog.Logger
 
 	dicomListener, httpListener net.Listener
-	console                     http.Handler
+	console                     Console // nil if none is mounted
 
 	dir      *datadir.Dir
 	index    *index.Index
@@ -73,7 +73,7 @@ type Node struct {
 // Open does everything that can fail at the start. Program is the dentinel binary, which runs the analyses.
 func Open(ctx context.Context, settings *conf.Settings, program string, log *slog.Logger) (*Node, error) {
 	n := &Node{
-		settings: settings, log: log, console: http.NotFoundHandler(), metrics: metrics.New(), associations: map[string]int{},
+		settings: settings, log: log, metrics: metrics.New(), associations: map[string]int{},
 	}
 	openAnalysis := func(ctx context.Context) error { return n.openAnalysis(ctx, program) }
 	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openAudit, n.openJobs, openAnalysis} {
@@ -91,8 +91,15 @@ func Open(ctx context.Context, settings *conf.Settings, program string, log *slo
 // Admin is what people can see of the node and do to it.
 func (n *Node) Admin() *admin.API { return n.admin }
 
-// Mount gives a handler all HTTP requests but those for the health checks and the metrics. Call it before Run.
-func (n *Node) Mount(console http.Handler) { n.console = console }
+// A Console gets all HTTP requests but those for the health checks and the metrics.
+type Console interface {
+	http.Handler
+	// Run does its background work until ctx ends.
+	Run(ctx context.Context)
+}
+
+// Mount gives the node its console. Call it before Run.
+func (n *Node) Mount(console Console) { n.console = console }
 
 // Settings returns those in force, which the caller must not change.
 func (n *Node) Settings() *conf.Settings { return n.peers.Settings() }

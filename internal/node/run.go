@@ -66,6 +66,9 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	loops.Go(func() { n.runSenders(ctx, draining) })
 	loops.Go(func() { n.runCommitters(ctx) })
 	loops.Go(func() { n.runAuditRepository(ctx) })
+	if n.console != nil {
+		loops.Go(func() { n.console.Run(ctx) })
+	}
 	for _, folder := range n.settings.Folders {
 		watcher := &intake.Watcher{
 			Folder: folder, MaxSize: int64(n.settings.DICOM.MaxInstanceSize), Spool: n.spool, Index: n.index,

@@ -16,7 +16,9 @@ const checkTimeout = 3 * time.Second
 // console. These three need no login, so they name what fails and leave the details to the log.
 func (n *Node) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", n.console)
+	if n.console != nil {
+		mux.Handle("/", n.console)
+	}
 	mux.Handle("GET /metrics", n.metrics.Handler(n.gauges))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -1,8 +1,9 @@
 // Package account keeps who may use the console: accounts, their sessions and their API tokens.
-// It stores no secret, only hashes.
+// It stores no password, session or token, only their hashes.
 package account
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -36,13 +37,19 @@ type Account struct {
 	// Provisional means that somebody else has seen the password, so it is good only for choosing another.
 	Provisional bool      `json:"provisional_password"`
 	LastSignIn  time.Time `json:"last_sign_in,omitzero"`
+	// Source is the kind of directory that has the account's password, full name and role. A local account has none.
+	Source string `json:"source,omitempty"`
+	// Left means that the directory no longer gave the account a role, when it was last asked.
+	Left bool `json:"left,omitempty"`
 }
 
-// State is active, invited (with a provisional password) or disabled.
+// State is active, invited (with a provisional password), left or disabled.
 func (a Account) State() string {
 	switch {
 	case a.Disabled:
 		return "disabled"
+	case a.Left:
+		return "left"
 	case a.Provisional:
 		return "invited"
 	}
@@ -100,7 +107,9 @@ func printable(text string) bool {
 func (a *Account) tidy() error {
 	a.Name, a.FullName = foldName(a.Name), oneLine(a.FullName)
 	switch {
-	case !validName.MatchString(a.Name):
+	case a.Source != "" && !validDirectoryName.MatchString(a.Name):
+		return invalid("an account's name has up to 128 letters, digits and . _ @ ' + # -")
+	case a.Source == "" && !validName.MatchString(a.Name):
 		return invalid("an account's name has up to 64 of a-z, 0-9 and . _ @ -, and starts with a letter or a digit")
 	case !slices.Contains(Roles(), a.Role):
 		return invalid("the role must be administrator, reporter or viewer")
@@ -151,7 +160,7 @@ func (s *Store) add(a Account, password string) (Account, error) {
 		if _, err := st.find(a.Name); err == nil {
 			return invalid("there is an account named %s already; choose another name", a.Name)
 		}
-		st.Accounts[a.Name] = entry{a, hash}
+		st.Accounts[a.Name] = entry{Account: a, Hash: hash}
 		return nil
 	})
 }
@@ -160,16 +169,17 @@ func (s *Store) add(a Account, password string) (Account, error) {
 // No account is ever deleted, so a name in the audit log means one person for good.
 // With a version, it refuses if the account has changed since then.
 func (s *Store) Update(a Account, version string) error {
-	if err := a.tidy(); err != nil {
-		return err
-	}
 	return s.change(func(st *state) error {
 		e, err := st.find(a.Name)
 		if err != nil {
 			return err
 		}
-		if err := e.Unchanged(version); err != nil {
+		a.Source = e.Source
+		if err := cmp.Or(a.tidy(), e.Unchanged(version)); err != nil {
 			return err
+		}
+		if e.Source != "" && (a.FullName != e.FullName || a.Role != e.Role) {
+			return invalid("the full name and the role of %s come from the directory; change them there", e.Name)
 		}
 		e.FullName, e.Role, e.Disabled = a.FullName, a.Role, a.Disabled
 		st.Accounts[e.Name] = e
@@ -177,10 +187,10 @@ func (s *Store) Update(a Account, version string) error {
 			st.revokeAll(e.Name)
 		}
 		for _, other := range st.Accounts {
-			if other.Role == Administrator && !other.Disabled {
+			if other.Role == Administrator && !other.Disabled && other.Source == "" { // A directory may be down.
 				return nil
 			}
 		}
-		return invalid("%s is the last administrator; make another one first", e.Name)
+		return invalid("%s is the last administrator with a local account; make another one first", e.Name)
 	})
 }

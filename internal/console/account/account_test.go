@@ -23,7 +23,8 @@ const password, home = "ginger bicycle wíndow", "192.0.2.1"
 func open(t *testing.T) (*Store, func(time.Duration)) {
 	now := time.Now()
 	s := &Store{
-		dir: t.TempDir(), lifetime: Lifetime{30 * time.Minute, 2 * time.Hour}, now: func() time.Time { return now },
+		dir: t.TempDir(), lifetime: Lifetime{30 * time.Minute, 2 * time.Hour, time.Hour},
+		now:  func() time.Time { return now },
 		cost: bcrypt.MinCost,
 	}
 	must.Get(0, s.load())

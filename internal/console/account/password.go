@@ -46,7 +46,7 @@ func (s *Store) verify(name, password, from string) (entry, error) {
 	s.mu.Lock()
 	e, known := s.state.Accounts[name]
 	s.mu.Unlock()
-	if !known {
+	if !known || e.Source != "" {
 		_, _ = s.hash("")
 		return entry{}, ErrDenied
 	}
@@ -109,6 +109,9 @@ func (s *Store) Reset(name string) (password string, err error) {
 		e, err := st.find(name)
 		if err != nil {
 			return err
+		}
+		if e.Source != "" {
+			return invalid("the password of %s is the directory's; reset it there", e.Name)
 		}
 		e.Hash, e.Provisional, e.Disabled = hash, true, false
 		st.Accounts[name] = e

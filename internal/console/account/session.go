@@ -37,18 +37,24 @@ func (s *Store) SignIn(name, password, from string) (a Account, secret string, e
 	return verified.Account, secret, err
 }
 
-func (s *Store) startSession(verified entry, edit func(*state, *entry)) (string, error) {
-	secret := rand.Text()
-	return secret, s.change(func(st *state) error {
+func (s *Store) startSession(verified entry, edit func(*state, *entry)) (secret string, err error) {
+	err = s.change(func(st *state) error {
 		e := st.Accounts[verified.Name]
 		if e.Hash != verified.Hash || e.Disabled { // since it was verified
 			return ErrDenied
 		}
 		edit(st, &e)
-		st.Accounts[e.Name] = e
-		st.Sessions[digest(secret)] = session{e.Name, s.now(), s.now()}
+		secret = st.addSession(e, s.now())
 		return nil
 	})
+	return secret, err
+}
+
+// addSession also stores the account.
+func (st *state) addSession(e entry, now time.Time) (secret string) {
+	secret = rand.Text()
+	st.Accounts[e.Name], st.Sessions[digest(secret)] = e, session{e.Name, now, now}
+	return secret
 }
 
 // Session returns the account that is signed in. Only an active request, not a page that refreshes itself, keeps a
@@ -58,7 +64,7 @@ func (s *Store) Session(secret string, active bool) (Account, bool) {
 	defer s.mu.Unlock()
 	key := digest(secret)
 	open, ok := s.state.Sessions[key]
-	if !ok || s.expired(open) {
+	if !ok || s.expired(open) || !s.vouchedFor(open.Account) {
 		return Account{}, false
 	}
 	if active {

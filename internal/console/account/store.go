@@ -21,8 +21,9 @@ const FirstAccount = "admin"
 
 const storeFile, firstPasswordFile = "accounts.json", "first-password"
 
-// Lifetime says when a session ends: after Idle without use, and after Max in any case.
-type Lifetime struct{ Idle, Max time.Duration }
+// Lifetime says when a session ends: after Idle without use, and after Max in any case. Grace is how long the sessions
+// and tokens of a directory's account work after it was last confirmed.
+type Lifetime struct{ Idle, Max, Grace time.Duration }
 
 // Store is the accounts of one folder. A change is on disk before its method returns.
 type Store struct {
@@ -45,7 +46,8 @@ type state struct {
 
 type entry struct {
 	Account
-	Hash string `json:"password_hash"`
+	Hash string `json:"password_hash"` // empty for a directory's account
+	link
 }
 
 // Open reads the accounts in a folder. If there are none it makes FirstAccount: see FirstPassword.

@@ -73,7 +73,20 @@ func (t *throttle) reset(name, address string) {
 	delete(t.byName, digest(name))
 	if address == "" {
 		clear(t.byAddress)
-	} else if old, ok := t.byAddress[address]; ok {
-		t.byAddress[address] = tally{old.guesses - 1, old.last}
+	}
+	uncount(t.byAddress, address)
+}
+
+// refund takes back a guess that could not be checked.
+func (t *throttle) refund(name, address string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	uncount(t.byName, digest(name))
+	uncount(t.byAddress, address)
+}
+
+func uncount(tallies map[string]tally, key string) {
+	if old, ok := tallies[key]; ok {
+		tallies[key] = tally{old.guesses - 1, old.last}
 	}
 }

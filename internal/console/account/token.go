@@ -101,8 +101,11 @@ func (s *Store) Bearer(secret string) (a Account, t Token, valid bool) {
 }
 
 func (s *Store) lapse(t Token) string {
-	if !t.Expires.IsZero() && !s.now().Before(t.Expires) {
+	switch {
+	case !t.Expires.IsZero() && !s.now().Before(t.Expires):
 		return "expired"
+	case !s.vouchedFor(t.Account):
+		return "suspended"
 	}
 	return ""
 }
