@@ -7,8 +7,8 @@ import (
 
 func TestUnsafeSignInViewerAndAuditSettingsAreRefused(t *testing.T) {
 	const ldap = `sign_in: {ldap: {url: "ldap://dc", base: "dc=a", groups: [{name: "cn=g,dc=a", role: viewer}]}}`
-	const oidc = `sign_in: {oidc: {issuer: "https://id", client_id: c, client_secret: hush, groups: [{name: g, role: viewer}],
-  redirect_url: "https://Node/login/oidc/callback"}}`
+	const oidc = `sign_in: {oidc: {issuer: "https://id", client_id: c, client_secret: hush,
+  groups: [{name: g, role: viewer}], redirect_url: "https://Node/login/oidc/callback"}}`
 	if s := mustLoad(t, t.TempDir(), ldap); !s.SignIn.LDAP.Encrypted() {
 		t.Error("passwords would cross the network without TLS")
 	}

@@ -45,7 +45,11 @@ func (l *loader) checkViewer(v Viewer) error {
 	other, _ := url.Parse(v.Link("b", "b", "b", "b", "b")) // It parses if the first does.
 	switch {
 	case !placeholder.MatchString(v.URL) || notURL == nil && one.String() == "":
-		return l.fault("viewer.url", "has no placeholder, or an unknown one; use some of %s", strings.Join(placeholders, ", "))
+		return l.fault(
+			"viewer.url",
+			"has no placeholder, or an unknown one; use some of %s",
+			strings.Join(placeholders, ", "),
+		)
 	case notURL != nil || slices.Contains([]string{"", "javascript", "vbscript", "data", "blob", "file"}, one.Scheme) ||
 		strings.HasPrefix(one.Scheme, "http") && one.Host == "":
 		return l.fault("viewer.url", "is not a viewer's address; write it in quotes, such as "+

@@ -86,7 +86,8 @@ func TestTheAuditLogSaysWhoSawAPatientUntilTheyAreErased(t *testing.T) {
 	root.get("/audit?from=yesterday").want(http.StatusBadRequest, "is no date")
 
 	rows := must.Get(csv.NewReader(strings.NewReader(root.get("/audit.csv?q=a48202&action=store").text)).ReadAll())
-	if len(rows) != 2 || rows[0][0] != "\uFEFFtime" || !slices.Equal(rows[1][6:9], []string{odalys.name, "'=1+1", "A48202"}) {
+	if len(rows) != 2 || rows[0][0] != "\uFEFFtime" ||
+		!slices.Equal(rows[1][6:9], []string{odalys.name, "'=1+1", "A48202"}) {
 		t.Errorf("the CSV is %q", rows)
 	}
 	s.wantAudited(1, "actor", "root", "action", "export audit")
@@ -96,10 +97,18 @@ func TestTheAuditLogSaysWhoSawAPatientUntilTheyAreErased(t *testing.T) {
 	if s.indexHolds(odalys.id) {
 		t.Error("the index still holds the deleted scan's patient ID")
 	}
-	if _, err := s.erase(erasure.Who{Name: "Odalys Quillfeather"}); err == nil || !strings.Contains(err.Error(), "several") {
+	if _, err := s.erase(
+		erasure.Who{Name: "Odalys Quillfeather"},
+	); err == nil ||
+		!strings.Contains(err.Error(), "several") {
 		t.Fatalf("erasing a name that a deleted scan's patient shares with another gives %v", err)
 	}
-	if receipt := must.Get(s.erase(erasure.Who{PatientID: odalys.id})); !slices.Equal(receipt.FormerScans, []string{job.Scan}) {
+	if receipt := must.Get(
+		s.erase(erasure.Who{PatientID: odalys.id}),
+	); !slices.Equal(
+		receipt.FormerScans,
+		[]string{job.Scan},
+	) {
 		t.Errorf("the receipt is %+v", receipt)
 	}
 	wantFound(0, ways[:5]...)
@@ -220,7 +229,7 @@ func TestTheRepositoryGetsEveryEventThoughItWasDownOrRefusedTheNode(t *testing.T
 	repository := peertest.StartRsyslog(t, address, certificates)
 	s.Await(s.Count("still owed to the repository")+2, "still owed to the repository")
 	if _, metrics := s.Get("/metrics"); !strings.Contains(metrics, fmt.Sprintf("audit_owed_events %d\n", lines)) {
-		t.Errorf("after being refused, the node does not owe all %d events", lines)
+		t.Fatalf("after being refused, the node does not owe all %d events", lines)
 	}
 	s.Stop(syscall.SIGKILL)
 	s.Configure(basics+settings, address, certificates.CAFile, certificates.CertFile, certificates.KeyFile).Start()

@@ -56,8 +56,10 @@ func New(n *node.Node) (node.Console, error) {
 		c.certificate = secure.Certificates[0].Leaf
 	}
 	localFile := c.Node.Dir.Path(api.LocalFile)
-	if c.accounts, err = account.Open(filepath.Dir(localFile),
-		account.Lifetime{Idle: settings.SessionIdle, Max: settings.SessionMax, Grace: c.Node.Settings().SignIn.Grace}); err != nil {
+	lifetime := account.Lifetime{
+		Idle: settings.SessionIdle, Max: settings.SessionMax, Grace: c.Node.Settings().SignIn.Grace,
+	}
+	if c.accounts, err = account.Open(filepath.Dir(localFile), lifetime); err != nil {
 		return nil, err
 	}
 	if err := c.writeLocalToken(localFile, n.HTTPAddress()); err != nil {

@@ -93,8 +93,9 @@ func (c *console) Run(ctx context.Context) {
 	if settings.OIDC != nil {
 		directories[directory.SourceOIDC] = directory.OIDC{Settings: *settings.OIDC}
 	}
-	record := func(a account.Account) { // The audit log reports its own failure.
-		_ = c.Audit.Record(ctx, admin.Actor{Name: "the directory"}, admin.Entry{Action: "account", Detail: "changed " + describe(a)})
+	record := func(a account.Account) {
+		entry := admin.Entry{Action: "account", Detail: "changed " + describe(a)}
+		_ = c.Audit.Record(ctx, admin.Actor{Name: "the directory"}, entry) // It logs a failure.
 	}
 	var errorLog retry.ErrorLog
 	for first := true; first || retry.Sleep(ctx, settings.Recheck); first = false {

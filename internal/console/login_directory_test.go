@@ -23,7 +23,11 @@ import (
 // awaitLeaving waits until a session has ended, and wants a token to have ended with it.
 func (v visitor) awaitLeaving(token string) {
 	v.site.t.Helper()
-	peertest.Eventually(v.site.t, "the session's end", func() bool { return v.get("/account").StatusCode != http.StatusOK })
+	peertest.Eventually(
+		v.site.t,
+		"the session's end",
+		func() bool { return v.get("/account").StatusCode != http.StatusOK },
+	)
 	v.do(get, api.Prefix+"/me", "", "Authorization", "Bearer "+token).want(http.StatusUnauthorized)
 }
 
@@ -57,7 +61,11 @@ func TestADirectoryUserSignsAReportAndLeavesAndALocalAdministratorOutlastsTheDir
 	server.Set(group, "member", namesake)
 	v.awaitLeaving(token)
 	s.wantAudited(3, "action", "failed sign-in")
-	peertest.Eventually(t, "its line in the audit log", func() bool { return len(s.audited("actor", "the directory")) == 1 })
+	peertest.Eventually(
+		t,
+		"its line in the audit log",
+		func() bool { return len(s.audited("actor", "the directory")) == 1 },
+	)
 
 	server.Stop()
 	v.post("/login", "name", "ada", "password", theirs).want(http.StatusBadGateway, "only a local account")

@@ -12,7 +12,11 @@ func TestDirectoriesTheViewerAndTheAuditRepositoryAreCheckedOnceTheyAreSet(t *te
 	certificates, repository, dead := peertest.NewCertificates(t), peertest.FreeAddress(t), peertest.FreeAddress(t)
 	peertest.StartRsyslog(t, repository, certificates)
 	anonymous := &conf.ClientTLS{CA: conf.Path(certificates.CAFile)}
-	known := &conf.ClientTLS{CA: anonymous.CA, Certificate: conf.Path(certificates.CertFile), Key: conf.Path(certificates.KeyFile)}
+	known := &conf.ClientTLS{
+		CA:          anonymous.CA,
+		Certificate: conf.Path(certificates.CertFile),
+		Key:         conf.Path(certificates.KeyFile),
+	}
 	for _, c := range []struct {
 		settings conf.Settings
 		want     []Verdict

@@ -48,7 +48,12 @@ func (d Doctor) auditRepository(ctx context.Context) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
 	return []Finding{
-		Failed.unless("audit", atna.New(d.Settings).Send(ctx, nil), "the repository at %s answers", d.Settings.Audit.Repository),
+		Failed.unless(
+			"audit",
+			atna.New(d.Settings).Send(ctx, nil),
+			"the repository at %s answers",
+			d.Settings.Audit.Repository,
+		),
 	}
 }
 

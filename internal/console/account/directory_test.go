@@ -17,7 +17,14 @@ type answer struct {
 
 func (a answer) Recheck(context.Context, Person) (Person, error) { return a.Person, a.err }
 
-var grace = Person{Source: "ldap", Subject: "1", Reference: "grace", Name: "Grace", FullName: "Dr Grace", Role: Reporter}
+var grace = Person{
+	Source:    "ldap",
+	Subject:   "1",
+	Reference: "grace",
+	Name:      "Grace",
+	FullName:  "Dr Grace",
+	Role:      Reporter,
+}
 
 func admit(t *testing.T, s *Store, p Person) (Account, string) {
 	t.Helper()
@@ -32,7 +39,11 @@ func TestNoNameTakesOverAnAccount(t *testing.T) {
 		{"ldap", "1", "ADA", "ada-2"}, {"oidc", "1", "ada", "ada-3"}, {"ldap", "2", "ada", "ada-4"},
 		{"ldap", "1", "admin", "ada-2"}, {"ldap", "3", "Jürgen.O'Brien", "jürgen.o'brien"},
 	} {
-		if a, _ := admit(t, s, Person{Source: c.source, Subject: c.subject, Name: c.name, Role: Administrator}); a.Name != c.want {
+		if a, _ := admit(
+			t,
+			s,
+			Person{Source: c.source, Subject: c.subject, Name: c.name, Role: Administrator},
+		); a.Name != c.want {
 			t.Errorf("%+v gets the account %s", c, a.Name)
 		}
 	}

@@ -64,9 +64,10 @@ func TestLDAP(t *testing.T) {
 	if again := must.Get(directory.Recheck(ctx, first)); again != first || first.FullName != "Dr Ada Okafor" {
 		t.Errorf("%+v becomes %+v", first, again)
 	}
+	misnamed := &conf.ClientTLS{CA: settings.TLS.CA, ServerName: "other"}
 	for cause, change := range map[string]func(*conf.LDAP){
 		"unknown authority": func(s *conf.LDAP) { s.TLS = &conf.ClientTLS{} },
-		"not other":         func(s *conf.LDAP) { s.URL, s.TLS = server.LDAPS, &conf.ClientTLS{CA: s.TLS.CA, ServerName: "other"} },
+		"not other":         func(s *conf.LDAP) { s.URL, s.TLS = server.LDAPS, misnamed },
 		"own login":         func(s *conf.LDAP) { s.Password = "a wrong secret" },
 		"correct base":      func(s *conf.LDAP) { s.Base = "ou=none," + s.Base },
 		"no such group":     func(s *conf.LDAP) { s.Groups = []conf.Group{{Name: group("none")}} },
