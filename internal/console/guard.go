@@ -1,20 +1,28 @@
 package console
 
 import (
+	"cmp"
 	"crypto/subtle"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"dentinel/internal/console/account"
+	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 )
 
 const (
 	sessionCookie = "dentinel_session"
 	largestBody   = 256 << 10
+
+	// unknownAccount is the audit log's name for whoever has failed to sign in as nobody. No account can have it.
+	unknownAccount = "unknown account"
 
 	// pollHeader marks a request that a page makes by itself, which does not keep a session alive.
 	pollHeader = "Dentinel-Poll"
@@ -89,7 +97,7 @@ func (c *console) admit(r *request, access access) error {
 		return errNewPassword
 	case !access.admits(r.user.Role):
 		if r.Method != get {
-			c.audit(r, "denied", r.Pattern)
+			c.audit(r, audit.Denied, r.Pattern)
 		}
 		return refuse(http.StatusForbidden, "this needs the role %s, and yours is %s", join(access, " or "), r.user.Role)
 	}
@@ -108,8 +116,7 @@ func (c *console) identify(r *request) (known bool) {
 			r.user = commandLine
 			return true
 		}
-		r.user, known = c.accounts.Bearer(token)
-		return known
+		return c.identifyToken(r, token)
 	}
 	cookie, err := r.Cookie(sessionCookie)
 	if err != nil {
@@ -121,15 +128,41 @@ func (c *console) identify(r *request) (known bool) {
 	return known
 }
 
-// setSession with "" removes the cookie. Lax lets a link from a practice system open a study.
-func (r *request) setSession(secret string) {
-	cookie := &http.Cookie{
-		Name: sessionCookie, Value: secret, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"), // A proxy may do the TLS.
+func (c *console) identifyToken(r *request, secret string) bool {
+	user, token, valid := c.accounts.Bearer(secret)
+	entry := admin.Entry{Action: audit.FailedToken}
+	if token.ID != "" {
+		entry.Detail = fmt.Sprintf("%s for %q", token.ID, token.Purpose)
 	}
-	if secret == "" {
+	if valid {
+		r.user, entry.Action = user, audit.UseToken
+	}
+	by := admin.Actor{Name: cmp.Or(token.Account, unknownAccount), Address: r.from()}
+	_ = c.Audit.Record(r.Context(), by, entry) // It logs a failure, and a full disk must not lock the API.
+	return valid
+}
+
+// setSession with "" removes the cookie.
+func (r *request) setSession(secret string) {
+	r.setCookie(sessionCookie, secret, "/", 0)
+	r.session = secret
+}
+
+// setCookie with no value removes one, and with no life sets one until the browser closes. Lax lets a link from a
+// practice system open a study, and a provider send a browser back.
+func (r *request) setCookie(name, value, path string, life time.Duration) {
+	cookie := &http.Cookie{
+		Name: name, Value: value, Path: path, MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.isSecure(),
+	}
+	if value == "" {
 		cookie.MaxAge = -1
 	}
 	http.SetCookie(r.w, cookie)
-	r.session = secret
+}
+
+// isSecure also holds where a proxy does the TLS. A browser on its way to or from a provider sends no Origin.
+func (r *request) isSecure() bool {
+	return r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://") ||
+		strings.HasPrefix(r.URL.Path, oidcPath) && strings.HasPrefix(r.console.oidcLink(""), "https://")
 }

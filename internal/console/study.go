@@ -3,11 +3,14 @@ package console
 import (
 	"errors"
 	"fmt"
+	"html/template"
 	"slices"
 
+	"dentinel/conf"
 	"dentinel/internal/bank"
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/results/analyze"
 	"dentinel/pipeline/evidence"
 	"dentinel/pipeline/report"
@@ -18,6 +21,7 @@ type studyView struct {
 	Destinations []string // to which results can be sent again
 	Downloads    []download
 	Amender      string // who last changed an amendment that is not signed
+	Viewer       conf.Viewer
 
 	Evidence   *evidenceView // nil without an analysis
 	Rewriting  *report.Rewriting
@@ -29,6 +33,11 @@ type studyView struct {
 // Edition changes when the page must be reloaded, because refreshing its live parts would not show the change.
 func (v studyView) Edition() string {
 	return fmt.Sprint(v.ID, len(v.Files), v.State == admin.Retracted)
+}
+
+// ViewerLink may have a desktop program's scheme, which the settings' check has let pass.
+func (v studyView) ViewerLink() template.URL {
+	return template.URL(v.Viewer.Link(v.StudyUID, v.SeriesUID, v.Accession, v.Patient.ID, v.Patient.Issuer))
 }
 
 // Correction is what the form for correcting the identity starts with.
@@ -54,7 +63,12 @@ func (c *console) viewDetail(r *request) (admin.Detail, error) {
 	if err != nil {
 		return detail, err
 	}
-	return detail, c.auditAccess(r, "view", detail.Job, "")
+	if detail.Conflict != nil {
+		if err := c.auditAccess(r, audit.View, *detail.Conflict, "beside a scan with the same images"); err != nil {
+			return detail, err
+		}
+	}
+	return detail, c.auditAccess(r, audit.View, detail.Job, "")
 }
 
 func (c *console) studyPage(r *request) error {
@@ -62,7 +76,7 @@ func (c *console) studyPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	view := studyView{Detail: detail, Downloads: downloadsOf(detail)}
+	view := studyView{Detail: detail, Downloads: downloadsOf(detail), Viewer: c.Node.Settings().Viewer}
 	for _, d := range c.Peers.Destinations() {
 		if d.Serves(detail.Sender) {
 			view.Destinations = append(view.Destinations, d.Name)

@@ -16,7 +16,9 @@ const checkTimeout = 3 * time.Second
 // console. These three need no login, so they name what fails and leave the details to the log.
 func (n *Node) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", n.console)
+	if n.console != nil {
+		mux.Handle("/", n.console)
+	}
 	mux.Handle("GET /metrics", n.metrics.Handler(n.gauges))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -59,7 +61,8 @@ func (n *Node) gauges(ctx context.Context) (g metrics.Gauges, err error) {
 	g = metrics.Gauges{
 		Ready: status.Problem == "", Paused: status.Paused, Reloaded: !n.reloadFailed.Load(),
 		Associations: status.Associations, DiskFree: status.DiskFree, DiskReserve: status.DiskReserve,
-		Scans: map[string]int{}, Contacts: map[string]time.Time{}, Owed: map[string]metrics.Owed{},
+		AuditOwed: status.AuditOwed,
+		Scans:     map[string]int{}, Contacts: map[string]time.Time{}, Owed: map[string]metrics.Owed{},
 	}
 	for state, count := range status.Scans {
 		g.Scans[string(state)] = count
