@@ -38,7 +38,7 @@ func (l *loader) check(s *Settings) error {
 	}
 	return cmp.Or(l.checkPeers(s), l.checkHTTP(&s.HTTP), l.checkNATS(s), l.checkRewriter(s.Rewriter),
 		l.checkInstitution(s.Results.Institution), l.checkLogo(s.Results),
-		l.checkAudit(s.Audit), l.checkSignIn(s), l.checkViewer(s.Viewer))
+		l.checkAudit(s.Audit), l.checkSignIn(s), l.checkViewer(s.Viewer), l.checkHL7(s.HL7))
 }
 
 func (l *loader) checkPeers(s *Settings) error {
@@ -125,8 +125,13 @@ func (l *loader) checkPeer(key string, address Address, tls *ClientTLS) error {
 
 func (l *loader) checkRoute(key string, d *Destination) error {
 	switch {
+	case d.HL7 != "":
+		return l.checkRIS(key, d)
 	case (d.Address == "") == (d.URL == ""):
-		return l.fault(key, "needs one way to be reached; give either ae_title and address, or a DICOMweb url")
+		return l.fault(key,
+			"needs one way to be reached; give either ae_title and address, or a DICOMweb url, or an hl7 address")
+	case d.Application+d.Facility+d.CharacterSet != "":
+		return l.fault(key, "has an application, a facility or a character set, which only a RIS uses; remove those")
 	case d.URL != "":
 		if err := l.checkWeb(key, d); err != nil {
 			return err

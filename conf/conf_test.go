@@ -114,7 +114,7 @@ func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	}
 	all.DICOM.TLS, all.Folders, all.NATS = nil, nil, NATS{Replicas: all.NATS.Replicas, Lease: all.NATS.Lease}
 	all.HTTP.TLS, all.HTTP.Hosts, all.Results.Institution, all.Bank.Dir = nil, nil, "", ""
-	all.Results.Logo = ""
+	all.Results.Logo, all.HL7 = "", HL7{CharacterSet: all.HL7.CharacterSet}
 	all.Audit, all.Viewer, all.SignIn.LDAP, all.SignIn.OIDC = Audit{}, defaults.Viewer, nil, nil
 	all.Rewriter = Rewriter{Timeout: all.Rewriter.Timeout}
 	all.Analysis.Runtime, all.Analysis.Bundle, all.Analysis.Assert = "", "", nil

@@ -113,6 +113,31 @@ destinations:
   #  url: https://cloud.example.org/dicom-web
   #  token: change-me
 
+  # Example: a RIS, which gets each report as an HL7 message. It takes release, modalities and tls too.
+  #- name: ris
+  #  hl7: "10.0.0.9:2575"
+  #  # The default is the text alone.
+  #  send: [text_sr, pdf]
+  #  # What it wants to be called, in MSH-5 and MSH-6. By default both are empty.
+  #  application: RIS
+  #  facility: HARBOUR
+  #  # The default is utf-8.
+  #  character_set: iso-8859-1
+
+#hl7:
+#  # Example: what the node calls its site, in MSH-4. Its application is its AE title.
+#  facility: HARBOUR
+#  # Example: the assigning authority of the patient IDs that scans have without an issuer.
+#  issuer: HARBOUR
+#  # Example: take patient updates and merges (ADT A08 and A40) on this port, from these hosts alone. Each is an
+#  # address, a name or a CIDR range. By default the node does not listen.
+#  listen: "0.0.0.0:2575"
+#  hosts: [10.0.0.9]
+#  # Example: as for dicom.
+#  tls: {certificate: node.pem, key: node.key, client_ca: ca.pem}
+#  # For an incoming message that names none: utf-8 or iso-8859-1.
+#  character_set: utf-8
+
 # After a failure, the pause before the next try starts at retry_after and doubles up to retry_max.
 #delivery:
 #  retry_after: 2s

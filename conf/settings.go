@@ -18,6 +18,7 @@ type Settings struct {
 	Modalities   []Modality    `key:"modalities"`
 	Folders      []Folder      `key:"folders"`
 	Destinations []Destination `key:"destinations"`
+	HL7          HL7           `key:"hl7"`
 	Delivery     Delivery      `key:"delivery"`
 	Analysis     Analysis      `key:"analysis"`
 	Results      Results       `key:"results"`
@@ -78,7 +79,7 @@ type Folder struct {
 	Scanner
 }
 
-// Destination is a peer that gets results: by C-STORE at Address, or by STOW-RS at URL.
+// Destination is a peer that gets results: by C-STORE at Address, by STOW-RS at URL, or as a RIS at HL7.
 type Destination struct {
 	Name       string     `key:"name" json:"name,omitzero" required:"true"`
 	AETitle    AETitle    `key:"ae_title" json:"ae_title,omitzero"`
@@ -94,6 +95,12 @@ type Destination struct {
 	Release    string     `key:"release" json:"release,omitzero" default:"auto" oneof:"auto,after_review"`
 	// RejectReplaced has each replaced revision withdrawn by a rejection note, and hidden from queries.
 	RejectReplaced bool `key:"reject_replaced" json:"reject_replaced,omitzero" default:"false"`
+
+	HL7 Address `key:"hl7" json:"hl7,omitzero"`
+	// These apply to a RIS alone. They fill MSH-5, MSH-6 and MSH-18, and an empty character set is UTF-8.
+	Application  string `key:"application" json:"application,omitzero"`
+	Facility     string `key:"facility" json:"facility,omitzero"`
+	CharacterSet string `key:"character_set" json:"character_set,omitzero" oneof:"utf-8,iso-8859-1"`
 }
 
 // Source is the kind of object, in Destination.Send, that stands for the scan itself.
@@ -104,6 +111,9 @@ const AfterReview = "after_review"
 
 // Place says where the destination is, without a URL's query, which may hold a secret.
 func (d Destination) Place() string {
+	if d.HL7 != "" {
+		return "the RIS at " + string(d.HL7)
+	}
 	if d.URL != "" {
 		root, _, _ := strings.Cut(d.URL, "?")
 		return root

@@ -21,6 +21,11 @@ func (s *Settings) Warnings() (all []string) {
 			warn(`%s cannot reach dicom.listen from another machine; set it to "0.0.0.0:%s"`, s.Modalities[i].AETitle, port)
 		}
 	}
+	if host, port, _ := net.SplitHostPort(string(s.HL7.Listen)); Host(host).loopback() {
+		if i := slices.IndexFunc(s.HL7.Hosts, func(h string) bool { return !Host(h).loopback() }); i >= 0 {
+			warn(`%s cannot reach hl7.listen from another machine; set it to "0.0.0.0:%s"`, s.HL7.Hosts[i], port)
+		}
+	}
 	if host, _, _ := net.SplitHostPort(string(s.HTTP.Listen)); !Host(host).loopback() && s.HTTP.TLS == nil {
 		warn("other machines can reach the console without TLS; set http.tls, or put a proxy that has it in front")
 	}

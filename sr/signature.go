@@ -22,8 +22,6 @@ var (
 	contributionDescription         = dicom.Define(0x0018A003, "ST", "ContributionDescription")
 	verifyingOrganization           = dicom.Define(0x0040A027, "LO", "VerifyingOrganization")
 	verificationDateTime            = dicom.Define(0x0040A030, "DT", "VerificationDateTime")
-	verifyingObserverSequence       = dicom.Define(0x0040A073, "SQ", "VerifyingObserverSequence")
-	verifyingObserverName           = dicom.Define(0x0040A075, "PN", "VerifyingObserverName")
 	verifyingObserverIdentification = dicom.Define(0x0040A088, "SQ", "VerifyingObserverIdentificationCodeSequence")
 	personName                      = dicom.Define(0x0040A123, "PN", "PersonName")
 )
@@ -63,8 +61,8 @@ func (s *resultSet) organization() string {
 
 // verify makes a report final.
 func (s *resultSet) verify(r result) {
-	r.Set(dicom.PreliminaryFlag, "FINAL").SetItems(verifyingObserverSequence, dicom.New().
-		Set(verifyingObserverName, s.signer()).Set(verifyingObserverIdentification).
+	r.Set(dicom.PreliminaryFlag, "FINAL").SetItems(dicom.VerifyingObserverSequence, dicom.New().
+		Set(dicom.VerifyingObserverName, s.signer()).Set(verifyingObserverIdentification).
 		Set(verifyingOrganization, s.organization()).Set(verificationDateTime, s.signedAt()))
 }
 

@@ -37,7 +37,7 @@ func TestSignedObjectsAreValidAndNameObserverAndPredecessor(t *testing.T) {
 			t.Errorf("%s is not VERIFIED", object.Kind)
 		}
 		if strings.HasSuffix(string(object.Kind), "sr") &&
-			(d.String(dicom.PreliminaryFlag) != "FINAL" || !mentions(d, verifyingObserverName, "Zoë Lee 山田^")) {
+			(d.String(dicom.PreliminaryFlag) != "FINAL" || !mentions(d, dicom.VerifyingObserverName, "Zoë Lee 山田^")) {
 			t.Errorf("%s is not final", object.Kind)
 		}
 	}

@@ -181,6 +181,8 @@ var (
 	ConceptNameCodeSequence                   = Define(0x0040A043, "SQ", "ConceptNameCodeSequence")
 	ContinuityOfContent                       = Define(0x0040A050, "CS", "ContinuityOfContent")
 	UID                                       = Define(0x0040A124, "UI", "UID")
+	VerifyingObserverSequence                 = Define(0x0040A073, "SQ", "VerifyingObserverSequence")
+	VerifyingObserverName                     = Define(0x0040A075, "PN", "VerifyingObserverName")
 	TextValue                                 = Define(0x0040A160, "UT", "TextValue")
 	ConceptCodeSequence                       = Define(0x0040A168, "SQ", "ConceptCodeSequence")
 	PurposeOfReferenceCodeSequence            = Define(0x0040A170, "SQ", "PurposeOfReferenceCodeSequence")

@@ -49,7 +49,8 @@ func (i Identity) Apply(header *dicom.Dataset) *dicom.Dataset {
 	set(dicom.IssuerOfPatientID, i.Issuer, dicom.IssuerOfPatientIDQualifiersSequence)
 	set(dicom.PatientBirthDate, i.BirthDate, dicom.PatientAge)
 	set(dicom.PatientSex, i.Sex)
-	set(dicom.AccessionNumber, i.Accession, dicom.IssuerOfAccessionNumberSequence, dicom.RequestAttributesSequence)
+	set(dicom.AccessionNumber, i.Accession, dicom.IssuerOfAccessionNumberSequence, dicom.RequestAttributesSequence,
+		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest, dicom.RequestedProcedureID)
 	return d
 }
 
@@ -112,6 +113,19 @@ func (i Identity) Corrects(other Identity) bool {
 	adds := func(a, b string) bool { return b == "" && a != "" }
 	return i.Contradicts(other) || adds(i.Name, other.Name) || adds(i.BirthDate, other.BirthDate) ||
 		adds(i.Accession, other.Accession)
+}
+
+// Changes reports whether results would read differently under i than under another identity. The letter case of a
+// name does not count, nor that the other has it in further scripts.
+func (i Identity) Changes(other Identity) bool {
+	i, other = i.Tidy(), other.Tidy()
+	bare := func(name string) string { return norm.NFC.String(strings.TrimRight(name, "^= ")) }
+	if slices.ContainsFunc(append(strings.Split(other.Name, "="), other.Name), func(name string) bool {
+		return strings.EqualFold(bare(name), bare(i.Name))
+	}) {
+		i.Name = other.Name
+	}
+	return i != other
 }
 
 // Or fills the empty values from another identity.

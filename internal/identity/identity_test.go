@@ -59,3 +59,25 @@ func TestWhatAPersonTypesIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAChangeThatReadersWouldSeeCounts(t *testing.T) {
+	was := Identity{Name: "Müller^Anna^^=ミュラー^アンナ", ID: "1", BirthDate: "1971.03.09"}
+	for name, changes := range map[string]bool{
+		"MÜLLER^ANNA": false, "Mu\u0308ller^Anna^": false, "ミュラー^アンナ": false, was.Name: false,
+		"Muller^Anna": true, "Anna^Müller": true, "Müller^Anna^Lena": true,
+	} {
+		if (Identity{Name: name, ID: "1", BirthDate: "19710309"}).Changes(was) != changes {
+			t.Errorf("%s: want %v", name, changes)
+		}
+	}
+}
+
+func TestAnotherAccessionNumberDropsTheOldOrdersNumbers(t *testing.T) {
+	header := dicom.New().Set(dicom.AccessionNumber, "A1").Set(dicom.FillerOrderNumberImagingServiceRequest, "F1")
+	for accession, want := range map[string]string{"A1": "F1", "A2": ""} {
+		got := Identity{ID: "2", Accession: accession}.Apply(header).String(dicom.FillerOrderNumberImagingServiceRequest)
+		if got != want {
+			t.Errorf("under %s the order's number is %q", accession, got)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"dentinel/internal/node/hl7"
 	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/index"
 )
@@ -98,7 +99,7 @@ func eventOf(e index.Entry) event {
 		return event{id: instancesTransferred, action: "C", actor: source, node: destination}
 	case audit.Retrieve, audit.Deliver:
 		return event{id: instancesTransferred, action: "R", actor: destination, node: source}
-	case audit.View, audit.Search, audit.Query, "find patient":
+	case audit.View, audit.Search, audit.Query, audit.Fetch, "find patient":
 		if e.Scan != "" {
 			return event{id: instancesAccessed, action: "R"}
 		}
@@ -187,15 +188,12 @@ func (r Repository) participants(e index.Entry, coded event) []activeParticipant
 	return all
 }
 
-// hl7Text keeps HL7's delimiters text within a patient's identifier, which has the data type CX.
-var hl7Text = strings.NewReplacer(`\`, `\E\`, "^", `\S\`, "&", `\T\`, "~", `\R\`, "|", `\F\`)
-
 func (r Repository) objects(e index.Entry, coded event, own code) []participantObject {
 	const person, system = 1, 2                          // types
 	const ofPatient, report, securityResource = 1, 3, 13 // roles
-	id := hl7Text.Replace(cmp.Or(e.PatientID, unknown))
+	id := hl7.Escape(cmp.Or(e.PatientID, unknown))
 	if e.Issuer != "" {
-		id += "^^^" + hl7Text.Replace(e.Issuer)
+		id += "^^^" + hl7.Escape(e.Issuer)
 	}
 	patient := participantObject{id, person, ofPatient, code{"2", "RFC-3881", "Patient Number"}, new(""), ""}
 	switch {
