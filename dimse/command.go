@@ -51,6 +51,7 @@ const (
 	noDataSet      = 0x0101
 	withDataSet    = 0x0001
 	priorityMedium = 0
+	priorityLow    = 2
 	maxCommandSize = 64 << 10
 )
 

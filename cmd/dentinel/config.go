@@ -100,6 +100,10 @@ func describeSettings(s *conf.Settings) []string {
 			when(d.Modalities != nil, fmt.Sprintf(" of %q", d.Modalities)),
 			when(d.Release == conf.AfterReview, ", once signed")))
 	}
+	if h := s.HL7; h.Listen != "" {
+		rows = append(rows, fmt.Sprintf("ADT\ton %s%s, from %s", h.Listen, when(h.TLS != nil, ", TLS"),
+			strings.Join(h.Hosts, ", ")))
+	}
 	if ldap := s.SignIn.LDAP; ldap != nil {
 		rows = append(rows, describeGroups(ldap.URL+when(!ldap.Encrypted(), ", without TLS"), ldap.Groups)...)
 	}

@@ -54,6 +54,7 @@ For a node on another machine, set DENTINEL_URL and DENTINEL_TOKEN.`,
 		admin.Resend:    "Send a scan's results to its destinations again",
 
 		admin.ConfirmIdentity: "Confirm that a scan is its patient's, whatever a copy of it says",
+		admin.SkipMessage:     "Give up on the message that a RIS does not take, so that later ones can go",
 	} {
 		g.add(string(action)+" ID", short, func(ctx context.Context, c *api.Client, args []string) (any, []string, error) {
 			job, err := c.Act(ctx, args[0], action)

@@ -58,8 +58,8 @@ func run(ctx context.Context) int {
 	}
 	group("Set up and run", serveCommand(), workerCommand(), configCommand(), doctorCommand(), echoCommand(),
 		sendCommand(), demoCommand(), versionCommand())
-	group("Manage a node", jobsCommand(), accountsCommand(), patientCommand(), backupCommand(), restoreCommand(),
-		signedCommand())
+	group("Manage a node", jobsCommand(), fetchCommand(), accountsCommand(), patientCommand(), backupCommand(),
+		restoreCommand(), signedCommand())
 	group("Work on files", analyzeCommand(), analyzeJobCommand(), phantomCommand(), reportCommand(), recordCommand())
 	group("Models and banks", modelsCommand(), evalCommand(), datasetCommand(), bankCommand())
 

@@ -116,7 +116,7 @@ func decoded[T any](text string) (value T) {
 
 func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	t.Parallel()
-	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{})
+	pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{Settings: map[string]any{"DicomAlwaysAllowFind": true}})
 	s := newSite(t, "")
 	root, reporter := s.staff("root", account.Administrator).token(), s.staff("ada", account.Reporter).token()
 	tour := newTour(s)
@@ -156,6 +156,14 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	s.await(odalys, admin.Delivered)
 	has(tour.call("GET /modalities", ""), "last_contact")
 	tour.call("POST /jobs/{id}/resend", `{"destination": "main pacs"}`, job.ID)
+	ris := peertest.StartRIS(t, "", nil)
+	ris.Answer("AR")
+	tour.call("PUT /destinations/{name}", fmt.Sprintf(`{"hl7": %q, "character_set": "iso-8859-1"}`, ris.Address), "ris")
+	tour.call("POST /jobs/{id}/resend", `{"destination": "ris"}`, job.ID)
+	s.awaitSkippable(job.Scan)
+	tour.call("POST /jobs/{id}/skip-message", "", job.ID)
+	tour.call("DELETE /destinations/{name}", "", "ris")
+	tour.call("POST /destinations/{name}/abandon", "", "ris")
 	has(tour.call("POST /jobs/{id}/reanalyze", "", job.ID), job.Scan)
 	job = s.await(odalys, admin.Delivered)
 	has(tour.call("GET /jobs?q=odalys&state=delivered&limit=1", ""), `"revision":2`, `"total":1`)
@@ -201,6 +209,10 @@ func TestEveryOperationDoesAsDocumented(t *testing.T) {
 	peertest.Eventually(t, "the association's end", func() bool {
 		return len(must.Get(s.Job(t.Context(), arriving.Scan)).Actions) > 0
 	})
+	putInto(t, pacs, scan{"Short^Sam", "S3", 3, 1}, "20260105", "CBCT", "CT")
+	has(tour.call("POST /fetches", `{"destination": "main pacs", "from": "2026-01-01"}`), `"fetch":1`, "Short^Sam")
+	has(tour.call("GET /fetches", ""), `"waiting":1`)
+	tour.call("POST /fetches/{id}/cancel", "", "1")
 	tour.call("POST /jobs/{id}/complete", "", arriving.Scan)
 
 	if len(tour.unvisited) > 0 {

@@ -180,5 +180,5 @@ func unwrapPDF(object io.Reader) (io.ReadSeeker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bytes.NewReader(bytes.TrimSuffix(file.Bytes(dicom.EncapsulatedDocument), []byte{0})), nil
+	return bytes.NewReader(dicom.Document(file.Dataset)), nil
 }

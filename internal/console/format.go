@@ -31,6 +31,7 @@ var functions = template.FuncMap{
 	"capital":  func(text any) string { return capital(fmt.Sprint(text)) },
 	"sentence": sentence,
 	"patient":  func(p admin.Patient) string { return cmp.Or(picture.PersonName(p.Name), "No name") },
+	"person":   picture.PersonName,
 	"date":     picture.Date,
 	"age":      age,
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },

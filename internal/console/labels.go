@@ -14,7 +14,7 @@ import (
 var labels = map[string]string{
 	"name": "“Name”", "ae_title": "“AE title”", "url": "“URL”", "send": "“What it gets”",
 	"modalities.host": "“Allowed from”", "modalities.address": "“Its own address”",
-	"destinations.host": "“May query from”", "destinations.address": "“Address”",
+	"destinations.host": "“May query from”", "destinations.address": "“Address”", "hl7": "“Address”",
 	"destinations.modalities": "a destination's “Only scans from”", "release": "“When it gets results”",
 	"slice_direction": "“Slice direction”", "character_set": "“Character set”",
 	"tls": "“TLS”", "tls.ca": "“Its authority”", "tls.server_name": "“Name in its certificate”",

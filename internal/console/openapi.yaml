@@ -157,6 +157,16 @@ paths:
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/skip-message:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: skipMessage
+      summary: Give up on the message that a RIS does not take, so that the study's later ones can go
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /jobs/{id}/correct-identity:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
@@ -236,6 +246,34 @@ paths:
       x-roles: [administrator]
       responses:
         "200": {description: Done, content: {application/zip: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /fetches:
+    get:
+      operationId: listFetches
+      summary: The fetches that are under way and the last 20, newest first
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Fetch"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: startFetch
+      summary: Find CT studies in a destination, and retrieve those that the node lacks; 502 if it cannot be searched
+      tags: [jobs]
+      x-roles: [administrator]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FetchRequest"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Found"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /fetches/{id}/cancel:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      operationId: cancelFetch
+      summary: End a fetch; what has come stays
+      tags: [jobs]
+      x-roles: [administrator]
+      responses:
+        "204": {description: Done}
         default: {$ref: "#/components/responses/Error"}
   /modalities:
     get:
@@ -536,7 +574,7 @@ components:
             deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
             copies: {type: array, items: {$ref: "#/components/schemas/Copy"}}
             timeline: {type: array, items: {$ref: "#/components/schemas/Event"}}
-            actions: {type: array, items: {type: string, enum: [complete, release, retry, reanalyze, resend, sign, retract, delete, confirm-identity, correct-identity]}, description: "What applies now"}
+            actions: {type: array, items: {type: string, enum: [complete, release, retry, reanalyze, resend, sign, retract, delete, confirm-identity, correct-identity, skip-message]}, description: "What applies now"}
     File:
       type: object
       required: [name, size]
@@ -581,6 +619,7 @@ components:
       properties:
         ae_title: {type: string}
         address: {type: string}
+        hl7_address: {type: string, description: "Where the node listens for ADT messages"}
         started: {type: string, format: date-time}
         problem: {type: string, description: "Why the node is not ready"}
         paused: {type: boolean}
@@ -638,8 +677,59 @@ components:
         modalities: {type: array, items: {type: string}}
         release: {type: string, enum: [auto, after_review]}
         reject_replaced: {type: boolean}
+        hl7: {type: string, description: "The host and port of a RIS"}
+        application: {type: string}
+        facility: {type: string}
+        character_set: {type: string, enum: [utf-8, iso-8859-1]}
         origin: {type: string, enum: [file, console]}
         has_secret: {type: boolean}
+    FetchRequest:
+      description: It needs at least one key to search by, and each that is given must match.
+      type: object
+      required: [destination]
+      properties:
+        destination: {type: string}
+        from: {type: string, format: date}
+        to: {type: string, format: date}
+        accession: {type: string}
+        patient_id: {type: string}
+        description: {type: string, description: "A part of the study's, whatever its case and accents"}
+        dry_run: {type: boolean}
+        deliver: {type: boolean, description: "Without it, the results stay on the node"}
+    Found:
+      type: object
+      required: [studies]
+      properties:
+        fetch: {type: integer, description: "Absent for a dry run, and if there is nothing to retrieve"}
+        studies: {type: array, items: {$ref: "#/components/schemas/FoundStudy"}}
+    FoundStudy:
+      type: object
+      required: [study_uid, patient_name, patient_id, on_node]
+      properties:
+        study_uid: {type: string}
+        study_date: {type: string}
+        patient_name: {type: string}
+        patient_id: {type: string}
+        accession: {type: string}
+        description: {type: string}
+        on_node: {type: boolean}
+    Fetch:
+      description: The five counts are of its studies. It has ended when none is waiting.
+      type: object
+      required: [id, destination, deliver, by, created, waiting, fetched, skipped, failed, cancelled]
+      properties:
+        id: {type: integer}
+        destination: {type: string}
+        deliver: {type: boolean}
+        by: {type: string}
+        created: {type: string, format: date-time}
+        waiting: {type: integer}
+        fetched: {type: integer}
+        skipped: {type: integer}
+        failed: {type: integer}
+        cancelled: {type: integer}
+        doing: {type: string, description: "What it is doing or waiting for"}
+        failures: {type: array, description: "The first 20", items: {type: object, properties: {study_uid: {type: string}, reason: {type: string}}}}
     Rejection:
       type: object
       required: [calling_ae, called_ae, host, reason, count, last, allowable]

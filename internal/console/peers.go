@@ -119,6 +119,7 @@ func (c *console) saveModalityFromPage(r *request) error {
 type destinationForm struct {
 	admin.Destination
 	New bool
+	RIS bool // It has a form of its own, since it shares few fields with a PACS.
 	// Retype is set while a password or a token has to be typed again, since no page ever holds one.
 	Retype bool
 }
@@ -146,15 +147,17 @@ func (c *console) findDestination(name string) (admin.Destination, error) {
 
 func (c *console) destinationPage(r *request) error {
 	if r.field("name") == "" {
-		form := destinationForm{New: true}
-		form.Send = sendSetting("default")
+		form := destinationForm{New: true, RIS: r.checked("ris")}
+		if !form.RIS {
+			form.Send = sendSetting("default")
+		}
 		return r.show("destination", destinationWith(form))
 	}
 	d, err := c.findDestination(r.field("name"))
 	if err != nil {
 		return err
 	}
-	return r.show("destination", destinationWith(destinationForm{Destination: d}))
+	return r.show("destination", destinationWith(destinationForm{Destination: d, RIS: d.HL7 != ""}))
 }
 
 func (c *console) saveDestinationFromPage(r *request) error {
@@ -165,6 +168,8 @@ func (c *console) saveDestinationFromPage(r *request) error {
 		TLS:        r.tlsForm(),
 		Send:       append([]string{}, r.PostForm["send"]...), // Nil would stand for the default.
 		Modalities: lines(r.field("modalities")), Release: r.field("release"), RejectReplaced: r.checked("reject_replaced"),
+		HL7: conf.Address(r.field("hl7")), Application: r.field("application"), Facility: r.field("facility"),
+		CharacterSet: r.field("character_set"),
 	}
 	old, absent := c.findDestination(d.Name)
 	typed := d.Password != "" || d.Token != ""
@@ -173,6 +178,8 @@ func (c *console) saveDestinationFromPage(r *request) error {
 	switch {
 	case absent == nil && r.checked("new"):
 		err = invalid("there is a destination %s already; edit that one, or choose another name", d.Name)
+	case r.checked("ris") && d.HL7 == "":
+		err = invalid("give the address of the RIS, such as 10.0.0.9:2575")
 	case len(d.Send) == 0 && d.URL != "":
 		err = invalid("a DICOMweb server cannot query this node, so tick at least one thing to send")
 	case lacking && !r.checked("without_secret"):
@@ -183,7 +190,8 @@ func (c *console) saveDestinationFromPage(r *request) error {
 	}
 	if err != nil {
 		filled := admin.Destination{Destination: d, HasSecret: old.HasSecret, Version: r.field("version")}
-		return r.showAgain("destination", destinationWith(destinationForm{filled, r.checked("new"), typed || lacking}), err)
+		form := destinationForm{filled, r.checked("new"), r.checked("ris"), typed || lacking}
+		return r.showAgain("destination", destinationWith(form), err)
 	}
 	return r.finish("/peers", "saved "+d.Name+". Try its Echo button", nil)
 }

@@ -29,6 +29,7 @@ var actionAccess = map[admin.Action]access{
 	admin.Retry: staff, admin.Resend: staff, admin.Retract: staff,
 	admin.Complete: administrators, admin.Release: administrators, admin.Reanalyze: administrators,
 	admin.Delete: administrators, admin.ConfirmIdentity: administrators, admin.CorrectIdentity: administrators,
+	admin.SkipMessage: administrators,
 }
 
 type route struct {
@@ -68,6 +69,9 @@ func (c *console) pageRoutes() []route {
 		{post, "/studies/{id}/delete", actionAccess[admin.Delete], c.deleteFromPage},
 		{post, "/studies/{id}/correct-identity", actionAccess[admin.CorrectIdentity], c.correctIdentityFromPage},
 		{get, "/conflicts", administrators, c.conflictsPage},
+		{get, "/fetch", administrators, c.fetchPage},
+		{post, "/fetch", administrators, c.fetchFromPage},
+		{post, "/fetch/{id}/cancel", administrators, c.cancelFetchFromPage},
 
 		{get, "/worklist", everyone, c.worklistPage},
 		{get, "/studies/{id}/review", reporters, c.reviewPage},
@@ -123,6 +127,10 @@ func (c *console) apiRoutes() []route {
 		{post, "/jobs/{id}/review", reporters, c.correctDraft},
 		{post, "/jobs/{id}/sign", reporters, c.signDraft},
 		{get, "/acceptance", everyone, func(r *request) error { return r.json(c.reviews.Rates(r.Context())) }},
+
+		{get, "/fetches", administrators, func(r *request) error { return r.json(c.Fetches.List(r.Context())) }},
+		{post, "/fetches", administrators, c.postFetch},
+		{post, "/fetches/{id}/cancel", administrators, func(r *request) error { return r.noContent(c.cancelFetch(r)) }},
 
 		{get, "/modalities", administrators, func(r *request) error { return r.json(c.Peers.Modalities(r.Context())) }},
 		{put, "/modalities/{name}", administrators, c.putModality},

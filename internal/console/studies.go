@@ -97,6 +97,7 @@ var plainActions = map[admin.Action]string{
 	admin.Resend:    "the results are queued to be sent again",
 
 	admin.ConfirmIdentity: "the scan is confirmed as this patient's",
+	admin.SkipMessage:     "the message is skipped. Check the report in the RIS by hand",
 }
 
 // act does one of plainActions, and returns the scan's id, as the job may be another afterwards.
@@ -108,6 +109,7 @@ func (c *console) act(r *request, action admin.Action, destination string) (scan
 	do := map[admin.Action]changeFunc{
 		admin.Complete: c.Scans.Complete, admin.Release: c.Scans.Release, admin.Retry: c.Scans.Retry,
 		admin.Reanalyze: c.Scans.Reanalyze, admin.ConfirmIdentity: c.Scans.ConfirmIdentity,
+		admin.SkipMessage: c.Scans.SkipMessage,
 		admin.Resend: func(ctx context.Context, by admin.Actor, id string) error {
 			return c.Scans.Resend(ctx, by, id, destination)
 		},

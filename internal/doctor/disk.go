@@ -67,7 +67,7 @@ func (d Doctor) certificates(context.Context) (findings []Finding) {
 	for _, listener := range []struct {
 		key string
 		tls *conf.ServerTLS
-	}{{"dicom.tls", d.Settings.DICOM.TLS}, {"http.tls", d.Settings.HTTP.TLS}} {
+	}{{"dicom.tls", d.Settings.DICOM.TLS}, {"http.tls", d.Settings.HTTP.TLS}, {"hl7.tls", d.Settings.HL7.TLS}} {
 		if config, err := listener.tls.Config(); config != nil && err == nil { // Loading the settings has checked it.
 			findings = append(findings, validity(listener.key, config.Certificates[0], time.Now()))
 		}

@@ -49,11 +49,15 @@ func (d Doctor) silent(ctx context.Context) []Finding {
 			Failed.on("node", "it holds the data folder, but its API does not answer; see its log, and restart it"),
 		}
 	}
-	return []Finding{
+	findings := []Finding{
 		Warning.on("node", `not running; start it with "systemctl start dentinel" or "dentinel serve"`),
 		freePort(ctx, "dicom.listen", d.Settings.DICOM.Listen),
 		freePort(ctx, "http.listen", d.Settings.HTTP.Listen),
 	}
+	if d.Settings.HL7.Listen != "" {
+		findings = append(findings, freePort(ctx, "hl7.listen", d.Settings.HL7.Listen))
+	}
+	return findings
 }
 
 func (d Doctor) running(status admin.Status) []Finding {
@@ -68,6 +72,13 @@ func (d Doctor) running(status admin.Status) []Finding {
 		findings = append(findings,
 			Warning.on("port", "the node listens as %s on %s, and the settings say %s on %s; restart it",
 				status.AETitle, status.Address, dicom.AETitle, dicom.Listen))
+	}
+	switch listen := d.Settings.HL7.Listen; {
+	case listen == "" && status.HL7Address == "":
+	case listen != "" && status.HL7Address != "" && sameListener(listen, status.HL7Address):
+		findings = append(findings, OK.on("port", "the node takes ADT messages on %s", status.HL7Address))
+	default:
+		findings = append(findings, Warning.on("port", "hl7.listen has changed since the node started; restart it"))
 	}
 	if status.Paused {
 		findings = append(findings, Warning.on("delivery", "paused; resume it in the console"))

@@ -63,8 +63,11 @@ func (d Doctor) destinations(ctx context.Context) []Finding {
 	var calls sync.WaitGroup
 	for i, destination := range d.Settings.Destinations {
 		calls.Go(func() {
-			findings[i] = Failed.unless("destination", delivery.Echo(ctx, d.Settings, destination), "%s answers",
-				destination.Place())
+			format := "%s answers"
+			if destination.HL7 != "" {
+				format = "%s accepts a connection; only a report can show that it takes our messages"
+			}
+			findings[i] = Failed.unless("destination", delivery.Echo(ctx, d.Settings, destination), format, destination.Place())
 			findings[i].Text = destination.Name + ": " + findings[i].Text
 		})
 	}

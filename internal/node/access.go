@@ -41,7 +41,8 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 
 	for _, m := range s.Modalities {
 		if isCaller(m.AETitle, m.Host) {
-			receiver := n.receiver(ctx, peer, m)
+			sender := spool.Sender{Name: peer.CallingAE, Shadow: m.Shadow, Charset: m.CharacterSet}
+			receiver := n.receiver(ctx, sender, peers.Host(peer))
 			services.Store, services.Closed = receiver, receiver.Closed
 			if mayCommit(s, m) {
 				services.Commit = n.committer(peer.CallingAE)
@@ -58,6 +59,7 @@ func (n *Node) accept(ctx context.Context, peer dimse.Peer) (services dimse.Serv
 
 	switch {
 	case services.Store != nil || services.Query != nil:
+		services.Store = n.fetcher.Intercept(peer.CallingAE, services.Store)
 		return n.admit(peer, services)
 	case hosts != nil:
 		return services, fmt.Errorf("%w from this host: expected it from %s; correct its host in the settings",
@@ -71,17 +73,16 @@ func (n *Node) reject(peer dimse.Peer, cause error) {
 	n.rejected.Add(peer, cause)
 }
 
-func (n *Node) receiver(ctx context.Context, peer dimse.Peer, m conf.Modality) *intake.Receiver {
-	sender := spool.Sender{Name: peer.CallingAE, Shadow: m.Shadow, Charset: m.CharacterSet}
+func (n *Node) receiver(ctx context.Context, sender spool.Sender, host string) *intake.Receiver {
 	receiver := intake.NewReceiver(n.spool, sender, n.log)
 	receiver.OnStore = func(size int64, err error) {
 		if err == nil {
-			n.metrics.Received(peer.CallingAE, size)
+			n.metrics.Received(sender.Name, size)
 		}
 	}
 	receiver.OnClose = func(seriesIDs []string, _ int, _ bool) {
 		for _, id := range seriesIDs {
-			n.audit.Note(ctx, index.Entry{Actor: peer.CallingAE, Address: peers.Host(peer), Action: audit.Store, Scan: id})
+			n.audit.Note(ctx, index.Entry{Actor: sender.Name, Address: host, Action: audit.Store, Scan: id})
 		}
 	}
 	return receiver

@@ -5,6 +5,7 @@
 //	lifecycle                 the rules, with no I/O: states, revisions, and what each destination is due
 //	jobs                      those rules carried out: settling, commits, signatures, retraction and removal
 //	delivery                  sending what is owed
+//	hl7                       the messages to a RIS and from the patient administration
 //	atna                      sending the audit log to an audit repository
 //	queue, dispatch, worker   who runs an analysis, over NATS
 //	peers                     who may call, and who is called
@@ -29,6 +30,8 @@ import (
 	"dentinel/conf"
 	"dentinel/dimse"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/admin/review"
+	"dentinel/internal/node/intake/fetch"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
@@ -46,7 +49,8 @@ type Node struct {
 	log      *slog.Logger
 
 	dicomListener, httpListener net.Listener
-	console                     Console // nil if none is mounted
+	hl7Listener                 net.Listener // nil unless it listens for ADT
+	console                     Console      // nil if none is mounted
 
 	dir      *datadir.Dir
 	index    *index.Index
@@ -58,6 +62,8 @@ type Node struct {
 	metrics  *metrics.Metrics
 	admin    *admin.API
 	analysis analysis
+	fetcher  *fetch.Fetcher
+	reviews  *review.Service
 
 	newWork  notifier // notified when there may be something to analyse or deliver
 	peersUp  notifier // notified when the peers change, or one that was down may be up
@@ -76,7 +82,9 @@ func Open(ctx context.Context, settings *conf.Settings, program string, log *slo
 		settings: settings, log: log, metrics: metrics.New(), associations: map[string]int{},
 	}
 	openAnalysis := func(ctx context.Context) error { return n.openAnalysis(ctx, program) }
-	for _, step := range []func(context.Context) error{n.listen, n.openData, n.openAudit, n.openJobs, openAnalysis} {
+	for _, step := range []func(context.Context) error{
+		n.listen, n.listenHL7, n.openData, n.openAudit, n.openJobs, openAnalysis, n.openFetcher,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -84,7 +92,9 @@ func Open(ctx context.Context, settings *conf.Settings, program string, log *slo
 	n.admin = admin.New(admin.Parts{
 		Dir: n.dir, Index: n.index, Spool: n.spool, Log: log, Removals: &n.removals,
 		Jobs: n.jobs, Registry: n.peers, Rejected: &n.rejected, Trail: n.audit, Work: &n.analysis, Server: n,
+		Fetcher: n.fetcher,
 	})
+	n.reviews = review.NewService(n.admin)
 	return n, nil
 }
 
@@ -178,7 +188,7 @@ func (n *Node) openJobs(ctx context.Context) (err error) {
 
 // Close releases what Open acquired. Call it only for a node that will not run, since Run calls it at its end.
 func (n *Node) Close() (err error) {
-	for _, listener := range []net.Listener{n.dicomListener, n.httpListener} {
+	for _, listener := range []net.Listener{n.dicomListener, n.httpListener, n.hl7Listener} {
 		if listener != nil {
 			_ = listener.Close() // Its server may have closed it.
 		}

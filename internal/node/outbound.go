@@ -49,7 +49,7 @@ func (n *Node) runSenders(ctx, draining context.Context) {
 	}
 	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
 		sender := &delivery.Sender{
-			Name: name, Settings: n.Settings, Reconcile: n.jobs.Reconcile, Dir: n.dir, Index: n.index,
+			Name: name, Settings: n.Settings, Reconcile: n.jobs.Reconcile, Case: n.jobs.Case, Dir: n.dir, Index: n.index,
 			Audit: n.audit, Metrics: n.metrics, Log: n.log.With("destination", name),
 		}
 		lane := n.queue.Lane("to " + name)

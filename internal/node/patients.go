@@ -11,9 +11,8 @@ import (
 	"dentinel/internal/node/store/backup"
 )
 
-// Reviews returns the service for correcting and signing reports. Call it once, since the service holds the locks that
-// order changes to a report.
-func (n *Node) Reviews() *review.Service { return review.NewService(n.admin) }
+// Reviews returns the service for correcting and signing reports.
+func (n *Node) Reviews() *review.Service { return n.reviews }
 
 // Patients finds, exports and erases patients. Call it once, since it holds the lock that lets one erasure run at a
 // time.

@@ -66,6 +66,9 @@ func (n *Node) startLoops(ctx, draining context.Context, loops *sync.WaitGroup) 
 	loops.Go(func() { n.runSenders(ctx, draining) })
 	loops.Go(func() { n.runCommitters(ctx) })
 	loops.Go(func() { n.runAuditRepository(ctx) })
+	loops.Go(func() { n.fetcher.Run(ctx) })
+	n.peersUp.Listen(n.fetcher.Kick)
+	n.startADT(ctx, loops)
 	if n.console != nil {
 		loops.Go(func() { n.console.Run(ctx) })
 	}
@@ -97,6 +100,9 @@ func (n *Node) logStart(ctx context.Context) {
 	}
 	if len(s.Destinations) == 0 {
 		n.log.Warn("results go nowhere; add destinations to the settings")
+	}
+	if n.hl7Listener != nil {
+		n.log.Info("taking ADT messages", "address", n.HL7Address(), "tls", s.HL7.TLS != nil)
 	}
 	n.log.Info("listening", "ae_title", s.DICOM.AETitle, "dicom", n.DICOMAddress(), "tls", s.DICOM.TLS != nil,
 		"http", n.HTTPAddress(), "https", s.HTTP.TLS != nil, "data_dir", s.DataDir)

@@ -9,6 +9,7 @@ import (
 	"dentinel/internal/console/account"
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/intake/fetch"
 )
 
 // Retraction asks to withdraw a scan's results.
@@ -94,4 +95,19 @@ func (c *Client) AddAccount(ctx context.Context, a account.Account) (Invitation,
 // ResetAccount enables an account, ends its sessions and tokens, and gives it a provisional password.
 func (c *Client) ResetAccount(ctx context.Context, name string) (Invitation, error) {
 	return call[Invitation](ctx, c, http.MethodPost, "/accounts/"+url.PathEscape(name)+"/reset", nil)
+}
+
+// Fetch searches a PACS, and unless it is a dry run has the node retrieve the studies.
+func (c *Client) Fetch(ctx context.Context, r fetch.Request) (fetch.Found, error) {
+	return call[fetch.Found](ctx, c, http.MethodPost, "/fetches", r)
+}
+
+// Fetches lists those that are under way, and the last that have ended.
+func (c *Client) Fetches(ctx context.Context) ([]fetch.Progress, error) {
+	return call[[]fetch.Progress](ctx, c, http.MethodGet, "/fetches", nil)
+}
+
+// CancelFetch ends one.
+func (c *Client) CancelFetch(ctx context.Context, id int64) error {
+	return c.Call(ctx, http.MethodPost, "/fetches/"+strconv.FormatInt(id, 10)+"/cancel", nil, nil)
 }

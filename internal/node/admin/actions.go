@@ -165,6 +165,9 @@ func (s *Scans) Delete(ctx context.Context, by Actor, id string, force bool) err
 			if err := s.node.Index.RememberPatient(ctx, job.Job); err != nil {
 				return err
 			}
+			if err := s.node.Index.DropUpdate(ctx, job.ScanID); err != nil {
+				return err
+			}
 			return s.node.Jobs.Delete(ctx, job.ScanID)
 		})
 		if err == nil {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"dentinel/internal/node/intake/fetch"
 	"dentinel/internal/node/jobs"
 	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/peers"
@@ -43,10 +44,11 @@ func Fail(kind error, format string, args ...any) error {
 
 // API is safe for concurrent use.
 type API struct {
-	Scans *Scans
-	Peers *Peers
-	Node  *Node
-	Audit *Audit
+	Scans   *Scans
+	Peers   *Peers
+	Node    *Node
+	Audit   *Audit
+	Fetches *Fetches
 }
 
 // Parts are those of the node that the API works on.
@@ -63,6 +65,7 @@ type Parts struct {
 	Registry *peers.Registry
 	Rejected *peers.Rejections
 	Trail    *audit.Trail
+	Fetcher  *fetch.Fetcher
 	Work     Work
 	Server   Server
 }
@@ -84,6 +87,7 @@ type Work interface {
 // Server is the part of the node that talks to its peers.
 type Server interface {
 	DICOMAddress() string
+	HL7Address() string
 	Associations() int
 	// Ready returns why the node cannot take and analyse a scan.
 	Ready(ctx context.Context) error
@@ -94,7 +98,7 @@ type Server interface {
 // New returns the API of a node.
 func New(p Parts) *API {
 	scans := &Scans{&p}
-	return &API{scans, &Peers{&p}, &Node{&p, scans}, &Audit{&p}}
+	return &API{scans, &Peers{&p}, &Node{&p, scans}, &Audit{&p}, &Fetches{&p}}
 }
 
 // record adds a change to the audit log.

@@ -85,6 +85,10 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job *lifecycle.Job) e
 	if err != nil {
 		return err
 	}
+	blockages, err := s.blockages(ctx, d.Scan)
+	if err != nil {
+		return err
+	}
 	add := func(action Action, allowed bool) {
 		if allowed {
 			d.Actions = append(d.Actions, action)
@@ -94,6 +98,7 @@ func (s *Scans) addActions(ctx context.Context, d *Detail, job *lifecycle.Job) e
 	add(Retry, retryable(d.State) && c.CanReanalyze() == nil || slices.ContainsFunc(d.Deliveries, stuck))
 	add(Reanalyze, !retryable(d.State) && c.CanReanalyze() == nil)
 	add(Resend, c.CanResend() == nil)
+	add(SkipMessage, blockages != nil)
 	add(Sign, c.CanSign() == nil)
 	add(ConfirmIdentity, c.CanConfirm() == nil)
 	add(CorrectIdentity, c.CanCorrect() == nil)

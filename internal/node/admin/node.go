@@ -22,7 +22,7 @@ func (n *Node) Status(ctx context.Context) (status Status, err error) {
 	s := n.Settings()
 	status = Status{
 		AETitle: string(s.DICOM.AETitle), Address: n.Server.DICOMAddress(), Started: n.Jobs.Started,
-		Associations: n.Server.Associations(), DiskReserve: int64(s.Storage.Reserve),
+		Associations: n.Server.Associations(), DiskReserve: int64(s.Storage.Reserve), HL7Address: n.Server.HL7Address(),
 	}
 	if err := n.Server.Ready(ctx); err != nil {
 		status.Problem = err.Error()

@@ -73,8 +73,8 @@ func (p *Peers) SaveDestination(ctx context.Context, by Actor, d conf.Destinatio
 	d, _ = peers.Destination(p.node.Registry.Settings(), d.Name)
 	place, _, _ := strings.Cut(d.URL, "?") // A query may hold a secret.
 	return p.changed(ctx, by, "save destination",
-		fmt.Sprintf("%s: at %s%s, send %v, release %s, reject_replaced %v", d.Name, d.Address, place, d.Send, d.Release,
-			d.RejectReplaced), nil)
+		fmt.Sprintf("%s: at %s%s, send %v, release %s, reject_replaced %v", d.Name, d.Address+d.HL7, place, d.Send,
+			d.Release, d.RejectReplaced), nil)
 }
 
 // RemoveModality removes a modality. An association that it has open may finish.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dentinel/internal/node/lifecycle"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/index"
 )
 
@@ -27,7 +28,8 @@ var (
 		string(Retry):     "Retry asked for by %s",
 		string(Reanalyze): "New analysis asked for by %s", string(Resend): "Resend asked for by %s",
 		string(Retract): "Retraction made by %s", string(ConfirmIdentity): "Identity confirmed by %s",
-		string(CorrectIdentity): "Identity corrected by %s",
+		string(CorrectIdentity): "Identity corrected by %s", string(SkipMessage): "A message to a RIS skipped by %s",
+		audit.UpdatePatient: "New patient details received from the %s",
 	}
 )
 

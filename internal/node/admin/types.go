@@ -137,6 +137,7 @@ const (
 
 	ConfirmIdentity Action = "confirm-identity"
 	CorrectIdentity Action = "correct-identity"
+	SkipMessage     Action = "skip-message"
 )
 
 // File is in a job's folder.
@@ -219,6 +220,7 @@ type Rejection struct {
 type Status struct {
 	AETitle      string        `json:"ae_title"`
 	Address      string        `json:"address"`
+	HL7Address   string        `json:"hl7_address,omitempty"` // where it listens for ADT
 	Started      time.Time     `json:"started"`
 	Problem      string        `json:"problem,omitempty"` // why it is not ready
 	Paused       bool          `json:"paused"`

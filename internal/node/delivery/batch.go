@@ -10,6 +10,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
+	"dentinel/internal/node/hl7"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 )
@@ -26,7 +27,7 @@ type item struct {
 	object Object
 }
 
-// A batch is what is due of one series, sent under one version of the settings.
+// A batch is what is due of one series, or for a RIS of one study, sent under one version of the settings.
 type batch struct {
 	*Sender
 	settings    *conf.Settings
@@ -37,6 +38,9 @@ type batch struct {
 
 // collect lists the objects to send, and checks each against its checksum.
 func (b *batch) collect(ctx context.Context, scanID string) ([]item, error) {
+	if b.destination.HL7 != "" {
+		return b.collectMessages(ctx, scanID)
+	}
 	due, err := b.Index.Due(ctx, b.Name, scanID)
 	if err != nil {
 		return nil, err
@@ -91,6 +95,8 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		}
 		if owed, err := b.Index.Offer(ctx, b.Name, it.Object); err != nil {
 			return nil, err
+		} else if !owed && b.destination.HL7 != "" {
+			return nil, nil // Something has changed, so the order of the rest is worked out again.
 		} else if !owed {
 			continue
 		}
@@ -114,10 +120,13 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		if err := b.Index.Postpone(ctx, b.Name, it.Number, fault.Error(), delay); err != nil {
 			return nil, err
 		}
-		if Refused(fault) {
+		inOrder := b.destination.HL7 != "" // No message may pass one that has failed.
+		if Refused(fault) && inOrder {
+			return nil, nil
+		} else if Refused(fault) {
 			continue
 		}
-		if b.breaks++; b.breaks == maxBreaks {
+		if b.breaks++; b.breaks == maxBreaks || inOrder {
 			return nil, fault
 		}
 		return items[i+1:], nil
@@ -125,10 +134,13 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 	return nil, nil
 }
 
-// loggable leaves out a PACS's own comment, which may name the patient. The index keeps it.
+// loggable leaves out a peer's own comment, which may name the patient. The index keeps it.
 func (b *batch) loggable(fault error) error {
 	if answer, ok := errors.AsType[*dimse.StatusError](fault); ok && b.destination.URL == "" {
 		return &dimse.StatusError{Status: answer.Status}
+	}
+	if answer, ok := errors.AsType[*hl7.Refusal](fault); ok {
+		return &hl7.Refusal{Code: answer.Code}
 	}
 	return fault
 }
@@ -140,6 +152,7 @@ func outOfResources(err error) bool {
 
 // A tally counts the outcomes of a job's objects, so that they make one line in the log.
 type tally struct {
+	scanID            string
 	delivered, failed int
 	lastFault         error
 	since             time.Time // when a delivered result became owed
@@ -148,7 +161,7 @@ type tally struct {
 func (b *batch) count(d index.Delivery, fault error) {
 	b.Metrics.Delivery(b.Name, fault == nil)
 	if b.tallies[d.JobID] == nil {
-		b.tallies[d.JobID] = new(tally)
+		b.tallies[d.JobID] = &tally{scanID: d.ScanID}
 	}
 	sum := b.tallies[d.JobID]
 	if fault != nil {

@@ -46,6 +46,9 @@ func withHint(err error, s *conf.Settings, d conf.Destination) error {
 		return fmt.Errorf("%s did not answer in time; check its address, and any firewall on the way", d.Place())
 	case network != nil && network.Op == "dial":
 		return fmt.Errorf("%w; check that it runs, and its address and port", err)
+	case err != nil && d.HL7 != "":
+		return fmt.Errorf("%w; check that this is its MLLP port, that it admits this machine, and that both sides or "+
+			"neither use TLS", err)
 	case err != nil && d.URL == "":
 		return fmt.Errorf("%w; check that this is its DICOM port, that it knows %s, and that both sides or neither use TLS",
 			err, s.DICOM.AETitle)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dentinel/conf"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
@@ -24,11 +25,13 @@ type Sender struct {
 	Settings func() *conf.Settings
 	// Reconcile returns the settings in force, once the index has what is owed under them.
 	Reconcile func(context.Context) (*conf.Settings, error)
-	Dir       *datadir.Dir
-	Index     *index.Index
-	Audit     *audit.Trail
-	Metrics   *metrics.Metrics
-	Log       *slog.Logger
+	// Case looks a job up among the others of its study.
+	Case    func(ctx context.Context, jobID string, scans ...string) (lifecycle.Case, error)
+	Dir     *datadir.Dir
+	Index   *index.Index
+	Audit   *audit.Trail
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
 
 	mu       sync.Mutex
 	outages  int // tries in a row that found the destination down
@@ -90,7 +93,7 @@ func (s *Sender) Handle(ctx context.Context, seriesID string) error {
 	}
 	b := batch{Sender: s, settings: settings, destination: destination, tallies: map[string]*tally{}}
 	defer b.report(s.Log.With("series", seriesID))
-	defer b.record(ctx, seriesID)
+	defer b.record(ctx)
 	items, err := b.collect(ctx, seriesID)
 	if err != nil || len(items) == 0 {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/dimse"
+	"dentinel/internal/node/hl7"
 )
 
 // A Transport reaches one destination. Each kind of destination has an implementation, and each implementation must
@@ -32,7 +33,10 @@ type Session interface {
 
 // NewTransport returns the transport for a destination's kind.
 func NewTransport(s *conf.Settings, d conf.Destination) (Transport, error) {
-	if d.URL != "" {
+	switch {
+	case d.HL7 != "":
+		return newMLLP(s, d)
+	case d.URL != "":
 		return newSTOW(d)
 	}
 	remote, err := Remote(s, d.AETitle, d.Address, d.TLS)
@@ -42,7 +46,8 @@ func NewTransport(s *conf.Settings, d conf.Destination) (Transport, error) {
 // Refused reports whether an error from Send is the destination's answer about one object.
 func Refused(err error) bool {
 	_, answered := errors.AsType[*dimse.StatusError](err)
-	return answered || errors.Is(err, dimse.ErrNotAccepted)
+	_, negative := errors.AsType[*hl7.Refusal](err)
+	return answered || negative || errors.Is(err, dimse.ErrNotAccepted)
 }
 
 // Object is a DICOM file to send.
@@ -50,6 +55,8 @@ type Object struct {
 	// UID is the SOP Instance UID by which a server lists what it stored. NewObject takes it from the file meta
 	// information.
 	UID string
+	// Result is what a RIS gets in place of the file.
+	Result *hl7.Result
 
 	instance dimse.Instance
 	open     func() (io.ReadCloser, error)
@@ -58,5 +65,5 @@ type Object struct {
 // NewObject describes the DICOM file that each call of open gives.
 func NewObject(open func() (io.ReadCloser, error)) (Object, error) {
 	instance, err := dimse.NewInstance(open)
-	return Object{instance.InstanceUID, instance, open}, err
+	return Object{UID: instance.InstanceUID, instance: instance, open: open}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"dentinel/conf"
 	"dentinel/internal/dicom"
+	"dentinel/internal/node/hl7"
 	"dentinel/internal/testkit/peertest"
 )
 
@@ -30,6 +31,15 @@ var kinds = map[string]func(*testing.T) peer{
 	"STOW-RS": func(t *testing.T) peer {
 		pacs := peertest.StartOrthanc(t, peertest.OrthancOptions{DICOMweb: true, Users: map[string]string{"node": "secret"}})
 		return orthancPeer(t, pacs, conf.Destination{URL: pacs.URL + "/dicom-web", Username: "node", Password: "secret"})
+	},
+	"MLLP": func(t *testing.T) peer {
+		ris := peertest.StartRIS(t, "", nil)
+		return peer{destination: conf.Destination{HL7: conf.Address(ris.Address)}, stop: ris.Stop, held: func() (uids []string) {
+			for _, message := range ris.Accepted(0) {
+				uids = append(uids, message["OBR-21"])
+			}
+			return slices.Compact(slices.Sorted(slices.Values(uids)))
+		}}
 	},
 }
 
@@ -58,6 +68,7 @@ func object(t *testing.T, uid, study string) Object {
 	if err != nil {
 		t.Fatal(err)
 	}
+	o.Result = &hl7.Result{Key: uid, Job: uid, StudyUID: study}
 	return o
 }
 

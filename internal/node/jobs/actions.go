@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"dentinel/internal/identity"
 	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
@@ -23,9 +24,19 @@ func (s *Jobs) Confirm(ctx context.Context, jobID string) error {
 	return s.act(ctx, jobID, lifecycle.Case.Confirm)
 }
 
+// Offer puts an identity for a job's scan before an administrator.
+func (s *Jobs) Offer(ctx context.Context, jobID string, offered identity.Identity) error {
+	return s.act(ctx, jobID, func(c lifecycle.Case) error { return c.Offer(offered) })
+}
+
 // Resend owes a job's results again to a destination, or with "" to each, as far as they may go there.
 func (s *Jobs) Resend(ctx context.Context, jobID, destination string) error {
 	return s.act(ctx, jobID, func(c lifecycle.Case) error { return c.Resend(destination) })
+}
+
+// Skip gives up on the message to a RIS that an object of a job's scan stands for.
+func (s *Jobs) Skip(ctx context.Context, jobID, ris, uid string) error {
+	return s.act(ctx, jobID, func(c lifecycle.Case) error { return c.Skip(ris, uid) })
 }
 
 // Retract withdraws a job with its family. Each destination that may have some of their results is owed a rejection

@@ -107,7 +107,7 @@ func (c Case) CanSign() error {
 	case c.job.Removed:
 		return errRemoved
 	case c.scan.Offer != nil && identity.Of(c.scan.Offer).Contradicts(c.job.Identity()):
-		return Refusal("a copy of this scan came with other patient details; " +
+		return Refusal("a copy of this scan or an ADT message came with other patient details; " +
 			"an administrator must first correct or confirm its identity")
 	}
 	return nil
@@ -137,6 +137,8 @@ func (c Case) CanResend() error {
 	switch {
 	case !c.job.Current():
 		return Refusal("it has no current results")
+	case c.job.Shadow && IsFetched(c.job.Sender):
+		return Refusal("it was fetched to stay on the node; delete it, and fetch it again with delivery")
 	case c.job.Shadow:
 		return Refusal("it was analysed in shadow mode; turn that off and reanalyze it")
 	case c.job.Withheld:

@@ -22,6 +22,7 @@ type Destination struct {
 	Modalities     []string
 	AfterReview    bool
 	RejectReplaced bool
+	RIS            bool
 	// Removed is set for one that has left the settings. Until it is abandoned, it stays due the later revisions of the
 	// scans that it was due something of.
 	Removed bool
@@ -39,7 +40,7 @@ func (r Rules) With(s *conf.Settings) Rules {
 	for _, d := range s.Destinations {
 		next.Destinations = append(next.Destinations, Destination{
 			Name: d.Name, Title: string(d.AETitle), Send: d.Send, Modalities: d.Modalities,
-			AfterReview: d.Release == conf.AfterReview, RejectReplaced: d.RejectReplaced,
+			AfterReview: d.Release == conf.AfterReview, RejectReplaced: d.RejectReplaced, RIS: d.HL7 != "",
 		})
 	}
 	for _, d := range r.Destinations {
@@ -82,6 +83,8 @@ func (f *Facts) due(d Destination, job *Job, o *Object) DeliveryState {
 		return f.sourceDue(d, job, o)
 	case job.Removed:
 		return Cancelled
+	case d.RIS:
+		return f.Rules.resultDue(d, job, o.Kind == risKind)
 	}
 	// "Not analysed" goes wherever a result of any kind would have gone, so that silence never reads as normal.
 	notice := job.State != Analysed && slices.ContainsFunc(d.Send, func(kind string) bool { return kind != conf.Source })
@@ -106,7 +109,7 @@ func (f *Facts) sourceDue(d Destination, job *Job, o *Object) DeliveryState {
 		return j.Signed() && j.State == Analysed && j.StudyUID == job.StudyUID && j.samePatient(job)
 	}
 	switch {
-	case job.State == Retracted, d.Title == o.Sender: // No instance goes back to the peer that it came from.
+	case job.State == Retracted, d.Title == titleOf(o.Sender): // No instance goes back to the peer that it came from.
 		return Cancelled
 	case !slices.Contains(d.Send, conf.Source) || !f.Rules.serves(d, o.Sender):
 		return Excluded
@@ -117,7 +120,7 @@ func (f *Facts) sourceDue(d Destination, job *Job, o *Object) DeliveryState {
 }
 
 func (r Rules) serves(d Destination, sender string) bool {
-	return (d.Modalities == nil || slices.Contains(d.Modalities, sender)) && !r.shadowed(sender)
+	return (d.Modalities == nil || slices.Contains(d.Modalities, titleOf(sender))) && !r.shadowed(sender)
 }
 
 // route gives a new object a delivery for each destination that is due it, now or later. So a destination that is
@@ -241,10 +244,10 @@ func (f *Facts) NotesDue() (notes []*Note) {
 // rejection says why a destination must withdraw a job's results, or returns "". A replaced revision is rejected only
 // where a later one is sent, so that the destination is not left without a report.
 func (f *Facts) rejection(job *Job, destination string) sr.Rejection {
-	if job.State == Retracted {
+	switch d, _ := f.Rules.destination(destination); {
+	case job.State == Retracted && (!d.RIS || !f.overwritten(job, destination)):
 		return job.Rejection
-	}
-	if d, _ := f.Rules.destination(destination); !d.RejectReplaced {
+	case !d.RejectReplaced:
 		return ""
 	}
 	for later := f.Job(job.Successor); later != nil; later = f.Job(later.Successor) {

@@ -83,6 +83,7 @@ func (m *model) noteAction(f *Facts, action string, job *Job, code sr.Rejection,
 			}
 		}
 	case "delete":
+		m.spoilChart()
 		maps.DeleteFunc(m.acknowledged, func(i instance, _ bool) bool { return i.scan == scan })
 		maps.DeleteFunc(m.known, func(id string, _ bool) bool { return f.Job(id) == nil })
 		m.shadow[scan], m.misfiled[scan], m.vouched[scan] = false, false, false
@@ -222,6 +223,7 @@ func (m *model) checkResults(f *Facts) error {
 			}
 			d, inForce := m.destination(name)
 			switch at := (held{name, o.UID}); {
+			case job.State == Retracted && m.isRIS(name): // A later report may stand in for the note, so checkChart decides.
 			case job.State == Retracted && o.IsResult() && m.has[at] && !m.excused[at] && !delivery.Rejected:
 				return fmt.Errorf("%s has the retracted %s, and no note", name, o.UID)
 			case !m.signed[job.ID] || !job.Current() || !m.expected[at] || m.has[at]:

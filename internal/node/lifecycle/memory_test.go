@@ -153,6 +153,8 @@ func (s *memory) act(action string, job *Job, right identity.Identity, code sr.R
 		err = c.Release()
 	case "confirm":
 		err = c.Confirm()
+	case "offer":
+		err = c.Offer(right)
 	case "resend":
 		err = c.Resend("")
 	case "retract":
@@ -165,7 +167,7 @@ func (s *memory) act(action string, job *Job, right identity.Identity, code sr.R
 		issued = make([]*Job, 1)
 		issued[0], err = c.Sign("ann")
 	case "correct":
-		issued, err = c.Correct(s.scanID(job.StudyUID, job.SeriesUID, right), right)
+		issued, err = c.Correct(s.target(job, right), right)
 	case "delete":
 		s.f.Delete(job.ScanID)
 		s.logs = slices.DeleteFunc(s.logs, func(log *memoryLog) bool { return log.ID == job.ScanID })

@@ -35,7 +35,8 @@ func TestTheModelInMemory(t *testing.T) {
 	for _, what := range []string{
 		"sign", "correct", "release", "confirm", "reanalyze", "resend", "retract", "delete", "abandon", "a note delivered",
 		"a signed report delivered", "a signed report owed to a removed destination", "a conflict open", "a shadow result",
-		"a signed report reissued", "a replaced revision rejected",
+		"a signed report reissued", "a replaced revision rejected", "skip", "a retraction in a RIS", "update: apply",
+		"update: ask", "update: wait", "update: drop",
 	} {
 		if seen[what] < *sequences/200 {
 			t.Errorf("%q happened only %d times", what, seen[what])
@@ -72,6 +73,11 @@ type system interface {
 	restart()
 	// deliver offers each object that a destination is owed to take, which says whether the answer arrives.
 	deliver(destination string, take func(*Object) (answered bool))
+	// deliverInOrder is deliver for the RIS, which gets nothing after a message whose answer does not arrive.
+	deliverInOrder(take func(*Object) (answered bool))
+	skip(jobID, uid string) error
+	// target names the scan that a job's reports belong to under an identity.
+	target(job *Job, right identity.Identity) string
 	facts() *Facts
 	// patientOf reads the patient's ID in an object.
 	patientOf(*Object) string
@@ -109,8 +115,8 @@ var (
 		{Name: "Ames^Ann", ID: "A"}, {Name: "Ames^Anne", ID: "A", Accession: "7"}, {Name: "Boe^Bo", ID: "B"},
 		{Name: "Coe^Cy", ID: "C"},
 	}
-	destinations = []string{"pacs", "ris"}
-	kinds        = []string{"sr", "pdf"}
+	destinations = []string{"pacs", ris}
+	kinds        = []string{"text_sr", "pdf"}
 )
 
 type model struct {
@@ -120,11 +126,15 @@ type model struct {
 	settings *conf.Settings
 	steps    [][]any
 	seen     map[string]int
+	chart    *chart // nil unless there is a RIS
 }
 
 func newModel(s system, seed uint64, seen map[string]int) *model {
 	m := &model{system: s, account: newAccount(), random: rand.New(rand.NewPCG(seed, 15)), seen: seen}
 	m.settings = &conf.Settings{Modalities: []conf.Modality{{AETitle: "CBCT"}, {AETitle: "ROUTER"}}}
+	if seed%2 == 0 {
+		m.chart = &chart{shown: map[order]string{}}
+	}
 	for _, name := range destinations {
 		m.saveDestination(name)
 	}
@@ -148,7 +158,7 @@ func (m *model) story() string {
 func (m *model) run() error {
 	for range stepsEach {
 		step := pick(m, m.send, m.send, m.work, m.work, m.work, m.decide, m.decide, m.decide, m.decide, m.changePeers,
-			m.changePeers, m.push, m.push, m.reboot)
+			m.changePeers, m.push, m.push, m.reboot, pick(m, m.updatePatient, m.updatePatient, m.skipMessage))
 		if err := errors.Join(step(), m.check()); err != nil {
 			return err
 		}
@@ -165,7 +175,7 @@ func (m *model) run() error {
 			return fmt.Errorf("%+v stays owed", o)
 		}
 	}
-	return nil
+	return m.checkChart()
 }
 
 func (m *model) send() error {
@@ -268,6 +278,7 @@ func (m *model) changePeers() error {
 			m.seen["abandon"]++
 			m.abandon(name)
 			m.giveUp(name)
+			m.spoilChart()
 		}
 	case 3:
 		next := *m.settings
@@ -287,7 +298,7 @@ func (m *model) changePeers() error {
 func (m *model) saveDestination(name string) {
 	d := conf.Destination{
 		Name: name, AETitle: conf.AETitle(strings.ToUpper(name)), Release: pick(m, "auto", conf.AfterReview),
-		Send: pick(m, kinds, kinds, kinds[1:], []string{"sr", conf.Source}), RejectReplaced: m.oneIn(3),
+		Send: pick(m, kinds, kinds, kinds[1:], []string{kinds[0], conf.Source}), RejectReplaced: m.oneIn(3),
 	}
 	m.tell("save", name, d.Release, d.Send, d.RejectReplaced)
 	m.setDestination(name, &d)
@@ -299,7 +310,8 @@ func (m *model) setDestination(name string, d *conf.Destination) {
 		return d.Name == name
 	})
 	if d != nil {
-		next.Destinations, m.lastSettings[name] = append(next.Destinations, *d), *d
+		m.lastSettings[name] = m.asKind(*d)
+		next.Destinations = append(next.Destinations, m.lastSettings[name])
 	}
 	m.settings = &next
 	m.configure(m.settings)
@@ -320,11 +332,18 @@ func (m *model) pushTo(name string, loseAnswers bool) (err error) {
 	}
 	m.tell("deliver to", name, loseAnswers)
 	f := m.settleAll()
-	m.deliver(name, func(o *Object) bool {
-		err = errors.Join(err, m.checkLeaving(f, d, o))
+	take := func(o *Object) bool {
+		if err = errors.Join(err, m.checkLeaving(f, d, o)); m.isRIS(name) {
+			err = errors.Join(err, m.file(f, o))
+		}
 		m.has[held{name, o.UID}] = true
 		return !loseAnswers
-	})
+	}
+	if m.isRIS(name) {
+		m.deliverInOrder(take)
+	} else {
+		m.deliver(name, take)
+	}
 	return err
 }
 

@@ -135,6 +135,8 @@ func (s *stored) act(action string, job *Job, right identity.Identity, code sr.R
 		err = s.Release(s.ctx, job.ID)
 	case "confirm":
 		err = s.Confirm(s.ctx, job.ID)
+	case "offer":
+		err = s.Offer(s.ctx, job.ID, right)
 	case "resend":
 		err = s.Resend(s.ctx, job.ID, "")
 	case "retract":
@@ -144,8 +146,7 @@ func (s *stored) act(action string, job *Job, right identity.Identity, code sr.R
 	case "sign":
 		_, err = s.Sign(s.ctx, job.ID, "ann", draw)
 	case "correct":
-		scanID := must.Get(s.spool.ScanID(s.ctx, spool.UIDs{Study: job.StudyUID, Series: job.SeriesUID}, right))
-		_, err = s.Correct(s.ctx, job.ID, scanID, right, draw)
+		_, err = s.Correct(s.ctx, job.ID, s.target(job, right), right, draw)
 	case "delete":
 		err = s.spool.Discard(job.ScanID, func() error { return s.Delete(s.ctx, job.ScanID) })
 	}
@@ -167,6 +168,23 @@ func (s *stored) deliver(destination string, take func(*Object) bool) {
 			}
 		}
 	}
+}
+
+func (s *stored) deliverInOrder(take func(*Object) bool) {
+	for _, scan := range must.Get(s.Index.DueScans(s.ctx, ris, 100)) {
+		for _, m := range must.Get(s.Index.Messages(s.ctx, ris, scan)) {
+			if !must.Get(s.Index.Offer(s.ctx, ris, m.Object)) || !take(&m.Object) {
+				return
+			}
+			must.Do(s.Index.Delivered(s.ctx, ris, m.Number))
+		}
+	}
+}
+
+func (s *stored) skip(jobID, uid string) error { return s.Skip(s.ctx, jobID, ris, uid) }
+
+func (s *stored) target(job *Job, right identity.Identity) string {
+	return must.Get(s.spool.ScanID(s.ctx, spool.UIDs{Study: job.StudyUID, Series: job.SeriesUID}, right))
 }
 
 // facts joins those of both studies, as the index has them.

@@ -93,8 +93,8 @@ var advice = map[string]string{
 	string(Failed):  "Retry it. If it fails again, the node's log gives the cause. Until then it has no report.",
 	string(InConflict): "The same images stand under two patients. Correct the identity of the wrong scan or " +
 		"retract it, or confirm both.",
-	string(OtherDetails): "A copy came with other patient details. An administrator must correct the identity, " +
-		"or confirm it.",
+	string(OtherDetails): "A copy or an ADT message came with other patient details. An administrator must correct " +
+		"the identity, or confirm it.",
 	string(Stuck):      "Fix the destination, and then retry. The node also keeps trying by itself.",
 	string(GivenUp):    "Its delivery to a destination was given up. Resend it if a destination still needs it.",
 	string(Incomplete): "Send the whole scan again, or check that nothing is missing before you sign.",

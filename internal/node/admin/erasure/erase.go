@@ -70,6 +70,12 @@ func (p *Patients) erase(ctx context.Context, by admin.Actor, who Who, dryRun bo
 		return Receipt{}, admin.Fail(admin.ErrConflict,
 			"nothing was erased, since the bank cannot be changed (%v); let the node's user write its folder", err)
 	}
+	// An update that is in doubt names the patient on somebody else's scan, which stays.
+	for _, u := range s.updates {
+		if err := p.node.Node.Index.WithdrawUpdate(ctx, u); err != nil {
+			return Receipt{}, err
+		}
+	}
 	s.ID = s.Time.UTC().Format("20060102T150405.000000Z")
 	if err := p.store(s.Receipt, pendingSuffix); err != nil {
 		return Receipt{}, err

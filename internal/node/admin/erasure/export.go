@@ -36,6 +36,13 @@ func (p *Patients) Export(ctx context.Context, by admin.Actor, who Who, w io.Wri
 			return err
 		}
 	}
+	for _, u := range s.updates {
+		if who.matches(patientOf(u)) || slices.ContainsFunc(s.Patients, func(p admin.Patient) bool {
+			return !u.Doubts(admin.Job{Patient: p}.Identity())
+		}) {
+			out.JSON(path.Join(u.ScanID, "update.json"), u.Patient)
+		}
+	}
 	for _, id := range s.FormerScans {
 		if err := p.exportTrail(ctx, by, out, id); err != nil {
 			return err

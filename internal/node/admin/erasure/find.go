@@ -72,9 +72,10 @@ const (
 // A search holds the places where a patient was found.
 type search struct {
 	Receipt
-	jobs   []*lifecycle.Job
-	cases  []bank.Case
-	hashed []admin.Patient // the Patients, and those of the FormerScans
+	jobs    []*lifecycle.Job
+	updates []lifecycle.Update // that name the patient, or are for one of the scans
+	cases   []bank.Case
+	hashed  []admin.Patient // the Patients, and those of the FormerScans
 }
 
 // Find lists what the node holds of a patient. It changes nothing but the audit log.
@@ -130,6 +131,23 @@ func (p *Patients) search(ctx context.Context, by admin.Actor, who Who) (s searc
 	}
 	for _, job := range s.jobs {
 		visit(job.ScanID, ofHeader(job.Header))
+	}
+	// A scan is also the patient's if a merge has given it to them, and its report has not moved yet.
+	if s.updates, err = p.node.Node.Index.Updates(ctx); err != nil {
+		return s, err
+	}
+	s.updates = slices.DeleteFunc(s.updates, func(u lifecycle.Update) bool {
+		return !own[u.ScanID] && !who.matches(patientOf(u))
+	})
+	for _, u := range s.updates {
+		job, err := p.node.Scans.Job(ctx, u.ScanID)
+		switch patient := patientOf(u); {
+		case err != nil || !who.matches(patient):
+		case !u.Doubts(job.Identity()):
+			visit(u.ScanID, patient)
+		case !slices.Contains(s.Patients, patient):
+			s.Patients = append(s.Patients, patient)
+		}
 	}
 	s.jobs = slices.DeleteFunc(s.jobs, func(job *lifecycle.Job) bool { return !own[job.ScanID] })
 	for _, id := range slices.Sorted(maps.Keys(own)) {

@@ -8,6 +8,7 @@ import (
 	"dentinel/internal/dicom"
 	"dentinel/internal/identity"
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/lifecycle"
 )
 
 // Who names a patient, by an ID or a whole name. The other fields tell apart those who share one.
@@ -66,6 +67,8 @@ func ofHeader(header *dicom.Dataset) admin.Patient {
 		BirthDate: dateSeparators.Replace(text(dicom.PatientBirthDate)),
 	}
 }
+
+func patientOf(u lifecycle.Update) admin.Patient { return ofHeader(u.Patient.Apply(dicom.New())) }
 
 func ofCase(p bank.Patient) admin.Patient {
 	return admin.Patient{Name: p.Name, ID: p.ID, Issuer: p.Issuer}

@@ -18,6 +18,9 @@ import (
 
 // ToDestination sends as the node does.
 func ToDestination(s *conf.Settings, d conf.Destination) (Target, error) {
+	if d.HL7 != "" {
+		return Target{}, fmt.Errorf(`%s is a RIS, which takes no files; use "dentinel jobs resend" for a report`, d.Name)
+	}
 	transport, err := delivery.NewTransport(s, d)
 	return Target{Name: d.Name, transport: transport, withHint: func(err error) error {
 		return fmt.Errorf(`%w; "dentinel echo %s" says what to fix`, err, d.Name)

@@ -19,6 +19,9 @@ const (
 	Query    = "query"
 	Retrieve = "retrieve"
 	Deliver  = "deliver"
+	Fetch    = "fetch"
+
+	UpdatePatient = "update patient"
 
 	View   = "view"
 	Search = "search"

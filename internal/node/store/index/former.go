@@ -89,6 +89,7 @@ func (x *Index) Unlink(ctx context.Context, scanIDs []string) error {
 	return x.write(ctx, func(tx *sqlx.Tx) error {
 		w := writer{ctx: ctx, tx: tx}
 		w.exec(`DELETE FROM former_patients WHERE series_id`+among, array(scanIDs))
+		w.exec(`DELETE FROM updates WHERE series_id`+among, array(scanIDs)) // A message may have come during the deletion.
 		w.exec(`UPDATE unsent SET patient_id = '', issuer = ''
 			WHERE number IN (SELECT number FROM audit WHERE series_id`+among+`)`, array(scanIDs))
 		return w.err

@@ -77,7 +77,7 @@ func forgetPatient(ctx context.Context, tx *sqlx.Tx, scanID string) error {
 		return err
 	}
 	_, err = tx.ExecContext(ctx,
-		`UPDATE series SET offer = NULL WHERE id = ?1;
+		`UPDATE series SET offer = NULL WHERE id = ?1; DELETE FROM updates WHERE series_id = ?1;
 		UPDATE jobs SET search = '', header = NULL, reason = iif(state = `+retracted+`, '', reason) WHERE series_id = ?1;
 		UPDATE events SET reason = '' WHERE state = `+retracted+` AND job_id IN (SELECT id FROM jobs WHERE series_id = ?1);
 		UPDATE deliveries SET reason = '' WHERE object IN (SELECT number FROM objects WHERE series_id = ?1)`, scanID)
