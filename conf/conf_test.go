@@ -89,6 +89,9 @@ func TestMinimalSettings(t *testing.T) {
 func TestTheExampleShowsEveryKeyAndTheTrueDefaults(t *testing.T) {
 	dir := t.TempDir()
 	text := regexp.MustCompile(`(?m)^( *)#([a-z-]|  )`).ReplaceAllString(example(t), "$1$2")
+	if err := os.WriteFile(filepath.Join(dir, "logo.png"), logoOf(40), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	all, defaults := mustLoad(t, dir, withCertificates(t, text)), mustLoad(t, dir, minimal)
 
 	var check func(section reflect.Type)

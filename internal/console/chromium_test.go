@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
@@ -25,7 +27,7 @@ type browser struct {
 var widths = []struct {
 	name          string
 	width, height int64
-}{{"tablet", 820, 1180}, {"desktop", 1440, 900}}
+}{{"phone", 375, 740}, {"tablet", 820, 1180}, {"desktop", 1440, 900}}
 
 func (s *site) browser() *browser {
 	s.t.Helper()
@@ -53,6 +55,9 @@ func (s *site) browser() *browser {
 		if s.t.Failed() {
 			text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
 			s.t.Log("the browser shows", strings.Join(strings.Fields(text), " "))
+			if shot, err := chromedp.Run(ctx, chromedp.CaptureScreenshot()); err == nil {
+				save(s.t, s.t.Name()+".png", shot)
+			}
 		}
 		cancel()
 		release()
@@ -116,9 +121,18 @@ func (b *browser) click(selector, text string) {
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }
 
+// press sends each character with its key, as a keyboard does, so a shortcut types nothing.
 func (b *browser) press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	b.do(chromedp.KeyEvent(keys, func(e *input.DispatchKeyEventParams) {
+		switch {
+		case len(e.Key) != 1:
+		case e.Type == kb.KeyDown:
+			e.Text = e.Key
+		case e.Type == kb.KeyChar:
+			e.Modifiers = int64(kb.ModifierAlt) // KeyEvent leaves such a character out.
+		}
+	}))
 }
 
 // fill takes the names of visible fields and their values in turn.

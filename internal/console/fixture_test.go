@@ -141,6 +141,8 @@ type scan struct {
 
 var odalys = scan{"Quillfeather^Odalys", "MRN77441", 1, wholeScan}
 
+const reasonForStudy = 0x00321030
+
 func (c scan) write(t *testing.T) string {
 	dir := t.TempDir()
 	voxels := phantom.New(c.mouth, phantom.Sound).Scan(phantom.Field([3]int{64, 64, c.slices}, 1))
@@ -150,6 +152,7 @@ func (c scan) write(t *testing.T) string {
 		})
 		image.Set(dicom.PatientBirthDate, "19710309").Set(dicom.PatientSex, "F").Set(dicom.AccessionNumber,
 			fmt.Sprint("A", 48200+c.mouth))
+		image.Set(dicom.ReferringPhysicianName, "Haddad^Noor").Set(reasonForStudy, "Implant in the lower left?")
 		must.Do(dicom.WriteFile(filepath.Join(dir, fmt.Sprint(k, ".dcm")), image, syntax))
 	}
 	return dir

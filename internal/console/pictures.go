@@ -16,6 +16,7 @@ import (
 	"net/http"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/results/analyze"
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
@@ -97,7 +98,7 @@ func (c *console) servePicture(
 	if err != nil {
 		return err
 	}
-	if err := c.auditAccess(r, "view", job, ""); err != nil {
+	if err := c.auditAccess(r, audit.View, job, ""); err != nil {
 		return err
 	}
 	view, record, err := c.viewWithRecord(r, job)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/store/audit"
 	"dentinel/internal/results/picture"
 	"dentinel/pipeline/evidence"
 )
@@ -21,7 +22,7 @@ func (c *console) openScan(r *request) (openScan, error) {
 	if err != nil {
 		return openScan{}, err
 	}
-	if err := c.auditAccess(r, "view", job, ""); err != nil {
+	if err := c.auditAccess(r, audit.View, job, ""); err != nil {
 		return openScan{}, err
 	}
 	ctx := context.WithoutCancel(r.Context()) // Other requests wait for the same scan.

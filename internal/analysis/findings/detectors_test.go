@@ -84,6 +84,8 @@ func check(t *testing.T, r evidence.Record, wanted want) {
 			tolerance := 0.21
 			if measurement == evidence.AngleDeg {
 				tolerance = 3
+			} else if measurement == evidence.GapLengthMM {
+				tolerance = fineCell
 			} else if f.Measurements[evidence.ResolutionMM] == fineCell {
 				tolerance = fineCell * 2 / 3
 			}
@@ -116,7 +118,10 @@ func TestEachDetectorAgainstKnownTruth(t *testing.T) {
 			without: []evidence.FDI{16, 36, 41},
 			want: want{
 				"missing 16": {height: floorDepth - crestDepth, width: 2 * halfRidge, evidence.ResolutionMM: voxel},
-				"missing 36": {height: canalDepth - canalRadius - crestDepth, width: 2 * halfRidge},
+				"missing 36": {
+					height: canalDepth - canalRadius - crestDepth, width: 2 * halfRidge, evidence.BoneWidth7MM: 2 * halfRidge,
+					evidence.GapLengthMM: geom.Distance(at(35, 0), at(37, 0)) - toothRadius(35) - toothRadius(37),
+				},
 				"missing 41": {width: 2 * halfRidge},
 			},
 		},
@@ -387,7 +392,8 @@ func TestNoHeightIsTakenFromATemplateThatPassesForBone(t *testing.T) {
 	site.State, site.Object.Kind, site.Crest = evidence.Absent, anatomy.Dummy, &crest
 	site.Outlines = []*anatomy.Outline{m.outline(46, site)}
 	for _, name := range []string{"missing 36", "missing 46"} {
-		if f, _ := find(derive(a), name); f.Measurements != nil || f.Withheld[evidence.BoneHeightMM] != noCrest {
+		if f, _ := find(derive(a), name); len(f.Measurements) != 1 || f.Measurements[evidence.GapLengthMM] == 0 ||
+			f.Withheld[evidence.BoneHeightMM] != noCrest {
 			t.Errorf("%s has %v, and withholds %v", name, f.Measurements, f.Withheld)
 		}
 	}
@@ -524,6 +530,10 @@ func TestAThirdMolarsDirectionAndItsRelationToTheCanal(t *testing.T) {
 			got := [3]string{f.Details[evidence.Direction], f.Details[evidence.CanalSide], f.Details[evidence.CanalWall]}
 			if got != [3]string{c.direction, c.side, c.wall} {
 				t.Errorf("got %v", got)
+			}
+			// That tooth's root ends at a depth of 26.5 mm, and the canal's wall lies at 32.5 mm.
+			if got := f.Measurements[evidence.ClearanceMM]; c.depth == 34 && math.Abs(got-6) > 0.6 {
+				t.Errorf("the clearance is %v mm", got)
 			}
 		})
 	}

@@ -72,13 +72,13 @@ func (s *sheet) steady(position evidence.FDI, m measure) measure {
 // measured returns a finding with its figures, rounded to what they are worth.
 func (s *sheet) measured(f evidence.Finding, measures []measure) evidence.Finding {
 	spacing := s.Scan.Spacing()
-	resolution := slices.Max(spacing[:])
+	resolution := 0.0
 	for _, m := range measures {
 		isStated := !evidence.Measurement(m.name).ForPlanning()
 		switch m = s.steady(f.Position(), m); {
 		case m.given():
 			f.Measurements = with(f.Measurements, m.name, round(m.value, 10))
-			resolution = max(resolution, bonus(isStated, m.grid))
+			resolution = max(resolution, bonus(isStated, max(m.grid, slices.Max(spacing[:]))))
 			if m.ends != nil {
 				f.Calipers = with(f.Calipers, m.name, m.caliper())
 			}
@@ -86,7 +86,7 @@ func (s *sheet) measured(f evidence.Finding, measures []measure) evidence.Findin
 			f.Withheld = with(f.Withheld, m.name, m.withheld)
 		}
 	}
-	if f.Measurements != nil {
+	if resolution > 0 {
 		f.Measurements[evidence.ResolutionMM] = round(resolution, 100)
 	}
 	return f

@@ -49,6 +49,7 @@ export function stretches(frame, canals) {
   return Object.values(canals ?? {}).flatMap((line) => line.flatMap((to, i) => {
     const from = line[Math.max(i - 1, 0)];
     const [a, b] = [project(frame, from.at_mm), project(frame, to.at_mm)];
+    if (Math.max(Math.abs(b[0]), Math.abs(b[1])) > frame.width / 2 + to.radius_mm) return [];
     const steepness = Math.abs(b[2] - a[2]) / distance(a, b);
     const found = { a, b, steepness, radius: to.radius_mm, seen: from.seen && to.seen };
     if (line.length === 1 && Math.abs(b[2]) < to.radius_mm) return [{ ...found, steepness: 1, at: to.at_mm }];

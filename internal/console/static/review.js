@@ -58,6 +58,7 @@ async function send(url, fields) {
   else adopt(fresh.getElementById("impression").value, response.status === 409);
   const before = new Set(all(".finding").map((row) => row.dataset.shows));
   swap(fresh);
+  byID("overtaken").hidden = true;
   // The reader keeps its finding, whatever a new length brings with it.
   const added = !byID("reader")?.open && all(".finding").find((row) => !before.has(row.dataset.shows));
   show(added ? [added.dataset.shows] : undefined);
