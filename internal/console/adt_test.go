@@ -21,7 +21,8 @@ func adt(id, name, born, prior string) string {
 	if prior != "" {
 		event, merge = "A40^ADT_A39", "MRG|"+prior+"^^^HOSP^MR"
 	}
-	return fmt.Sprintf("MSH|^~\\&|HIS|NORTH|||20260309||ADT^%s|M1|P|2.5.1\rEVN||20260309\rPID|1||%s^^^HOSP^MR||%s||%s|F\r%s\r",
+	return fmt.Sprintf("MSH|^~\\&|HIS|NORTH|||20260309||ADT^%s|M1|P|2.5.1\rEVN||20260309\r"+
+		"PID|1||%s^^^HOSP^MR||%s||%s|F\r%s\r",
 		event, id, name, born, merge)
 }
 

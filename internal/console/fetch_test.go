@@ -53,7 +53,8 @@ func TestAFetchYieldsResumesSkipsAndKeepsItsResultsOnTheNode(t *testing.T) {
 	putInto(t, pacs, scan{"Other^Otto", "O1", 4, 1}, "20260211", "CBCT", "MR")
 	s := newSite(t, scanner+`destinations: [{name: pacs, ae_title: ORTHANC, address: %q}]`, pacs.Address)
 	finds := func(search fetch.Search) (ids string) {
-		for _, study := range must.Get(s.Fetch(ctx, fetch.Request{Destination: "pacs", Search: search, DryRun: true})).Studies {
+		found := must.Get(s.Fetch(ctx, fetch.Request{Destination: "pacs", Search: search, DryRun: true}))
+		for _, study := range found.Studies {
 			ids += map[bool]string{true: "+", false: "-"}[study.OnNode] + study.PatientID[3:4]
 		}
 		return ids
@@ -106,7 +107,7 @@ func TestAFetchYieldsResumesSkipsAndKeepsItsResultsOnTheNode(t *testing.T) {
 	if got := finds(all.Search); got != "+7+2+9" || must.Get(s.Fetch(ctx, all)).Fetch != 0 {
 		t.Errorf("afterwards it finds %s, or fetches again", got)
 	}
-	s.wantAudited(2, "actor", "fetched from ORTHANC")
+	s.wantAudited(2, "actor", "ORTHANC (fetched)")
 }
 
 func TestBrowserFetchesByMoveFromAPACSThatAlsoRoutesLiveScans(t *testing.T) {

@@ -23,7 +23,9 @@ func TestARISAndThePortForADTAreChecked(t *testing.T) {
 		"up: the RIS at": OK, "down: connecting": Failed, "another port in hl7.listen": Failed,
 		"takes ADT messages": OK, "hl7.listen has changed": Warning,
 	} {
-		if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Verdict == verdict && strings.Contains(f.Text, text) }) {
+		if !slices.ContainsFunc(findings, func(f Finding) bool {
+			return f.Verdict == verdict && strings.Contains(f.Text, text)
+		}) {
 			t.Errorf("no %s with %q in %+v", verdict, text, findings)
 		}
 	}

@@ -34,7 +34,8 @@ var kinds = map[string]func(*testing.T) peer{
 	},
 	"MLLP": func(t *testing.T) peer {
 		ris := peertest.StartRIS(t, "", nil)
-		return peer{destination: conf.Destination{HL7: conf.Address(ris.Address)}, stop: ris.Stop, held: func() (uids []string) {
+		d := conf.Destination{HL7: conf.Address(ris.Address)}
+		return peer{destination: d, stop: ris.Stop, held: func() (uids []string) {
 			for _, message := range ris.Accepted(0) {
 				uids = append(uids, message["OBR-21"])
 			}

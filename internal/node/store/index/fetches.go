@@ -109,5 +109,5 @@ func (x *Index) CancelFetch(ctx context.Context, number int64) (bool, error) {
 // have brought only a part does not count.
 func (x *Index) SeriesOnNode(ctx context.Context, studyUID string) ([]string, error) {
 	return list[string](ctx, x.db, `SELECT s.series_uid`+fromJobs+`WHERE s.study_uid = ? AND j.number = `+head+`
-		AND NOT (j.incomplete AND instr(j.sender, ?) = 1)`, studyUID, lifecycle.FetchedFrom(""))
+		AND NOT (j.incomplete AND instr(j.sender, ?) > 0)`, studyUID, lifecycle.FetchedFrom(""))
 }
