@@ -220,8 +220,10 @@ func (f *Facts) NotesDue() (notes []*Note) {
 			if code == "" {
 				continue
 			}
-			note := first(each, func(n *Note) bool {
-				return n.To[0] == d.Destination && n.Code == code && n.Job.ScanID == job.ScanID
+			to, _ := f.Rules.destination(d.Destination)
+			note := first(each, func(n *Note) bool { // A message to a RIS takes back the report of one order.
+				return n.To[0] == d.Destination && n.Code == code && n.Job.ScanID == job.ScanID &&
+					(!to.RIS || n.Job.sameOrder(job))
 			})
 			if note == nil {
 				note = &Note{Code: code, To: []string{d.Destination}}
