@@ -50,7 +50,8 @@ func (i Identity) Apply(header *dicom.Dataset) *dicom.Dataset {
 	set(dicom.PatientBirthDate, i.BirthDate, dicom.PatientAge)
 	set(dicom.PatientSex, i.Sex)
 	set(dicom.AccessionNumber, i.Accession, dicom.IssuerOfAccessionNumberSequence, dicom.RequestAttributesSequence,
-		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest, dicom.RequestedProcedureID)
+		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest,
+		dicom.RequestedProcedureID)
 	return d
 }
 

@@ -105,7 +105,9 @@ func findStudies(ctx context.Context, pacs dimse.Remote, s Search) (studies []St
 		}
 		return nil
 	})
-	slices.SortFunc(studies, func(a, b Study) int { return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(a.UID, b.UID)) })
+	slices.SortFunc(studies, func(a, b Study) int {
+		return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(a.UID, b.UID))
+	})
 	return studies, err
 }
 
