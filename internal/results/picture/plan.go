@@ -108,7 +108,8 @@ func (v *View) implantPlan(record evidence.Record, run []evidence.FDI) Plan {
 		})...)
 		if length, ok := gap.Measurements[evidence.GapLengthMM]; ok {
 			p.Facts = append(p.Facts, fmt.Sprintf(
-				"The gap at %d is %.1f mm long, between the nearest points of the teeth at its ends.", position, length))
+				"The gap %s is %.1f mm long, between the nearest points of the teeth at its ends.",
+				gapName(run[slices.Index(run, position):]), length))
 		}
 	}
 	p.series = p.serialTiles(first.Upper(), middles, halfWidth(first), halfWidth(last))
@@ -117,6 +118,18 @@ func (v *View) implantPlan(record evidence.Record, run []evidence.FDI) Plan {
 			len(p.series)-1)}
 	}
 	return p
+}
+
+// gapName names the neighbouring positions with which a run begins.
+func gapName(run []evidence.FDI) string {
+	arch, n := evidence.Positions()[slices.Index(evidence.Positions(), run[0]):], 1
+	for n < len(run) && run[n] == arch[n] {
+		n++
+	}
+	if n == 1 {
+		return fmt.Sprint("at ", run[0])
+	}
+	return fmt.Sprintf("from %d to %d", run[0], run[n-1])
 }
 
 func withoutLength(gap evidence.Finding) evidence.Finding {

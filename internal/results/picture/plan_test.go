@@ -51,6 +51,11 @@ func TestNeighbouringGapsShareAPlan(t *testing.T) {
 	if want := []string{"position 14", "position 46", "positions 35 to 37"}; !slices.Equal(titles, want) {
 		t.Errorf("got %q, want %q", titles, want)
 	}
+	study = withGaps(34, 35, 37)
+	study.Record.Findings[0].Measurements[evidence.GapLengthMM] = 14
+	if fact := study.View.Plans(study.Record)[0].Facts[0]; !strings.HasPrefix(fact, "The gap from 34 to 35 is 14.0 mm") {
+		t.Error(fact)
+	}
 }
 
 func TestSerialSectionsLieAMillimetreApartRoundTheWholeArch(t *testing.T) {
