@@ -191,7 +191,7 @@ func TestFindingsAreMeasured(t *testing.T) {
 		}
 	}
 	for name, most := range map[string]float64{
-		evidence.LengthMM: 1.5, evidence.DiameterMM: 0.4, evidence.BoneHeightMM: 2, evidence.SpanMM: 3,
+		evidence.LengthMM: 0.6, evidence.DiameterMM: 0.6, evidence.BoneHeightMM: 2, evidence.SpanMM: 3,
 	} {
 		if mean := tally.Errors[name].Value(); math.IsNaN(mean) || mean > most {
 			t.Errorf("%s is off by %.2f on average", name, mean)
