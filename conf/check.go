@@ -105,6 +105,9 @@ func (l *loader) checkScanner(key string, s Scanner) error {
 	if err := (volume.Options{SliceDirection: s.SliceDirection}).Check(); err != nil {
 		return l.fault(key+".slice_direction", "is wrong: %v", err)
 	}
+	if err := (volume.Options{Axes: volume.Axes(s.Axes)}).Check(); err != nil {
+		return l.fault(key+".axes", "is wrong: %v", err)
+	}
 	if err := (volume.Options{Charset: s.CharacterSet}).Check(); err != nil {
 		return l.fault(key+".character_set", "is wrong: %v", err)
 	}

@@ -55,6 +55,9 @@ modalities:
   #  # feet_to_head, head_to_feet, front_to_back, back_to_front, right_to_left, left_to_right.
   #  # The wrong one mirrors the scan, so prove it on a scan with a known side. Each report mentions it.
   #  slice_direction: feet_to_head
+  #  # Only for a scanner whose scans are refused because their anatomy contradicts their orientation: where the x, y
+  #  # and z of its headers really point. The refusal gives the value. Prove it likewise. Each report mentions it.
+  #  axes: LPI
   #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis.
   #  character_set: ISO 2022 IR 149
 
@@ -69,6 +72,7 @@ modalities:
 #    # As for a modality.
 #    shadow: false
 #    slice_direction: feet_to_head
+#    axes: LPI
 #    character_set: ISO_IR 100
 
 # Who gets results, and may query for them.

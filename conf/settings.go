@@ -49,9 +49,10 @@ type Commitment struct {
 	Timeout time.Duration `key:"timeout" default:"24h"`
 }
 
-// Scanner is what a site states about a scanner whose files leave it out.
+// Scanner is what a site states about a scanner whose files leave it out or get it wrong.
 type Scanner struct {
 	SliceDirection string `key:"slice_direction" json:"slice_direction,omitzero"`
+	Axes           string `key:"axes" json:"axes,omitzero"`
 	CharacterSet   string `key:"character_set" json:"character_set,omitzero"`
 }
 

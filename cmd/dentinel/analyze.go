@@ -24,6 +24,8 @@ import (
 // little, and waiting for the heap to double would waste as much as the scan takes.
 func collectEarly(*cobra.Command, []string) { debug.SetGCPercent(15) }
 
+const axesUsage = "where the x, y and z of a wrong header really point, such as LPI for a scan that is upside down"
+
 func analyzeCommand() *cobra.Command {
 	var out string
 	var labels []string
@@ -67,6 +69,7 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 	flags.StringVar(&out, "out", "", "folder for the results")
 	flags.StringVar(&settings.SliceDirection, "slice-direction", "",
 		"where successive slices move, for a scan without positions: "+strings.Join(volume.Directions, ", "))
+	flags.StringVar(&settings.Axes, "axes", "", axesUsage)
 	flags.StringVar(&settings.Charset, "charset", "",
 		`character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
 	flags.BoolVar(&settings.Universal, "universal", false,

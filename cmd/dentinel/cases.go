@@ -23,6 +23,7 @@ import (
 func addScanFlags(cmd *cobra.Command, settings *analyze.Request) {
 	cmd.Flags().StringVar(&settings.SliceDirection, "slice-direction", "",
 		"where successive slices move, for scans without positions: "+strings.Join(volume.Directions, ", "))
+	cmd.Flags().StringVar(&settings.Axes, "axes", "", axesUsage)
 	addRecordFlags(cmd, settings)
 }
 

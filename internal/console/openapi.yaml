@@ -603,6 +603,7 @@ components:
         tls: {$ref: "#/components/schemas/TLS"}
         shadow: {type: boolean}
         slice_direction: {type: string}
+        axes: {type: string}
         character_set: {type: string}
         origin: {type: string, enum: [file, console]}
         last_contact: {type: string, format: date-time}

@@ -90,7 +90,9 @@ func (c *console) saveModalityFromPage(r *request) error {
 		AETitle: conf.AETitle(r.field("ae_title")), Host: conf.Host(r.field("host")),
 		Address: conf.Address(r.field("address")),
 		TLS:     r.tlsForm(), Shadow: r.checked("shadow"),
-		Scanner: conf.Scanner{SliceDirection: r.field("slice_direction"), CharacterSet: r.field("character_set")},
+		Scanner: conf.Scanner{
+			SliceDirection: r.field("slice_direction"), Axes: r.field("axes"), CharacterSet: r.field("character_set"),
+		},
 	}
 	form := modalityForm{admin.Modality{Modality: m, Version: r.field("version")}, r.checked("new")}
 	if _, err := c.findModality(r.Context(), string(m.AETitle)); err == nil && form.New {

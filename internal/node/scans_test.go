@@ -211,6 +211,19 @@ func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
 	p.await(t, 4, notice)
 }
 
+func TestAResendIsAnalysedAgainUnderOtherAxes(t *testing.T) {
+	n, p := startPair(t, oneScanner, "")
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	p.await(t, 1, "sr")
+	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, axes: LPI}]\ndestinations: [%s]",
+		p.entry("pacs", "")).Signal(syscall.SIGHUP)
+	n.Await(1, "reloaded")
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	if r := requestOf(p.await(t, 2, "sr")); r.Axes != "LPI" || r.SliceDirection != "" || r.Revision != 2 {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestWatchedFolder(t *testing.T) {
 	folder := t.TempDir()
 	export := func(name string, images []*dicom.Dataset) (last string) {

@@ -165,9 +165,9 @@ func (h niftiHeader) grid() (g Grid, err error) {
 func (g Grid) voxelVolume() float64 { return r3.Dot(g.Steps[0], r3.Cross(g.Steps[1], g.Steps[2])) }
 
 // LoadNIfTI reads a NIfTI-1 or NIfTI-2 volume, gzipped or not. It calls progress as Plan.Load does.
-func LoadNIfTI(ctx context.Context, source Source, progress func(slices int)) (scan *Scan, err error) {
+func LoadNIfTI(ctx context.Context, source Source, options Options, progress func(slices int)) (scan *Scan, err error) {
 	err = source.read(func(r io.Reader) error {
-		scan, err = readNIfTI(ctx, r, progress)
+		scan, err = readNIfTI(ctx, r, options.axes(), progress)
 		return err
 	})
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -176,7 +176,7 @@ func LoadNIfTI(ctx context.Context, source Source, progress func(slices int)) (s
 	return scan, err
 }
 
-func readNIfTI(ctx context.Context, file io.Reader, progress func(slices int)) (*Scan, error) {
+func readNIfTI(ctx context.Context, file io.Reader, axes Axes, progress func(slices int)) (*Scan, error) {
 	h, r, err := openNIfTI(file)
 	if err != nil {
 		return nil, err
@@ -195,6 +195,7 @@ func readNIfTI(ctx context.Context, file io.Reader, progress func(slices int)) (
 	if _, err := r.Discard(int(h.offset)); err != nil {
 		return nil, err
 	}
+	grid = grid.Under(axes)
 	depth, reversed := grid.Size[2], grid.voxelVolume() < 0
 	if reversed {
 		grid.Origin, grid.Steps[2] = grid.Point(0, 0, float64(depth-1)), r3.Scale(-1, grid.Steps[2])

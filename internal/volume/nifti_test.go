@@ -57,7 +57,7 @@ func TestNIfTIFromNibabel(t *testing.T) {
 	}
 	for _, entry := range entries {
 		t.Run(entry.Name(), func(t *testing.T) {
-			scan, err := LoadNIfTI(t.Context(), Source{Path: filepath.Join(dir, entry.Name())}, func(int) {})
+			scan, err := LoadNIfTI(t.Context(), Source{Path: filepath.Join(dir, entry.Name())}, Options{}, func(int) {})
 			stem, _, _ := strings.Cut(entry.Name(), ".")
 			if says, refuse := strings.CutPrefix(stem, "refuse-"); refuse {
 				if err == nil || !strings.Contains(err.Error(), says) {

@@ -33,10 +33,12 @@ var (
 	ErrIncomplete = errors.New("the scan is incomplete")
 )
 
-// Options supply what a modality's headers leave out.
+// Options supply what a modality's headers leave out or get wrong.
 type Options struct {
 	// SliceDirection is one of Directions, or "". It counts only where the slices have no positions of their own.
 	SliceDirection string
+	// Axes are those that the coordinates in the headers really have. With "" they are LPS.
+	Axes Axes
 	// Charset is for headers that name no character set; see dicom.Dataset.AssumeCharset.
 	Charset string
 }
@@ -46,8 +48,13 @@ func (o Options) Check() error {
 	if _, ok := directions[o.SliceDirection]; !ok && o.SliceDirection != "" {
 		return fmt.Errorf("unknown slice direction %q; use one of %s", o.SliceDirection, strings.Join(Directions, ", "))
 	}
-	return dicom.CheckCharset(o.Charset)
+	return cmp.Or(o.axes().Check(), dicom.CheckCharset(o.Charset))
 }
+
+func (o Options) axes() Axes { return cmp.Or(o.Axes, LPS) }
+
+// Restates reports whether the options overrule the coordinates in the headers.
+func (o Options) Restates() bool { return o.axes() != LPS }
 
 // Plan is a stack of slices, chosen and placed by their headers alone.
 type Plan struct {
@@ -81,6 +88,7 @@ func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
+	restate(frames, options.axes())
 	stack, others := largestGroup(frames)
 	if err := checkGeometry(stack, others); err != nil {
 		return nil, err
@@ -103,6 +111,9 @@ func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, 
 		return nil, err
 	}
 	plan.Reconstruction = newReconstruction(plan.Grid, plan.Header)
+	if options.Restates() { // Results must not claim the coordinates of the source.
+		plan.Header.Delete(dicom.FrameOfReferenceUID)
+	}
 	return plan, nil
 }
 

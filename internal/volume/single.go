@@ -39,7 +39,7 @@ func LoadSingle(ctx context.Context, path string, options Options) (_ *Scan, pos
 	case scans > 1:
 		return nil, false, fmt.Errorf("it holds %d scans; keep one", scans)
 	case series.NIfTI:
-		scan, err := LoadNIfTI(ctx, series.Sources[0], nil)
+		scan, err := LoadNIfTI(ctx, series.Sources[0], options, nil)
 		return scan, false, err
 	case len(series.Damaged) > 0:
 		return nil, false, fmt.Errorf("%w: %w", ErrIncomplete, series.Damaged[0])

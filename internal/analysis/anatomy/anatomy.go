@@ -80,12 +80,15 @@ func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anat
 	if bundle.Segmenter.Kind == model.NNUNet {
 		return findLabelled(ctx, scan, bundle)
 	}
-	a, err := prepare(ctx, scan, bundle.Segmenter.Spacing[0])
+	a, err := locate(ctx, scan, bundle)
 	if err != nil {
 		return nil, err
 	}
 	cells, err := a.segmentCells(ctx, bundle)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.checkSegmented(ctx, bundle, cells); err != nil {
 		return nil, err
 	}
 	seen := a.sight(cells)

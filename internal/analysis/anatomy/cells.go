@@ -44,13 +44,18 @@ func (a *Anatomy) cellOf(c *cellMap, offset int) int {
 	return c.Offset(offset%a.Size[0]/2, offset/a.Size[0]%a.Size[1]/2, offset/a.Size[0]/a.Size[1]/2)
 }
 
-// segmentCells runs a segmenter of kind model.Cells. In a large field it looks for the teeth first and segments only
-// around them, unless they then turn out to be elsewhere.
-func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cellMap, error) {
+// newCells makes room for the parts, and returns an empty map of cells.
+func (a *Anatomy) newCells() *cellMap {
 	size := [3]int{ceil(a.Size[0], 2), ceil(a.Size[1], 2), ceil(a.Size[2], 2)}
 	c := &cellMap{Grid: volume.Aligned(size, a.Point(0.5, 0.5, 0.5), 2*a.Steps[0].X)}
 	c.cells, c.looks, a.Parts = make([]model.Cell, c.Len()), make([]uint8, c.Len()), make([]Part, a.Len())
-	s := a.survey()
+	return c
+}
+
+// segmentCells runs a segmenter of kind model.Cells. In a large field it looks for the teeth first and segments only
+// around them, unless they then turn out to be elsewhere.
+func (a *Anatomy) segmentCells(ctx context.Context, bundle *model.Bundle) (*cellMap, error) {
+	c, s := a.newCells(), a.survey()
 	all := tiles(a.boundsOf(s, func(r3.Vec) bool { return true }), bundle.Segmenter)
 	near := func(mouth r3.Vec) [][3]span {
 		return tiles(a.boundsOf(s, func(p r3.Vec) bool { return reachesJaws(mouth, p) }), bundle.Segmenter)

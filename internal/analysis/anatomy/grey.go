@@ -12,9 +12,6 @@ import (
 	"dentinel/internal/volume"
 )
 
-// maxField is the longest side of a scan that is analysed, in millimetres: a whole head and neck.
-const maxField = 420
-
 // Grey holds a scan's own values of three materials. Scanners do not give Hounsfield units.
 type Grey struct{ Air, Soft, Dentine float64 }
 
@@ -31,15 +28,11 @@ func (a *Anatomy) Fine(p r3.Vec) float64 {
 	return a.Grey.Calibrated(a.Scan.Interpolate(a.Scan.Index(p)))
 }
 
-// prepare resamples a scan, finds its field of view and calibrates it.
-func prepare(ctx context.Context, scan *volume.Volume, spacing float64) (*Anatomy, error) {
-	a := &Anatomy{Map: Map{Grid: scan.Cover(spacing)}, Scan: scan}
-	if longest := float64(slices.Max(a.Size[:])) * spacing; longest > maxField {
-		return nil, fmt.Errorf("%w: its field of %.0f mm is larger than a head's (at most %d mm)",
-			ErrNoJaws, longest, maxField)
-	}
+// prepare resamples a scan onto an aligned grid, finds its field of view and calibrates it.
+func prepare(ctx context.Context, scan *volume.Volume, grid volume.Grid) (*Anatomy, error) {
+	a := &Anatomy{Map: Map{Grid: grid}, Scan: scan}
 	var err error
-	if a.Image, err = scan.Resample(ctx, a.Grid); err != nil {
+	if a.Image, err = a.inField().Resample(ctx, grid); err != nil {
 		return nil, err
 	}
 	a.blankPadding()
@@ -57,6 +50,14 @@ func prepare(ctx context.Context, scan *volume.Volume, spacing float64) (*Anatom
 		a.Image[o] = float32(a.Grey.Calibrated(float64(value)))
 	}
 	return a, nil
+}
+
+// inField returns the scan, without what lies far outside the grid.
+func (a *Anatomy) inField() *volume.Volume {
+	if a.Grid == a.Scan.Cover(a.Steps[0].X) {
+		return a.Scan
+	}
+	return a.Scan.Around(a.Grid)
 }
 
 // blankPadding finds the constant with which a scanner fills what lies outside its cone, at both

@@ -41,7 +41,8 @@ func TestCalibrationIgnoresTheScannersScaleAndPadding(t *testing.T) {
 		"air lifted by scatter":  {-800, -40, 1400, -1000, 0.4},
 		"a wide, unsigned scale": {2000, 8000, 19000, 0, 0.2},
 	} {
-		a, err := prepare(t.Context(), cylinder(c.air, c.soft, c.bone, c.padding, c.airShare), 0.7)
+		scan := cylinder(c.air, c.soft, c.bone, c.padding, c.airShare)
+		a, err := prepare(t.Context(), scan, scan.Cover(0.7))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -55,7 +56,8 @@ func TestCalibrationIgnoresTheScannersScaleAndPadding(t *testing.T) {
 }
 
 func TestCalibrationWithoutAirGoesByBone(t *testing.T) {
-	a, err := prepare(t.Context(), cylinder(-1000, 40, 1600, -3024, 0), 0.7)
+	scan := cylinder(-1000, 40, 1600, -3024, 0)
+	a, err := prepare(t.Context(), scan, scan.Cover(0.7))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,14 +66,10 @@ func TestCalibrationWithoutAirGoesByBone(t *testing.T) {
 	}
 }
 
-func TestBlankAndHugeScansAreRefused(t *testing.T) {
-	for name, grid := range map[string]volume.Grid{
-		"blank": volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1),
-		"huge":  volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1000),
-	} {
-		if _, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())},
-			0.7); !errors.Is(err, ErrNoJaws) {
-			t.Errorf("%s: %v", name, err)
-		}
+func TestABlankScanIsRefused(t *testing.T) {
+	grid := volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1)
+	_, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, grid)
+	if !errors.Is(err, ErrNoJaws) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -19,11 +19,23 @@ const Numberless = "this model does not number teeth"
 func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anatomy, error) {
 	const finest, coarsest = 0.5, 0.7
 	plan := bundle.Segmenter
-	a, err := prepare(ctx, scan, min(max(slices.Min(plan.Spacing[:]), finest), coarsest))
+	// Such a segmenter does not say how sure it is, so the built-in one finds the jaws and checks how they lie.
+	builtIn, err := bundle.BuiltIn()
 	if err != nil {
 		return nil, err
 	}
-	labels, err := nnunet.Segment(ctx, bundle, scan, a.Grey.Hounsfield, a.Grid)
+	a, err := locate(ctx, scan, builtIn)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.checkOrientation(ctx, builtIn, a.survey().mouth()); err != nil {
+		return nil, err
+	}
+	field := a.inField()
+	if a, err = prepare(ctx, field, field.Cover(min(max(slices.Min(plan.Spacing[:]), finest), coarsest))); err != nil {
+		return nil, err
+	}
+	labels, err := nnunet.Segment(ctx, bundle, field, a.Grey.Hounsfield, a.Grid)
 	if err != nil {
 		return nil, err
 	}

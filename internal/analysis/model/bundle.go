@@ -25,6 +25,7 @@ type Bundle struct {
 	options  Options
 	session  *ort.DynamicAdvancedSession
 	encoder  *Encoder
+	builtIn  *Bundle
 	fine     map[Fine]*network
 	branches map[evidence.Kind]*network
 }
@@ -73,6 +74,14 @@ func (b *Bundle) Encoder() (*Encoder, error) {
 	return b.encoder, err
 }
 
+// BuiltIn loads the built-in bundle when it is first needed, and closes it with this one.
+func (b *Bundle) BuiltIn() (_ *Bundle, err error) {
+	if b.builtIn == nil {
+		b.builtIn, err = Open(Options{Runtime: b.options.Runtime, CUDA: b.options.CUDA})
+	}
+	return b.builtIn, err
+}
+
 func (b *Bundle) load(graph []byte, cuda bool) (err error) {
 	if b.Segmenter.Kind == NNUNet {
 		// One window can take a minute, so the shapes that the network declares must do.
@@ -114,6 +123,9 @@ func (b *Bundle) Close() error {
 	err := b.session.Destroy()
 	if b.encoder != nil {
 		err = errors.Join(err, b.encoder.Close())
+	}
+	if b.builtIn != nil {
+		err = errors.Join(err, b.builtIn.Close())
 	}
 	for _, n := range b.fine {
 		err = errors.Join(err, n.session.Destroy())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
 
@@ -104,13 +105,12 @@ func (s Segmenter) checkCells() error {
 
 func (s Segmenter) checkNNUNet() error {
 	normalisations := []string{CT, ZScore, MaskedZScore, ZeroToOne, Unchanged}
-	has := func(ends string) bool { return strings.ContainsAny(s.Orientation, ends) }
 	const mandible, maxilla, lastStructure, unnumbered = 1, 2, 10, 50
 	unknown := func(label int) bool {
 		return label < 0 || label > lastStructure && label != unnumbered && !evidence.FDI(label).Valid()
 	}
 	switch {
-	case len(s.Orientation) != 3 || !has("LR") || !has("AP") || !has("SI"):
+	case volume.Axes(s.Orientation).Check() != nil:
 		return errors.New("orientation must hold one each of L or R, A or P, and S or I")
 	case slices.Min(s.Spacing[:]) < 0.1 || slices.Max(s.Spacing[:]) > 5:
 		return errors.New("spacing_mm must be three numbers from 0.1 to 5")

@@ -17,11 +17,11 @@ type view struct {
 	strides [3]int
 }
 
-var directions = map[byte]r3.Vec{'L': {X: 1}, 'R': {X: -1}, 'P': {Y: 1}, 'A': {Y: -1}, 'S': {Z: 1}, 'I': {Z: -1}}
-
 // orient swaps and flips a scan's axes, so that they point most nearly as the letters say.
 func orient(scan *volume.Volume, orientation string) view {
-	along := func(own, wanted int) float64 { return r3.Cos(scan.Steps[own], directions[orientation[wanted]]) }
+	along := func(own, wanted int) float64 {
+		return r3.Cos(scan.Steps[own], volume.Axes(orientation).Direction(wanted))
+	}
 	var best [3]int
 	most := -1.0
 	for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {

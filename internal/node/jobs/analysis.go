@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"dentinel/internal/node/lifecycle"
@@ -70,16 +71,23 @@ func (s *Jobs) analysis(ctx context.Context, c lifecycle.Case) (*analyze.Request
 	return &request, err
 }
 
+// joinDirection gives a job's Direction.
+func joinDirection(sliceDirection, axes string) string {
+	return strings.TrimSuffix(sliceDirection+"/"+axes, "/")
+}
+
 // request uses nothing that a retry or a restart changes, so that the results' UIDs stay the same.
 func (s *Jobs) request(ctx context.Context, c lifecycle.Case) (analyze.Request, error) {
 	settings, job := s.Settings(), c.Subject()
+	direction, axes, _ := strings.Cut(job.Direction, "/")
 	request := analyze.Request{
 		Version:            analyze.Version,
 		Seed:               job.Key + job.ScanID + s.Dir.Epoch,
 		Revision:           c.Revision(),
 		Time:               time.UnixMilli(job.Created.UnixMilli()),
 		PossiblyIncomplete: job.Incomplete,
-		SliceDirection:     job.Direction,
+		SliceDirection:     direction,
+		Axes:               axes,
 		Charset:            settings.Scanner(job.Sender).CharacterSet,
 		Universal:          settings.Results.UniversalNumbers,
 		Runtime:            string(settings.Analysis.Runtime),

@@ -31,13 +31,13 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job lifecycle
 	job = lifecycle.Job{
 		ScanID: contents.ID, StudyUID: first.Study, SeriesUID: first.Series, Key: contents.Key(), LogSize: contents.Size,
 		Instances: len(contents.Instances), Sender: first.Sender, Incomplete: contents.Interrupted,
-		Direction: scanner.SliceDirection, State: lifecycle.Queued,
+		Direction: joinDirection(scanner.SliceDirection, scanner.Axes), State: lifecycle.Queued,
 	}
 	if contents.Interrupted {
 		doubt = "its sender broke off, or an instance could not be stored"
 	}
 	sources, options := contents.Sources(s.Dir), volume.Options{
-		SliceDirection: scanner.SliceDirection, Charset: scanner.CharacterSet,
+		SliceDirection: scanner.SliceDirection, Axes: volume.Axes(scanner.Axes), Charset: scanner.CharacterSet,
 	}
 	var plan *volume.Plan
 	// Any other fault of the series is for the analysis to report.
@@ -56,7 +56,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job lifecycle
 			job.Incomplete, doubt = true, "its headers hint at more slices"
 		}
 		if !plan.DirectionStated {
-			job.Direction = ""
+			job.Direction = joinDirection("", scanner.Axes)
 		}
 		text, err := json.Marshal(plan.Reconstruction)
 		job.Reconstruction = string(text)

@@ -53,7 +53,7 @@ type Job struct {
 	Sender         string
 	Shadow         bool   // nothing of it ever leaves the node
 	Incomplete     bool   // possibly
-	Direction      string // of the slices, from the settings; empty if they have positions
+	Direction      string // from the settings: of slices without positions, and after a slash any axes
 	Reconstruction string // JSON, or empty for what is no whole stack
 
 	State     State

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"dentinel/internal/analysis/model"
@@ -136,6 +137,10 @@ func (a *analyser) scan(
 		return Outcome{}, err
 	}
 	a.clock.lap("model")
+	directed := slices.Contains(caveats, evidence.DirectionFromSettings)
+	if !directed && request.volumeOptions().Restates() {
+		caveats = append(caveats, evidence.DirectionFromSettings)
+	}
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
 		Assert:   request.Assert,
@@ -143,7 +148,7 @@ func (a *analyser) scan(
 		Progress: func(stage string) { a.progress(stage, 0) },
 	})
 	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {
-		return Outcome{}, err
+		return Outcome{}, withSetting(err, request, directed)
 	} else if err != nil {
 		return Outcome{}, fault{err}
 	}

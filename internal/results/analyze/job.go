@@ -65,8 +65,9 @@ type Request struct {
 	Reissue *Reissue `json:"reissue,omitempty"`
 
 	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
-	// SliceDirection and Charset are as in volume.Options.
+	// SliceDirection, Axes and Charset are as in volume.Options.
 	SliceDirection string `json:"slice_direction,omitempty"`
+	Axes           string `json:"axes,omitempty"`
 	Charset        string `json:"charset,omitempty"`
 	Universal      bool   `json:"universal,omitempty"`
 	// Assert switches on labels that the model leaves off.
@@ -182,13 +183,13 @@ func (r Request) Header(scanned *dicom.Dataset) *dicom.Dataset {
 func (r Request) cuda() bool { return r.Provider == "cuda" }
 
 func (r Request) volumeOptions() volume.Options {
-	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
+	return volume.Options{SliceDirection: r.SliceDirection, Axes: volume.Axes(r.Axes), Charset: r.Charset}
 }
 
 // resultOptions derives the objects' UIDs from all that decides their content: the request, and the model or the reason
 // for a refusal.
 func (r Request) resultOptions(content string) sr.Options {
-	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset,
+	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection+r.Axes, r.Charset,
 		fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
 	options := sr.Options{Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal}
 	for _, o := range r.Predecessors {

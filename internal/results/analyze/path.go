@@ -117,7 +117,7 @@ func (a *analyser) candidate(
 	switch err = c.err; {
 	case c.NIfTI:
 		var scan *volume.Scan
-		if scan, err = volume.LoadNIfTI(ctx, c.Sources[0], a.reading); err == nil {
+		if scan, err = volume.LoadNIfTI(ctx, c.Sources[0], request.volumeOptions(), a.reading); err == nil {
 			outcome, err = a.scan(ctx, dir, request, scan, nil)
 		}
 	case err == nil:

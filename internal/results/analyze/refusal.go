@@ -1,10 +1,14 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
 	"dentinel/internal/volume"
 	"dentinel/sr"
@@ -37,6 +41,22 @@ func writeOutcome(dir string, request Request, outcome Outcome) (Outcome, error)
 		}
 	}
 	return outcome, WriteJSON(dir, OutcomeFile, outcome)
+}
+
+// withSetting adds to an error about a scan's orientation the setting that corrects it. Directed says that a stated
+// slice direction placed the slices.
+func withSetting(err error, request Request, directed bool) error {
+	wrong, ok := errors.AsType[*anatomy.OrientationError](err)
+	if !ok {
+		return err
+	}
+	axes := cmp.Or(volume.Axes(request.Axes), volume.LPS).Then(wrong.Axes)
+	advice := fmt.Sprintf("set this scanner's axes (--axes) to %s, or to %s if a scan with a known side shows that left "+
+		"and right are then swapped", axes, axes.Mirrored())
+	if directed {
+		advice = "check this scanner's slice_direction (--slice-direction), and if that is right, " + advice
+	}
+	return fmt.Errorf("%w; %s", err, advice)
 }
 
 // Values of BodyPartExamined. Any other, such as HEAD, says nothing either way.

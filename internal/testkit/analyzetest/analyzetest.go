@@ -63,7 +63,7 @@ func (a Analysis) run(args []string) error {
 		return refuse(ctx, dir, request, errors.New("the series has too few slices to show the jaws"))
 	}
 	plan, err := volume.PlanSeries(ctx, request.Instances, volume.Options{
-		SliceDirection: request.SliceDirection, Charset: request.Charset,
+		SliceDirection: request.SliceDirection, Axes: volume.Axes(request.Axes), Charset: request.Charset,
 	})
 	if err != nil {
 		return refuse(ctx, dir, request, err)

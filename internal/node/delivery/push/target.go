@@ -67,9 +67,10 @@ func chooseTitle(
 		return "", fmt.Errorf("%q is no modality that may store from this machine; use one of %q", wanted, titles)
 	case len(allowed) > 1:
 		return "", fmt.Errorf("several modalities may store from this machine; choose one of %q with --as", titles)
-	case allowed[0].SliceDirection != "":
+	case allowed[0].SliceDirection+allowed[0].Axes != "":
 		return "", fmt.Errorf(
-			"%[1]s has a slice direction, which could mirror another scanner's scan; if this scan is its own, add --as %[1]q",
+			"%[1]s has a slice direction or axes, which could mirror another scanner's scan; "+
+				"if this scan is its own, add --as %[1]q",
 			titles[0])
 	}
 	return titles[0], nil

@@ -146,7 +146,9 @@ func (c Case) Scan(ctx context.Context) (*volume.Scan, error) {
 	var loads []func() (*volume.Scan, error)
 	for _, series := range input.Series {
 		if series.NIfTI {
-			loads = append(loads, func() (*volume.Scan, error) { return volume.LoadNIfTI(ctx, series.Sources[0], func(int) {}) })
+			loads = append(loads, func() (*volume.Scan, error) {
+				return volume.LoadNIfTI(ctx, series.Sources[0], volume.Options{}, nil)
+			})
 		} else if plan, why := volume.PlanSeries(ctx, series.Sources, options); why == nil {
 			loads = append(loads, func() (*volume.Scan, error) { return plan.Load(ctx, func(int) {}) })
 		} else if err == nil || errors.Is(err, volume.ErrNotAScan) {
