@@ -16,6 +16,7 @@ const (
 	blockSide             = 32  // samples
 	blockStep             = 0.5 // the millimetres that a sample aims for
 	leastShift, mostShift = 1.4, 5.0
+	loudestEcho           = 0.2 // of a jaw that kept still
 )
 
 type block [blockSide * blockSide * blockSide]complex128
@@ -44,19 +45,40 @@ func (s *sheet) echo(places []r3.Vec) (strength float64, ok bool) {
 	for o, value := range power {
 		power[o] = complex(math.Log(real(value)+1)/float64(len(power)), 0)
 	}
-	for o, value := range power.transform() {
+	cepstrum := power.transform()
+	for o, value := range cepstrum {
 		var shift r3.Vec
+		var lags [3]float64
 		samplesAway := 0.0
 		for axis, i := range blockIndex(o) {
-			lag := float64((i+blockSide/2)%blockSide - blockSide/2)
-			shift, samplesAway = geom.Along(shift, s.Scan.Steps[axis], lag*float64(bins[axis])), math.Hypot(samplesAway, lag)
+			lags[axis] = float64((i+blockSide/2)%blockSide - blockSide/2)
+			shift = geom.Along(shift, s.Scan.Steps[axis], lags[axis]*float64(bins[axis]))
+			samplesAway = math.Hypot(samplesAway, lags[axis])
 		}
 		// The scanner's own blur fills the first lags.
-		if mm := r3.Norm(shift); samplesAway > 2.1 && mm > leastShift && mm < mostShift {
+		if mm := r3.Norm(shift); samplesAway > 2.1 && mm > leastShift && mm < mostShift && real(value) > cepstrum.tail(lags) {
 			strength = max(strength, real(value))
 		}
 	}
 	return strength, true
+}
+
+// tail returns how much a cepstrum may hold at some lags without an echo. A plate of bone raises a ridge that runs out
+// from the origin, and falls at least as 1/n does.
+func (b *block) tail(lags [3]float64) (most float64) {
+	n := max(math.Abs(lags[0]), math.Abs(lags[1]), math.Abs(lags[2]))
+	for corner := range 8 {
+		o := 0
+		for axis, stride := range []int{1, blockSide, blockSide * blockSide} {
+			inner := math.Floor(lags[axis] * (n - 1) / n)
+			if corner>>axis&1 == 1 {
+				inner = math.Ceil(lags[axis] * (n - 1) / n)
+			}
+			o += (int(inner) + blockSide) % blockSide * stride
+		}
+		most = max(most, real(b[o]))
+	}
+	return most * (n - 1) / n
 }
 
 // cutBlock fills a block from the scan, faded towards its faces. It fails where the block leaves the scan.

@@ -19,7 +19,7 @@ func (t *tooth) isStreaked() bool {
 
 // quality reports a scan in which many teeth are streaked, or a jaw has moved. The mandible can move by itself.
 func (s *sheet) quality() {
-	const mostStreaked, loudestEcho = 0.4, 0.2
+	const mostStreaked = 0.4
 	sure, looked := 0.0, false
 	streaks := float64(len(list.Filter(s.teeth, (*tooth).isStreaked))) / float64(max(len(s.teeth), 4))
 	if streaks > mostStreaked {
