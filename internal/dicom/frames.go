@@ -61,6 +61,9 @@ func (l Layout) FrameBytes() int { return l.Rows * l.Columns * l.BitsAllocated /
 // FrameReader reads the frames of a grey image in order.
 type FrameReader struct {
 	Layout
+	// Sample is what the last frame from Next says of its values, if it is compressed.
+	Sample codec.Sample
+
 	d      *decoder
 	pixels head
 	decode codec.Decoder // nil if uncompressed
@@ -131,6 +134,7 @@ func (f *FrameReader) Next(cells []uint16) (finish func() error, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", PixelData, err)
 	}
+	f.Sample = codec.SampleOf(frame)
 	return func() error { return f.decode(frame, codec.Image{Width: f.Columns, Height: f.Rows, Cells: cells}) }, nil
 }
 

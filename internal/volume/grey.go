@@ -17,20 +17,15 @@ type plane struct {
 
 // normalise keeps the stored bits of each cell and extends their sign. It adds the intercept in the
 // same pass, which for most scans leaves settle nothing to do.
-func (f *frame) normalise(cells []uint16) plane {
-	layout, p := f.layout, plane{low: math.MinInt16, high: math.MaxInt16, slope: f.slope, intercept: f.intercept}
-	if layout.Signed && layout.BitsStored == 16 && f.slope == 1 && f.intercept == 0 && f.padding == nil && !f.inverted {
+func (f *frame) normalise(cells []uint16, c coding) plane {
+	p := plane{low: math.MinInt16, high: math.MaxInt16, slope: f.slope, intercept: f.intercept}
+	if c.signed && c.bits == 16 && f.slope == 1 && f.intercept == 0 && f.padding == nil && !f.inverted {
 		return p // they are voxels already
 	}
 	if f.slope == 1 && math.Abs(f.intercept) <= math.MaxUint16 {
 		p.added = int(f.intercept)
 	}
-	shift, mask := uint(layout.HighBit+1-layout.BitsStored)&15, uint32(1)<<layout.BitsStored-1
-	// Flipping the sign bit keeps signed values in order, offset by that bit.
-	var sign uint32
-	if layout.Signed {
-		sign = 1 << (layout.BitsStored - 1)
-	}
+	shift, mask, sign := uint(c.shift)&15, c.mask(), c.sign()
 	low, high, offset := mask, uint32(0), uint32(p.added)-sign
 	for i, cell := range cells {
 		v := uint32(cell)>>shift&mask ^ sign

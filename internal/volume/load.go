@@ -19,10 +19,11 @@ func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, erro
 	grid := p.Grid
 	grid.Size[2] = len(p.stack)
 	l := &loader{
-		volume: &Volume{grid, make([]int16, grid.Len())},
-		planes: make([]plane, len(p.stack)),
-		index:  map[*frame]int{},
-		sums:   map[*frame]*uint32{},
+		volume:    &Volume{grid, make([]int16, grid.Len())},
+		samples:   make([]codec.Sample, len(p.stack)),
+		roughness: make([][readings]roughness, len(p.stack)),
+		index:     map[*frame]int{},
+		sums:      map[*frame]*uint32{},
 		placed: func() {
 			if progress != nil {
 				progress(len(p.stack))
@@ -50,7 +51,7 @@ func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, erro
 				"send each scan as a series of its own")
 		}
 	}
-	if err := settle(ctx, l.volume, l.planes, p.stack[0].inverted); err != nil {
+	if err := l.interpret(ctx, p.stack); err != nil {
 		return nil, err
 	}
 	if p.uneven {
@@ -63,11 +64,29 @@ func (p *Plan) Load(ctx context.Context, progress func(slices int)) (*Scan, erro
 
 // A loader's maps are complete before its goroutines start, and each of those writes to planes of its own.
 type loader struct {
-	volume *Volume
-	planes []plane
-	index  map[*frame]int     // of each frame in the stack
-	sums   map[*frame]*uint32 // of the pixels of twins
-	placed func()
+	volume    *Volume
+	samples   []codec.Sample
+	roughness [][readings]roughness
+	index     map[*frame]int     // of each frame in the stack
+	sums      map[*frame]*uint32 // of the pixels of twins
+	placed    func()
+}
+
+// interpret turns the cells into grey values.
+func (l *loader) interpret(ctx context.Context, stack []*frame) error {
+	chosen, err := smoothest(l.roughness, stack[0].layout)
+	if err != nil {
+		return err
+	}
+	planes := make([]plane, len(stack))
+	err = each(ctx, len(stack), func(k int) error {
+		planes[k] = stack[k].normalise(l.volume.cells(k), chosen.coding(stack[k].layout, l.samples[k]))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return settle(ctx, l.volume, planes, stack[0].inverted)
 }
 
 func (l *loader) readAll(ctx context.Context, frames []*frame) error {
@@ -120,7 +139,7 @@ func (l *loader) read(ctx context.Context, in *instance, r io.Reader, share func
 		if err != nil {
 			return named(err)
 		}
-		sum := l.sums[f]
+		sum, sample := l.sums[f], reader.Sample
 		if !inStack && sum == nil {
 			continue
 		}
@@ -128,12 +147,13 @@ func (l *loader) read(ctx context.Context, in *instance, r io.Reader, share func
 			if err := finish(); err != nil {
 				return named(err)
 			}
-			p := f.normalise(cells)
 			if sum != nil {
-				*sum = crc32.ChecksumIEEE(codec.Bytes(cells))
+				values := slices.Clone(cells)
+				f.normalise(values, asInHeader.coding(in.layout, sample))
+				*sum = crc32.ChecksumIEEE(codec.Bytes(values))
 			}
 			if inStack {
-				l.planes[k] = p
+				l.samples[k], l.roughness[k] = sample, measure(cells, in.layout, sample)
 				l.placed()
 			}
 			return nil

@@ -203,6 +203,8 @@ func readNIfTI(ctx context.Context, file io.Reader, axes Axes, progress func(sli
 	v := &Volume{grid, make([]int16, grid.Len())}
 	planes, values := make([]plane, depth), make([]float64, len(v.plane(0)))
 	raw := make([]byte, width*len(values))
+	var rough roughness
+	stored := coding{bits: 16, signed: h.datatype == niftiInt16}
 	for n := range depth {
 		if _, err := io.ReadFull(r, raw); err != nil {
 			return nil, err
@@ -216,7 +218,14 @@ func readNIfTI(ctx context.Context, file io.Reader, axes Axes, progress func(sli
 		if reversed {
 			k = depth - 1 - n
 		}
-		planes[k] = quantise(values, v.cells(k))
+		cells := v.cells(k)
+		if width == 2 {
+			for i := range cells {
+				cells[i] = h.order.Uint16(raw[2*i:])
+			}
+			rough = rough.plus(stored.roughness(cells, grid.Size[0]))
+		}
+		planes[k] = quantise(values, cells)
 		if progress != nil {
 			progress(depth)
 		}
@@ -224,6 +233,9 @@ func readNIfTI(ctx context.Context, file io.Reader, axes Axes, progress func(sli
 	// The checksum of a gzip stream is verified only at its end.
 	if _, err := r.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	}
+	if rough.wraps() {
+		return nil, wrapped(stored)
 	}
 	return &Scan{Volume: v}, settle(ctx, v, planes, false)
 }

@@ -423,12 +423,7 @@ func TestReconstructions(t *testing.T) {
 func TestStatedAxes(t *testing.T) {
 	for header, stated := range map[Axes]Axes{"LPI": "LPI", "RAS": "RAS", "PSL": "SLP"} {
 		wrong := &Volume{axial.Under(header), scanOf(axial).Voxels}
-		var s series
-		for k := range wrong.Size[2] {
-			image, _ := SliceImage(wrong, k, SeriesOptions{})
-			s = append(s, image)
-		}
-		_, scan, err := load(t, s.spool(t), Options{Axes: stated})
+		_, scan, err := load(t, slicesOf(wrong).spool(t), Options{Axes: stated})
 		must.Succeed(t, err)
 		expectObject(t, scan.Volume, 1, unchanged)
 		if header.Then(stated) != LPS || scan.voxelVolume() <= 0 || scan.Header.Has(dicom.FrameOfReferenceUID) {

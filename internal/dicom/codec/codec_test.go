@@ -124,3 +124,13 @@ func FuzzJPEGLossless(f *testing.F) {
 func FuzzRLE(f *testing.F) {
 	fuzzDecoder(f, DecodeRLE, func(m Image, _ int) []byte { return encodeRLE(m) })
 }
+
+func FuzzSampleOf(f *testing.F) {
+	f.Add(EncodeJPEGLossless(blank(3, 2), 1))
+	f.Add(slices.Concat(jp2Start, codestreamStart, make([]byte, 38), []byte{0x8B}))
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		if s := SampleOf(frame); s.Bits < 0 || s.Bits > 16 || s.Signed && s.Bits == 0 {
+			t.Errorf("got %+v", s)
+		}
+	})
+}
