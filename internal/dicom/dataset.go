@@ -108,13 +108,16 @@ func (e element) text() string {
 // Floats are the values of any numeric attribute, or nil if one of them is not a finite number.
 func (d *Dataset) Floats(tag Tag) []float64 {
 	var numbers []float64
-	e := d.get(tag)
+	e, texts := d.get(tag), d.Strings(tag)
 	if width := e.vr.numberSize(); width != 0 {
 		for b := e.value; len(b) >= width; b = b[width:] {
 			numbers = append(numbers, readNumber(e.vr, b))
 		}
 	}
-	for _, text := range d.Strings(tag) {
+	for i, text := range texts {
+		if text == "" && i == len(texts)-1 {
+			break // Some software ends each value with a separator.
+		}
 		// Some software writes the decimal comma of its locale.
 		n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 		if err != nil {

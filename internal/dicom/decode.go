@@ -28,6 +28,7 @@ const undefinedLength = 0xFFFFFFFF
 var (
 	ErrNotDICOM  = errors.New("not a DICOM file")
 	ErrTruncated = errors.New("the data is truncated")
+	ErrNoImage   = errors.New("it is a DICOM file, but holds no image")
 	ErrLimit     = errors.New("past the limit")
 )
 
@@ -157,6 +158,7 @@ func (d *decoder) dataset(s *scope, done func() (bool, error)) (*Dataset, error)
 		if h.tag == itemEndTag || h.tag == sequenceEndTag {
 			continue // a delimiter after a stated length
 		}
+		s.implicit = s.implicit && h.vr == "" // In a file that mixes both forms, explicit VR is the easier to recognise.
 		e, keep, err := d.element(h, *s)
 		if err != nil && e.vr == "SQ" && s.depth > 0 {
 			return nil, err // only the outermost sequence is named
@@ -186,10 +188,9 @@ func (d *decoder) head(s scope) (head, error) {
 	order := s.order()
 	h := head{tag: Tag(order.Uint16(b))<<16 | Tag(order.Uint16(b[2:])), length: order.Uint32(b[4:])}
 	size := 8
-	if !s.implicit && h.tag.Group() != itemTag.Group() {
-		if h.vr = parseVR(b[4:]); h.vr == "" {
-			return h, fmt.Errorf("%v: bytes %X are no value representation", h.tag, b[4:6])
-		}
+	if h.vr, err = s.statedVR(h, b[4:6]); err != nil {
+		return h, err
+	} else if h.vr != "" {
 		h.length = uint32(order.Uint16(b[6:]))
 		if h.vr.long() {
 			size = 12
@@ -202,6 +203,20 @@ func (d *decoder) head(s scope) (head, error) {
 	return h, d.skip(uint32(size))
 }
 
+// statedVR returns the VR in two bytes of a head that has been read as implicit, or "" if they are part of its length.
+// Some software adds an attribute in the other form than the file has.
+func (s scope) statedVR(h head, b []byte) (VR, error) {
+	printable := func(c byte) bool { return c >= ' ' && c <= '~' }
+	switch vr := parseVR(b); {
+	case h.tag.Group() == itemTag.Group():
+	case !s.implicit && vr == "" && printable(b[0]) && printable(b[1]) && h.length > bulkSize && h.tag != PixelData:
+		return "", fmt.Errorf("%v: bytes %X are no value representation", h.tag, b)
+	case !s.implicit, vr == h.tag.VR() && !vr.opaque(), h.tag.private() && h.length%2 == 1:
+		return vr, nil
+	}
+	return "", nil
+}
+
 func (d *decoder) element(h head, s scope) (e element, keep bool, err error) {
 	e = element{tag: h.tag, vr: h.vr}
 	if h.vr == "" || h.vr == "UN" {
@@ -211,7 +226,12 @@ func (d *decoder) element(h head, s scope) (e element, keep bool, err error) {
 	switch {
 	case h.tag.Group() == itemTag.Group():
 		err = errors.New("an item outside a sequence")
-	case h.length == undefinedLength && (h.tag == PixelData || h.vr == "OB" || h.vr == "OW"):
+	case h.length == undefinedLength && h.tag != PixelData && e.vr != "SQ" && !d.itemAhead(s):
+		e.value, err = d.delimited(s)
+		keep = !d.skipBulk || len(e.value) <= bulkSize
+		return e.inCharset(s), keep, err
+	case h.length == undefinedLength && (h.tag == PixelData || h.vr == "OB" || h.vr == "OW" ||
+		h.tag.private() && e.vr != "SQ" && d.bytesAhead()):
 		e.vr = "OB"
 		e.fragments, err = d.fragments(s)
 	case e.vr == "SQ" || h.length == undefinedLength:
@@ -224,11 +244,16 @@ func (d *decoder) element(h head, s scope) (e element, keep bool, err error) {
 		if s.bigEndian {
 			swap(e.value, e.vr.width())
 		}
-		if e.vr.localised() && !plain(e.value) {
-			e.charset = cmp.Or(s.charset, guessCharset(e.value))
-		}
 	}
-	return e, true, err
+	return e.inCharset(s), true, err
+}
+
+// inCharset gives a text that is not ASCII the character set of its scope.
+func (e element) inCharset(s scope) element {
+	if e.vr.localised() && !plain(e.value) {
+		e.charset = cmp.Or(s.charset, guessCharset(e.value))
+	}
+	return e
 }
 
 func (d *decoder) sequence(h head, s scope) ([]*Dataset, error) {

@@ -81,6 +81,21 @@ var leniencies = func() map[string]string {
 		"SQ with implicit items": file(explicit(privateTag, "SQ", implicit(itemTag, code)) + id),
 		"private bytes, undefined length": file(longHead(privateTag, "OB", undefinedLength) +
 			implicit(itemTag, "\xFF\xD8raw bytes!") + endSequence + id),
+		"private bytes without items": file(longHead(privateTag, "OB", undefinedLength) + strings.Repeat("raw", 3000) +
+			endSequence + id),
+		"private text, undefined length": file(longHead(privateTag, "UT", undefinedLength) + "note" + endSequence + id),
+		"private bytes without items, implicit": fileOf(ImplicitVRLittleEndian,
+			implicitHead(privateTag, undefinedLength)+"raw bytes!"+endSequence+implicitID),
+		"private fragments as UN": file(longHead(privateTag, "UN", undefinedLength) + implicit(itemTag, "") +
+			implicit(itemTag, "\xFF\xD8raw bytes!") + endSequence + id),
+		"one implicit attribute":     file(modality + implicit(privateTag, "42") + id),
+		"a known one implicit":       file(modality + implicitID),
+		"the first one implicit":     file(implicit(ImageType, "AXIAL ") + class + explicit(privateTag, "LO", "42") + id),
+		"an implicit one in an item": file(explicit(privateTag, "SQ", implicit(itemTag, modality+code)) + id),
+		"one implicit sequence": file(modality + implicitHead(privateTag, undefinedLength) + openItem + modality +
+			endItem + endSequence + id),
+		"one explicit attribute":   fileOf(ImplicitVRLittleEndian, code+explicit(PatientName, "PN", "Ab")+implicitID),
+		"one explicit private one": fileOf(ImplicitVRLittleEndian, code+explicit(privateTag, "SH", "42")+implicitID),
 		"delimiters after stated lengths": file(explicit(privateTag, "SQ", implicit(itemTag, modality)+endItem) +
 			endSequence + id),
 		"unknown character set": file(explicit(SpecificCharacterSet, "CS", "KLINGON ") + id),
@@ -97,6 +112,11 @@ func TestLeniencies(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a separator after the last number", func(t *testing.T) {
+		if got := New().Set(PixelSpacing, "0.25", "").Floats(PixelSpacing); len(got) != 1 {
+			t.Fatalf("got %v", got)
+		}
+	})
 	t.Run("decimal comma", func(t *testing.T) {
 		if got := New().Set(PixelSpacing, "0,25", "0,5").Floats(PixelSpacing); len(got) != 2 || got[0] != 0.25 {
 			t.Fatalf("got %v", got)
@@ -127,7 +147,8 @@ func TestBadInputIsRefusedByNameWithoutTheMemory(t *testing.T) {
 			file(explicit(ContentSequence, "SQ", implicitHead(itemTag, 8)+explicit(Modality, "CS", "CT"))), nil,
 			"ContentSequence",
 		},
-		"no such VR": {file(explicit(Modality, "CS", "CT") + explicit(PatientID, "??", "P1")), nil, "PatientID"},
+		"bytes with no end": {file(longHead(privateTag, "OB", undefinedLength) + "raw bytes!"), ErrTruncated, "(0009,1001)"},
+		"no such VR":        {file(explicit(Modality, "CS", "CT") + explicit(PatientID, "??", "P1")), nil, "representation"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -48,11 +48,13 @@ func ReadMeta(r io.Reader) (meta Meta, dataset io.Reader, offset int64, err erro
 	marked := d.offset > 0
 	// The stated length of the group is often wrong, so its end is found by the tags.
 	s := scope{implicit: !d.explicitAhead()}
+	var last Tag
 	group, err := d.dataset(&s, func() (bool, error) {
 		tag, ok := d.peekTag(s)
-		if !ok {
+		if !ok && (last < TransferSyntaxUID || d.r.Buffered() > 0) {
 			return false, ErrTruncated
 		}
+		last = tag
 		return tag.Group() != TransferSyntaxUID.Group(), nil
 	})
 	if err != nil && !marked {

@@ -82,7 +82,7 @@ func NewFrameReader(r io.Reader) (*FrameReader, error) {
 		return nil, err
 	}
 	if pixels == nil {
-		return nil, fmt.Errorf("%v is missing: %w", PixelData, ErrTruncated)
+		return nil, ErrNoImage
 	}
 	return newFrameReader(d, header, *pixels, meta.TransferSyntax)
 }
@@ -186,8 +186,8 @@ func (f *FrameReader) frameAhead(current []byte) bool {
 	return len(ahead) == 16 && codec.StartsFrame(ahead[8:]) || f.left > 0 && !codec.StartsFrame(current)
 }
 
-// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value or an image
-// has no pixels.
+// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value, or
+// ErrNoImage if an image has no pixels.
 func CheckWhole(r io.Reader) error {
 	meta, rest, _, err := ReadMeta(r)
 	if err != nil {
@@ -199,7 +199,7 @@ func CheckWhole(r io.Reader) error {
 	case err != nil:
 		return err
 	case pixels == nil && (header.Has(Rows) || IsVolumeClass(meta.SOPClassUID)):
-		return fmt.Errorf("%v is missing: %w", PixelData, ErrTruncated)
+		return ErrNoImage
 	case pixels == nil:
 		return nil
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"archive/zip"
+	"bytes"
 	"database/sql"
 	"errors"
 	"flag"
@@ -204,4 +205,24 @@ func columns(s *site) (names string) {
 		FROM sqlite_schema m LEFT JOIN pragma_table_info(m.name) c`).Scan(&names)
 	must.Do(errors.Join(err, db.Close()))
 	return names
+}
+
+func TestAWatchedFolderGoesByContent(t *testing.T) {
+	folder := t.TempDir()
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	for i, image := range scan("a", "jaws", 16) {
+		must.Get(must.Get(archive.Create(fmt.Sprint(i))).Write(encode(image)))
+	}
+	must.Do(archive.Close())
+	for name, content := range map[string][]byte{
+		"export.bin": zipped.Bytes(), "viewer.dat": []byte("PK\x03\x04 and no zip"),
+		"notes.dcm": encode(dicom.New().Set(dicom.SOPClassUID, "1.3.6.1.4.1.99999.1")),
+	} {
+		must.Do(os.WriteFile(filepath.Join(folder, name), content, 0o600))
+	}
+	_, p := startPair(t, fmt.Sprintf("%sfolders: [{name: export, path: %q, quiet: 100ms}]", oneScanner, folder), "")
+	if r := requestOf(p.await(t, 1, "sr")); len(r.Instances) != 16 || r.PossiblyIncomplete {
+		t.Errorf("%+v", r)
+	}
 }

@@ -44,8 +44,8 @@ func (in *Input) Close() {
 }
 
 // Discover finds the series in a file, a zip or a folder, with the folders and zips in that. It goes by content, not by
-// name, and passes over other files. NIfTI files count where there is no DICOM. It returns an error if it finds
-// nothing.
+// name, and passes over other files. NIfTI files count where there is no DICOM. A DICOMDIR stands for its folder.
+// It returns an error if it finds nothing.
 func Discover(ctx context.Context, root string) (_ *Input, err error) {
 	in := &Input{}
 	defer func() {
@@ -82,6 +82,12 @@ func Discover(ctx context.Context, root string) (_ *Input, err error) {
 		return nil, err
 	case len(files) == 0:
 		return nil, fmt.Errorf("%s is empty; give a folder, zip or file that holds a DICOM or NIfTI scan", root)
+	case len(files) == 1 && files[0].source.Path == root && files[0].class == dicom.MediaStorageDirectory:
+		return Discover(ctx, filepath.Dir(root))
+	case len(files) == 1 && files[0].source.Path == root && files[0].imageless:
+		return nil, fmt.Errorf("%s is a DICOM file, but holds no image; give the folder of the scan's slices", root)
+	case slices.ContainsFunc(files, func(f sighting) bool { return f.imageless }):
+		return nil, fmt.Errorf("%s holds DICOM files, but none with an image; copy or export the whole scan", root)
 	case len(files) == 1 && files[0].source.Path == root:
 		return nil, fmt.Errorf("%s is not a DICOM, NIfTI or zip file; export the scan as DICOM", root)
 	}
@@ -128,10 +134,8 @@ func tooManyFiles(name string) error {
 // expand returns the members of a zip, and any other file as it is. A zip that cannot be opened is an error only if it
 // was named.
 func (in *Input) expand(file Source, named bool) ([]Source, error) {
-	magic := make([]byte, 4)
-	if err := file.read(func(r io.Reader) error { _, err := io.ReadFull(r, magic); return err }); err != nil ||
-		string(magic) != "PK\x03\x04" {
-		return []Source{file}, nil //nolint:nilerr // identify reports a file that cannot be read
+	if !file.IsZip() {
+		return []Source{file}, nil
 	}
 	archive, err := zip.OpenReader(file.Path)
 	if archive == nil { // a member's odd name is an error too, but no name is used as a path
@@ -146,7 +150,7 @@ func (in *Input) expand(file Source, named bool) ([]Source, error) {
 	}
 	var members []Source
 	for _, member := range archive.File {
-		if encrypted := member.Flags&1 != 0; encrypted || member.Method != zip.Store && member.Method != zip.Deflate {
+		if !CanUnzip(member) {
 			if !named {
 				return []Source{file}, nil
 			}
@@ -161,13 +165,19 @@ func (in *Input) expand(file Source, named bool) ([]Source, error) {
 	return members, nil
 }
 
+// CanUnzip is false for a member that is encrypted, or compressed by a method other than deflate.
+func CanUnzip(member *zip.File) bool {
+	return member.Flags&1 == 0 && (member.Method == zip.Store || member.Method == zip.Deflate)
+}
+
 // A sighting says what kind of file one source is. For a file that is neither DICOM nor NIfTI, only the source is set.
 type sighting struct {
-	source           Source
-	series, instance string
-	number           int
-	dicom, nifti     bool
-	damage           error
+	source                  Source
+	class, series, instance string
+	number                  int
+	dicom, nifti            bool
+	imageless               bool // It is DICOM, but of no series, as a DICOMDIR is.
+	damage                  error
 }
 
 func identify(source Source) sighting {
@@ -184,9 +194,10 @@ func identify(source Source) sighting {
 		return err
 	})
 	s.instance = cmp.Or(header.String(dicom.SOPInstanceUID), meta.SOPInstanceUID)
-	slice := dicom.IsVolumeClass(cmp.Or(header.String(dicom.SOPClassUID), meta.SOPClassUID))
+	s.class = cmp.Or(header.String(dicom.SOPClassUID), meta.SOPClassUID)
+	slice := dicom.IsVolumeClass(s.class)
 	if err == nil && slice && !header.Has(dicom.Rows) && !header.Has(dicom.SeriesInstanceUID) {
-		err = dicom.ErrTruncated
+		err = dicom.ErrNoImage
 	}
 	switch {
 	case errors.Is(err, dicom.ErrNotDICOM):
@@ -194,8 +205,8 @@ func identify(source Source) sighting {
 	case err == nil:
 		s.series = header.String(dicom.SeriesInstanceUID)
 		s.number, _ = header.Int(dicom.SeriesNumber)
-		if s.dicom = slice || s.series != ""; s.series == "" {
-			s.series = fmt.Sprint(path.Dir(source.name), s.number)
+		if s.dicom = slice || s.series != "" || header.Has(dicom.Rows); s.series == "" {
+			s.series, s.imageless = fmt.Sprint(path.Dir(source.name), s.number), !header.Has(dicom.Rows)
 		}
 	case slice || meta.TransferSyntax == "": // the latter failed before its class was known
 		s.damage = fmt.Errorf("%s: %w", s.source.name, err)

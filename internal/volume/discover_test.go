@@ -65,6 +65,7 @@ func TestDiscExport(t *testing.T) {
 	}.
 		with(t, "DICOM/A", plain()[:15]).with(t, "DICOM/A/\xC8\xAB", plain()[15:]).with(t, "DICOM/0", second).
 		with(t, "index", series{dicom.New().Set(dicom.SOPClassUID, dicom.MediaStorageDirectory)})
+	disc["DICOMDIR"] = disc["index/IM0000"]
 	whole := disc["DICOM/A/IM0003"]
 	disc["DICOM/A/IM0003.part"], disc["DICOM/A/IM0003.tmp"] = whole[:len(whole)-9], whole[:401]
 	archive := tree{"scan.bin": disc.zipped(t)}.write(t)
@@ -74,6 +75,7 @@ func TestDiscExport(t *testing.T) {
 
 	for name, root := range map[string]string{
 		"folder": link, "zip": filepath.Join(archive, "scan.bin"), "zip in a folder": archive,
+		"DICOMDIR": filepath.Join(link, "DICOMDIR"),
 	} {
 		found := discover(t, root)
 		if len(found) != 2 || found[0].Number != 1 || found[1].Number != 7 || found[0].Damaged != nil {
@@ -99,14 +101,20 @@ func TestADamagedSliceIsNotAStrayFile(t *testing.T) {
 }
 
 func TestInputWithoutAScan(t *testing.T) {
+	ofClass := func(class string) []byte { return series{dicom.New().Set(dicom.SOPClassUID, class)}.files(t)[0] }
+	var meta bytes.Buffer
+	must.Succeed(t, dicom.WriteMeta(&meta, dicom.Meta{TransferSyntax: dicom.ExplicitVRLittleEndian}))
 	root := tree{
 		"letter.txt": []byte("Dear colleague"), "cut.dcm": plain().files(t)[0][:401],
 		"cut.zip": tree{"a": nil}.zipped(t)[:40], "photos/1.jpg": {0xFF, 0xD8},
+		"disc/DICOMDIR": ofClass(dicom.MediaStorageDirectory), "notes": ofClass("1.3.6.1.4.1.99999.1"),
+		"bare": ofClass(dicom.CTImageStorage), "meta": meta.Bytes(),
 	}.write(t)
 	for path, says := range map[string]string{
 		t.TempDir(): "is empty", root + "/letter.txt": "not a DICOM", root + "/cut.dcm": "truncated",
 		root + "/cut.zip": "truncated", root + "/photos": "no DICOM", root + "/absent": "no such file",
-		os.DevNull: "not a file",
+		os.DevNull: "not a file", root + "/disc/DICOMDIR": "none with an image", root + "/notes": "holds no image",
+		root + "/bare": "holds no image", root + "/meta": "holds no image",
 	} {
 		if _, err := Discover(t.Context(), path); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

@@ -2,6 +2,7 @@ package volume
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -46,6 +47,10 @@ type frame struct {
 	depth float64 // of the position along the stack's normal
 }
 
+// errBare marks a file that has the class of a slice, and describes no image. It may be a vendor's notes, or a slice that
+// was cut short between two attributes.
+var errBare = fmt.Errorf("%w", dicom.ErrNoImage)
+
 func readHeader(source Source) (file *dicom.File, err error) {
 	err = source.read(func(r io.Reader) error {
 		file, err = dicom.ReadHeader(r)
@@ -81,7 +86,7 @@ func (in *instance) describe(file *dicom.File) (err error) {
 		in.padding = &padding
 	}
 	if !file.Has(dicom.Rows) && !file.Has(dicom.BitsAllocated) {
-		return fmt.Errorf("it holds no image: %w", dicom.ErrTruncated)
+		return errBare
 	}
 	if in.layout, err = dicom.LayoutOf(file.Dataset); err != nil {
 		return err
@@ -95,6 +100,9 @@ func (in *instance) describe(file *dicom.File) (err error) {
 	raw := !dicom.Encapsulated(syntax) && syntax != dicom.DeflatedExplicitVRLittleEndian
 	if need := int64(in.layout.Frames) * int64(in.layout.FrameBytes()); raw && in.source.Size > 0 &&
 		in.source.Size < need {
+		if err := in.source.read(dicom.CheckWhole); errors.Is(err, dicom.ErrNoImage) {
+			return err
+		}
 		return fmt.Errorf("it has %d bytes, and its pixels need %d: %w", in.source.Size, need, dicom.ErrTruncated)
 	}
 	perFrame := file.Items(dicom.PerFrameFunctionalGroupsSequence)
@@ -196,10 +204,11 @@ func newFrame(in *instance, index int, g groups) *frame {
 			f.across, f.down = r3.Unit(across), r3.Unit(down)
 		}
 	}
-	// The first value is the distance between rows, and the second between columns (PS3.3 10.7.1.3).
-	if s := g.floats(dicom.PixelMeasuresSequence, dicom.PixelSpacing); len(s) == 2 && plausibleSpacing(s[0]) &&
-		plausibleSpacing(s[1]) {
-		f.spacing = [2]float64{s[1], s[0]}
+	// The first value is the distance between rows, and the second between columns (PS3.3 10.7.1.3). Some software gives
+	// one for both.
+	if s := g.floats(dicom.PixelMeasuresSequence, dicom.PixelSpacing); (len(s) == 1 || len(s) == 2) &&
+		plausibleSpacing(s[0]) && plausibleSpacing(s[len(s)-1]) {
+		f.spacing = [2]float64{s[len(s)-1], s[0]}
 	}
 	f.pitch = math.Abs(cmp.Or(g.float(dicom.PixelMeasuresSequence, dicom.SpacingBetweenSlices),
 		g.float(dicom.PixelMeasuresSequence, dicom.SliceThickness)))

@@ -167,8 +167,11 @@ func readInstances(ctx context.Context, sources []Source) ([]*instance, error) {
 func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 	var frames []*frame
 	skipped := map[string]int{}
+	var bare error
 	for _, in := range instances {
-		if in.err != nil {
+		if errors.Is(in.err, errBare) {
+			bare, in.skip, p.PossiblyIncomplete = in.err, "imageless file", true
+		} else if in.err != nil {
 			return nil, in.err
 		}
 		if in.skip != "" {
@@ -179,7 +182,9 @@ func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 	for _, kind := range slices.Sorted(maps.Keys(skipped)) {
 		p.leaveOut(skipped[kind], kind, "")
 	}
-	if len(frames) == 0 {
+	if len(frames) == 0 && bare != nil {
+		return nil, bare
+	} else if len(frames) == 0 {
 		return nil, fmt.Errorf("%w: the series holds %s", ErrNotAScan, cmp.Or(strings.Join(p.LeftOut, " and "), "nothing"))
 	}
 	for _, f := range frames {

@@ -3,6 +3,7 @@ package volume
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -200,6 +201,56 @@ func TestUnevenSlicesAreResampled(t *testing.T) {
 	}
 }
 
+func TestOnePixelSpacingCountsForBoth(t *testing.T) {
+	square := stepped(r3.Vec{X: 0.4}, r3.Vec{Y: 0.4}, r3.Vec{Z: 0.5})
+	for _, spacing := range []string{"0.4", `0.4\`} {
+		_, scan, err := load(t, square.set(dicom.PixelSpacing, spacing).spool(t), Options{})
+		must.Succeed(t, err)
+		expectObject(t, scan.Volume, 1, unchanged)
+	}
+}
+
+func TestPositionsWithTooFewDecimals(t *testing.T) {
+	rounded := func(step r3.Vec, format string) series {
+		return stepped(r3.Vec{X: 0.4}, r3.Vec{Y: 0.6}, step).each(func(_ int, d *dicom.Dataset) {
+			p := d.Floats(dicom.ImagePositionPatient)
+			d.Set(dicom.ImagePositionPatient, fmt.Sprintf(format, p[0]), fmt.Sprintf(format, p[1]),
+				fmt.Sprintf(format, p[2]+1e-6))
+		})
+	}
+	for _, c := range []struct {
+		step       r3.Vec
+		format     string
+		unnumbered bool
+	}{
+		{r3.Vec{Z: 0.15}, "%.1f", false}, {r3.Vec{Z: -0.15}, "%.1f", true}, {r3.Vec{Z: 0.125}, "%.1f", true},
+		{r3.Vec{Z: 0.075}, "%.1f", false}, {r3.Vec{Z: 0.25}, "%.1f", false}, {r3.Vec{Z: 0.625}, "%.0f", false},
+		{r3.Vec{Y: 0.03, Z: 0.16}, "%.1f", false},
+	} {
+		s := rounded(c.step, c.format).shuffled()
+		if c.unnumbered {
+			s.set(dicom.InstanceNumber, "1")
+		}
+		plan, scan, err := load(t, s.spool(t), Options{})
+		if err != nil || scan.Resampled || plan.PossiblyIncomplete || scan.Size != axial.Size ||
+			math.Abs(scan.Spacing()[2]/r3.Norm(c.step)-1) > 0.01 {
+			t.Errorf("%+v: got %+v (%v)", c, plan, err)
+		}
+	}
+	renumbered := func(s series) series {
+		return s.each(func(k int, d *dicom.Dataset) { d.SetInt(dicom.InstanceNumber, k+1) })
+	}
+	for says, s := range map[string]series{
+		"gap of 0.3 mm after slice 20": slices.Delete(rounded(r3.Vec{Z: 0.15}, "%.1f"), 20, 21),
+		"gap of 0.2 mm after slice 20": renumbered(slices.Delete(rounded(r3.Vec{Z: 0.1}, "%.1f"), 20, 21)),
+		"gap of 2 mm":                  rounded(r3.Vec{Z: 1}, "%.0f").shuffled()[:27],
+	} {
+		if _, _, err := load(t, s.spool(t), Options{}); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
 func TestHintsOfMoreSlices(t *testing.T) {
 	for name, s := range map[string]series{
 		"more were announced": plain().set(dicom.ImagesInAcquisition, "60"),
@@ -207,6 +258,8 @@ func TestHintsOfMoreSlices(t *testing.T) {
 			n, _ := d.Int(dicom.InstanceNumber)
 			return n > 25 && n%2 == 0
 		}),
+		"a file with no image": append(plain(),
+			seriesAt("notes", 0).without(dicom.PixelData, dicom.Rows, dicom.BitsAllocated)...),
 		"the top has other pixels": append(plain()[:25], plain()[25:].set(dicom.PixelSpacing, "0.7", "0.7")...),
 		"the top has no positions": append(plain()[:25], plain()[25:].without(dicom.ImagePositionPatient)...),
 	} {
@@ -258,7 +311,11 @@ func TestSeriesThatGiveNoVolume(t *testing.T) {
 			plain().enhanced(dicom.EnhancedCTImageStorage).set(dicom.NumberOfFrames, "39"), nil, "39 frames",
 		},
 		"no pixels": {
-			append(plain()[1:], plain()[:1].without(dicom.PixelData)...), dicom.ErrTruncated, "image 40",
+			append(plain()[1:], plain()[:1].without(dicom.PixelData)...), dicom.ErrNoImage, "image 40",
+		},
+		"only headers": {plain().without(dicom.PixelData, dicom.Rows, dicom.BitsAllocated), dicom.ErrNoImage, "no image"},
+		"large, with no pixels": {
+			plain().without(dicom.PixelData).set(dicom.NumberOfFrames, "99"), dicom.ErrNoImage, "no image",
 		},
 		"infinite values": {plain().set(dicom.RescaleSlope, "1e308"), nil, "rescale"},
 		"too many frames": {plain().legacy().set(dicom.NumberOfFrames, "9000"), dicom.ErrLimit, "NumberOfFrames"},

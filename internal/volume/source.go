@@ -38,6 +38,13 @@ func (s Source) Open() (io.ReadCloser, error) {
 	}{io.NewSectionReader(f, s.Offset, size), f}, nil
 }
 
+// IsZip goes by the file's first bytes. It is false for one that cannot be read.
+func (s Source) IsZip() bool {
+	magic := make([]byte, 4)
+	err := s.read(func(r io.Reader) error { _, err := io.ReadFull(r, magic); return err })
+	return err == nil && string(magic) == "PK\x03\x04"
+}
+
 // read calls use with the source's bytes.
 func (s Source) read(use func(io.Reader) error) error {
 	r, err := s.Open()

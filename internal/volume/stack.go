@@ -32,10 +32,10 @@ func (p *Plan) arrange(frames []*frame) error {
 	}
 	p.leaveOut(total-len(frames), "slice", " with no position")
 	total = len(frames)
-	for _, f := range frames {
-		f.depth = r3.Dot(f.position, normal)
+	sortByDepth(frames, normal)
+	if unround(frames) {
+		sortByDepth(frames, normal)
 	}
-	slices.SortStableFunc(frames, func(a, b *frame) int { return cmp.Compare(a.depth, b.depth) })
 
 	frames, err := inLine(ofOneKin(frames))
 	if err != nil {
@@ -51,9 +51,11 @@ func (p *Plan) arrange(frames []*frame) error {
 	first, last := p.stack[0], p.stack[len(p.stack)-1]
 	planes := len(p.stack)
 	if p.uneven = !even(p.stack); p.uneven {
-		if p.PossiblyIncomplete, err = checkGaps(p.stack); err != nil {
+		doubtful, err := checkGaps(p.stack)
+		if err != nil {
 			return err
 		}
+		p.PossiblyIncomplete = p.PossiblyIncomplete || doubtful
 		planes = 1 + int(math.Round((last.depth-first.depth)/usualStep(p.stack)))
 	}
 	step := r3.Scale(1/float64(planes-1), r3.Sub(last.position, first.position))
@@ -67,6 +69,13 @@ func (p *Plan) arrange(frames []*frame) error {
 		Steps:  [3]r3.Vec{r3.Scale(first.spacing[0], first.across), r3.Scale(first.spacing[1], first.down), step},
 	}
 	return nil
+}
+
+func sortByDepth(frames []*frame, normal r3.Vec) {
+	for _, f := range frames {
+		f.depth = r3.Dot(f.position, normal)
+	}
+	slices.SortStableFunc(frames, func(a, b *frame) int { return cmp.Compare(a.depth, b.depth) })
 }
 
 // few returns how many slices of another stack may be dropped beyond the ends of this one without a warning.

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/node/store/spool"
+	"dentinel/internal/volume"
 )
 
 // errSpool marks a failure of our own disk, after which the whole export is tried again.
@@ -98,16 +100,21 @@ func (b *batch) addAll(ctx context.Context, files []file) (imported []file, othe
 }
 
 func (b *batch) addFile(ctx context.Context, path string) error {
-	if !strings.EqualFold(filepath.Ext(path), ".zip") {
-		return b.count(ctx, path, b.add(func() (io.ReadCloser, error) { return os.Open(path) }))
+	file, named := volume.Source{Path: path}, strings.EqualFold(filepath.Ext(path), ".zip")
+	if !named && !file.IsZip() {
+		return b.count(ctx, path, b.add(file.Open))
 	}
 	archive, err := zip.OpenReader(path)
-	if err != nil {
+	if errors.Is(err, zip.ErrFormat) && !named { // Many other files begin as a zip does.
+		return b.count(ctx, path, b.add(file.Open))
+	} else if err != nil {
 		return b.count(ctx, path, err)
 	}
 	defer func() { _ = archive.Close() }()
 	for _, entry := range archive.File {
-		if entry.Mode().IsRegular() {
+		if !named && !volume.CanUnzip(entry) { // such as a viewer's own data
+			b.stray++
+		} else if entry.Mode().IsRegular() {
 			if err := b.count(ctx, entry.Name, b.add(entry.Open)); err != nil {
 				return err
 			}
@@ -127,7 +134,7 @@ func (b *batch) count(ctx context.Context, name string, err error) error {
 		return err
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EBUSY), errors.Is(err, syscall.EIO):
 		b.unread, b.damaged, b.lastDamage = b.unread+1, b.damaged+1, withoutPath(err)
-	case errors.Is(err, errDirectory), errors.Is(err, dicom.ErrNotDICOM) && !namedDICOM:
+	case errors.Is(err, errNoInstance), errors.Is(err, dicom.ErrNotDICOM) && !namedDICOM:
 		b.stray++
 	default:
 		b.damaged, b.lastDamage = b.damaged+1, withoutPath(err)
@@ -135,7 +142,7 @@ func (b *batch) count(ctx context.Context, name string, err error) error {
 	return ctx.Err()
 }
 
-var errDirectory = errors.New("a DICOMDIR")
+var errNoInstance = errors.New("a DICOM file with no image and of no series, such as a DICOMDIR")
 
 // add first learns the file's UIDs, which its meta information may lack, and sees that it is whole.
 func (b *batch) add(open func() (io.ReadCloser, error)) error {
@@ -147,8 +154,9 @@ func (b *batch) add(open func() (io.ReadCloser, error)) error {
 	if err != nil {
 		return err
 	}
-	if header.Meta.SOPClassUID == dicom.MediaStorageDirectory {
-		return errDirectory
+	if !dicom.IsVolumeClass(cmp.Or(header.String(dicom.SOPClassUID), header.Meta.SOPClassUID)) &&
+		!header.Has(dicom.Rows) && !header.Has(dicom.SeriesInstanceUID) {
+		return errNoInstance
 	}
 	if err := b.read(open, dicom.CheckWhole); err != nil {
 		return err

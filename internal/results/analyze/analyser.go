@@ -77,7 +77,7 @@ func outcomeOf(ctx context.Context, err error, header *dicom.Dataset) (Outcome, 
 	case errors.Is(err, volume.ErrNotAScan), claimsElsewhere(header),
 		errors.Is(err, pipeline.ErrNoJaws) && !claimsDental(header):
 		return Outcome{State: Skipped, Reason: err.Error()}, nil
-	case errors.Is(err, dicom.ErrTruncated):
+	case errors.Is(err, dicom.ErrTruncated), errors.Is(err, dicom.ErrNoImage):
 		return Outcome{State: Refused, Reason: err.Error() + "; copy or send the scan again"}, nil
 	}
 	return Outcome{State: Refused, Reason: err.Error()}, nil
