@@ -58,7 +58,8 @@ modalities:
   #  # Only for a scanner whose scans are refused because their anatomy contradicts their orientation: where the x, y
   #  # and z of its headers really point. The refusal gives the value. Prove it likewise. Each report mentions it.
   #  axes: LPI
-  #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis.
+  #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis. With
+  #  # "always" before it, it also counts for files that state a wrong one.
   #  character_set: ISO 2022 IR 149
 
 # Example: folders into which scanner software exports DICOM files, loose, in subfolders or zipped.

@@ -2,6 +2,7 @@ package sr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -21,8 +22,8 @@ func SourceAttributes(header *dicom.Dataset) *dicom.Dataset {
 		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest)
 }
 
-// patientAndStudy takes over the source's patient and study. Identity is copied as it is; any other
-// value that breaks the rules of its VR is reformatted or dropped.
+// patientAndStudy takes over the source's patient and study. Identity and the order's numbers are copied as they are; any
+// other value that breaks the rules of its VR is reformatted or dropped.
 func patientAndStudy(source *dicom.Dataset) *dicom.Dataset {
 	d := dicom.New().Set(dicom.PatientName).Set(dicom.PatientID).
 		Copy(source, dicom.PatientName, dicom.PatientID, dicom.IssuerOfPatientID)
@@ -107,6 +108,11 @@ var (
 		"DS": regexp.MustCompile(`^\+?0*([1-9]\d*\.?\d*|\.0*[1-9]\d*)$`), // a size or weight, which cannot be zero
 		"PN": regexp.MustCompile(`^([^^=]*(\^[^^=]*){0,4})(=[^^=]*(\^[^^=]*){0,4}){0,2}$`),
 	}
+	// orderNumbers tie a report to its order, which is lost if one is dropped for its length.
+	orderNumbers = []dicom.Tag{
+		dicom.AccessionNumber, dicom.RequestedProcedureID, dicom.PlacerOrderNumberImagingServiceRequest,
+		dicom.FillerOrderNumberImagingServiceRequest,
+	}
 	maxLengths = map[dicom.VR]int{"SH": 16, "DS": 16, "LO": 64, "PN": 64}
 )
 
@@ -114,6 +120,8 @@ var (
 func validValue(tag dicom.Tag, value string) string {
 	vr := tag.VR()
 	switch {
+	case slices.Contains(orderNumbers, tag):
+		return value
 	case tag == dicom.PatientSex:
 		return sexes[strings.ToUpper(value)]
 	case vr == "DA":

@@ -93,11 +93,44 @@ func TestNamesKeepTheirCharacterSet(t *testing.T) {
 			t.Errorf("%s changed its bytes", c.name)
 		}
 		dir := save(t, object)
-		validate(t, dir)
+		if c.charset != "" {
+			validate(t, dir)
+		}
 		args, want = append(args, filesIn(t, dir)...), want+c.name+"\n"
 	}
 	if got := peertest.Run(t, python, args...); got != want {
 		t.Errorf("pydicom reads:\n%s", got)
+	}
+}
+
+func TestAPACSShowsAnUndeclaredNameAsInTheScan(t *testing.T) {
+	const cyrillic = "\xb8\xd2\xd0\xdd^\xb0"
+	object, err := NotAnalysed(withName(t, dicom.New(), "", cyrillic), "a naïve reason", Options{Seed: "names"})
+	must.Succeed(t, err)
+	path := filesIn(t, save(t, object))[0]
+	// DCMTK takes such a file to be in the character set that it is told, as a PACS does with its default.
+	peertest.DCMTK(t, "dcmodify", "-nb", "-e", "ContentSequence", path)
+	if got := peertest.DCMTK(t, "dcm2xml", "+Ca", "cyrillic", "+U8", path); !strings.Contains(got, "Иван^А") {
+		t.Errorf("DCMTK reads:\n%s", got)
+	}
+	got := peertest.Run(t, peertest.Python(t, "pydicom"), "-X", "utf8", "-c",
+		"import sys, pydicom\nprint([e.value for e in pydicom.dcmread(sys.argv[1]).iterall() if e.VR == 'UT'])",
+		filesIn(t, save(t, object))[0])
+	if !strings.Contains(got, "naïve") {
+		t.Errorf("pydicom reads:\n%s", got)
+	}
+}
+
+func TestOrderNumbersAreKeptWhateverTheirLength(t *testing.T) {
+	const accession, procedure = "ACC-2026-0000-0012345", "RP-2026-0000-0012345"
+	header := dicom.New().Set(dicom.AccessionNumber, accession).
+		SetItems(dicom.RequestAttributesSequence, dicom.New().Set(dicom.RequestedProcedureID, procedure))
+	object, err := NotAnalysed(header, "a reason", Options{Seed: "order"})
+	must.Succeed(t, err)
+	got := read(t, object)
+	if order := got.Item(dicom.ReferencedRequestSequence); got.String(dicom.AccessionNumber) != accession ||
+		order.String(dicom.AccessionNumber) != accession || order.String(dicom.RequestedProcedureID) != procedure {
+		t.Errorf("the accession number is %q", got.String(dicom.AccessionNumber))
 	}
 }
 

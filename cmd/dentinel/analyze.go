@@ -71,7 +71,8 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 		"where successive slices move, for a scan without positions: "+strings.Join(volume.Directions, ", "))
 	flags.StringVar(&settings.Axes, "axes", "", axesUsage)
 	flags.StringVar(&settings.Charset, "charset", "",
-		`character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis`)
+		`character set of a scan that names none, such as "ISO 2022 IR 149" or shift_jis; `+
+			`"always shift_jis" overrules the scan's own`)
 	flags.BoolVar(&settings.Universal, "universal", false,
 		"show Universal tooth numbers beside the FDI ones in the pictures")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")

@@ -24,14 +24,15 @@ type charset struct {
 	declared string
 	// initial decodes whatever no escape sequence governs.
 	initial encoding.Encoding
+	// guessed is set where the data set named no character set. Such bytes are written again under none, because a peer
+	// may guess otherwise, and must then read the copy as it reads the source.
 	guessed bool
 }
 
 var (
 	unicodeSet     = &charset{declared: "ISO_IR 192", initial: unicode.UTF8}
-	guessedUnicode = &charset{declared: "ISO_IR 192", initial: unicode.UTF8, guessed: true}
-	guessedLatin   = &charset{declared: "ISO_IR 100", initial: charmap.Windows1252, guessed: true}
-	guessedEscapes = &charset{initial: charmap.Windows1252, guessed: true}
+	guessedUnicode = &charset{initial: unicode.UTF8, guessed: true}
+	guessedLatin   = &charset{initial: charmap.Windows1252, guessed: true}
 )
 
 // A repertoire is a row of the tables in PS3.3 C.12.1.1.2.
@@ -113,16 +114,17 @@ func parseCharset(value string) (set *charset, ok bool) {
 
 // guessCharset is for text that is not ASCII, in a data set that names no character set.
 func guessCharset(text []byte) *charset {
-	switch {
-	case bytes.IndexByte(text, escape) >= 0:
-		return guessedEscapes
-	case utf8.Valid(text):
+	if utf8.Valid(text) && bytes.IndexByte(text, escape) < 0 {
 		return guessedUnicode
 	}
 	return guessedLatin
 }
 
+// always begins the name of a character set that also overrules a declared one.
+const always = "always "
+
 func lookupCharset(name string) (*charset, error) {
+	name = strings.TrimPrefix(name, always)
 	if set, ok := parseCharset(name); ok {
 		if set != nil && (strings.Contains(set.declared, "2022") || set.initial == japanese.ShiftJIS) {
 			// A sender that names no character set seldom writes escape sequences, so its bytes must not be written
@@ -146,12 +148,12 @@ func CheckCharset(name string) error {
 
 // AssumeCharset says how to read text for which the data set named no character set. The name is a DICOM term or one
 // from the WHATWG Encoding Standard, such as shift_jis. With "", such text stays UTF-8 if valid as that, or else
-// Latin-1.
+// Latin-1. After the word "always", the name counts for all text.
 func (d *Dataset) AssumeCharset(name string) error {
 	set, err := lookupCharset(name)
 	if set != nil {
 		d.walk(func(e *element) {
-			if e.charset != nil && e.charset.guessed {
+			if e.charset != nil && (e.charset.guessed || strings.HasPrefix(name, always)) {
 				e.charset = set
 			}
 		})
@@ -169,6 +171,17 @@ func (d *Dataset) sharedCharset() (declared string, ok bool) {
 		}
 	})
 	return declared, ok
+}
+
+// leavesUndeclared reports whether some text came without a character set, and no attribute beside it needs one.
+func (d *Dataset) leavesUndeclared() (guessed bool) {
+	d.walk(func(e *element) { guessed = guessed || e.charset != nil && e.charset.guessed })
+	return guessed && !d.needsCharset()
+}
+
+// needsCharset reports whether an attribute, outside the sequences, has text in a character set that is known.
+func (d *Dataset) needsCharset() bool {
+	return d != nil && slices.ContainsFunc(d.elements, func(e element) bool { return e.charset != nil && !e.charset.guessed })
 }
 
 func plain(text []byte) bool {

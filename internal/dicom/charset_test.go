@@ -1,6 +1,7 @@
 package dicom
 
 import (
+	"strings"
 	"testing"
 
 	"dentinel/internal/testkit/must"
@@ -44,15 +45,16 @@ func TestACopiedNameStaysTheSame(t *testing.T) {
 			t.Errorf("%s: read %q, want %q", c.charset, got, c.want)
 		}
 		alone := rewritten(t, New().Copy(source, PatientName))
-		if got := alone.String(PatientName); got != c.want || alone.String(SpecificCharacterSet) == "" {
+		if got := alone.String(PatientName); got != c.want || alone.Has(SpecificCharacterSet) != (c.charset != "") {
 			t.Errorf("%s: copied as %q in %q", c.charset, got, alone.String(SpecificCharacterSet))
 		}
-		if got := alone.Bytes(PatientName); c.charset != "" && string(got[:len(c.bytes)]) != c.bytes {
+		if got := alone.Bytes(PatientName); string(got[:len(c.bytes)]) != c.bytes {
 			t.Errorf("%s: the bytes became %q", c.charset, got)
 		}
 		mixed := rewritten(t, New().Copy(source, PatientName).SetItems(ContentSequence, New().Set(TextValue, "30° ≥")))
 		if mixed.String(PatientName) != c.want || mixed.Item(ContentSequence).String(TextValue) != "30° ≥" ||
-			mixed.String(SpecificCharacterSet) != "ISO_IR 192" {
+			mixed.Has(SpecificCharacterSet) != (c.charset != "") ||
+			c.charset == "" && !strings.HasPrefix(string(mixed.Bytes(PatientName)), c.bytes) {
 			t.Errorf("%s: beside other text it became\n%s", c.charset, dump(mixed))
 		}
 	}
@@ -65,6 +67,9 @@ func TestAssumeCharset(t *testing.T) {
 		{"", "ISO_IR 144", "\xB8\xD2", "Ив", "ISO_IR 144"},
 		{"ISO_IR 6", "ISO_IR 144", "\xB8\xD2", "Ив", "ISO_IR 144"},
 		{"ISO_IR 100", "ISO_IR 144", "\xE9", "é", "ISO_IR 100"},
+		{"ISO_IR 100", "always ISO_IR 144", "\xB8\xD2", "Ив", "ISO_IR 144"},
+		{"ISO_IR 144", "always windows-1251", "\xC8\xE2", "Ив", "ISO_IR 192"},
+		{"ISO_IR 192", "always ISO 2022 IR 149", "\xC8\xAB", "홍", "ISO_IR 192"},
 	} {
 		d := named(t, c.declared, c.bytes)
 		must.Succeed(t, d.AssumeCharset(c.assumed))
@@ -72,7 +77,7 @@ func TestAssumeCharset(t *testing.T) {
 			t.Errorf("%+v: got %q in %q", c, got.String(PatientName), got.String(SpecificCharacterSet))
 		}
 	}
-	if CheckCharset("Klingon") == nil || CheckCharset("") != nil {
+	if CheckCharset("Klingon") == nil || CheckCharset("always") == nil || CheckCharset("") != nil {
 		t.Error("CheckCharset misjudges")
 	}
 }

@@ -229,7 +229,8 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		must.Succeed(t, err)
-		if got, want := again.Item(ContentSequence).Tags(), file.Delete(SpecificCharacterSet).Tags(); len(got) != len(want) {
+		got, want := again.Item(ContentSequence).Delete(SpecificCharacterSet).Tags(), file.Delete(SpecificCharacterSet).Tags()
+		if len(got) != len(want) {
 			t.Fatalf("wrote %v, read %v", want, got)
 		}
 	})

@@ -14,14 +14,17 @@ import (
 func Encode(w io.Writer, d *Dataset, syntax string) error {
 	d = d.Clone()
 	declared, shared := d.sharedCharset()
-	if !shared {
+	undeclared := d.leavesUndeclared()
+	if undeclared {
+		declared = ""
+	} else if !shared {
 		declared = unicodeSet.declared
 	}
 	if declared != "" {
 		d.Set(SpecificCharacterSet, declared)
 	}
 	return encodeAs(w, syntax, func(e *encoder) error {
-		e.toUnicode = !shared
+		e.toUnicode, e.undeclared = !shared && !undeclared, undeclared
 		if len(d.elements) > 0 && d.elements[0].tag.Group() <= FileMetaInformationGroupLength.Group() {
 			tag := d.elements[0].tag &^ 0xFFFF
 			d.SetInt(tag, int(e.size(d.Delete(tag))))
@@ -37,6 +40,8 @@ type encoder struct {
 	encapsulated bool
 	toUnicode    bool // convert all text to UTF-8
 	verbatim     bool // keep the character sets that items declare
+	undeclared   bool // the outermost data set names no character set, so an item that needs one names its own
+	declaring    int  // the depth of such an item
 	depth        int
 }
 
@@ -112,9 +117,9 @@ func (e *encoder) element(d *Dataset, el element) error {
 	return nil
 }
 
-// omits is true of an item's own character set, since the outermost one covers all text.
+// omits is true of an item's own character set, since an outer one covers its text.
 func (e *encoder) omits(el element) bool {
-	return el.tag == SpecificCharacterSet && e.depth > 0 && !e.verbatim
+	return el.tag == SpecificCharacterSet && e.depth != e.declaring && e.depth > 0 && !e.verbatim
 }
 
 func (e *encoder) bytes(el element) []byte {
@@ -136,13 +141,23 @@ func (e *encoder) sequence(el element) error {
 	e.head(el.tag, "SQ", undefinedLength)
 	for _, item := range el.items {
 		e.head(itemTag, "", undefinedLength)
-		if err := e.dataset(item); err != nil {
+		if err := e.item(item); err != nil {
 			return err
 		}
 		e.head(itemEndTag, "", 0)
 	}
 	e.head(sequenceEndTag, "", 0)
 	return nil
+}
+
+// item lets an item declare its own character set if it must (PS3.5 section 7.5.3).
+func (e *encoder) item(d *Dataset) error {
+	if !e.undeclared || e.toUnicode || !d.needsCharset() {
+		return e.dataset(d)
+	}
+	inner := *e
+	inner.toUnicode, inner.declaring = true, e.depth
+	return inner.dataset(d.Clone().Set(SpecificCharacterSet, unicodeSet.declared))
 }
 
 func (e *encoder) value(tag Tag, vr VR, value []byte) {

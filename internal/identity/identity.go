@@ -60,7 +60,7 @@ func (i Identity) Check(was Identity) error {
 		most             int
 	}{
 		{"name", i.Name, was.Name, 64}, {"patient ID", i.ID, was.ID, 64}, {"issuer", i.Issuer, was.Issuer, 64},
-		{"accession number", i.Accession, was.Accession, 16},
+		{"accession number", i.Accession, was.Accession, 64}, // DICOM allows 16, but some systems give more.
 	} {
 		forbidden := func(r rune) bool { return r == '\\' || r == utf8.RuneError || unicode.IsControl(r) }
 		if field.value != field.was &&
