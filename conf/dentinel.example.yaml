@@ -14,9 +14,9 @@ dicom:
   ae_title: DENTINEL
   # Use "0.0.0.0:11112" to be reached from other machines.
   listen: "127.0.0.1:11112"
-  # A series is complete when no association that fed it is open and nothing has come for this long.
+  # A series is complete when its sender has moved on, and nothing more of it has come for this long.
   quiet: 5s
-  # How long to wait instead if the sender broke off or slices are lacking.
+  # How long to wait instead if the sender broke off or just fell silent, or if slices are lacking.
   #incomplete_after: 2m
   # An association on which nothing arrives for this long is aborted.
   #idle_timeout: 1m

@@ -30,6 +30,9 @@ const (
 // ErrServerClosed is what Serve returns after Shutdown, and the cause of an association that Shutdown ended.
 var ErrServerClosed = errors.New("the DICOM server is shutting down")
 
+// ErrIdle is the cause of an association that was aborted because no message came within IdleTimeout.
+var ErrIdle = errors.New("the peer was idle")
+
 // A Server accepts associations. Set its fields before the first call of Serve.
 type Server struct {
 	// Accept decides on each association. An error rejects it, and is logged with the peer's titles and address:

@@ -107,7 +107,7 @@ func (s *session) next() (*message, error) {
 			if draining == nil {
 				return nil, s.abort(ErrServerClosed)
 			}
-			return nil, s.abort(fmt.Errorf("the peer was idle for %v", timeout))
+			return nil, s.abort(fmt.Errorf("%w for %v", ErrIdle, timeout))
 		}
 	}
 }

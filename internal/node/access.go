@@ -73,15 +73,12 @@ func (n *Node) reject(peer dimse.Peer, cause error) {
 
 func (n *Node) receiver(ctx context.Context, peer dimse.Peer, m conf.Modality) *intake.Receiver {
 	sender := spool.Sender{Name: peer.CallingAE, Shadow: m.Shadow, Charset: m.CharacterSet}
-	receiver := intake.NewReceiver(n.spool, sender, n.log)
+	receiver := intake.NewReceiver(n.spool, sender, func(id string) {
+		n.audit.Note(ctx, index.Entry{Actor: peer.CallingAE, Address: peers.Host(peer), Action: audit.Store, Scan: id})
+	}, n.log)
 	receiver.OnStore = func(size int64, err error) {
 		if err == nil {
 			n.metrics.Received(peer.CallingAE, size)
-		}
-	}
-	receiver.OnClose = func(seriesIDs []string, _ int, _ bool) {
-		for _, id := range seriesIDs {
-			n.audit.Note(ctx, index.Entry{Actor: peer.CallingAE, Address: peers.Host(peer), Action: audit.Store, Scan: id})
 		}
 	}
 	return receiver

@@ -21,6 +21,7 @@ type instance struct {
 	study      string
 	patient    string
 	number     int
+	place      *Place // nil unless it is one slice
 	layout     dicom.Layout
 	padding    *int
 	inverted   bool
@@ -92,6 +93,7 @@ func (in *instance) describe(file *dicom.File) (err error) {
 		return err
 	}
 	if in.layout.Frames == 1 {
+		in.place = PlaceOf(file.Dataset)
 		in.announced, _ = file.Int(dicom.ImagesInAcquisition)
 	} else {
 		in.announced, _ = file.Int(dicom.InConcatenationTotalNumber)

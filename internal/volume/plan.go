@@ -31,6 +31,8 @@ var (
 	ErrNotAScan = errors.New("not a 3D scan")
 	// ErrIncomplete marks a series that may be usable once more slices arrive.
 	ErrIncomplete = errors.New("the scan is incomplete")
+	// ErrFragment is an ErrIncomplete for a series of too few slices, of which a study may have hundreds.
+	ErrFragment = fmt.Errorf("%w", ErrIncomplete)
 )
 
 // Options supply what a modality's headers leave out or get wrong.
@@ -73,7 +75,7 @@ type Plan struct {
 	uneven bool
 }
 
-// PlanSeries plans the volume of one series. Of sources with one SOP instance UID, the last counts.
+// PlanSeries plans the volume of one series. Of sources that are one instance, the last counts.
 // An error names its cause, and no patient.
 func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
@@ -153,14 +155,26 @@ func readInstances(ctx context.Context, sources []Source) ([]*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	last := map[string]*instance{}
-	for _, in := range instances {
-		last[in.uid] = in
+	return lastVersions(instances), nil
+}
+
+// lastVersions drops each instance that comes again later.
+func lastVersions(instances []*instance) []*instance {
+	onlyUID := !slices.ContainsFunc(instances, func(in *instance) bool { return in.uid != instances[0].uid })
+	var kept []*instance
+	later := map[string][]*instance{}
+	for _, in := range slices.Backward(instances) {
+		if in.uid == "" || !slices.ContainsFunc(later[in.uid], func(other *instance) bool {
+			return SameSlice(in.place, other.place, onlyUID)
+		}) {
+			kept, later[in.uid] = append(kept, in), append(later[in.uid], in)
+		}
 	}
-	if len(last) == 1 && len(instances) >= MinSlices && instances[0].layout.Frames == 1 {
-		return instances, nil // an exporter gave every slice the same UID
+	if len(kept) == 1 && len(instances) >= MinSlices && kept[0].layout.Frames == 1 {
+		return instances // Nothing tells the slices apart, which is for the refusal to say.
 	}
-	return slices.DeleteFunc(instances, func(in *instance) bool { return in.uid != "" && last[in.uid] != in }), nil
+	slices.Reverse(kept)
+	return kept
 }
 
 // gather returns the frames that could be slices, once it knows that they are of one patient.
@@ -261,7 +275,8 @@ func checkGeometry(stack, others []*frame) error {
 }
 
 func tooFew(n int) error {
-	return fmt.Errorf("%w: it has %s, and at least %d are needed", ErrIncomplete, count(n, "slice"), MinSlices)
+	return fmt.Errorf("%w: it has %s, and at least %d are needed; send the rest, with one series UID on all of them",
+		ErrFragment, count(n, "slice"), MinSlices)
 }
 
 func checkSize(size [3]int) error {

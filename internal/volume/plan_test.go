@@ -44,6 +44,10 @@ func TestFormsThatGiveTheObject(t *testing.T) {
 		"gantry tilt":         {series: stepped(r3.Vec{X: 0.4}, r3.Vec{Y: 0.54, Z: -0.25}, r3.Vec{Z: 0.5})},
 		"all numbered 1":      {series: plain().set(dicom.InstanceNumber, "1").shuffled()},
 		"one UID for all":     {series: plain().set(dicom.SOPInstanceUID, "1.2")},
+		"one UID and number":  {series: plain().set(dicom.SOPInstanceUID, "1.2").set(dicom.InstanceNumber, "1")},
+		"a UID for every five": {series: plain().each(func(k int, d *dicom.Dataset) {
+			d.Set(dicom.SOPInstanceUID, fmt.Sprint("1.", k/5))
+		})},
 		"wrong thickness":     {series: plain().set(dicom.SliceThickness, "2").set(dicom.SpacingBetweenSlices, "1")},
 		"slashes in its type": {series: plain().set(dicom.ImageType, "DERIVED/SECONDARY/MPR")},
 		"secondary capture":   {series: plain().set(dicom.SOPClassUID, dicom.SecondaryCaptureImageStorage)},
@@ -289,7 +293,7 @@ func TestSeriesThatGiveNoVolume(t *testing.T) {
 		"a slice has no place": {
 			append(plain(), plain()[9:10].without(dicom.ImagePositionPatient)...), ErrIncomplete, "gap",
 		},
-		"only the start came": {plain()[:3], ErrIncomplete, "3 slices"},
+		"only the start came": {plain()[:3], ErrFragment, "3 slices"},
 		"all positions zero":  {plain().set(dicom.ImagePositionPatient, "0", "0", "0"), nil, "no positions"},
 		"no positions":        {plain().without(dicom.ImagePositionPatient), nil, "no positions"},
 		"legacy multi-frame":  {plain().legacy(), nil, "direction"},

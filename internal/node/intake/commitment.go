@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"time"
@@ -49,10 +50,14 @@ func (c *Committer) Commit(ctx context.Context, request dimse.CommitRequest) err
 	if err != nil {
 		return err
 	}
-	instances := make([]instance, len(uids))
+	instances, arriving := make([]instance, len(uids)), map[string]bool{}
 	for i, uid := range uids {
+		for _, scan := range unsettled[uid] {
+			arriving[scan] = true
+		}
 		instances[i] = instance{request.Instances[i].ClassUID, uid, slices.Concat(settled[uid], unsettled[uid])}
 	}
+	c.Spool.MoveOn(c.Modality, arriving)
 	text, err := json.Marshal(instances)
 	if err != nil {
 		return err
@@ -103,13 +108,20 @@ func (c *Committer) judge(
 		return nil, err
 	}
 	report := &dimse.CommitReport{TransactionUID: request.TransactionUID}
+	reused := map[string]map[string]bool{}
 	for _, i := range instances {
 		statuses, err := c.Index.InstanceStatuses(ctx, c.Modality, i.InstanceUID)
 		if err != nil {
 			return nil, err
 		}
 		reference := dimse.Reference{ClassUID: i.ClassUID, InstanceUID: i.InstanceUID}
-		switch reason, onItsWay := i.fate(statuses, unsettled[i.InstanceUID]); {
+		reason, onItsWay := i.fate(statuses, unsettled[i.InstanceUID])
+		if reason == dimse.StatusSuccess {
+			if reason, err = c.checkReuse(i.InstanceUID, statuses, reused); err != nil {
+				return nil, err
+			}
+		}
+		switch {
 		case onItsWay && time.Since(request.Created.Time) < c.Timeout:
 			return nil, nil
 		case reason == dimse.StatusSuccess:
@@ -119,6 +131,28 @@ func (c *Committer) judge(
 		}
 	}
 	return report, nil
+}
+
+// checkReuse fails a UID that stands for several images, since a destination holds only one of them. It keeps what it
+// has read of each scan in reused.
+func (c *Committer) checkReuse(
+	uid string, statuses []index.InstanceStatus, reused map[string]map[string]bool,
+) (dimse.Status, error) {
+	for _, status := range statuses {
+		if reused[status.Scan] == nil {
+			contents, err := c.Spool.Contents(status.Scan)
+			if errors.Is(err, fs.ErrNotExist) {
+				return dimse.StatusNoSuchInstance, nil
+			} else if err != nil {
+				return 0, err
+			}
+			reused[status.Scan] = contents.Reused
+		}
+		if reused[status.Scan][uid] {
+			return dimse.StatusProcessingFailure, nil
+		}
+	}
+	return dimse.StatusSuccess, nil
 }
 
 // fate is success once a destination has the instance of each of its scans.

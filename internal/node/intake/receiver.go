@@ -20,9 +20,8 @@ const standardRoot = "1.2.840.10008."
 
 // Receiver stores what one association sends.
 type Receiver struct {
-	// OnStore and OnClose may be nil. The size of an instance that was not stored is 0.
+	// OnStore may be nil. The size of an instance that was not stored is 0.
 	OnStore func(size int64, err error)
-	OnClose func(seriesIDs []string, instances int, released bool)
 
 	feed     *spool.Feed
 	syntaxes []string // that a volume may have
@@ -30,9 +29,12 @@ type Receiver struct {
 	received int
 }
 
-// NewReceiver returns the dimse.StoreHandler for an association with a modality.
-func NewReceiver(s *spool.Spool, modality spool.Sender, log *slog.Logger) *Receiver {
-	return &Receiver{feed: s.Feed(modality), syntaxes: dicom.Syntaxes(), log: log.With("sender", modality.Name)}
+// NewReceiver returns the dimse.StoreHandler for an association with a modality. It calls ended for each scan when the
+// association is done with it.
+func NewReceiver(s *spool.Spool, modality spool.Sender, ended func(scanID string), log *slog.Logger) *Receiver {
+	feed := s.Association(modality)
+	feed.Ended = ended
+	return &Receiver{feed: feed, syntaxes: dicom.Syntaxes(), log: log.With("sender", modality.Name)}
 }
 
 // Accepts takes whatever else a study holds, private classes too, so that a scanner's send never fails
@@ -74,11 +76,14 @@ func (r *Receiver) Store(_ context.Context, request *dimse.StoreRequest) error {
 
 // Closed ends the association's feed: in good order if cause is nil.
 func (r *Receiver) Closed(cause error) {
-	if err := r.feed.Close(cause == nil); err != nil {
-		r.log.Error("cannot record the end of an association", "error", err)
+	var err error
+	if errors.Is(cause, dimse.ErrIdle) {
+		err = r.feed.CloseSilent()
+	} else {
+		err = r.feed.Close(cause == nil)
 	}
-	if r.OnClose != nil {
-		r.OnClose(r.feed.Scans(), r.received, cause == nil)
+	if err != nil {
+		r.log.Error("cannot record the end of an association", "error", err)
 	}
 	if r.received > 0 {
 		r.log.Debug("received", "instances", r.received, "released", cause == nil)

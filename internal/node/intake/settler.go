@@ -21,6 +21,8 @@ const (
 	// follow, so that a sender that opens an association for each slice causes a few starts and not hundreds.
 	firstPause      = 150 * time.Millisecond
 	pauseAfterError = 10 * time.Second
+	// mostTogether is how many series of a study are settled in one change. The rest wait a round, behind other studies.
+	mostTogether = 32
 )
 
 // Why a series cannot be completed.
@@ -58,15 +60,23 @@ type wait struct {
 
 // Run settles series until ctx ends.
 func (s *Settler) Run(ctx context.Context) {
+	var errorLog retry.ErrorLog
 	for ctx.Err() == nil {
+		settings := s.Settings().DICOM
+		expiry, err := s.Spool.Expire(settings.Quiet, settings.IncompleteAfter)
+		errorLog.Report(ctx, s.Log, "cannot record the end of a series", err)
+		started := time.Now()
 		paused, quiet, next := s.due()
-		s.sweep(ctx, quiet, func(study []candidate) error { return s.settle(ctx, study, s.Settings().DICOM.IncompleteAfter) })
+		// However many series wait, listing them takes a tenth of the time at most.
+		again := time.Now().Add(min(9*time.Since(started), firstPause))
+		s.sweep(ctx, quiet, func(study []candidate) error { return s.settle(ctx, study) })
 		s.Dispatcher.Kick()
 		s.sweep(ctx, paused, func(study []candidate) error { return s.preview(ctx, study) })
+		retry.Sleep(ctx, time.Until(again))
 		select {
 		case <-ctx.Done():
 		case <-s.Spool.Changed():
-		case <-time.After(time.Until(next)):
+		case <-time.After(min(time.Until(next), time.Until(expiry))):
 		}
 	}
 }
@@ -79,6 +89,7 @@ func (s *Settler) due() (paused, quiet []spool.Idle, next time.Time) {
 	defer s.mu.Unlock()
 	now, waits := time.Now(), map[spool.Idle]*wait{}
 	next = now.Add(time.Hour)
+	settling, previewing := map[string]int{}, map[string]int{} // by study
 	for _, idle := range all {
 		w := s.waits[idle]
 		if w == nil {
@@ -89,10 +100,15 @@ func (s *Settler) due() (paused, quiet []spool.Idle, next time.Time) {
 		}
 		switch {
 		case !w.settleAt.After(now):
-			quiet = append(quiet, idle)
-			w.previewAt, w.settleAt = time.Time{}, now.Add(pauseAfterError) // unless it is settled or put off
+			if settling[idle.Study]++; settling[idle.Study] <= mostTogether {
+				quiet = append(quiet, idle)
+				w.previewAt, w.settleAt = time.Time{}, now.Add(pauseAfterError) // unless it is settled or put off
+			}
 		case !w.previewAt.IsZero() && !w.previewAt.After(now):
-			paused, w.previewAt = append(paused, idle), time.Time{}
+			if previewing[idle.Study]++; previewing[idle.Study] <= mostTogether {
+				paused = append(paused, idle)
+			}
+			w.previewAt = time.Time{}
 			idle.CountPreview()
 		}
 		waits[idle] = w
@@ -112,15 +128,17 @@ func (s *Settler) due() (paused, quiet []spool.Idle, next time.Time) {
 type candidate struct {
 	spool.Idle
 	jobs.Planned
-	doubt string // why more of it may still come
+	doubt   string // why more of it may still come
+	overdue bool   // it had been idle for too long to wait for that, when it was planned
 }
 
 // sweep takes the series of each study together, so that no worker starts on a reconstruction while a better one that
 // came with it is still unknown.
 func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candidate) error) {
 	var studies [][]candidate
+	places := map[string]int{}
 	for _, idle := range due {
-		c, err := s.plan(ctx, idle)
+		c, err := s.plan(ctx, idle, s.Settings().DICOM.IncompleteAfter)
 		if errors.Is(err, ErrNotWaiting) {
 			idle.Settle()
 			continue
@@ -128,9 +146,9 @@ func (s *Settler) sweep(ctx context.Context, due []spool.Idle, take func([]candi
 			s.logFailure(ctx, idle, err)
 			continue
 		}
-		i := slices.IndexFunc(studies, func(study []candidate) bool { return study[0].Job.StudyUID == c.Job.StudyUID })
-		if i < 0 {
-			i, studies = len(studies), append(studies, nil)
+		i, known := places[c.Job.StudyUID]
+		if !known {
+			i, places[c.Job.StudyUID], studies = len(studies), len(studies), append(studies, nil)
 		}
 		studies[i] = append(studies[i], c)
 	}
@@ -145,8 +163,13 @@ func (s *Settler) logFailure(ctx context.Context, idle spool.Idle, err error) {
 	}
 }
 
-func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err error) {
-	c.Idle = idle
+// plan takes a sender that has been silent for timeout to have finished.
+func (s *Settler) plan(ctx context.Context, idle spool.Idle, timeout time.Duration) (c candidate, err error) {
+	if c.Idle, c.overdue = idle, time.Since(idle.Since) >= timeout; c.overdue {
+		if err := idle.Forgive(); err != nil {
+			return c, err
+		}
+	}
 	if c.Planned.Contents, err = idle.Contents(); err != nil {
 		return c, err
 	} else if len(c.Planned.Contents.Instances) == 0 {
@@ -161,7 +184,9 @@ func (s *Settler) plan(ctx context.Context, idle spool.Idle) (c candidate, err e
 }
 
 func (s *Settler) preview(ctx context.Context, study []candidate) error {
-	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool { return c.doubt != "" || !c.Unchanged() })
+	study = slices.DeleteFunc(slices.Clone(study), func(c candidate) bool {
+		return c.doubt != "" || c.Job.State != lifecycle.Queued || !c.Unchanged()
+	})
 	for _, c := range study {
 		planned := []jobs.Planned{c.Planned}
 		for _, other := range study {
@@ -179,16 +204,16 @@ func (s *Settler) preview(ctx context.Context, study []candidate) error {
 	return nil
 }
 
-// settle makes jobs of a study's series. It postpones one that may be incomplete until that has been idle for timeout.
-func (s *Settler) settle(ctx context.Context, study []candidate, timeout time.Duration) error {
+// settle makes jobs of a study's series. It postpones one that may be incomplete until that is overdue.
+func (s *Settler) settle(ctx context.Context, study []candidate) error {
 	return s.Spool.Settling(func() error {
 		var complete []spool.Idle
 		var planned []jobs.Planned
 		for _, c := range study {
-			switch deadline := c.Since.Add(timeout); {
+			switch {
 			case !c.Unchanged():
-			case c.doubt != "" && time.Now().Before(deadline):
-				s.postpone(c, deadline)
+			case c.doubt != "" && !c.overdue:
+				s.postpone(c, c.Since.Add(s.Settings().DICOM.IncompleteAfter))
 			default:
 				complete, planned = append(complete, c.Idle), append(planned, c.Planned)
 			}
@@ -232,9 +257,9 @@ func (s *Settler) Complete(ctx context.Context, seriesID string) error {
 	all := s.Spool.Idle()
 	i := slices.IndexFunc(all, func(idle spool.Idle) bool { return idle.ID == seriesID })
 	if i >= 0 {
-		c, err := s.plan(ctx, all[i])
+		c, err := s.plan(ctx, all[i], 0)
 		if err == nil {
-			err = s.settle(ctx, []candidate{c}, 0)
+			err = s.settle(ctx, []candidate{c})
 		}
 		if err != nil {
 			return err

@@ -25,7 +25,7 @@ func (s *Jobs) Due(ctx context.Context, limit int) (due []lifecycle.Job, err err
 		return nil, err
 	}
 	for _, job := range queued {
-		if slices.ContainsFunc(due, func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }) {
+		if len(due) == limit || slices.ContainsFunc(due, func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }) {
 			continue
 		}
 		if c, ok, err := s.queued(ctx, job.ID); err != nil {
@@ -39,10 +39,18 @@ func (s *Jobs) Due(ctx context.Context, limit int) (due []lifecycle.Job, err err
 
 // queued returns a job's case, unless the job has ended or gone.
 func (s *Jobs) queued(ctx context.Context, jobID string) (c lifecycle.Case, ok bool, err error) {
-	if c, err = s.Case(ctx, jobID); errors.Is(err, index.ErrNotFound) {
+	scope, err := s.Index.ScopeOf(ctx, jobID)
+	if errors.Is(err, index.ErrNotFound) {
 		return c, false, nil
+	} else if err != nil {
+		return c, false, err
 	}
-	return c, err == nil && c.Subject().State == lifecycle.Queued, err
+	f, err := s.look(ctx, scope)
+	if err != nil {
+		return c, false, err
+	}
+	c, found := f.Case(jobID)
+	return c, found && c.Subject().State == lifecycle.Queued, nil
 }
 
 // Begin returns the request for a job, or nil if there is nothing to analyse. It does not check the scan's bytes.

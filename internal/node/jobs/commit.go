@@ -52,7 +52,7 @@ var errOvertaken = errors.New("the job has ended, or other results have overtake
 // the index names is ever sent.
 func (s *Jobs) finish(ctx context.Context, jobID string, e ending) error {
 	var job *lifecycle.Job
-	err := s.act(ctx, jobID, func(c lifecycle.Case) error {
+	err := s.record(ctx, jobID, func(c lifecycle.Case) error {
 		if job = c.Subject(); job.State != lifecycle.Queued || e.revision != 0 && e.revision != c.Revision() {
 			return errOvertaken
 		}
@@ -129,7 +129,7 @@ func (s *Jobs) Fail(ctx context.Context, jobID string, request analyze.Request, 
 		return s.giveUp(ctx, jobID, request, reason)
 	}
 	return errors.Join(fmt.Errorf("job %s will be tried again: %s", jobID, reason),
-		s.act(ctx, jobID, func(c lifecycle.Case) error {
+		s.record(ctx, jobID, func(c lifecycle.Case) error {
 			c.Retry(reason)
 			return nil
 		}))

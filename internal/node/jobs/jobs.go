@@ -71,7 +71,20 @@ func (s *Jobs) act(ctx context.Context, jobID string, do func(lifecycle.Case) er
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, index.Scope{StudyUID: study, Scans: scans}, func(f *lifecycle.Facts) error {
+	return s.actIn(ctx, index.Scope{StudyUID: study, Scans: scans}, jobID, do)
+}
+
+// record is act for a step of the job's analysis, which needs little of its study.
+func (s *Jobs) record(ctx context.Context, jobID string, do func(lifecycle.Case) error) error {
+	scope, err := s.Index.ScopeOf(ctx, jobID)
+	if err != nil {
+		return err
+	}
+	return s.actIn(ctx, scope, jobID, do)
+}
+
+func (s *Jobs) actIn(ctx context.Context, scope index.Scope, jobID string, do func(lifecycle.Case) error) error {
+	return s.change(ctx, scope, func(f *lifecycle.Facts) error {
 		c, err := caseOf(f, jobID)
 		if err != nil {
 			return err

@@ -64,7 +64,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job lifecycle
 	case errors.Is(fault, volume.ErrNotAScan):
 		job.State, job.Reason, doubt = lifecycle.Skipped, fault.Error(), ""
 	case errors.Is(fault, volume.ErrIncomplete):
-		doubt = fault.Error()
+		job.Fragment, doubt = errors.Is(fault, volume.ErrFragment), fault.Error()
 	}
 	return job, doubt, ctx.Err()
 }
@@ -115,7 +115,12 @@ func (s *Jobs) arrivals(ctx context.Context, study []Planned) (all []lifecycle.A
 		if a.Rejected, err = s.Index.Rejected(ctx, p.Job.StudyUID, p.Job.SeriesUID); err != nil {
 			return nil, scope, err
 		}
-		scope.Scans = append(append(scope.Scans, p.Job.ScanID), a.Sharing...)
+		makers, err := s.Index.Makers(ctx, uids) // if a PACS is sending results back
+		if err != nil {
+			return nil, scope, err
+		}
+		scope.Series = append(scope.Series, p.Job.SeriesUID)
+		scope.Scans = slices.Concat(scope.Scans, []string{p.Job.ScanID}, a.Sharing, makers)
 		scope.Pixels = append(scope.Pixels, p.Job.Pixels)
 		all = append(all, a)
 	}

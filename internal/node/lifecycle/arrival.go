@@ -120,9 +120,23 @@ func (f *Facts) admit(job *Job, a Arrival) {
 		return !*s.confirmed && f.Last(s.rival).State != Retracted
 	}):
 		job.State, job.Reason = Held, "the same images stand under another patient's identity"
+	case job.Fragment && f.reportedFragment(job) != nil:
+		job.State, job.Reason = Skipped, "it has too few slices, as job "+f.reportedFragment(job).ID+" reports for this study"
 	}
 	f.add(job)
 	f.pair(job, rivals)
+}
+
+// reportedFragment finds the job whose "Not analysed" report stands for all of a patient's fragments in a study. A sender
+// that gives each slice its own series UID would otherwise cause hundreds. A scan with earlier results gets its own.
+func (f *Facts) reportedFragment(job *Job) *Job {
+	if slices.ContainsFunc(f.JobsOf(job.ScanID), (*Job).Current) {
+		return nil
+	}
+	return first(f.Jobs, func(j *Job) bool {
+		return j.Fragment && (j.State == Queued || j.State == Refused && j.Current()) && j.ScanID != job.ScanID &&
+			j.StudyUID == job.StudyUID && j.Sender == job.Sender && j.Shadow == job.Shadow && j.samePatient(job)
+	})
 }
 
 // inherit keeps a person's correction of the identity, which the instances know nothing of.

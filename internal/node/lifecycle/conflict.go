@@ -9,8 +9,12 @@ import (
 // newRivals lists the last jobs of the scans that have a job's images under another patient, and that are not yet
 // paired with its scan. The doubt describes the latest of them.
 func (f *Facts) newRivals(job *Job, sharing []string) (rivals []*Job, doubt string) {
+	last, samePixels := map[string]*Job{}, map[string]bool{}
+	for _, j := range f.Jobs {
+		last[j.ScanID], samePixels[j.ScanID] = j, samePixels[j.ScanID] || job.Pixels != "" && j.Pixels == job.Pixels
+	}
 	for _, scan := range f.Scans {
-		other := f.Last(scan.ID)
+		other := last[scan.ID]
 		if other == nil || other.State == Retracted || other.Header == nil || job.Header == nil ||
 			job.samePatient(other) || f.paired(job.ScanID, scan.ID) {
 			continue
@@ -20,7 +24,7 @@ func (f *Facts) newRivals(job *Job, sharing []string) (rivals []*Job, doubt stri
 		case job.State == Skipped && other.State == Skipped: // Neither is a scan, so neither gets a report.
 			continue
 		case scan.StudyUID == job.StudyUID && scan.SeriesUID == job.SeriesUID, slices.Contains(sharing, scan.ID):
-		case job.Pixels != "" && slices.ContainsFunc(f.JobsOf(scan.ID), func(j *Job) bool { return j.Pixels == job.Pixels }):
+		case samePixels[scan.ID]:
 			same = "pixels"
 		default:
 			continue

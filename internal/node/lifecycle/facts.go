@@ -13,7 +13,8 @@ import (
 	"dentinel/sr"
 )
 
-// Facts hold whole studies, and the jobs of the scans elsewhere that have the same images. Each list is oldest first.
+// Facts hold whole studies, or the part of one that bears on an arrival or an analysis, and the jobs of the scans
+// elsewhere that have the same images. Each list is oldest first.
 type Facts struct {
 	Now   time.Time
 	Rules Rules
@@ -53,6 +54,7 @@ type Job struct {
 	Sender         string
 	Shadow         bool   // nothing of it ever leaves the node
 	Incomplete     bool   // possibly
+	Fragment       bool   // it has too few slices for an analysis
 	Direction      string // from the settings: of slices without positions, and after a slash any axes
 	Reconstruction string // JSON, or empty for what is no whole stack
 

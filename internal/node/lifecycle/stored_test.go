@@ -72,7 +72,7 @@ func (s *stored) restart() {
 	s.open()
 }
 
-func (s *stored) receive(sent sending) string {
+func (s *stored) receive(sent sending) (scanID string) {
 	series, feed := allSeries[sent.series], s.spool.Feed(spool.Sender{Name: sent.sender, Shadow: sent.shadow})
 	grid := volume.Aligned([3]int{series.size, series.size, series.size}, r3.Vec{}, 20/float64(series.size))
 	v, noise := &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, rand.New(rand.NewPCG(1, 1))
@@ -86,8 +86,9 @@ func (s *stored) receive(sent sending) string {
 			Set(dicom.SeriesInstanceUID, series.uid).Set(dicom.SOPInstanceUID, uid), syntax))
 		must.Do(feed.Add(dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: uid, TransferSyntax: syntax}, encoded))
 	}
+	feed.Ended = func(id string) { scanID = id }
 	must.Do(feed.Close(!sent.brokeOff))
-	return feed.Scans()[0]
+	return scanID
 }
 
 func (s *stored) settle() {

@@ -291,3 +291,14 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestASeriesUIDForEachSliceGivesOneRefusal(t *testing.T) {
+	dir := t.TempDir()
+	writeScan(t, dir, void, func(k int, image *dicom.Dataset) *dicom.Dataset {
+		return image.Set(dicom.SeriesInstanceUID, fmt.Sprint("1.2.", k))
+	})
+	states, err := runPath(t, dir, t.TempDir(), Request{})
+	if len(states) != 1 || err == nil || !strings.Contains(err.Error(), "one series UID on all of them; 31 more") {
+		t.Errorf("got %v and %v", states, err)
+	}
+}

@@ -86,9 +86,9 @@ func Path(ctx context.Context, input, out string, options Options) error {
 	return verdict(results)
 }
 
-// planAll sets apart the series that are not meant to be volumes.
+// planAll sets apart the series that are not meant to be volumes. Of those with too few slices, one stands for all.
 func planAll(ctx context.Context, all []*volume.Series, settings Request) (scans, others []candidate) {
-	uses := map[int]int{}
+	uses, fragment, fragments := map[int]int{}, 0, 0
 	for _, series := range all {
 		c := candidate{Series: series, name: fmt.Sprint("series-", series.Number)}
 		if uses[series.Number]++; uses[series.Number] > 1 {
@@ -97,11 +97,19 @@ func planAll(ctx context.Context, all []*volume.Series, settings Request) (scans
 		if !series.NIfTI {
 			c.plan, c.err = volume.PlanSeries(ctx, series.Sources, settings.volumeOptions())
 		}
-		if errors.Is(c.err, volume.ErrNotAScan) {
+		switch {
+		case errors.Is(c.err, volume.ErrNotAScan):
 			others = append(others, c)
-		} else {
+		case !errors.Is(c.err, volume.ErrFragment):
 			scans = append(scans, c)
+		case fragments == 0:
+			scans, fragment, fragments = append(scans, c), len(scans), 1
+		default:
+			fragments++
 		}
+	}
+	if fragments > 1 {
+		scans[fragment].err = fmt.Errorf("%w; %d more series are as short", scans[fragment].err, fragments-1)
 	}
 	return scans, others
 }

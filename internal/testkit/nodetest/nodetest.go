@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
@@ -113,6 +114,12 @@ func (n *Node) Stop(signal syscall.Signal) int {
 	}
 	n.Signal(signal)
 	return n.Wait()
+}
+
+// CPUTime stops the process, and returns the processor time that it and its children have used.
+func (n *Node) CPUTime() time.Duration {
+	n.Stop(syscall.SIGKILL)
+	return n.process.ProcessState.UserTime() + n.process.ProcessState.SystemTime()
 }
 
 // Log returns what all runs have printed.

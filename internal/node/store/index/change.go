@@ -7,6 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"dentinel/conf"
 	"dentinel/internal/node/lifecycle"
 )
 
@@ -17,16 +18,18 @@ func (x *Index) Change(ctx context.Context, scope Scope, change func(*lifecycle.
 }
 
 func apply(ctx context.Context, tx *sqlx.Tx, scope Scope, change func(*lifecycle.Facts) error) error {
-	pixels, err := list[string](ctx, tx, `SELECT DISTINCT j.pixels`+fromJobs+`WHERE s.study_uid = ?`, scope.StudyUID)
-	if err != nil {
-		return err
+	if scope.Series == nil {
+		pixels, err := list[string](ctx, tx, `SELECT DISTINCT j.pixels`+fromJobs+`WHERE s.study_uid = ?`, scope.StudyUID)
+		if err != nil {
+			return err
+		}
+		scope.Pixels = append(pixels, scope.Pixels...)
 	}
-	scope.Pixels = append(pixels, scope.Pixels...)
 	f, err := load(ctx, tx, scope)
 	if err != nil {
 		return err
 	}
-	if f.Objects, err = loadObjects(ctx, tx, scope.StudyUID); err != nil {
+	if f.Objects, err = loadObjects(ctx, tx, f, scope); err != nil {
 		return err
 	}
 	was := snapshotOf(f)
@@ -84,18 +87,17 @@ func (w *writer) exec(statement string, args ...any) {
 }
 
 func (w *writer) scans(f *lifecycle.Facts, was snapshot) {
+	gone := maps.Clone(was.scans)
 	for _, s := range f.Scans {
-		if *s != was.scans[s.ID] {
+		if delete(gone, s.ID); *s != was.scans[s.ID] {
 			w.exec(`INSERT INTO series (id, study_uid, series_uid, settled_size, settled_at, offer)
 				VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET settled_size = ?4, settled_at = ?5, offer = ?6,
 					kept_since = iif(settled_size = ?4, kept_since, NULL)`,
 				s.ID, s.StudyUID, s.SeriesUID, s.Size, w.now, Header{s.Offer})
 		}
 	}
-	for id := range was.scans {
-		if f.Scan(id) == nil {
-			w.exec(`DELETE FROM series WHERE id = ?`, id) // Its jobs and objects go with it.
-		}
+	for id := range gone {
+		w.exec(`DELETE FROM series WHERE id = ?`, id) // Its jobs and objects go with it.
 	}
 	for id, revision := range f.Spent {
 		if revision != was.spent[id] {
@@ -140,10 +142,11 @@ func (w *writer) objects(f *lifecycle.Facts, was snapshot) {
 func (w *writer) deliveries(o *lifecycle.Object, was []lifecycle.Delivery) {
 	for _, d := range o.Deliveries {
 		if !slices.Contains(was, d) {
-			w.exec(`INSERT INTO deliveries (object, destination, state, offered, rejected, since, due_at)
-				VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6) ON CONFLICT DO UPDATE SET state = ?3, offered = ?4, rejected = ?5, due_at = ?6,
+			w.exec(`INSERT INTO deliveries (object, destination, state, offered, rejected, since, due_at, source)
+				VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)
+				ON CONFLICT DO UPDATE SET state = ?3, offered = ?4, rejected = ?5, due_at = ?6,
 					since = iif(state = ?3, since, ?6), failures = iif(state = ?3, failures, 0), reason = iif(state = ?3, reason, '')`,
-				o.Number, d.Destination, d.State, d.Offered, d.Rejected, w.now)
+				o.Number, d.Destination, d.State, d.Offered, d.Rejected, w.now, o.Kind == conf.Source)
 		}
 	}
 	for _, old := range was {

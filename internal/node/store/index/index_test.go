@@ -173,3 +173,27 @@ func TestANewMigrationReachesAnExistingNodeOnceOrNotAtAll(t *testing.T) {
 		t.Error("an older program took the newer tables")
 	}
 }
+
+func TestALargeStudyIsNeitherLoadedWholeNorHidesAnother(t *testing.T) {
+	x, ctx := filled(t, 0), t.Context()
+	for _, study := range []struct {
+		uid    string
+		series int
+	}{{"1.1", 100}, {"1.2", 1}} {
+		must.Do(x.Change(ctx, Scope{StudyUID: study.uid}, func(f *lifecycle.Facts) error {
+			for i := range study.series {
+				a := arrival(fmt.Sprint(study.uid, ".", i), "", patient("", "1", ""))
+				a.Job.StudyUID, a.Job.SeriesUID, a.Job.Reconstruction = study.uid, a.Job.ScanID, "{}"
+				f.Settle(a, time.Time{})
+			}
+			return nil
+		}))
+	}
+	jobs := must.Get(x.QueuedJobs(ctx, 4))
+	if len(jobs) != 5 || jobs[0].ScanID != "1.1.0" || jobs[4].StudyUID != "1.2" {
+		t.Fatalf("%d jobs are listed, the last of study %s", len(jobs), jobs[len(jobs)-1].StudyUID)
+	}
+	if f := must.Get(x.Facts(ctx, must.Get(x.ScopeOf(ctx, jobs[0].ID)))); len(f.Jobs) != 32 {
+		t.Errorf("%d jobs bear on one", len(f.Jobs))
+	}
+}

@@ -26,16 +26,16 @@ const (
 		j.log_size AS logsize, j.instances, j.pixels, j.header AS querykeys, j.corrected, j.sender, j.shadow, j.incomplete,
 		j.direction, j.reconstruction, j.state, j.reason, j.rejection, j.failures, j.created_at AS createdat,
 		j.finished_at AS finishedat, j.revision, j.successor, j.withheld, j.signed_by AS signedby, j.original, j.reissues,
-		j.removed`
+		j.removed, j.fragment`
 	fromJobs = ` FROM jobs j JOIN series s ON s.id = j.series_id `
 
 	// The columns that the update leaves out never change.
 	saveJob = `INSERT INTO jobs (id, series_id, key, log_size, instances, pixels, header, search, corrected, sender,
 			shadow, incomplete, direction, reconstruction, state, reason, rejection, failures, created_at, finished_at,
-			revision, successor, withheld, signed_by, original, reissues, removed)
+			revision, successor, withheld, signed_by, original, reissues, removed, study_uid, fragment)
 		VALUES (:id, :scanid, :key, :logsize, :instances, :pixels, :querykeys, :search, :corrected, :sender, :shadow,
 			:incomplete, :direction, :reconstruction, :state, :reason, :rejection, :failures, :createdat, :finishedat, :revision,
-			:successor, :withheld, :signedby, :original, :reissues, :removed)
+			:successor, :withheld, :signedby, :original, :reissues, :removed, :studyuid, :fragment)
 		ON CONFLICT (id) DO UPDATE SET log_size = :logsize, header = :querykeys, search = :search, corrected = :corrected,
 			shadow = :shadow, state = :state, reason = :reason, rejection = :rejection, failures = :failures,
 			finished_at = :finishedat, revision = :revision, successor = :successor, withheld = :withheld,
@@ -61,9 +61,14 @@ func listJobs(ctx context.Context, from sqlx.QueryerContext, rest string, args .
 	return jobs, err
 }
 
-// QueuedJobs lists the oldest jobs that are ready to run.
+// QueuedJobs lists the oldest jobs that are ready to run. So that one study with many does not hide the others, it adds
+// the oldest job of as many studies.
 func (x *Index) QueuedJobs(ctx context.Context, limit int) ([]*lifecycle.Job, error) {
-	return listJobs(ctx, x.db, `WHERE j.state = `+queued+` ORDER BY j.number LIMIT ?`, limit)
+	const ready = ` FROM jobs WHERE state = ` + queued
+	return listJobs(ctx, x.db, `WHERE j.number IN (WITH RECURSIVE studies (uid) AS (SELECT min(study_uid)`+ready+`
+			UNION ALL SELECT (SELECT min(study_uid)`+ready+` AND study_uid > uid) FROM studies WHERE uid IS NOT NULL LIMIT ?1)
+		SELECT (SELECT min(number)`+ready+` AND study_uid = uid) FROM studies
+		UNION SELECT * FROM (SELECT number`+ready+` ORDER BY number LIMIT ?1)) ORDER BY j.number`, limit)
 }
 
 // Backlog counts the queued jobs, and says when the oldest was made.
@@ -88,6 +93,16 @@ func (x *Index) StudyOf(ctx context.Context, id string) (string, error) {
 		return "", cmp.Or(err, ErrNotFound)
 	}
 	return uids[0], nil
+}
+
+// ScopeOf returns the scope that is narrowed to a job's series.
+func (x *Index) ScopeOf(ctx context.Context, jobID string) (Scope, error) {
+	rows, err := list[struct{ Study, Series string }](ctx, x.db,
+		`SELECT s.study_uid AS study, s.series_uid AS series`+fromJobs+`WHERE j.id = ?`, jobID)
+	if err != nil || len(rows) == 0 {
+		return Scope{}, cmp.Or(err, ErrNotFound)
+	}
+	return Scope{StudyUID: rows[0].Study, Series: []string{rows[0].Series}}, nil
 }
 
 // SettledSize is how much of a scan's log has been settled.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -12,8 +13,11 @@ import (
 // Scope chooses facts: those of a study, and the jobs of the scans elsewhere that are in conflict with it.
 type Scope struct {
 	StudyUID string
-	Scans    []string // further ones, which need not exist
-	Pixels   []string // hashes, for which the scans that have them are added
+	// Series, unless it is nil, narrows the study to the scans with these UIDs, and those that bear on their arrival and
+	// their analysis. That does not suffice for what people do.
+	Series []string
+	Scans  []string // further ones, which need not exist
+	Pixels []string // hashes, for which the scans that have them are added
 }
 
 // Facts returns those of a scope without their objects, to be looked at. They have no rules yet.
@@ -25,12 +29,44 @@ func (x *Index) Facts(ctx context.Context, scope Scope) (f *lifecycle.Facts, err
 	return f, err
 }
 
+// own lists the scans that a change may alter.
+func (s Scope) own(ctx context.Context, tx *sqlx.Tx) ([]string, error) {
+	if s.Series == nil {
+		return list[string](ctx, tx, `SELECT id FROM series WHERE study_uid = ?`, s.StudyUID)
+	}
+	return list[string](ctx, tx, `SELECT id FROM series WHERE study_uid = ? AND series_uid`+among, s.StudyUID,
+		array(s.Series))
+}
+
+// bearing lists the scans of a narrowed study on which another's fate may depend: reconstructions that have results or
+// were retracted, the first of those that are queued, signed reports, and fragments that get a report.
+func (s Scope) bearing(ctx context.Context, tx *sqlx.Tx) ([]string, error) {
+	const mostQueued = 32 // A better reconstruction beyond these replaces a report instead of preventing it.
+	if s.Series == nil {
+		return nil, nil
+	}
+	return list[string](ctx, tx, `SELECT series_id FROM jobs INDEXED BY jobs_bearing WHERE study_uid = ?1
+			AND (signed_by != '' OR fragment AND state IN ('queued', 'refused')
+				OR reconstruction != '' AND (revision > 0 OR state = 'retracted'))
+		UNION SELECT * FROM (SELECT series_id FROM jobs INDEXED BY jobs_queued_stacks
+			WHERE study_uid = ?1 AND state = `+queued+` AND reconstruction != '' ORDER BY number LIMIT ?2)`,
+		s.StudyUID, mostQueued)
+}
+
 func load(ctx context.Context, tx *sqlx.Tx, scope Scope) (*lifecycle.Facts, error) {
-	const ofStudy = `(SELECT j.id` + fromJobs + `WHERE s.study_uid = ?1)`
+	own, err := scope.own(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	bearing, err := scope.bearing(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	const ofOwn = `(SELECT id FROM jobs WHERE series_id IN (SELECT value FROM json_each(?1)))`
 	conflicts, err := list[*lifecycle.Conflict](ctx, tx,
 		`SELECT job, other, confirmed, other_confirmed AS otherconfirmed, open FROM conflicts
-		WHERE job IN `+ofStudy+` OR other IN `+ofStudy+`
-		ORDER BY (SELECT number FROM jobs WHERE id = job), (SELECT number FROM jobs WHERE id = other)`, scope.StudyUID)
+		WHERE job IN `+ofOwn+` OR other IN `+ofOwn+`
+		ORDER BY (SELECT number FROM jobs WHERE id = job), (SELECT number FROM jobs WHERE id = other)`, array(own))
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +74,10 @@ func load(ctx context.Context, tx *sqlx.Tx, scope Scope) (*lifecycle.Facts, erro
 	for _, c := range conflicts {
 		paired = append(paired, c.Job, c.Other)
 	}
-	ids, err := list[string](ctx, tx, `SELECT id FROM series WHERE study_uid = ? UNION SELECT value FROM json_each(?)
+	ids, err := list[string](ctx, tx, `SELECT value FROM json_each(?)
 		UNION SELECT j.series_id FROM json_each(?) i CROSS JOIN jobs j ON j.id = i.value
 		UNION SELECT j.series_id FROM json_each(?) i CROSS JOIN jobs j ON j.pixels = i.value WHERE i.value != ''`,
-		scope.StudyUID, array(scope.Scans), array(paired), array(scope.Pixels))
+		array(slices.Concat(own, bearing, scope.Scans)), array(paired), array(scope.Pixels))
 	if err != nil {
 		return nil, err
 	}
@@ -78,10 +114,22 @@ func loadScans(ctx context.Context, tx *sqlx.Tx, f *lifecycle.Facts, ids string)
 	return err
 }
 
-func loadObjects(ctx context.Context, tx *sqlx.Tx, studyUID string) ([]*lifecycle.Object, error) {
-	const ofStudy = ` FROM series s CROSS JOIN objects o ON o.series_id = s.id `
+// loadObjects returns the objects of the facts' scans in a study, but the instances that were received only for its own.
+func loadObjects(ctx context.Context, tx *sqlx.Tx, f *lifecycle.Facts, scope Scope) ([]*lifecycle.Object, error) {
+	var own, others []string
+	for _, j := range f.Jobs {
+		if j.StudyUID != scope.StudyUID {
+			continue
+		} else if scope.Series == nil || slices.Contains(scope.Series, j.SeriesUID) {
+			own = append(own, j.ScanID)
+		} else {
+			others = append(others, j.ID)
+		}
+	}
+	const chosen = ` IN (SELECT number FROM objects WHERE series_id` + among + `UNION ALL
+		SELECT number FROM objects INDEXED BY objects_made WHERE kind != 'source' AND job_id` + among + `)`
 	objects, err := list[*lifecycle.Object](ctx, tx,
-		`SELECT `+objectColumns+ofStudy+`WHERE s.study_uid = ? ORDER BY o.number`, studyUID)
+		`SELECT `+objectColumns+` FROM objects o WHERE o.number`+chosen+` ORDER BY o.number`, array(own), array(others))
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +140,8 @@ func loadObjects(ctx context.Context, tx *sqlx.Tx, studyUID string) ([]*lifecycl
 	deliveries, err := list[struct {
 		Object int64
 		lifecycle.Delivery
-	}](ctx, tx, `SELECT d.object, d.destination, d.state, d.offered, d.rejected`+ofStudy+
-		`CROSS JOIN deliveries d ON d.object = o.number WHERE s.study_uid = ?`, studyUID)
+	}](ctx, tx, `SELECT d.object, d.destination, d.state, d.offered, d.rejected FROM deliveries d WHERE d.object`+chosen,
+		array(own), array(others))
 	for _, d := range deliveries {
 		byNumber[d.Object].Deliveries = append(byNumber[d.Object].Deliveries, d.Delivery)
 	}

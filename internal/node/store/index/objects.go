@@ -34,6 +34,12 @@ func (x *Index) Sharing(ctx context.Context, uids []string) ([]string, error) {
 		FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value AND o.kind = 'source'`, array(uids))
 }
 
+// Makers lists the scans that have a result or a rejection note with one of some UIDs.
+func (x *Index) Makers(ctx context.Context, uids []string) ([]string, error) {
+	return list[string](ctx, x.db, `SELECT DISTINCT o.series_id
+		FROM json_each(?) u CROSS JOIN objects o ON o.uid = u.value AND o.kind != 'source'`, array(uids))
+}
+
 // Holding is what a destination has, or may have, of one series of objects.
 type Holding struct {
 	Destination string

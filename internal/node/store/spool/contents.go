@@ -36,6 +36,7 @@ type Instance struct {
 	datadir.Extent
 	Sender string
 	digest string
+	place  *volume.Place
 }
 
 // Contents is what a series' log says, up to some size.
@@ -49,6 +50,8 @@ type Contents struct {
 	ShadowUntil int64
 	// Copy is the last version of an instance that was stored and does not count, if there is one.
 	Copy Instance
+	// Reused holds the UIDs under which a sender has brought more than a destination can be given.
+	Reused map[string]bool
 }
 
 // Key is a hash of the instances' UIDs and content, whatever their order.
@@ -124,15 +127,16 @@ type logState struct {
 	copy        Instance
 	first, last time.Time // when an instance arrived
 	instances   []Instance
-	place       map[string]int      // of each UID in instances
-	versions    map[string][]record // of each UID, also those that do not count
+	byUID       map[string][]int // indices of instances; a UID has one, unless a sender has given it to several slices
+	versions    [][]record       // of each instance, also those that do not count
+	reused      map[string]bool
 	missing     map[string]bool     // UIDs that were offered and never stored
 	unended     map[string]Instance // the last instance of each unreleased feed
 }
 
 func replay(records []record) *logState {
 	l := &logState{
-		place: map[string]int{}, versions: map[string][]record{},
+		byUID: map[string][]int{}, reused: map[string]bool{},
 		missing: map[string]bool{}, unended: map[string]Instance{},
 	}
 	for _, r := range records {
@@ -168,23 +172,40 @@ func (l *logState) apply(r record) {
 	}
 }
 
+// find returns the index of the instance of which a note tells, or the next free one.
+func (l *logState) find(n note) int {
+	same := l.byUID[n.UID]
+	for _, i := range same {
+		if volume.SameSlice(l.instances[i].place, n.Place, len(l.byUID) == 1) {
+			return i
+		}
+	}
+	if same != nil && l.instances[same[0]].Sender != n.Sender {
+		return same[0]
+	}
+	return len(l.instances)
+}
+
 // store lets only the first sender of a UID change its content. What others send under that UID is a copy that a PACS
 // has forwarded, often with attributes added.
 func (l *logState) store(r record) {
 	l.first, l.last = cmp.Or(l.first, r.Time), r.Time
-	l.versions[r.UID] = append(l.versions[r.UID], r)
 	delete(l.missing, r.UID)
-	instance := Instance{r.UIDs, r.body, r.Sender, r.Digest}
-	switch i, held := l.place[r.UID]; {
-	case !held:
-		l.place[r.UID] = len(l.instances)
-		l.instances = append(l.instances, instance)
-	case l.instances[i].Sender == r.Sender && len(l.versions[r.UID]) <= maxVersions:
-		l.instances[i] = instance
-	default:
+	i, instance := l.find(r.note), Instance{r.UIDs, r.body, r.Sender, r.Digest, r.Place}
+	if i == len(l.instances) {
+		l.instances, l.versions, l.byUID[r.UID] = append(l.instances, instance), append(l.versions, nil),
+			append(l.byUID[r.UID], i)
+	}
+	l.versions[i] = append(l.versions[i], r)
+	own, tooOften := l.instances[i].Sender == r.Sender, len(l.versions[i]) > maxVersions
+	if own && tooOften || len(l.byUID[r.UID]) > 1 {
+		l.reused[r.UID] = true
+	}
+	if !own || tooOften {
 		l.copy = instance
 		return
 	}
+	l.instances[i] = instance
 	if l.unended[r.Feed] = instance; r.Shadow {
 		l.shadowUntil = r.end()
 	}
@@ -198,15 +219,11 @@ func (l *logState) cutOff() {
 }
 
 // duplicate finds a stored copy of an instance, which then need not be stored again.
-func (l *logState) duplicate(n note) (datadir.Extent, bool) {
-	i, held := l.place[n.UID]
-	if !held {
-		return datadir.Extent{}, false
-	}
+func (l *logState) duplicate(i int, n note) (datadir.Extent, bool) {
 	if current := l.instances[i]; current.Sender == n.Sender {
 		return current.Extent, current.digest == n.Digest
 	}
-	for _, r := range l.versions[n.UID] {
+	for _, r := range l.versions[i] {
 		if r.Digest == n.Digest {
 			return r.body, true
 		}
@@ -219,5 +236,5 @@ func (l *logState) interrupted() bool {
 }
 
 func (l *logState) contents(id string) Contents {
-	return Contents{id, l.size, slices.Clone(l.instances), l.interrupted(), l.shadowUntil, l.copy}
+	return Contents{id, l.size, slices.Clone(l.instances), l.interrupted(), l.shadowUntil, l.copy, maps.Clone(l.reused)}
 }

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/identity"
+	"dentinel/internal/volume"
 )
 
 const maxUIDLength = 256
@@ -35,38 +36,35 @@ type Sender struct {
 	Charset string
 }
 
-// Feed adds the instances of one association, or of one import from a folder. It is not safe for concurrent use.
+// Feed adds the instances of one association, or of one import from a folder. One goroutine at a time may use it.
 type Feed struct {
 	Bytes int64 // of the instances that it has added
+	// Ended, if it is set before the first Add, is told of each scan when the feed is done with it.
+	Ended func(scanID string)
 
-	spool  *Spool
-	sender Sender
-	id     string
-	visits map[string]*visit // by scan
-	routes map[route]*visit
-	recent map[string]*visit // by SOP class
-}
+	spool       *Spool
+	sender      Sender
+	id          string
+	association bool
 
-// A route is what decides an instance's scan.
-type route struct {
-	study, series string
-	patient       identity.Identity
+	mu        sync.Mutex         // is never held while the sender is waited for
+	transfers map[UIDs]*transfer // by study and series
+	current   *transfer
+	recent    map[string]*visit // by SOP class
 }
 
 // A visit is a feed's state for one scan.
 type visit struct {
 	*series
-	to      route
 	since   int64
-	brought map[string]bool // UIDs, copies included
+	brought map[int]string // the UIDs, copies included, by their index in the scan
 	failed  bool
 }
 
-// Feed starts a feed, which the caller must close.
+// Feed starts a feed that holds its series open until the caller closes it.
 func (s *Spool) Feed(sender Sender) *Feed {
 	return &Feed{
-		spool: s, sender: sender, id: rand.Text()[:12],
-		visits: map[string]*visit{}, routes: map[route]*visit{}, recent: map[string]*visit{},
+		spool: s, sender: sender, id: rand.Text()[:12], transfers: map[UIDs]*transfer{}, recent: map[string]*visit{},
 	}
 }
 
@@ -78,6 +76,11 @@ func (f *Feed) Add(meta dicom.Meta, dataSet io.Reader) error {
 	n := f.note(stored)
 	n.UID, n.Class, n.Shadow = meta.SOPInstanceUID, meta.SOPClassUID, f.sender.Shadow
 	err := f.add(staged, &n, meta, dataSet)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.current != nil && f.current.busy {
+		f.current.busy, f.current.since = false, time.Now()
+	}
 	if err != nil {
 		f.recordLost(n.Class, n.UID)
 		return err
@@ -91,7 +94,7 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 		return err
 	}
 	staged.metaSize = staged.size
-	header, err := dicom.DecodeUntil(io.TeeReader(dataSet, staged), meta.TransferSyntax, dicom.SeriesInstanceUID)
+	header, err := dicom.DecodeUntil(io.TeeReader(dataSet, staged), meta.TransferSyntax, dicom.ImagePositionPatient)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
@@ -103,14 +106,14 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 	if err != nil {
 		return err
 	}
-	f.recent[n.Class] = v
 	if _, err := io.Copy(staged, dataSet); err != nil {
 		return err
 	}
-	if err := v.store(*n, staged); err != nil {
+	i, err := v.store(*n, staged)
+	if err != nil {
 		return err
 	}
-	v.brought[n.UID] = true
+	v.brought[i] = n.UID
 	return nil
 }
 
@@ -119,6 +122,7 @@ func (f *Feed) add(staged *stage, n *note, meta dicom.Meta, dataSet io.Reader) e
 func (n *note) identify(header *dicom.Dataset) error {
 	n.Study, n.Series = header.String(dicom.StudyInstanceUID), header.String(dicom.SeriesInstanceUID)
 	n.UID, n.Class = cmp.Or(header.String(dicom.SOPInstanceUID), n.UID), cmp.Or(header.String(dicom.SOPClassUID), n.Class)
+	n.Place = volume.PlaceOf(header)
 	for _, uid := range []string{n.Study, n.Series, n.UID, n.Class} {
 		if uid == "" || len(uid) > maxUIDLength || !utf8.ValidString(uid) {
 			return ErrIdentity
@@ -127,24 +131,32 @@ func (n *note) identify(header *dicom.Dataset) error {
 	return nil
 }
 
-// Scans lists the IDs of those that the feed has touched.
-func (f *Feed) Scans() []string { return slices.Sorted(maps.Keys(f.visits)) }
-
+// visit marks the transfer of an instance's series as busy, and returns its patient's part in that.
 func (f *Feed) visit(uids UIDs, patient identity.Identity) (*visit, error) {
-	to := route{uids.Study, uids.Series, patient}
-	if v, ok := f.routes[to]; ok {
-		return v, nil
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	t := f.turnTo(UIDs{Study: uids.Study, Series: uids.Series})
+	v, err := t.routes[patient], error(nil)
+	if v == nil {
+		v, err = f.route(t, uids, patient)
 	}
-	scan, err := f.spool.enter(uids, patient, func(id string) bool { return f.visits[id] != nil })
+	if v != nil {
+		f.recent[uids.Class] = v
+	}
+	return v, err
+}
+
+func (f *Feed) route(t *transfer, uids UIDs, patient identity.Identity) (*visit, error) {
+	scan, err := f.spool.enter(uids, patient, func(id string) bool { return t.visits[id] != nil })
 	if err != nil {
 		return nil, err
 	}
-	if v, ok := f.visits[scan.id]; ok {
-		f.routes[to] = v
+	if v, ok := t.visits[scan.id]; ok {
+		t.routes[patient] = v
 		return v, nil
 	}
-	v := &visit{series: scan, to: to, brought: map[string]bool{}}
-	f.visits[scan.id], f.routes[to] = v, v
+	v := &visit{series: scan, brought: map[int]string{}}
+	t.visits[scan.id], t.routes[patient] = v, v
 	return v, v.locked(func() error {
 		v.since = v.state.size
 		return nil
@@ -163,7 +175,8 @@ func (f *Feed) recordLost(class, uid string) {
 	r := record{note: f.note(lost)}
 	r.UID = uid[:min(len(uid), maxUIDLength)]
 	err := v.locked(func() error {
-		if _, held := v.state.place[r.UID]; held || v.state.missing[r.UID] {
+		if held := len(v.state.byUID[r.UID]); held > 0 || v.state.missing[r.UID] {
+			v.failed = v.failed || held > 1 // Which of the instances with that UID is lost cannot be told.
 			return nil
 		}
 		return v.append(r, nil)
@@ -171,53 +184,4 @@ func (f *Feed) recordLost(class, uid string) {
 	if err != nil {
 		v.failed = true // With no release on record, the series is interrupted all the same.
 	}
-}
-
-// Close ends the feed. Unless it ended in good order, each series that it added to counts as interrupted.
-func (f *Feed) Close(inGoodOrder bool) error {
-	var errs []error
-	var left []*series
-	for _, v := range f.visits {
-		left = append(left, v.series)
-		if err := v.locked(func() error { return f.end(v, inGoodOrder) }); err != nil {
-			errs = append(errs, fmt.Errorf("series %s: %w", v.id, err))
-		}
-	}
-	f.spool.leave(left)
-	return errors.Join(errs...)
-}
-
-// end records that a visit ended in good order, if it did and the log does not imply that.
-func (f *Feed) end(v *visit, inGoodOrder bool) error {
-	if !inGoodOrder || v.failed || f.divided(v) {
-		delete(v.offered, f.sender.Name)
-		return nil
-	}
-	if len(v.state.unended) == 0 && v.state.holeUntil == 0 {
-		return nil
-	}
-	// A sender with an association for each instance makes up for an interruption over many feeds.
-	if v.offered == nil {
-		v.offered = map[string]map[string]bool{}
-	}
-	maps.Copy(v.brought, v.offered[f.sender.Name])
-	v.offered[f.sender.Name] = v.brought
-	r := record{note: f.note(released)}
-	r.Since, r.Sent = v.since, len(v.brought)
-	return v.append(r, nil)
-}
-
-// divided reports whether the feed brought instances of a visit's series under another patient alone.
-func (f *Feed) divided(v *visit) bool {
-	for _, other := range f.visits {
-		if other.to.study != v.to.study || other.to.series != v.to.series {
-			continue
-		}
-		for uid := range other.brought {
-			if _, held := v.state.place[uid]; !held {
-				return true
-			}
-		}
-	}
-	return false
 }

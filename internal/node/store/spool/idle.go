@@ -5,6 +5,7 @@ import "time"
 // Idle is a series that no open feed has touched, and that is not yet settled.
 type Idle struct {
 	ID     string
+	Study  string
 	Since  time.Time
 	series *series
 }
@@ -16,7 +17,7 @@ func (s *Spool) Idle() []Idle {
 	var idle []Idle
 	for id, series := range s.active {
 		if series.feeds == 0 {
-			idle = append(idle, Idle{id, series.idleSince, series})
+			idle = append(idle, Idle{id, series.uids.Study, series.idleSince, series})
 		}
 	}
 	return idle
@@ -24,6 +25,20 @@ func (s *Spool) Idle() []Idle {
 
 // Contents reads the series.
 func (i Idle) Contents() (Contents, error) { return i.series.contents() }
+
+// Forgive takes back the interruption by a sender that was cut off for its silence, and has not come again.
+func (i Idle) Forgive() error {
+	s := i.series.spool
+	return s.Settling(func() error {
+		s.mu.Lock()
+		forgive, undisturbed := i.series.forgive, i.undisturbed()
+		s.mu.Unlock()
+		if forgive == nil || !undisturbed {
+			return nil
+		}
+		return forgive()
+	})
+}
 
 // Previews is how often the series has paused for long enough to be looked at, since it was last settled.
 func (i Idle) Previews() int {

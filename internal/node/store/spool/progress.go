@@ -40,9 +40,9 @@ func (s *Spool) Unsettled(sender string) (map[string][]string, error) {
 	scans := map[string][]string{}
 	for series := range s.snapshot() {
 		err := series.locked(func() error {
-			for _, instance := range series.state.instances {
-				if instance.Sender == sender {
-					scans[instance.UID] = append(scans[instance.UID], series.id)
+			for uid, same := range series.state.byUID {
+				if series.state.instances[same[0]].Sender == sender {
+					scans[uid] = append(scans[uid], series.id)
 				}
 			}
 			return nil

@@ -73,13 +73,11 @@ func TestPixelsDependOnTheExposureAlone(t *testing.T) {
 // sendImages returns the contents of each scan that the feed touched.
 func sendImages(s *Spool, sender Sender, images ...*dicom.Dataset) (scans []Contents) {
 	f := s.Feed(sender)
+	f.Ended = func(id string) { scans = append(scans, must.Get(s.Contents(id))) }
 	for _, image := range images {
 		addImage(f, image, dicom.ExplicitVRLittleEndian)
 	}
 	must.Do(f.Close(true))
-	for _, id := range f.Scans() {
-		scans = append(scans, must.Get(s.Contents(id)))
-	}
 	return scans
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dentinel/internal/node/store/datadir"
+	"dentinel/internal/volume"
 )
 
 // A log is a run of records. Numbers are little endian.
@@ -45,11 +46,12 @@ type note struct {
 	Sender string    `json:"sender"`
 	Feed   string    `json:"feed"`
 	UIDs
-	Shadow      bool   `json:"shadow,omitempty"`  // the sender was in shadow mode
-	PatientHash string `json:"patient,omitempty"` // of the patient's ID, in format 1 alone
-	Digest      string `json:"sha256,omitempty"`  // of the data set, without the file's meta information
-	Since       int64  `json:"since,omitempty"`   // the log's size when a released feed began
-	Sent        int    `json:"offered,omitempty"` // how many instances its sender has offered in a row, copies included
+	Place       *volume.Place `json:"place,omitempty"`   // of a slice; earlier releases did not note it
+	Shadow      bool          `json:"shadow,omitempty"`  // the sender was in shadow mode
+	PatientHash string        `json:"patient,omitempty"` // of the patient's ID, in format 1 alone
+	Digest      string        `json:"sha256,omitempty"`  // of the data set, without the file's meta information
+	Since       int64         `json:"since,omitempty"`   // the log's size when a released feed began
+	Sent        int           `json:"offered,omitempty"` // how many instances its sender has offered in a row, copies included
 }
 
 type record struct {

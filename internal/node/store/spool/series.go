@@ -3,6 +3,7 @@ package spool
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -21,6 +22,7 @@ type series struct {
 
 	feeds     int               // guarded by the spool's lock
 	idleSince time.Time         // likewise
+	forgive   func() error      // likewise; see departure
 	previews  int               // likewise
 	uids      UIDs              // of its study and series; likewise
 	patient   identity.Identity // likewise
@@ -31,8 +33,8 @@ type series struct {
 	mu     sync.Mutex
 	state  *logState // nil until loaded
 	linked bool      // the folder's entry for the log is on disk
-	// offered holds, by sender, the UIDs that it has offered since its last feed that did not end in good order.
-	offered map[string]map[string]bool
+	// offered holds, by sender, the instances that it has offered since its last feed that did not end in good order.
+	offered map[string]map[int]string
 }
 
 // load reads the log if that is still to do, and cuts off a record that a crash left unfinished.
@@ -91,8 +93,8 @@ func cameInPieces(records []record, after int64) bool {
 			ended[r.Feed] = true
 		case r.Event == restarted:
 			feeds = nil
-		case r.Event == stored && !seen[r.UID]:
-			if seen[r.UID] = true; r.start >= after {
+		case r.Event == stored && !seen[fmt.Sprint(r.UID, r.Place)]:
+			if seen[fmt.Sprint(r.UID, r.Place)] = true; r.start >= after {
 				feeds = append(feeds, r.Feed)
 			}
 		}
@@ -111,14 +113,15 @@ func (s *series) locked(use func() error) error {
 	return use()
 }
 
-func (s *series) store(n note, staged *stage) error {
-	return s.locked(func() error {
-		if _, held := s.state.place[n.UID]; held {
+// store returns the instance's index in the scan.
+func (s *series) store(n note, staged *stage) (i int, err error) {
+	err = s.locked(func() error {
+		if i = s.state.find(n); i < len(s.state.instances) {
 			if err := staged.sum(); err != nil {
 				return err
 			}
 			n.Digest = staged.digest
-			if twin, ok := s.state.duplicate(n); ok && s.spool.dir.Verify(twin) == nil {
+			if twin, ok := s.state.duplicate(i, n); ok && s.spool.dir.Verify(twin) == nil {
 				return nil
 			}
 		}
@@ -127,6 +130,7 @@ func (s *series) store(n note, staged *stage) error {
 		}
 		return s.append(record{note: n}, staged)
 	})
+	return i, err
 }
 
 // append returns once the record, whose body may be nil, is on disk. After an error the log is as it was.

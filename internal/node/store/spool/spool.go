@@ -6,7 +6,6 @@ package spool
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -42,8 +41,9 @@ type Spool struct {
 	settling sync.Mutex // keeps a removal and the recording of a job apart
 	naming   sync.Mutex // keeps two feeds from starting two logs for one scan
 
-	mu     sync.Mutex
-	active map[string]*series // being fed, or not yet settled
+	mu           sync.Mutex
+	active       map[string]*series // being fed, or not yet settled
+	associations map[*Feed]bool     // that are open
 }
 
 // Open resumes each series whose log has grown beyond the size at which it was settled.
@@ -51,6 +51,7 @@ type Spool struct {
 func Open(ctx context.Context, dir *datadir.Dir, settled Settled, settings *conf.Settings) (*Spool, error) {
 	s := &Spool{
 		dir: dir, settled: settled, sync: datadir.Sync, changed: make(chan struct{}, 1), active: map[string]*series{},
+		associations: map[*Feed]bool{},
 	}
 	ids, err := IDs(dir)
 	if err != nil {
@@ -89,12 +90,13 @@ func (s *Spool) known(ctx context.Context, uids UIDs) ([]lifecycle.Known, error)
 	// A series leaves this list only after it has entered the index, so in this order none is missed.
 	var arriving []lifecycle.Known
 	s.mu.Lock()
-	for _, id := range slices.Sorted(maps.Keys(s.active)) {
-		if other := s.active[id]; other.uids.Study == uids.Study && other.uids.Series == uids.Series {
+	for id, other := range s.active {
+		if other.uids.Series == uids.Series && other.uids.Study == uids.Study {
 			arriving = append(arriving, lifecycle.Known{ID: id, Identity: other.patient})
 		}
 	}
 	s.mu.Unlock()
+	slices.SortFunc(arriving, func(a, b lifecycle.Known) int { return strings.Compare(a.ID, b.ID) })
 	known, err := s.settled.KnownScans(ctx, uids.Study, uids.Series)
 	return append(known, arriving...), err
 }
@@ -130,14 +132,21 @@ func (s *Spool) enter(uids UIDs, patient identity.Identity, entered func(id stri
 	return scan, nil
 }
 
-// leave gives all the series of a feed the same time, so that they fall due together.
-func (s *Spool) leave(left []*series) {
+// A departure is the end of a feed's part in a scan.
+type departure struct {
+	*series
+	since   time.Time
+	forgive func() error // records that a sender which fell silent had finished; nil for any other
+}
+
+func (s *Spool) leave(left ...departure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := time.Now()
-	for _, series := range left {
-		series.feeds--
-		series.idleSince = now
+	for _, d := range left {
+		if d.feeds--; d.since.After(d.idleSince) {
+			d.idleSince = d.since
+		}
+		d.series.forgive = d.forgive
 	}
 	s.signal()
 }
@@ -192,7 +201,7 @@ func (s *Spool) remove(id string, evenUnsettled bool, forget func() (bool, error
 	}
 	s.active[id] = doomed
 	s.mu.Unlock()
-	defer s.leave([]*series{doomed})
+	defer s.leave(departure{series: doomed, since: time.Now()})
 	if forgotten, err := forget(); err != nil || !forgotten {
 		return false, err
 	}
