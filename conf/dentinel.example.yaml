@@ -107,6 +107,7 @@ destinations:
   #    key: node.key
   #    # The name in the peer's certificate, if it is not the host of its address.
   #    server_name: pacs.example.org
+  #    # In place of ca, "fingerprint:" with a certificate's SHA-256 digest trusts that certificate alone.
 
   # Examples: DICOMweb (STOW-RS). They take send, modalities and tls too.
   #- name: archive
@@ -121,6 +122,8 @@ destinations:
 #delivery:
 #  retry_after: 2s
 #  retry_max: 5m
+#  # How long a peer that the node calls may stay silent. Raise it for a PACS that is slow to answer.
+#  timeout: 2m
 
 #analysis:
 #  # How many scans are analysed at a time. Each uses all cores. With 0, "dentinel worker" does them all (see nats).

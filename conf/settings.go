@@ -119,10 +119,11 @@ func (d Destination) Takes(kind, sender string) bool {
 	return d.Serves(sender) && slices.Contains(d.Send, kind)
 }
 
-// Delivery bounds the pause before another try, which doubles with each failure.
+// Delivery bounds the wait for a peer, and the pause before another try, which doubles with each failure.
 type Delivery struct {
 	RetryAfter time.Duration `key:"retry_after" default:"2s"`
 	RetryMax   time.Duration `key:"retry_max" default:"5m"`
+	Timeout    time.Duration `key:"timeout" default:"2m"`
 }
 
 // Analysis is how scans are analysed.

@@ -1,12 +1,15 @@
 package conf
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 )
 
 // ServerTLS makes a listener speak TLS only. With ClientCA, each caller must show a certificate that it signed.
@@ -16,12 +19,14 @@ type ServerTLS struct {
 	ClientCA    Path `key:"client_ca"`
 }
 
-// ClientTLS makes calls to a peer use TLS. Without CA, the system's authorities are trusted.
+// ClientTLS makes calls to a peer use TLS. Without CA, the system's authorities are trusted. With Fingerprint, only the
+// certificate that has this SHA-256 digest is.
 type ClientTLS struct {
 	CA          Path   `key:"ca" json:"ca,omitzero"`
 	Certificate Path   `key:"certificate" json:"certificate,omitzero"`
 	Key         Path   `key:"key" json:"key,omitzero"`
 	ServerName  string `key:"server_name" json:"server_name,omitzero"`
+	Fingerprint string `key:"fingerprint" json:"fingerprint,omitzero"`
 }
 
 // Config reads the files. It returns nil for a nil receiver: no TLS.
@@ -47,10 +52,35 @@ func (t *ClientTLS) Config() (*tls.Config, error) {
 		return nil, err
 	}
 	config.ServerName = t.ServerName
-	if t.CA != "" {
+	switch {
+	case t.CA != "" && t.Fingerprint != "":
+		return nil, errors.New("has both ca and fingerprint; remove ca, since a fingerprint takes its place")
+	case t.CA != "":
 		config.RootCAs, err = readAuthorities(t.CA)
+	case t.Fingerprint != "":
+		err = pin(config, t.Fingerprint)
 	}
 	return config, err
+}
+
+// pin makes a client accept one certificate, whatever its issuer, names and dates. The handshake still proves that the
+// peer has its key.
+func pin(config *tls.Config, fingerprint string) error {
+	want, err := hex.DecodeString(strings.NewReplacer(":", "", " ", "").Replace(fingerprint))
+	if err != nil || len(want) != sha256.Size {
+		return errors.New("has a fingerprint that is not 64 hexadecimal digits; " +
+			"give what `openssl x509 -noout -fingerprint -sha256 -in CERTIFICATE` prints after the equals sign")
+	}
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		if sha256.Sum256(state.PeerCertificates[0].Raw) != [sha256.Size]byte(want) {
+			return &tls.CertificateVerificationError{
+				UnverifiedCertificates: state.PeerCertificates, Err: errors.New("it does not have the fingerprint that is set"),
+			}
+		}
+		return nil
+	}
+	return nil
 }
 
 func withCertificate(certificate, key Path) (*tls.Config, error) {

@@ -593,6 +593,7 @@ components:
         certificate: {type: string}
         key: {type: string}
         server_name: {type: string}
+        fingerprint: {type: string}
     Modality:
       description: The keys of the settings file. A PUT ignores origin and last_contact.
       type: object

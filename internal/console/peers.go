@@ -177,7 +177,7 @@ func (r *request) tlsForm() *conf.ClientTLS {
 	}
 	return &conf.ClientTLS{
 		CA: conf.Path(r.field("ca")), Certificate: conf.Path(r.field("certificate")), Key: conf.Path(r.field("key")),
-		ServerName: r.field("server_name"),
+		ServerName: r.field("server_name"), Fingerprint: r.field("fingerprint"),
 	}
 }
 

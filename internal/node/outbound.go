@@ -39,7 +39,7 @@ func (n *Node) Wake() {
 	n.newWork.Notify()
 }
 
-// runSenders runs a Sender for each destination, each on its own lane of the queue.
+// runSenders runs two Senders for each destination, each on its own lane of the queue.
 func (n *Node) runSenders(ctx, draining context.Context) {
 	names := func() (names []string) {
 		for _, d := range n.Settings().Destinations {
@@ -47,12 +47,12 @@ func (n *Node) runSenders(ctx, draining context.Context) {
 		}
 		return names
 	}
-	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
+	run := func(ctx context.Context, name, purpose string, forwards bool) {
 		sender := &delivery.Sender{
-			Name: name, Settings: n.Settings, Reconcile: n.jobs.Reconcile, Dir: n.dir, Index: n.index,
+			Name: name, Forwards: forwards, Settings: n.Settings, Reconcile: n.jobs.Reconcile, Dir: n.dir, Index: n.index,
 			Metrics: n.metrics, Log: n.log.With("destination", name),
 		}
-		lane := n.queue.Lane("to " + name)
+		lane := n.queue.Lane(purpose + name)
 		defer n.peersUp.Listen(sender.Wake)()
 		defer n.newWork.Listen(lane.Kick)()
 		var reconciling sync.WaitGroup
@@ -61,6 +61,12 @@ func (n *Node) runSenders(ctx, draining context.Context) {
 		lane.Consume(ctx, delivery.Backoff(n.settings), func(seriesID string) error {
 			return sender.Handle(draining, seriesID)
 		})
+	}
+	n.peersUp.RunEach(ctx, names, func(ctx context.Context, name string) {
+		var forwarding sync.WaitGroup
+		defer forwarding.Wait()
+		forwarding.Go(func() { run(ctx, name, "scans to ", true) })
+		run(ctx, name, "to ", false)
 	})
 }
 

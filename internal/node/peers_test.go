@@ -158,10 +158,14 @@ func (p *pacs) Store(_ context.Context, request *dimse.StoreRequest) error {
 	if err = errors.Join(err, p.answer(request.ClassUID)); err != nil {
 		return err
 	}
+	p.keep(object)
+	return nil
+}
+
+func (p *pacs) keep(object *dicom.Dataset) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.objects = append(p.objects, object)
-	return nil
 }
 
 // held lists what arrived with a series description, or with any, copies included.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"time"
 
 	"dentinel/conf"
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	// After this many broken sessions in a row the destination counts as down, since no single object can be the cause.
+	// After this many broken sessions in a row the batch ends, since no single object can be the cause.
 	maxBreaks = 3
 	// After this many refusals an object is offered only once a day, or when the settings change.
 	maxRefusals = 20
@@ -37,7 +38,10 @@ type batch struct {
 
 // collect lists the objects to send, and checks each against its checksum.
 func (b *batch) collect(ctx context.Context, scanID string) ([]item, error) {
-	due, err := b.Index.Due(ctx, b.Name, scanID)
+	if waits, err := b.Index.GivesWay(ctx, b.route()); waits || err != nil {
+		return nil, err
+	}
+	due, err := b.Index.Due(ctx, b.route(), scanID)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +93,9 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		if b.Settings() != b.settings {
 			return nil, nil // The rest goes in another batch, if it is still owed under the new settings.
 		}
+		if waits, err := b.Index.GivesWay(ctx, b.route()); waits || err != nil {
+			return nil, err
+		}
 		if owed, err := b.Index.Offer(ctx, b.Name, it.Object); err != nil {
 			return nil, err
 		} else if !owed {
@@ -117,13 +124,35 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		if Refused(fault) {
 			continue
 		}
-		if b.breaks++; b.breaks == maxBreaks {
+		if b.breaks++; b.breaks == maxBreaks || timedOut(fault) { // One long wait is enough for the other series.
 			return nil, fault
 		}
 		return items[i+1:], nil
 	}
 	return nil, nil
 }
+
+// putOff delays a series that fails although its destination is up, for longer with each try.
+func (b *batch) putOff(ctx context.Context, scanID string, items []item, fault error) error {
+	failures, reason := 0, fault.Error()
+	for _, it := range items {
+		failures += it.Failures
+	}
+	delay := Backoff(b.settings).After(1 + failures/maxBreaks)
+	if timedOut(fault) {
+		reason += "; if it is only slow, raise delivery.timeout"
+	}
+	b.Log.Warn("put off a series that the destination does not take", "series", scanID, "job", items[0].JobID,
+		"error", reason, "pause", delay)
+	if b.breaks == 0 { // No session opened, so nothing has counted this failure.
+		if err := b.Index.Postpone(ctx, b.Name, items[0].Number, reason, delay); err != nil {
+			return err
+		}
+	}
+	return b.Index.PutOff(ctx, b.route(), scanID, reason, delay)
+}
+
+func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 // loggable leaves out a PACS's own comment, which may name the patient. The index keeps it.
 func (b *batch) loggable(fault error) error {

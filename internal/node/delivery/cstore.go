@@ -12,6 +12,7 @@ func Remote(s *conf.Settings, title conf.AETitle, address conf.Address, tls *con
 	config, err := tls.Config()
 	return dimse.Remote{
 		Address: string(address), CallingAE: string(s.DICOM.AETitle), CalledAE: string(title), TLS: config,
+		Timeout: s.Delivery.Timeout,
 	}, err
 }
 
@@ -38,7 +39,7 @@ type association struct{ client *dimse.Client }
 
 func (a association) Send(ctx context.Context, o Object) error {
 	_, err := a.client.Store(ctx, o.instance)
-	return err
+	return unlessStored(err)
 }
 
 func (a association) Close() { _ = a.client.Close() }

@@ -2,10 +2,13 @@ package delivery
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"dentinel/conf"
@@ -29,11 +32,10 @@ func Echo(ctx context.Context, s *conf.Settings, d conf.Destination) error {
 func withHint(err error, s *conf.Settings, d conf.Destination) error {
 	_, unknownName := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[*net.OpError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	shown, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case untrusted:
-		return fmt.Errorf("%w; set its tls.ca to the authority that signed its certificate, "+
-			"and tls.server_name to a name in that", err)
+		return fmt.Errorf("%w; %s", err, howToTrust(shown.UnverifiedCertificates[0], d.TLS))
 	case errors.Is(err, dimse.ErrCalledAE):
 		return fmt.Errorf("%w; correct its ae_title", err)
 	case errors.Is(err, dimse.ErrCallingAE):
@@ -51,4 +53,17 @@ func withHint(err error, s *conf.Settings, d conf.Destination) error {
 			err, s.DICOM.AETitle)
 	}
 	return err
+}
+
+func howToTrust(shown *x509.Certificate, settings *conf.ClientTLS) string {
+	pin := fmt.Sprintf("have the peer's administrator confirm that its SHA-256 fingerprint is %s, "+
+		"and set that as tls.fingerprint", strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(shown.Raw)), " ", ":"))
+	switch {
+	case settings != nil && settings.Fingerprint != "":
+		return "if the certificate was renewed, " + pin
+	case len(shown.DNSNames)+len(shown.IPAddresses) == 0:
+		return "the certificate has no subject alternative name, so no tls.server_name can match: " + pin +
+			" in place of tls.ca"
+	}
+	return "set its tls.ca to the authority that signed its certificate, and tls.server_name to a name in that"
 }

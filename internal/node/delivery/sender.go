@@ -3,11 +3,13 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"dentinel/conf"
+	"dentinel/dimse"
 	"dentinel/internal/node/metrics"
 	"dentinel/internal/node/peers"
 	"dentinel/internal/node/queue"
@@ -16,10 +18,12 @@ import (
 	"dentinel/internal/node/store/index"
 )
 
-// Sender delivers to one destination. It looks the destination up by name for each batch, so it follows changes to the
-// settings.
+// Sender delivers results to one destination, or else forwards scans to it. Each has a Sender of its own, so that a
+// scan on which the destination hangs holds up no result. It looks the destination up by name for each batch, so it
+// follows changes to the settings.
 type Sender struct {
 	Name     string
+	Forwards bool
 	Settings func() *conf.Settings
 	// Reconcile returns the settings in force, once the index has what is owed under them.
 	Reconcile func(context.Context) (*conf.Settings, error)
@@ -32,6 +36,8 @@ type Sender struct {
 	outages  int // tries in a row that found the destination down
 	resumeAt time.Time
 }
+
+func (s *Sender) route() index.Route { return index.Route{Destination: s.Name, Forwards: s.Forwards} }
 
 // Wake ends the pause that follows an outage.
 func (s *Sender) Wake() {
@@ -68,7 +74,10 @@ func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
 	if _, err := s.Reconcile(ctx); err != nil {
 		return nil, err
 	}
-	series, err := s.Index.DueScans(ctx, s.Name, 8)
+	if waits, err := s.Index.GivesWay(ctx, s.route()); waits || err != nil {
+		return nil, err
+	}
+	series, err := s.Index.DueScans(ctx, s.route(), 8)
 	items := make([]queue.Item, len(series))
 	for i, id := range series {
 		items[i] = queue.Item{Slot: id, Ref: id}
@@ -76,7 +85,8 @@ func (s *Sender) Due(ctx context.Context) ([]queue.Item, error) {
 	return items, err
 }
 
-// Handle sends what is due of a series and its results. If the destination is down, the sender pauses.
+// Handle sends what is due of a series. If that fails, the series is put off, or the sender pauses if the destination
+// is down.
 func (s *Sender) Handle(ctx context.Context, seriesID string) error {
 	settings, err := s.Reconcile(ctx)
 	if err != nil {
@@ -97,6 +107,22 @@ func (s *Sender) Handle(ctx context.Context, seriesID string) error {
 		return err
 	}
 	s.Metrics.Delivery(s.Name, false)
+	if !errors.Is(err, dimse.ErrBusy) && answers(ctx, settings, destination) {
+		s.Wake()
+		return b.putOff(ctx, seriesID, items, err)
+	}
 	s.Log.Warn("paused after a failure", "series", seriesID, "job", items[0].JobID, "error", err, "pause", s.startPause())
-	return s.Index.Unreachable(ctx, s.Name, withHint(err, settings, destination).Error())
+	reason := withHint(err, settings, destination).Error()
+	if b.breaks > 0 { // This series may have brought the destination down, so the others go first next time.
+		if err := s.Index.PutOff(ctx, s.route(), seriesID, reason, 0); err != nil {
+			return err
+		}
+	}
+	return s.Index.Unreachable(ctx, s.Name, reason)
+}
+
+// answers reports whether a destination is up. One that only refuses the echo is.
+func answers(ctx context.Context, s *conf.Settings, d conf.Destination) bool {
+	err := Echo(ctx, s, d)
+	return err == nil || Refused(err)
 }

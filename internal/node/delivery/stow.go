@@ -11,9 +11,11 @@ import (
 // It makes a request for each object, since a server that cannot take one may refuse the whole request.
 type stowRS struct{ client stow.Client }
 
-func newSTOW(d conf.Destination) (Transport, error) {
+func newSTOW(s *conf.Settings, d conf.Destination) (Transport, error) {
 	config, err := d.TLS.Config()
-	return stowRS{stow.Client{URL: d.URL, TLS: config, Username: d.Username, Password: d.Password, Token: d.Token}}, err
+	return stowRS{stow.Client{
+		URL: d.URL, TLS: config, Username: d.Username, Password: d.Password, Token: d.Token, Timeout: s.Delivery.Timeout,
+	}}, err
 }
 
 func (s stowRS) Echo(ctx context.Context) error { return s.client.Ping(ctx) }
@@ -25,7 +27,7 @@ func (s stowRS) Send(ctx context.Context, o Object) error {
 	if err != nil {
 		return err
 	}
-	return results[0]
+	return unlessStored(results[0])
 }
 
 func (stowRS) Close() {}

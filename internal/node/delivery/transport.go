@@ -33,7 +33,7 @@ type Session interface {
 // NewTransport returns the transport for a destination's kind.
 func NewTransport(s *conf.Settings, d conf.Destination) (Transport, error) {
 	if d.URL != "" {
-		return newSTOW(d)
+		return newSTOW(s, d)
 	}
 	remote, err := Remote(s, d.AETitle, d.Address, d.TLS)
 	return CStore{remote}, err
@@ -43,6 +43,21 @@ func NewTransport(s *conf.Settings, d conf.Destination) (Transport, error) {
 func Refused(err error) bool {
 	_, answered := errors.AsType[*dimse.StatusError](err)
 	return answered || errors.Is(err, dimse.ErrNotAccepted)
+}
+
+// These say that the destination has the object already.
+const (
+	duplicateInstance dimse.Status = 0x0111 // PS3.7 section C.5.8
+	alreadyExists     dimse.Status = 45070  // a failure reason of Azure's DICOM service
+)
+
+// unlessStored drops a refusal whose only reason is that the destination has the object.
+func unlessStored(err error) error {
+	if answer, ok := errors.AsType[*dimse.StatusError](err); ok &&
+		(answer.Status == duplicateInstance || answer.Status == alreadyExists) {
+		return nil
+	}
+	return err
 }
 
 // Object is a DICOM file to send.

@@ -161,10 +161,12 @@ func (s *stored) configure(settings *conf.Settings) {
 func (s *stored) abandon(destination string) { must.Do(s.Abandon(s.ctx, destination)) }
 
 func (s *stored) deliver(destination string, take func(*Object) bool) {
-	for _, scan := range must.Get(s.Index.DueScans(s.ctx, destination, 100)) {
-		for _, due := range must.Get(s.Index.Due(s.ctx, destination, scan)) {
-			if must.Get(s.Index.Offer(s.ctx, destination, due.Object)) && take(&due.Object) {
-				must.Do(s.Index.Delivered(s.ctx, destination, due.Number))
+	for _, route := range []index.Route{{Destination: destination}, {Destination: destination, Forwards: true}} {
+		for _, scan := range must.Get(s.Index.DueScans(s.ctx, route, 100)) {
+			for _, due := range must.Get(s.Index.Due(s.ctx, route, scan)) {
+				if must.Get(s.Index.Offer(s.ctx, destination, due.Object)) && take(&due.Object) {
+					must.Do(s.Index.Delivered(s.ctx, destination, due.Number))
+				}
 			}
 		}
 	}

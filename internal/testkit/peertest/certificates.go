@@ -21,8 +21,8 @@ type Certificates struct {
 	Pair                      tls.Certificate
 }
 
-// NewCertificates makes a fresh set.
-func NewCertificates(t testing.TB) *Certificates {
+// NewCertificates makes a fresh set. Each change is applied to the certificate before it is signed.
+func NewCertificates(t testing.TB, changes ...func(*x509.Certificate)) *Certificates {
 	t.Helper()
 	// RSA, because DCMTK's BCP 195 profile knows no other. One key serves both certificates, to halve the cost.
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -50,12 +50,16 @@ func NewCertificates(t testing.TB) *Certificates {
 		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	authority = issue(authority, authority)
-	leaf := issue(&x509.Certificate{
+	leaf := &x509.Certificate{
 		Subject:  pkix.Name{CommonName: "localhost"},
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-	}, authority)
+	}
+	for _, change := range changes {
+		change(leaf)
+	}
+	leaf = issue(leaf, authority)
 	pool := x509.NewCertPool()
 	pool.AddCert(authority)
 	return &Certificates{

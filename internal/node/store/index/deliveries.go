@@ -50,23 +50,49 @@ func (x *Index) Pause(ctx context.Context, paused bool) error {
 	})
 }
 
-// DueScans lists the scans of which a destination is owed something now, those longest due first.
-func (x *Index) DueScans(ctx context.Context, destination string, limit int) ([]string, error) {
+// A Route is the way of one class of objects to a destination: its results, or the received objects that it is
+// forwarded.
+type Route struct {
+	Destination string
+	Forwards    bool
+}
+
+// holds is the condition for a route's deliveries, as d, with the destination as parameter ?1. The class is a literal,
+// so that a partial index can serve.
+func (r Route) holds() string {
+	if r.Forwards {
+		return ` AND d.destination = ?1 AND d.source = 1`
+	}
+	return ` AND d.destination = ?1 AND d.source = 0`
+}
+
+// DueScans lists the scans of which something is due on a route, those longest due first.
+func (x *Index) DueScans(ctx context.Context, r Route, limit int) ([]string, error) {
 	err := x.exec(ctx, `UPDATE deliveries SET due_at = 0 WHERE destination = ? AND state = `+owed+` AND due_at > ?`,
-		destination, Time{time.Now().Add(MaxDelay)})
+		r.Destination, Time{time.Now().Add(MaxDelay)})
 	if err != nil {
 		return nil, err
 	}
-	return list[string](ctx, x.db, `SELECT DISTINCT o.series_id`+withDelivery+owed+
-		` AND d.destination = ? AND d.due_at <= ?`+unpaused+`ORDER BY d.due_at LIMIT ?`, destination, Now(), limit)
+	return list[string](ctx, x.db, `SELECT DISTINCT o.series_id`+withDelivery+owed+r.holds()+
+		` AND d.due_at <= ?2`+unpaused+`ORDER BY d.due_at LIMIT ?3`, r.Destination, Now(), limit)
 }
 
-// Due lists what a destination is owed now of a scan and its results, those that have failed least first.
-func (x *Index) Due(ctx context.Context, destination, scanID string) ([]Delivery, error) {
+// Due lists what is due of a scan on a route, those that have failed least first.
+func (x *Index) Due(ctx context.Context, r Route, scanID string) ([]Delivery, error) {
 	return list[Delivery](ctx, x.db, `SELECT `+objectColumns+`, d.failures, d.since
 		FROM objects o CROSS JOIN deliveries d ON d.object = o.number
-		WHERE o.series_id = ? AND d.destination = ? AND d.state = `+owed+` AND d.due_at <= ?`+unpaused+
-		`ORDER BY d.failures, o.number`, scanID, destination, Now())
+		WHERE d.state = `+owed+r.holds()+` AND o.series_id = ?2 AND d.due_at <= ?3`+unpaused+
+		`ORDER BY d.failures, o.number`, r.Destination, scanID, Now())
+}
+
+// GivesWay reports whether a route that forwards has to wait for results that have not been tried yet.
+func (x *Index) GivesWay(ctx context.Context, r Route) (bool, error) {
+	if !r.Forwards {
+		return false, nil
+	}
+	found, err := list[int](ctx, x.db, `SELECT 1 FROM deliveries d WHERE d.state = `+owed+Route{}.holds()+
+		` AND d.due_at <= ?2 AND d.failures = 0 LIMIT 1`, r.Destination, Now())
+	return found != nil, err
 }
 
 // Offer reports whether an object is still to be sent. If a result is, a retraction from now on counts the destination
@@ -98,6 +124,14 @@ func (x *Index) Postpone(
 	return x.exec(ctx, `UPDATE deliveries SET failures = failures + 1, reason = ?, failed_at = ?, due_at = ?
 		WHERE object = ? AND destination = ? AND state = `+owed,
 		reason, Now(), Time{time.Now().Add(min(delay, MaxDelay))}, object, destination)
+}
+
+// PutOff delays all that is owed of a scan on a route, which also puts it behind the other scans.
+func (x *Index) PutOff(ctx context.Context, r Route, scanID, reason string, delay time.Duration) error {
+	return x.exec(ctx, `UPDATE deliveries AS d SET reason = ?3, failed_at = ?4, due_at = ?5
+		WHERE d.state = `+owed+r.holds()+` AND +d.due_at <= ?5
+		AND d.object IN (SELECT number FROM objects WHERE series_id = ?2)`,
+		r.Destination, scanID, reason, Now(), Time{time.Now().Add(min(delay, MaxDelay))})
 }
 
 // Unreachable records why nothing that is due gets to a destination.

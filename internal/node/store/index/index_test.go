@@ -91,7 +91,7 @@ func TestALongHistory(t *testing.T) {
 		return must.Get(x.Count(ctx, Live{}))[lifecycle.Summary{State: lifecycle.Analysed, Taken: true}]
 	})
 	timed("one scan", 1, func() int { return must.Get(x.Find(ctx, "7", Live{})).Revision })
-	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueScans(ctx, "pacs", 8))) })
+	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueScans(ctx, Route{Destination: "pacs"}, 8))) })
 	timed("open studies", jobs/100, func() int { return len(must.Get(x.OpenStudies(ctx, []string{"pacs"}))) })
 	timed("soundness", 0, func() int {
 		x.checked.Store(nil)
@@ -136,7 +136,7 @@ func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 func TestAClockThatGoesBackDelaysNoDelivery(t *testing.T) {
 	x, ctx := filled(t, 1), t.Context()
 	must.Do(x.exec(ctx, `UPDATE deliveries SET due_at = ?`, time.Now().AddDate(1, 0, 0).UnixMilli()))
-	if len(must.Get(x.DueScans(ctx, "pacs", 8))) != 1 {
+	if len(must.Get(x.DueScans(ctx, Route{Destination: "pacs"}, 8))) != 1 {
 		t.Error("it is not due")
 	}
 }
