@@ -254,7 +254,7 @@ func TestANewBucketIsReadyAndCarriesAnySize(t *testing.T) {
 	defer q.Close()
 	peertest.Eventually(t, "a leader", func() bool { return q.Ping(t.Context()) == nil })
 	for run, size := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8 << 20, 8<<20 + 1} {
-		bucket, sent := must.Get(q.CreateBucket(t.Context(), fmt.Sprint(run))), make([]byte, size)
+		bucket, sent := must.Get(q.CreateBucket(t.Context(), fmt.Sprint(run), int64(size))), make([]byte, size)
 		must.Get(rand.NewChaCha8([32]byte{}).Read(sent))
 		must.Do(bucket.Put(t.Context(), "scan", func(w io.Writer) error {
 			_, err := w.Write(sent)

@@ -42,7 +42,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	case n.index.Ping(ctx) != nil:
 		return errors.New("the index is damaged or does not answer; check the disk, and restart the node")
 	case n.queue.Ping(ctx) != nil:
-		return errors.New("NATS JetStream does not answer")
+		return errors.New("NATS JetStream does not answer, or refuses what the node needs; the log says why")
 	}
 	return n.analysis.ready()
 }

@@ -92,7 +92,11 @@ func (d *Dispatcher) analyseElsewhere(ctx context.Context, r *run, folder string
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	steady := d.Queue.Steady()
-	bucket, err := d.Queue.CreateBucket(ctx, r.id)
+	var size int64
+	for _, instance := range r.request.Instances {
+		size += instance.Size
+	}
+	bucket, err := d.Queue.CreateBucket(ctx, r.id, size)
 	if err != nil {
 		return worker.Ending{}, fmt.Errorf("cannot make a bucket in the object store: %w", err)
 	}

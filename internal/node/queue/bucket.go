@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"dentinel/internal/node/retry"
@@ -20,6 +21,8 @@ const (
 	// So a transfer goes in parts, each of which waits for the last, and which the other side can read meanwhile.
 	partSize  = 8 << 20
 	chunkSize = 512 << 10 // half of a server's default limit on a message
+	// resultsRoom is what a bucket with a size has for results, beyond as much again as its scan.
+	resultsRoom = 128 << 20
 	// bucketTTL empties the buckets of a node that never comes back.
 	bucketTTL      = time.Hour
 	requestTimeout = 5 * time.Second // as the client has it for other requests
@@ -35,10 +38,19 @@ type Bucket struct {
 
 func bucketName(node, run string) string { return "dentinel-" + node + "-" + run }
 
-// CreateBucket makes the bucket for one of this node's runs.
-func (q *Queue) CreateBucket(ctx context.Context, run string) (*Bucket, error) {
-	if _, err := q.js.CreateObjectStore(ctx,
-		jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL}); err != nil {
+// CreateBucket makes the bucket for one of this node's runs, whose scan has so many bytes.
+func (q *Queue) CreateBucket(ctx context.Context, run string, scanSize int64) (*Bucket, error) {
+	config := jetstream.ObjectStoreConfig{Bucket: bucketName(q.node, run), TTL: bucketTTL}
+	_, err := q.js.CreateObjectStore(ctx, config)
+	// A size reserves storage, so a bucket has one only where the account demands it, and less if it has less to give.
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
+		refusal.ErrorCode == jetstream.ErrorCode(server.JSStreamMaxBytesRequired) {
+		for room := resultsRoom + scanSize; err != nil && room >= partSize; room /= 2 {
+			config.MaxBytes = scanSize + room
+			_, err = q.js.CreateObjectStore(ctx, config)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	return q.OpenBucket(ctx, q.node, run)

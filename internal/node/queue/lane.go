@@ -72,10 +72,12 @@ func (l *Lane) Reconcile(ctx context.Context, interval time.Duration, due func(c
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var errorLog retry.ErrorLog
+	defer l.queue.faults.Delete(&errorLog)
 	for sound := false; ; {
 		var err error
 		if !sound {
 			_, err = l.queue.open(ctx, l.stream)
+			l.queue.faults.Store(&errorLog, err)
 		}
 		if err == nil {
 			err = l.publishDue(ctx, due)
@@ -127,11 +129,13 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 	var consumer jetstream.Consumer
 	var alone sync.Once
 	var errorLog retry.ErrorLog
+	defer l.queue.faults.Delete(&errorLog)
 	for failures := 0; ctx.Err() == nil; {
 		var msg jetstream.Msg
 		var err error
 		if consumer == nil {
 			consumer, err = l.join(ctx)
+			l.queue.faults.Store(&errorLog, err)
 		}
 		if err == nil {
 			msg, err = fetch(ctx, consumer)
@@ -148,7 +152,7 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 			}
 			continue
 		}
-		if err := l.work(msg, handle); err == nil {
+		if err := l.work(msg, consumer.CachedInfo().Config.AckWait, handle); err == nil {
 			failures = 0
 		} else if failures++; ctx.Err() == nil {
 			l.log.Warn("paused after a failure", "error", err, "pause", pause.After(failures))
@@ -157,20 +161,30 @@ func (l *Lane) Consume(ctx context.Context, pause retry.Backoff, handle func(ref
 	}
 }
 
-// join makes the consumer if it is absent.
+// join makes the consumer if it is absent, and else gives it the lease of the settings.
 func (l *Lane) join(ctx context.Context) (jetstream.Consumer, error) {
 	stream, err := l.queue.open(ctx, l.stream)
 	if err != nil {
 		return nil, err
 	}
 	consumer, err := stream.Consumer(ctx, l.token)
-	if !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return consumer, err
+	switch {
+	case errors.Is(err, jetstream.ErrConsumerNotFound):
+		consumer, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			Durable: l.token, FilterSubject: l.subject("*"),
+			AckPolicy: jetstream.AckExplicitPolicy, AckWait: l.queue.Lease, InactiveThreshold: forgetAfter,
+		})
+	case err == nil && consumer.CachedInfo().Config.AckWait != l.queue.Lease && !l.queue.hasSetLease(l.subject("*")):
+		config := consumer.CachedInfo().Config
+		config.AckWait = l.queue.Lease
+		consumer, err = stream.UpdateConsumer(ctx, config)
 	}
-	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: l.token, FilterSubject: l.subject("*"),
-		AckPolicy: jetstream.AckExplicitPolicy, AckWait: l.queue.Lease, InactiveThreshold: forgetAfter,
-	})
+	if err != nil {
+		return nil, fmt.Errorf("JetStream has no working consumer on %s (%w); check the account's limits",
+			l.stream.name(), err)
+	}
+	l.queue.leaseSet.Store(l.subject("*"), true)
+	return consumer, nil
 }
 
 // fetch asks for one message only, as the leases of others would run out while they wait. It returns nil if none came.
@@ -187,7 +201,8 @@ func fetch(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, err
 	return nil, batch.Error()
 }
 
-func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
+// work renews the message within ackWait, which a process with other settings may have set.
+func (l *Lane) work(msg jetstream.Msg, ackWait time.Duration, handle func(ref string) error) error {
 	done := make(chan struct{})
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
@@ -195,7 +210,7 @@ func (l *Lane) work(msg jetstream.Msg, handle func(ref string) error) error {
 			select {
 			case <-done:
 				return
-			case <-time.After(l.queue.Lease / 3):
+			case <-time.After(min(l.queue.Lease, ackWait) / 3):
 				_ = msg.InProgress() // If this fails, the message is only delivered twice.
 			}
 		}

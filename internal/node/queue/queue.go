@@ -4,9 +4,11 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +31,8 @@ type Queue struct {
 	conn     *nats.Conn
 	js       jetstream.JetStream
 	refusal  atomic.Pointer[error] // why the last try to connect failed
+	leaseSet sync.Map              // the names of streams and consumers
+	faults   sync.Map              // for each loop of a lane, the result of its latest try to open its stream or consumer
 }
 
 // Open embeds a server that keeps its files in scratch, or connects to the one in the settings.
@@ -56,9 +60,10 @@ func Open(settings conf.NATS, nodeID, scratch string, log *slog.Logger) (*Queue,
 // Join connects a worker to the external server, which need not be up.
 func Join(settings conf.NATS, log *slog.Logger) (*Queue, error) { return Open(settings, "", "", log) }
 
-// Check connects to the external server once, and makes nothing there.
+// Check connects to the external server once, and makes the stream and the consumers that a node with one destination
+// needs. It removes them again.
 func Check(ctx context.Context, settings conf.NATS) error {
-	q := new(Queue)
+	q := &Queue{Lease: settings.Lease, node: "check-" + rand.Text(), replicas: settings.Replicas}
 	defer q.Close()
 	options, err := credentials(settings)
 	if err == nil {
@@ -67,7 +72,16 @@ func Check(ctx context.Context, settings conf.NATS) error {
 	if err != nil {
 		return fmt.Errorf("no connection to NATS (%w); check the settings under nats, and the server", err)
 	}
-	return q.Ping(ctx)
+	if err := q.Ping(ctx); err != nil {
+		return err
+	}
+	defer func() { _ = q.js.DeleteStream(context.WithoutCancel(ctx), stream(q.node).name()) }() // It may not exist.
+	for _, name := range []string{"analysis", "results", "scans"} {
+		if _, err := (&Lane{queue: q, stream: stream(q.node), token: name}).join(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (q *Queue) connect(url string, options []nats.Option) (err error) {
@@ -146,8 +160,8 @@ func (q *Queue) connected() error {
 	return errors.New("no connection to NATS; check nats.url and the server")
 }
 
-// Ping reports whether JetStream answers.
-func (q *Queue) Ping(ctx context.Context) error {
+// Ping reports whether JetStream answers, and has let each lane have its stream and consumer.
+func (q *Queue) Ping(ctx context.Context) (fault error) {
 	if err := q.connected(); err != nil {
 		return err
 	}
@@ -155,7 +169,11 @@ func (q *Queue) Ping(ctx context.Context) error {
 		return fmt.Errorf("JetStream does not answer (%w); enable it for this account, "+
 			"and start most of the cluster's servers", err)
 	}
-	return nil
+	q.faults.Range(func(_, latest any) bool {
+		fault, _ = latest.(error)
+		return fault == nil
+	})
+	return fault
 }
 
 // Close disconnects, and stops the embedded server.

@@ -25,6 +25,8 @@ func (q *Queue) config(s stream) jetstream.StreamConfig {
 		MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
 		// A message that a failing server mislays would block its subject. It expires, and is published again.
 		MaxAge: 4 * q.Lease,
+		// Some accounts take no stream without a size. This one holds thousands of messages.
+		MaxBytes: 1 << 20,
 	}
 	if q.embedded != nil {
 		config.Storage = jetstream.MemoryStorage // No lease outlives a crash, and a full disk cannot shut it down.
@@ -32,8 +34,8 @@ func (q *Queue) config(s stream) jetstream.StreamConfig {
 	return config
 }
 
-// open makes the stream if it is absent, and gives it more replicas if the settings ask for more.
-// A worker leaves both to the nodes.
+// open makes the stream if it is absent, and else gives it the lease of the settings, and more replicas if they ask for
+// more. A worker leaves all that to the nodes.
 func (q *Queue) open(ctx context.Context, s stream) (jetstream.Stream, error) {
 	if err := q.connected(); err != nil {
 		return nil, err
@@ -45,15 +47,26 @@ func (q *Queue) open(ctx context.Context, s stream) (jetstream.Stream, error) {
 		return nil, errNoStream
 	case absent:
 		found, err = q.js.CreateStream(ctx, q.config(s))
-	case err == nil && q.node != "" && found.CachedInfo().Config.Replicas < q.replicas:
-		config := found.CachedInfo().Config
-		config.Replicas = q.replicas
-		found, err = q.js.UpdateStream(ctx, config)
+	case err == nil && q.node != "":
+		config, want := found.CachedInfo().Config, q.config(s)
+		if config.Replicas < want.Replicas || config.MaxAge != want.MaxAge && !q.hasSetLease(s.name()) {
+			config.Replicas, config.MaxAge = max(config.Replicas, want.Replicas), want.MaxAge
+			config.MaxBytes = max(config.MaxBytes, want.MaxBytes)
+			config.Duplicates = 0 // The server fits it to MaxAge, which it may not exceed.
+			found, err = q.js.UpdateStream(ctx, config)
+		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf(
-			"JetStream has no working stream %s (%w); check nats.replicas, and that most of the cluster's servers run",
-			s.name(), err)
+		return nil, fmt.Errorf("JetStream has no working stream %s (%w); check nats.replicas, the account's limits, "+
+			"and that most of the cluster's servers run", s.name(), err)
 	}
+	q.leaseSet.Store(s.name(), true)
 	return found, nil
+}
+
+// hasSetLease reports whether a stream or consumer has had this process's lease. It gets that only once, or processes
+// with different settings would keep changing what they share.
+func (q *Queue) hasSetLease(name string) bool {
+	_, set := q.leaseSet.Load(name)
+	return set
 }
