@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 )
@@ -67,7 +68,16 @@ type Client struct {
 	config   Config
 	endpoint string
 	http     *http.Client
+	manner   atomic.Int32 // the one that last gave a whole answer
 }
+
+// The manners of asking, in the order in which they are tried.
+const (
+	limited = iota // to so many tokens, which stops a model that repeats itself
+	// A model that reasons spends the limit on that, and some servers refuse a limit that exceeds their context.
+	withoutReasoning
+	plain // for a server that refuses the fields that switch reasoning off
+)
 
 // New returns a client that speaks to the configured address alone: it uses no proxy and follows no redirect.
 func New(config Config) (*Client, error) {
@@ -76,7 +86,7 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	return &Client{config, endpoint, &http.Client{
+	return &Client{config: config, endpoint: endpoint, http: &http.Client{
 		Transport:     &http.Transport{Proxy: nil, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -93,20 +103,30 @@ type request struct {
 	Temperature float64   `json:"temperature"`
 	TopP        float64   `json:"top_p"`
 	Seed        int       `json:"seed"`
-	MaxTokens   int       `json:"max_tokens"`
+	MaxTokens   int       `json:"max_tokens,omitempty"`
 	Stream      bool      `json:"stream"`
 	Format      any       `json:"response_format,omitempty"`
+	// Ollama heeds the first of these, and llama.cpp and vLLM the second.
+	Effort   string         `json:"reasoning_effort,omitempty"`
+	Template map[string]any `json:"chat_template_kwargs,omitempty"`
 }
 
 type reply struct {
 	Choices []struct {
-		Message      message `json:"message"`
-		FinishReason string  `json:"finish_reason"`
+		Message struct {
+			Content string `json:"content"`
+			// Servers differ in where they put a model's reasoning.
+			Reasoning        string `json:"reasoning"`
+			ReasoningContent string `json:"reasoning_content"`
+		} `json:"message"`
+		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
 }
 
 // ErrCutOff comes with the beginning of a reply that the model did not finish.
 var ErrCutOff = errors.New("the reply was cut off")
+
+var errReasoning = fmt.Errorf("%w because the model reasons at length; switch that off on its server", ErrCutOff)
 
 // Chat asks one question, with greedy decoding. The system message may be empty.
 func (c *Client) Chat(ctx context.Context, system, user string) (string, error) {
@@ -115,12 +135,34 @@ func (c *Client) Chat(ctx context.Context, system, user string) (string, error) 
 	return c.ask(ctx, system, user, maxReplyTokens, nil)
 }
 
+// ask leaves the reply's length to the server if maxTokens is 0.
 func (c *Client) ask(ctx context.Context, system, user string, maxTokens int, format any) (string, error) {
-	question := request{Model: c.config.Model, TopP: 1, MaxTokens: maxTokens, Format: format}
+	question := request{Model: c.config.Model, TopP: 1, Format: format}
 	if system != "" {
 		question.Messages = []message{{"system", system}}
 	}
 	question.Messages = append(question.Messages, message{"user", user})
+	for manner := c.manner.Load(); ; manner++ {
+		asked := question
+		switch manner {
+		case limited:
+			asked.MaxTokens = maxTokens
+		case withoutReasoning:
+			asked.Effort, asked.Template = "none", map[string]any{"enable_thinking": false}
+		}
+		text, err := c.answer(ctx, asked)
+		if err == nil {
+			c.manner.Store(manner)
+		}
+		status, _ := errors.AsType[statusError](err)
+		refused := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
+		if again := refused && manner < plain || manner == limited && errors.Is(err, errReasoning); !again {
+			return text, err
+		}
+	}
+}
+
+func (c *Client) answer(ctx context.Context, question request) (string, error) {
 	body, err := c.post(ctx, question)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "", fmt.Errorf("the language model did not finish within %s; allow it longer, or use a faster one",
@@ -133,15 +175,19 @@ func (c *Client) ask(ctx context.Context, system, user string, maxTokens int, fo
 	if json.Unmarshal(body, &answer) != nil || len(answer.Choices) == 0 {
 		return "", fmt.Errorf("%s did not answer as a chat API does; check the URL", c.endpoint)
 	}
-	text := answer.Choices[0].Message.Content
+	said := answer.Choices[0].Message
 	// Some servers leave a model's reasoning in its answer.
-	if _, after, found := strings.Cut(text, "</think>"); found {
-		text = after
+	parts := strings.SplitN(said.Content, "</think>", 2)
+	text := strings.TrimSpace(parts[len(parts)-1])
+	switch {
+	case answer.Choices[0].FinishReason == "stop":
+		return text, nil
+	case strings.HasPrefix(text, "<think>"):
+		return "", errReasoning
+	case text == "" || len(parts) > 1 || said.Reasoning+said.ReasoningContent != "":
+		return text, errReasoning
 	}
-	if text = strings.TrimSpace(text); answer.Choices[0].FinishReason != "stop" {
-		return text, ErrCutOff
-	}
-	return text, nil
+	return text, ErrCutOff
 }
 
 func (c *Client) post(ctx context.Context, question request) ([]byte, error) {
@@ -163,9 +209,7 @@ func (c *Client) post(ctx context.Context, question request) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		// The body is left unread: it may repeat the question.
-		return nil, fmt.Errorf("the language model's server answered %d %s%s",
-			response.StatusCode, http.StatusText(response.StatusCode), advice(response.StatusCode))
+		return nil, statusError(response.StatusCode) // The body is left unread: it may repeat the question.
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	switch {
@@ -175,6 +219,12 @@ func (c *Client) post(ctx context.Context, question request) ([]byte, error) {
 		return nil, errors.New("the reply is longer than 1 MiB")
 	}
 	return body, nil
+}
+
+type statusError int
+
+func (e statusError) Error() string {
+	return fmt.Sprintf("the language model's server answered %d %s%s", int(e), http.StatusText(int(e)), advice(int(e)))
 }
 
 func advice(status int) string {

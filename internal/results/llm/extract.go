@@ -100,7 +100,7 @@ func (c *Client) items(ctx context.Context, task, user string) (extracted, error
 				"span": {"type": "string"}, "label": {"enum": ` + string(labels) + `}, "tooth": {"type": "integer"},
 				"side": {"enum": ["", "left", "right"]}, "polarity": {"enum": ["positive", "negative", "unknown"]}}}}}}}}`)
 	system := task + fmt.Sprintf(conventions, labels, len(evidence.ToothKind.Labels()))
-	answer, err := c.ask(ctx, system, user, maxReplyTokens, format)
+	answer, err := c.ask(ctx, system, user, 0, format)
 	if err != nil {
 		return extracted{}, err
 	}

@@ -24,6 +24,8 @@ type question struct {
 	Messages    []struct{ Role, Content string }
 	Temperature *float64
 	Stream      bool
+	MaxTokens   int    `json:"max_tokens"`
+	Effort      string `json:"reasoning_effort"`
 }
 
 // scripted stands in for a model whose replies a test must choose.
@@ -140,6 +142,56 @@ func TestRewriteFallsBackToTheDraft(t *testing.T) {
 	}
 	if strayed.Load() {
 		t.Error("followed a redirect")
+	}
+}
+
+func TestAModelThatReasonsStillRewrites(t *testing.T) {
+	for name, cut := range map[string]map[string]string{
+		"apart":             {"content": "", "reasoning_content": "Let me see"},
+		"apart, and begun":  {"content": "All", "reasoning": "Let me see."},
+		"hidden":            {},
+		"inline":            {"content": "<think>Let me see"},
+		"inline, and begun": {"content": "Let me see.</think>All"},
+	} {
+		for _, isStrict := range []bool{false, true} {
+			var wasted atomic.Int32
+			client := scripted(t, 0, func(w http.ResponseWriter, _ *http.Request, q question) {
+				switch _, draft, _ := strings.Cut(q.Messages[1].Content, ":"); {
+				case q.MaxTokens > 0:
+					wasted.Add(1)
+					_ = json.NewEncoder(w).Encode(map[string]any{
+						"choices": []any{map[string]any{"message": cut, "finish_reason": "length"}},
+					})
+				case isStrict && q.Effort != "":
+					w.WriteHeader(http.StatusBadRequest)
+				default:
+					reply(w, draft, "stop")
+				}
+			})
+			for _, attempt := range client.Rewrite(t.Context(), record()).Sections {
+				if attempt.Verdict != report.Accepted || wasted.Load() != 1 {
+					t.Errorf("%s, after %d replies that were cut off: %+v", name, wasted.Load(), attempt)
+				}
+			}
+		}
+	}
+}
+
+func TestAServerWithASmallContextAnswers(t *testing.T) {
+	var refusals atomic.Int32
+	client := scripted(t, 0, func(w http.ResponseWriter, _ *http.Request, q question) {
+		if q.MaxTokens+len(q.Messages[0].Content)/4 > 4096 {
+			refusals.Add(1)
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		reply(w, `{"items": []}`, "stop")
+	})
+	if _, err := llm.Extract(t.Context(), client, client, "No caries."); err != nil || refusals.Load() > 0 {
+		t.Errorf("extraction gives %v, after %d refusals", err, refusals.Load())
+	}
+	if _, err := client.Chat(t.Context(), "", "Say OK."); err != nil {
+		t.Error(err)
 	}
 }
 
