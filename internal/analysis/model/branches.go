@@ -228,6 +228,9 @@ func (b *Bundle) RunBranch(kind evidence.Kind, view []int16, tokens [][]float32,
 		inputs["tokens"] = Tensor{[]int64{1, int64(len(tokens)), int64(len(tokens[0]))}, slices.Concat(tokens...)}
 	}
 	outputs, err := n.run(inputs)
+	if want := len(b.BranchLabels(kind)); err == nil && len(outputs[0].Values) != want {
+		err = fmt.Errorf("it gave %d logits where %d are needed; export it again", len(outputs[0].Values), want)
+	}
 	if err != nil {
 		return nil, blame(b.options.Bundle, fmt.Errorf("%s: %w", branchFile(kind), err))
 	}

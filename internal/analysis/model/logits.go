@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
 	ort "github.com/yalue/onnxruntime_go"
 )
@@ -20,7 +21,7 @@ func (b *Bundle) RunLogits(grey []float32, read func(logits []float32)) error {
 }
 
 func (b *Bundle) checkDeclared(graph []byte) error {
-	inputs, outputs, err := ort.GetInputOutputInfoWithONNXData(graph)
+	inputs, outputs, err := listTensors(graph)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,10 @@ func checkTensor(declared []ort.InputOutputInfo, name string, shape ort.Shape) e
 	if len(declared) != 1 || declared[0].Name != name || declared[0].DataType != ort.TensorElementDataTypeFloat {
 		return fmt.Errorf("the network must have the one float32 tensor %q at that end; import it again", name)
 	}
-	if found := declared[0].Dimensions; !found.Equals(shape) {
+	// An exporter may leave sizes of the logits open, which are then checked when the network runs.
+	found, mayBeOpen := declared[0].Dimensions, name == "logits"
+	fits := func(size, want int64) bool { return size == want || mayBeOpen && size < 0 }
+	if !slices.EqualFunc(found, shape, fits) && (len(found) > 0 || !mayBeOpen) {
 		return fmt.Errorf("the network's tensor %q has shape %v, but the manifest needs %v; import or export it again",
 			name, found, shape)
 	}

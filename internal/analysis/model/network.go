@@ -24,7 +24,7 @@ type network struct {
 // openNetwork loads a graph of float32 tensors. It gives the wanted outputs, or the only one.
 func openNetwork(graph []byte, wanted func(name string) bool, cuda bool) (n *network, err error) {
 	n = &network{}
-	if n.inputs, n.outputs, err = ort.GetInputOutputInfoWithONNXData(graph); err != nil {
+	if n.inputs, n.outputs, err = listTensors(graph); err != nil {
 		return nil, err
 	}
 	if len(n.outputs) > 1 {
