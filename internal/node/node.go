@@ -164,7 +164,7 @@ func (n *Node) openJobs(ctx context.Context) (err error) {
 	n.audit = &audit.Trail{Index: n.index, Log: n.log}
 	n.jobs = &jobs.Jobs{
 		Settings: n.Settings, Dir: n.dir, Index: n.index, Audit: n.audit, Metrics: n.metrics, Log: n.log,
-		Started: time.Now(), Changed: n.newWork.Notify,
+		Spool: n.spool, Started: time.Now(), Changed: n.newWork.Notify,
 	}
 	return nil
 }

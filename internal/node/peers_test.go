@@ -77,6 +77,12 @@ func offer(ctx context.Context, n *nodetest.Node, title string, objects []*dicom
 			return io.NopCloser(bytes.NewReader(file)), nil
 		})))
 	}
+	return offerInstances(ctx, n, title, instances)
+}
+
+func offerInstances(
+	ctx context.Context, n *nodetest.Node, title string, instances []dimse.Instance,
+) (*dimse.Client, error) {
 	client, err := dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Dial(ctx, instances)
 	if err != nil {
 		return nil, err

@@ -74,6 +74,12 @@ func (s *Jobs) analysis(ctx context.Context, c lifecycle.Case) (*analyze.Request
 	if err != nil {
 		return nil, err
 	}
+	stray, err := s.Spool.Stray(ctx, contents)
+	if err != nil {
+		return nil, err
+	}
+	// With that slice the analysis refuses the series, as it refuses the same files in a folder.
+	contents.Instances = append(contents.Instances, stray...)
 	request, err := s.request(ctx, c)
 	request.Instances = contents.Sources(s.Dir)
 	return &request, err

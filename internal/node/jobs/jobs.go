@@ -16,6 +16,7 @@ import (
 	"dentinel/internal/node/store/audit"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
+	"dentinel/internal/node/store/spool"
 )
 
 // Jobs is safe for concurrent use.
@@ -23,6 +24,7 @@ type Jobs struct {
 	Settings func() *conf.Settings
 	Dir      *datadir.Dir
 	Index    *index.Index
+	Spool    *spool.Spool
 	Audit    *audit.Trail
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger

@@ -55,7 +55,7 @@ func (s *stored) open() {
 	s.spool = must.Get(spool.Open(s.ctx, dir, x, s.settings))
 	s.Jobs = &jobs.Jobs{
 		Settings: func() *conf.Settings { return s.settings }, Dir: dir, Index: x, Audit: &audit.Trail{Index: x, Log: log},
-		Metrics: metrics.New(), Log: log, Started: time.Now(), Changed: func() {},
+		Spool: s.spool, Metrics: metrics.New(), Log: log, Started: time.Now(), Changed: func() {},
 	}
 	must.Get(s.Reconcile(s.ctx))
 }

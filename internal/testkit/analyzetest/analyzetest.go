@@ -100,3 +100,9 @@ func refuse(ctx context.Context, dir string, request analyze.Request, reason err
 	outcome.State = analyze.Refused
 	return analyze.WriteJSON(dir, analyze.OutcomeFile, outcome)
 }
+
+// Reason returns why a "Not analysed" report says that there is no analysis.
+func Reason(notice *dicom.Dataset) string {
+	sections := notice.Items(dicom.ContentSequence)
+	return sections[len(sections)-2].Item(dicom.ContentSequence).String(dicom.TextValue)
+}

@@ -98,20 +98,9 @@ func scu(n *nodetest.Node, title string, args ...string) []string {
 	return append([]string{"-aet", title, "-aec", "DENTINEL", "127.0.0.1", peertest.Port(n.Address)}, args...)
 }
 
-// storescu proposes the syntax that the files have, as a scanner does.
 func storescu(t *testing.T, n *nodetest.Node, dir string, args ...string) {
 	t.Helper()
-	proposal := map[string]string{
-		dicom.ImplicitVRLittleEndian: "-xi", dicom.ExplicitVRLittleEndian: "-xe", dicom.ExplicitVRBigEndian: "-xb",
-		dicom.DeflatedExplicitVRLittleEndian: "-xd",
-		dicom.JPEGLosslessSV1:                "-xs", dicom.JPEGLSLossless: "-xt", dicom.JPEG2000Lossless: "-xv",
-		dicom.RLELossless: "-xr",
-	}[headers(filesIn(dir)[0])[0].Meta.TransferSyntax]
-	if proposal == "" { // storescu has no option for the syntax.
-		peertest.DCMTK(t, "dcmsend", scu(n, "CBCT1", "+sd", "--decompress-never", dir)...)
-		return
-	}
-	peertest.DCMTK(t, "storescu", scu(n, "CBCT1", append(args, "-R", proposal, "+sd", dir)...)...)
+	n.StoreSCU(t, "CBCT1", dir, args...)
 }
 
 func awaitInstances(t *testing.T, pacs *peertest.Orthanc, count int) []peertest.OrthancInstance {

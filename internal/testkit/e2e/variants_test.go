@@ -1,77 +1,95 @@
 package e2e
 
 import (
-	"encoding/json"
 	"flag"
 	"maps"
-	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
-	"strings"
+	"slices"
+	"sync"
 	"testing"
 
 	"dentinel/internal/dicom"
+	"dentinel/internal/research/phantom"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/testkit/analyzetest"
 	"dentinel/internal/testkit/must"
 	"dentinel/internal/testkit/peertest"
+	"dentinel/internal/testkit/variants"
+	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
 )
 
-var variants = flag.Bool("variants", false, "send each scanner variant over the network, which takes an analysis each")
+var allVariants = flag.Bool("variants", false, "analyse each scanner variant, from its files and over the network")
 
+// An answer is a scan's record, or the reason why it has none.
+type answer struct {
+	record evidence.Record
+	reason string
+}
+
+// Without -variants this takes only those that need the model. Package node compares the voxels of all.
 func TestScannerVariants(t *testing.T) {
-	if !*variants {
-		t.Skip("run with -variants")
-	}
-	original, written := peertest.Shared(t, "scans", "full-dentition"), t.TempDir()
-	peertest.Run(t, peertest.Python(t, "pydicom", "numpy"), peertest.Shared(t, "tools", "scanner-variants"),
-		original, written)
-	reference, _ := report(t, original)
-	if reference == "" {
-		t.Fatal("the original was not analysed")
-	}
-	for row := range strings.Lines(string(must.Get(os.ReadFile(filepath.Join(written, "expected.tsv"))))) {
-		cells := strings.Split(strings.TrimSuffix(row, "\n"), "\t")
-		name, expected, cause := cells[0], cells[1], cells[2]
-		t.Run(name, func(t *testing.T) {
-			switch record, reason := report(t, filepath.Join(written, name)); {
-			case expected == "refuse":
-				if record != "" || !regexp.MustCompile("(?i)"+cause).MatchString(reason) {
-					t.Errorf("want a refusal for %q, got %q", cause, reason)
+	jaws, grid := phantom.New(1, phantom.Sound), phantom.Field([3]int{100, 100, 72}, 0.9)
+	scan, options := jaws.Scan(grid), volume.SeriesOptions{Seed: "variant", PatientName: patientName, PatientID: patientID}
+	plain := sync.OnceValue(func() answer { return fromFiles(t, variants.Variant{}.Write(t, scan, options)) })
+	for _, v := range variants.All() {
+		if !*allVariants && !slices.Contains([]string{"upside-down", "field-of-500-mm"}, v.Name) {
+			continue
+		}
+		t.Run(v.Name, func(t *testing.T) {
+			dir := v.Write(t, scan, options)
+			answers := []answer{fromFiles(t, dir)}
+			if *allVariants && !v.Malformed {
+				answers = append(answers, overTheNetwork(t, dir))
+			}
+			for _, got := range answers {
+				switch {
+				case v.Refusal != "" || got.reason != "":
+					if v.Refusal == "" || !regexp.MustCompile(v.Refusal).MatchString(got.reason) {
+						t.Errorf("got the refusal %q, want %q", got.reason, v.Refusal)
+					}
+				case v.Differs:
+					if got, want := states(got.record), states(jaws.Truth(grid)); !maps.Equal(got, want) {
+						t.Errorf("got %v\nwant %v", got, want)
+					}
+				case !reflect.DeepEqual(got, plain()):
+					t.Errorf("got %+v\nwant %+v", got, plain())
 				}
-			case record == "":
-				t.Errorf("refused: %s", reason)
-			case expected == "same" && record != reference, !maps.Equal(states(record), states(reference)):
-				t.Errorf("got %s\nwant %s", record, reference)
 			}
 		})
 	}
 }
 
-// report returns a scan's evidence, or the text of the notice that its PACS got instead.
+func fromFiles(t *testing.T, scan string) (a answer) {
+	t.Helper()
+	out := t.TempDir()
+	if output, err := peertest.Try(t, binary(t), "analyze", scan, "--out", out); err != nil {
+		return answer{reason: output}
+	}
+	must.Succeed(t, analyze.ReadJSON(out, analyze.EvidenceFile, &a.record))
+	return a
+}
+
 // The variants are all of one acquisition, so each needs a node of its own.
-func report(t *testing.T, scan string) (record, reason string) {
+func overTheNetwork(t *testing.T, scan string) (a answer) {
 	t.Helper()
 	n, pacs := newNode(t), peertest.StartStoreSCP(t, "")
-	source := headers(filesIn(scan)[0])[0]
-	n.Secrets = []string{source.String(dicom.PatientName), source.String(dicom.PatientID)}
 	n.Configure("dicom: {%s}\nmodalities: [{ae_title: CBCT1}]\ndestinations: [{name: pacs, ae_title: PACS, address: %q}]",
 		impatient, pacs.Address).Start()
 	storescu(t, n, scan)
 	n.Await(1, "msg=delivered")
 	results := headers(pacs.Files()...)
 	if results[0].String(dicom.SeriesDescription) == notice {
-		return "", results[0].Items(dicom.ContentSequence)[len(results[0].Items(dicom.ContentSequence))-2].Item(
-			dicom.ContentSequence).String(dicom.TextValue)
+		return answer{reason: analyzetest.Reason(results[0].Dataset)}
 	}
-	wantResults(t, "storescp", results, source)
-	return string(must.Get(
-		os.ReadFile(must.Get(filepath.Glob(filepath.Join(n.Dir, "data", "results", "*", analyze.EvidenceFile)))[0]))), ""
+	wantResults(t, "storescp", results, headers(filesIn(scan)[0])[0])
+	must.Succeed(t, analyze.ReadJSON(filesIn(filepath.Join(n.Dir, "data", "results"))[0], analyze.EvidenceFile, &a.record))
+	return a
 }
 
-func states(text string) map[evidence.FDI]evidence.State {
-	var record evidence.Record
-	must.Do(json.Unmarshal([]byte(text), &record))
+func states(record evidence.Record) map[evidence.FDI]evidence.State {
 	states := map[evidence.FDI]evidence.State{}
 	for position, tooth := range record.Teeth {
 		states[position] = tooth.State
