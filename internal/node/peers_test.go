@@ -68,14 +68,16 @@ func encode(object *dicom.Dataset) []byte {
 	return file.Bytes()
 }
 
+func instanceOf(object *dicom.Dataset) dimse.Instance {
+	file := encode(object)
+	return must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
+}
+
 // offer stores the objects and leaves the association open.
 func offer(ctx context.Context, n *nodetest.Node, title string, objects []*dicom.Dataset) (*dimse.Client, error) {
 	var instances []dimse.Instance
 	for _, object := range objects {
-		file := encode(object)
-		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
-			return io.NopCloser(bytes.NewReader(file)), nil
-		})))
+		instances = append(instances, instanceOf(object))
 	}
 	return offerInstances(ctx, n, title, instances)
 }

@@ -95,7 +95,7 @@ func TestHalfAScanGivesNoConfidentReport(t *testing.T) {
 }
 
 func TestTheBetterReconstructionGivesTheCurrentReport(t *testing.T) {
-	n, p := startPair(t, oneScanner, "")
+	n, p := startPair(t, "dicom: {quiet: 500ms, incomplete_after: 3s}\nmodalities: [{ae_title: CBCT}]", "")
 	push(t, n, "CBCT", append(scan("a", "coarse", 20), scan("a", "fine", 30)...))
 	n.Await(1, "state=skipped", "at least as good")
 	fine := p.await(t, 1, "sr")

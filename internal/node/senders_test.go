@@ -31,6 +31,19 @@ func TestASeriesIsCompleteOnceItsSenderMovesOn(t *testing.T) {
 	p.await(t, 4, "sr")
 }
 
+func TestASeriesWaitsWhileMoreOfItsStudyFollows(t *testing.T) {
+	n, p := startPair(t, "dicom: {quiet: 1s, incomplete_after: 1h}\nmodalities: [{ae_title: CBCT}]", "")
+	open := must.Get(offer(t.Context(), n, "CBCT", scan("a", "coarse", 16)))
+	for _, image := range scan("a", "fine", 30) {
+		time.Sleep(50 * time.Millisecond)
+		must.Get(open.Store(t.Context(), instanceOf(image)))
+	}
+	must.Do(open.Close())
+	if r := requestOf(p.await(t, 1, "sr")); len(r.Instances) != 30 {
+		t.Errorf("the first report is of %d slices", len(r.Instances))
+	}
+}
+
 func TestASilentSenderGetsItsReportInTime(t *testing.T) {
 	for name, idle := range map[string]string{"on a live association": "1h", "after it was cut off": "300ms"} {
 		t.Run(name, func(t *testing.T) {

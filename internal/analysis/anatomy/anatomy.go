@@ -54,6 +54,8 @@ type Anatomy struct {
 	Loose []*Object
 	// Canals holds each mandibular canal of which enough was seen.
 	Canals map[evidence.Side]*canal.Canal
+
+	sampled *volume.Grid // from which Grey was read; nil for all of the image
 }
 
 // Site is one of the 32 positions.

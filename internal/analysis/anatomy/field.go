@@ -16,43 +16,41 @@ import (
 
 // Lengths in millimetres.
 const (
-	maxField  = 420 // the longest side of a scan that is analysed whole: a head and neck
-	jawsReach = 110 // from the teeth to beyond the condyles, however the head lies
+	maxField   = 300 // the longest side of a scan that is analysed whole: more than any cone-beam scanner covers
+	mouthReach = 40  // of a cube around the teeth that holds little air
+	jawsReach  = 110 // from the teeth to beyond the condyles, however the head lies
 )
 
-// locate prepares the part of a scan that holds the jaws, for a segmenter of kind model.Cells.
+// locate prepares the part of a scan that holds the jaws, for a segmenter of kind model.Cells. Of a field that is
+// larger than a head, that is the part around them.
 func locate(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anatomy, error) {
-	grid, err := fieldOf(ctx, scan, bundle)
-	if err != nil {
-		return nil, err
-	}
-	return prepare(ctx, scan, grid)
-}
-
-// fieldOf returns the grid on which to analyse a scan. Of a field that is larger than a head, it is the part around the
-// jaws.
-func fieldOf(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (volume.Grid, error) {
 	spacing := bundle.Segmenter.Spacing[0]
 	whole := scan.Cover(spacing)
 	if float64(slices.Max(whole.Size[:]))*spacing <= maxField {
-		return whole, nil
+		return prepare(ctx, scan, whole, nil)
 	}
 	places, err := densePlaces(ctx, scan)
 	if err != nil {
-		return whole, err
+		return nil, err
+	}
+	// Most of such a field is air, which would pass for the soft tissue.
+	prepareAround := func(place r3.Vec, reach float64) (*Anatomy, error) {
+		return prepare(ctx, scan, around(whole, place, reach), new(around(whole, place, mouthReach)))
 	}
 	for _, place := range places {
-		a, err := prepare(ctx, scan, around(whole, place, glanceSide))
+		a, err := prepareAround(place, glanceSide)
 		if ctx.Err() != nil {
-			return whole, ctx.Err()
+			return nil, ctx.Err()
 		} else if err != nil {
 			continue // It is blank there.
 		}
-		if g, err := a.glance(bundle, place, volume.LPS); err != nil || g.fit > leastFit {
-			return around(whole, place, jawsReach), err
+		if g, err := a.glance(bundle, place, volume.LPS); err != nil {
+			return nil, err
+		} else if g.fit > leastFit {
+			return prepareAround(place, jawsReach)
 		}
 	}
-	return around(whole, places[0], jawsReach), nil
+	return prepareAround(places[0], jawsReach)
 }
 
 // around returns the part of an aligned grid that lies within some reach of a point in it, along each axis.

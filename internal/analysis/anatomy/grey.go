@@ -28,9 +28,10 @@ func (a *Anatomy) Fine(p r3.Vec) float64 {
 	return a.Grey.Calibrated(a.Scan.Interpolate(a.Scan.Index(p)))
 }
 
-// prepare resamples a scan onto an aligned grid, finds its field of view and calibrates it.
-func prepare(ctx context.Context, scan *volume.Volume, grid volume.Grid) (*Anatomy, error) {
-	a := &Anatomy{Map: Map{Grid: grid}, Scan: scan}
+// prepare resamples a scan onto an aligned grid, finds its field of view and calibrates it, by the voxels within
+// sampled unless that is nil.
+func prepare(ctx context.Context, scan *volume.Volume, grid volume.Grid, sampled *volume.Grid) (*Anatomy, error) {
+	a := &Anatomy{Map: Map{Grid: grid}, Scan: scan, sampled: sampled}
 	var err error
 	if a.Image, err = a.inField().Resample(ctx, grid); err != nil {
 		return nil, err
@@ -38,7 +39,11 @@ func prepare(ctx context.Context, scan *volume.Volume, grid volume.Grid) (*Anato
 	a.blankPadding()
 	var sample []float32
 	for o := 0; o < len(a.Image); o += 11 {
-		if a.InView(o) {
+		counts := a.InView(o)
+		if counts && sampled != nil {
+			_, counts = sampled.Locate(a.At(o))
+		}
+		if counts {
 			sample = append(sample, a.Image[o])
 		}
 	}

@@ -42,7 +42,7 @@ func TestCalibrationIgnoresTheScannersScaleAndPadding(t *testing.T) {
 		"a wide, unsigned scale": {2000, 8000, 19000, 0, 0.2},
 	} {
 		scan := cylinder(c.air, c.soft, c.bone, c.padding, c.airShare)
-		a, err := prepare(t.Context(), scan, scan.Cover(0.7))
+		a, err := prepare(t.Context(), scan, scan.Cover(0.7), nil)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -57,7 +57,7 @@ func TestCalibrationIgnoresTheScannersScaleAndPadding(t *testing.T) {
 
 func TestCalibrationWithoutAirGoesByBone(t *testing.T) {
 	scan := cylinder(-1000, 40, 1600, -3024, 0)
-	a, err := prepare(t.Context(), scan, scan.Cover(0.7))
+	a, err := prepare(t.Context(), scan, scan.Cover(0.7), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func TestCalibrationWithoutAirGoesByBone(t *testing.T) {
 
 func TestABlankScanIsRefused(t *testing.T) {
 	grid := volume.Aligned([3]int{40, 40, 40}, r3.Vec{}, 1)
-	_, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, grid)
+	_, err := prepare(t.Context(), &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, grid, nil)
 	if !errors.Is(err, ErrNoJaws) {
 		t.Errorf("got %v", err)
 	}

@@ -32,7 +32,8 @@ func findLabelled(ctx context.Context, scan *volume.Volume, bundle *model.Bundle
 		return nil, err
 	}
 	field := a.inField()
-	if a, err = prepare(ctx, field, field.Cover(min(max(slices.Min(plan.Spacing[:]), finest), coarsest))); err != nil {
+	grid := field.Cover(min(max(slices.Min(plan.Spacing[:]), finest), coarsest))
+	if a, err = prepare(ctx, field, grid, a.sampled); err != nil {
 		return nil, err
 	}
 	labels, err := nnunet.Segment(ctx, bundle, field, a.Grey.Hounsfield, a.Grid)

@@ -11,7 +11,7 @@ import (
 func FromLabels(
 	ctx context.Context, bundle *model.Bundle, scan *volume.Volume, labels []uint8, numbered bool,
 ) (*Anatomy, error) {
-	a, err := prepare(ctx, scan, scan.Cover(scan.Steps[0].X))
+	a, err := prepare(ctx, scan, scan.Cover(scan.Steps[0].X), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -117,7 +117,14 @@ var otherVoxels = []Variant{
 		g, side := v.Grid, int(500/v.Steps[0].X)
 		g.Size[0], g.Size[1] = side, side
 		g.Origin = v.Point(float64((v.Size[0]-side)/2), float64((v.Size[1]-side)/5), 0) // The face is near the front.
-		return nearest(v, g)
+		wide := nearest(v, g)
+		for o := range wide.Voxels {
+			// The air around the head differs from slice to slice, so that it cannot pass for a scanner's padding.
+			if _, inside := v.Locate(g.At(o)); !inside {
+				wide.Voxels[o] -= []int16{0, 4, 9, 13, 20, 26, 31, 600}[o/(side*side)%8]
+			}
+		}
+		return wide
 	}},
 }
 

@@ -88,15 +88,18 @@ func (s *Spool) Expire(afterMovingOn, otherwise time.Duration) (next time.Time, 
 	next = now.Add(time.Hour)
 	for _, f := range s.openAssociations() {
 		f.mu.Lock()
+		latest := f.latestByStudy(now)
 		for series, t := range f.transfers {
-			deadline := t.since.Add(otherwise)
+			since, deadline := t.since, t.since.Add(otherwise)
 			if t.busy {
 				deadline = now.Add(otherwise)
 			} else if t.movedOn {
-				deadline = t.since.Add(afterMovingOn)
+				// The rest of its study may be a better reconstruction, which is worth a wait that has an end.
+				since = since.Add(min(latest[series.Study].Sub(since), max(otherwise-afterMovingOn, 0)))
+				deadline = since.Add(afterMovingOn)
 			}
 			if !t.busy && !deadline.After(now) {
-				left, fault := f.record(series, inGoodOrder, t.since)
+				left, fault := f.record(series, inGoodOrder, since)
 				f.leave(left)
 				err = errors.Join(err, fault)
 			} else if deadline.Before(next) {
@@ -106,6 +109,19 @@ func (s *Spool) Expire(afterMovingOn, otherwise time.Duration) (next time.Time, 
 		f.mu.Unlock()
 	}
 	return next, err
+}
+
+// latestByStudy says when the feed last brought something of each study. It needs the lock.
+func (f *Feed) latestByStudy(now time.Time) map[string]time.Time {
+	latest := map[string]time.Time{}
+	for series, t := range f.transfers {
+		if t.busy {
+			latest[series.Study] = now
+		} else if t.since.After(latest[series.Study]) {
+			latest[series.Study] = t.since
+		}
+	}
+	return latest
 }
 
 // An ending is how a transfer stopped.
