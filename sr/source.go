@@ -22,8 +22,8 @@ func SourceAttributes(header *dicom.Dataset) *dicom.Dataset {
 		dicom.PlacerOrderNumberImagingServiceRequest, dicom.FillerOrderNumberImagingServiceRequest)
 }
 
-// patientAndStudy takes over the source's patient and study. Identity and the order's numbers are copied as they are; any
-// other value that breaks the rules of its VR is reformatted or dropped.
+// patientAndStudy takes over the source's patient and study. Identity and the order's numbers are copied as they are;
+// any other value that breaks the rules of its VR is reformatted or dropped.
 func patientAndStudy(source *dicom.Dataset) *dicom.Dataset {
 	d := dicom.New().Set(dicom.PatientName).Set(dicom.PatientID).
 		Copy(source, dicom.PatientName, dicom.PatientID, dicom.IssuerOfPatientID)

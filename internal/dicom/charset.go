@@ -181,7 +181,9 @@ func (d *Dataset) leavesUndeclared() (guessed bool) {
 
 // needsCharset reports whether an attribute, outside the sequences, has text in a character set that is known.
 func (d *Dataset) needsCharset() bool {
-	return d != nil && slices.ContainsFunc(d.elements, func(e element) bool { return e.charset != nil && !e.charset.guessed })
+	return d != nil && slices.ContainsFunc(d.elements, func(e element) bool {
+		return e.charset != nil && !e.charset.guessed
+	})
 }
 
 func plain(text []byte) bool {

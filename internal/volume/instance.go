@@ -48,8 +48,8 @@ type frame struct {
 	depth float64 // of the position along the stack's normal
 }
 
-// errBare marks a file that has the class of a slice, and describes no image. It may be a vendor's notes, or a slice that
-// was cut short between two attributes.
+// errBare marks a file that has the class of a slice, and describes no image. It may be a vendor's notes, or a slice
+// that was cut short between two attributes.
 var errBare = fmt.Errorf("%w", dicom.ErrNoImage)
 
 func readHeader(source Source) (file *dicom.File, err error) {

@@ -25,7 +25,8 @@ func (s *Jobs) Due(ctx context.Context, limit int) (due []lifecycle.Job, err err
 		return nil, err
 	}
 	for _, job := range queued {
-		if len(due) == limit || slices.ContainsFunc(due, func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }) {
+		ofItsStudy := func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }
+		if len(due) == limit || slices.ContainsFunc(due, ofItsStudy) {
 			continue
 		}
 		if c, ok, err := s.queued(ctx, job.ID); err != nil {

@@ -127,8 +127,8 @@ func (f *Facts) admit(job *Job, a Arrival) {
 	f.pair(job, rivals)
 }
 
-// reportedFragment finds the job whose "Not analysed" report stands for all of a patient's fragments in a study. A sender
-// that gives each slice its own series UID would otherwise cause hundreds. A scan with earlier results gets its own.
+// reportedFragment finds the job whose "Not analysed" report stands for all of a patient's fragments in a study.
+// A sender that gives each slice its own series UID would cause hundreds. A scan with earlier results gets its own.
 func (f *Facts) reportedFragment(job *Job) *Job {
 	if slices.ContainsFunc(f.JobsOf(job.ScanID), (*Job).Current) {
 		return nil

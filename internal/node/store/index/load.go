@@ -114,7 +114,7 @@ func loadScans(ctx context.Context, tx *sqlx.Tx, f *lifecycle.Facts, ids string)
 	return err
 }
 
-// loadObjects returns the objects of the facts' scans in a study, but the instances that were received only for its own.
+// loadObjects returns the objects of the facts' scans in a study, but the received instances only for its own.
 func loadObjects(ctx context.Context, tx *sqlx.Tx, f *lifecycle.Facts, scope Scope) ([]*lifecycle.Object, error) {
 	var own, others []string
 	for _, j := range f.Jobs {

@@ -51,7 +51,7 @@ type note struct {
 	PatientHash string        `json:"patient,omitempty"` // of the patient's ID, in format 1 alone
 	Digest      string        `json:"sha256,omitempty"`  // of the data set, without the file's meta information
 	Since       int64         `json:"since,omitempty"`   // the log's size when a released feed began
-	Sent        int           `json:"offered,omitempty"` // how many instances its sender has offered in a row, copies included
+	Sent        int           `json:"offered,omitempty"` // how many its sender has offered in a row, copies included
 }
 
 type record struct {
