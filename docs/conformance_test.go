@@ -148,7 +148,7 @@ func TestTransferSyntaxes(t *testing.T) {
 		peertest.Missing(t, "a codec ("+missing+")", "the Debian packages libcharls2 and libopenjp2-7")
 	}
 	var accepted []string
-	receiver := intake.NewReceiver(nil, spool.Sender{}, slog.Default())
+	receiver := intake.NewReceiver(nil, spool.Sender{}, nil, slog.Default())
 	for _, syntax := range under(dicom.ImplicitVRLittleEndian, 9, 255) {
 		if receiver.Accepts(dicom.CTImageStorage, syntax) {
 			accepted = append(accepted, syntax+map[bool]string{true: " yes", false: " no"}[dicom.CanTranscode(syntax)])
