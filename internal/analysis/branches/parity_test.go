@@ -52,7 +52,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 	bundle := modeltest.Open(t, filepath.Join(*pytorch, "bundle"))
 	input, err := volume.Discover(t.Context(), filepath.Join(*pytorch, "imagesTr", "a_0000.nii.gz"))
 	must.Succeed(t, err)
-	scan, err := volume.LoadNIfTI(t.Context(), input.Series[0].Sources[0], func(int) {})
+	scan, err := volume.LoadNIfTI(t.Context(), input.Series[0].Sources[0], volume.Options{}, nil)
 	must.Succeed(t, err)
 	grey := anatomy.Grey{Air: -1000, Dentine: 1500}
 	image, err := nnunet.Prepare(t.Context(), bundle.Segmenter, scan.Volume, grey.Hounsfield)

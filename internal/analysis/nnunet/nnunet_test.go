@@ -20,7 +20,8 @@ func unchanged(grey float64) float64 { return grey }
 
 func load(t *testing.T, folder, name string) *volume.Volume {
 	t.Helper()
-	scan, err := volume.LoadNIfTI(t.Context(), volume.Source{Path: filepath.Join(folder, name+".nii.gz")}, func(int) {})
+	source := volume.Source{Path: filepath.Join(folder, name+".nii.gz")}
+	scan, err := volume.LoadNIfTI(t.Context(), source, volume.Options{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
