@@ -14,9 +14,9 @@ dicom:
   ae_title: DENTINEL
   # Use "0.0.0.0:11112" to be reached from other machines.
   listen: "127.0.0.1:11112"
-  # A series is complete when no association that fed it is open and nothing has come for this long.
+  # A series is complete when its sender has moved on, and nothing more of it has come for this long.
   quiet: 5s
-  # How long to wait instead if the sender broke off or slices are lacking.
+  # How long to wait instead if the sender broke off or just fell silent, or if slices are lacking.
   #incomplete_after: 2m
   # An association on which nothing arrives for this long is aborted.
   #idle_timeout: 1m
@@ -55,7 +55,11 @@ modalities:
   #  # feet_to_head, head_to_feet, front_to_back, back_to_front, right_to_left, left_to_right.
   #  # The wrong one mirrors the scan, so prove it on a scan with a known side. Each report mentions it.
   #  slice_direction: feet_to_head
-  #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis.
+  #  # Only for a scanner whose scans are refused because their anatomy contradicts their orientation: where the x, y
+  #  # and z of its headers really point. The refusal gives the value. Prove it likewise. Each report mentions it.
+  #  axes: LPI
+  #  # For names in files that state no character set: a DICOM term, or a name such as shift_jis. With
+  #  # "always" before it, it also counts for files that state a wrong one.
   #  character_set: ISO 2022 IR 149
 
 # Example: folders into which scanner software exports DICOM files, loose, in subfolders or zipped.
@@ -69,6 +73,7 @@ modalities:
 #    # As for a modality.
 #    shadow: false
 #    slice_direction: feet_to_head
+#    axes: LPI
 #    character_set: ISO_IR 100
 
 # Who gets results, and may query for them.
@@ -103,6 +108,7 @@ destinations:
   #    key: node.key
   #    # The name in the peer's certificate, if it is not the host of its address.
   #    server_name: pacs.example.org
+  #    # In place of ca, "fingerprint:" with a certificate's SHA-256 digest trusts that certificate alone.
 
   # Examples: DICOMweb (STOW-RS). They take send, modalities and tls too.
   #- name: archive
@@ -117,6 +123,8 @@ destinations:
 #delivery:
 #  retry_after: 2s
 #  retry_max: 5m
+#  # How long a peer that the node calls may stay silent. Raise it for a PACS that is slow to answer.
+#  timeout: 2m
 
 #analysis:
 #  # How many scans are analysed at a time. Each uses all cores. With 0, "dentinel worker" does them all (see nats).

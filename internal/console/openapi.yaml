@@ -608,6 +608,7 @@ components:
         certificate: {type: string}
         key: {type: string}
         server_name: {type: string}
+        fingerprint: {type: string}
     Modality:
       description: The keys of the settings file. A PUT ignores origin and last_contact.
       type: object
@@ -618,6 +619,7 @@ components:
         tls: {$ref: "#/components/schemas/TLS"}
         shadow: {type: boolean}
         slice_direction: {type: string}
+        axes: {type: string}
         character_set: {type: string}
         origin: {type: string, enum: [file, console]}
         last_contact: {type: string, format: date-time}

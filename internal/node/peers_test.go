@@ -68,15 +68,23 @@ func encode(object *dicom.Dataset) []byte {
 	return file.Bytes()
 }
 
+func instanceOf(object *dicom.Dataset) dimse.Instance {
+	file := encode(object)
+	return must.Get(dimse.NewInstance(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file)), nil }))
+}
+
 // offer stores the objects and leaves the association open.
 func offer(ctx context.Context, n *nodetest.Node, title string, objects []*dicom.Dataset) (*dimse.Client, error) {
 	var instances []dimse.Instance
 	for _, object := range objects {
-		file := encode(object)
-		instances = append(instances, must.Get(dimse.NewInstance(func() (io.ReadCloser, error) {
-			return io.NopCloser(bytes.NewReader(file)), nil
-		})))
+		instances = append(instances, instanceOf(object))
 	}
+	return offerInstances(ctx, n, title, instances)
+}
+
+func offerInstances(
+	ctx context.Context, n *nodetest.Node, title string, instances []dimse.Instance,
+) (*dimse.Client, error) {
 	client, err := dimse.Remote{Address: n.Address, CallingAE: title, CalledAE: "DENTINEL"}.Dial(ctx, instances)
 	if err != nil {
 		return nil, err
@@ -158,10 +166,14 @@ func (p *pacs) Store(_ context.Context, request *dimse.StoreRequest) error {
 	if err = errors.Join(err, p.answer(request.ClassUID)); err != nil {
 		return err
 	}
+	p.keep(object)
+	return nil
+}
+
+func (p *pacs) keep(object *dicom.Dataset) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.objects = append(p.objects, object)
-	return nil
 }
 
 // held lists what arrived with a series description, or with any, copies included.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"dentinel/conf"
@@ -26,7 +27,8 @@ func (s *Jobs) Due(ctx context.Context, limit int) (due []lifecycle.Job, err err
 		return nil, err
 	}
 	for _, job := range queued {
-		if slices.ContainsFunc(due, func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }) {
+		ofItsStudy := func(other lifecycle.Job) bool { return other.StudyUID == job.StudyUID }
+		if len(due) == limit || slices.ContainsFunc(due, ofItsStudy) {
 			continue
 		}
 		if c, ok, err := s.queued(ctx, job.ID); err != nil {
@@ -40,10 +42,18 @@ func (s *Jobs) Due(ctx context.Context, limit int) (due []lifecycle.Job, err err
 
 // queued returns a job's case, unless the job has ended or gone.
 func (s *Jobs) queued(ctx context.Context, jobID string) (c lifecycle.Case, ok bool, err error) {
-	if c, err = s.Case(ctx, jobID); errors.Is(err, index.ErrNotFound) {
+	scope, err := s.Index.ScopeOf(ctx, jobID)
+	if errors.Is(err, index.ErrNotFound) {
 		return c, false, nil
+	} else if err != nil {
+		return c, false, err
 	}
-	return c, err == nil && c.Subject().State == lifecycle.Queued, err
+	f, err := s.look(ctx, scope)
+	if err != nil {
+		return c, false, err
+	}
+	c, found := f.Case(jobID)
+	return c, found && c.Subject().State == lifecycle.Queued, nil
 }
 
 // Begin returns the request for a job, or nil if there is nothing to analyse. It does not check the scan's bytes.
@@ -67,21 +77,34 @@ func (s *Jobs) analysis(ctx context.Context, c lifecycle.Case) (*analyze.Request
 	if err != nil {
 		return nil, err
 	}
+	stray, err := s.Spool.Stray(ctx, contents)
+	if err != nil {
+		return nil, err
+	}
+	// With that slice the analysis refuses the series, as it refuses the same files in a folder.
+	contents.Instances = append(contents.Instances, stray...)
 	request, err := s.request(ctx, c)
 	request.Instances = contents.Sources(s.Dir)
 	return &request, err
 }
 
+// joinDirection gives a job's Direction.
+func joinDirection(sliceDirection, axes string) string {
+	return strings.TrimSuffix(sliceDirection+"/"+axes, "/")
+}
+
 // request uses nothing that a retry or a restart changes, so that the results' UIDs stay the same.
 func (s *Jobs) request(ctx context.Context, c lifecycle.Case) (analyze.Request, error) {
 	settings, job := s.Settings(), c.Subject()
+	direction, axes, _ := strings.Cut(job.Direction, "/")
 	request := analyze.Request{
 		Version:            analyze.Version,
 		Seed:               job.Key + job.ScanID + s.Dir.Epoch,
 		Revision:           c.Revision(),
 		Time:               time.UnixMilli(job.Created.UnixMilli()),
 		PossiblyIncomplete: job.Incomplete,
-		SliceDirection:     job.Direction,
+		SliceDirection:     direction,
+		Axes:               axes,
 		Charset:            settings.Scanner(job.Sender).CharacterSet,
 		Universal:          settings.Results.UniversalNumbers,
 		Runtime:            string(settings.Analysis.Runtime),
