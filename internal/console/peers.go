@@ -103,7 +103,9 @@ func (c *console) saveModalityFromPage(r *request) error {
 		AETitle: conf.AETitle(r.field("ae_title")), Host: conf.Host(r.field("host")),
 		Address: conf.Address(r.field("address")),
 		TLS:     r.tlsForm(), Shadow: r.checked("shadow"),
-		Scanner: conf.Scanner{SliceDirection: r.field("slice_direction"), CharacterSet: r.field("character_set")},
+		Scanner: conf.Scanner{
+			SliceDirection: r.field("slice_direction"), Axes: r.field("axes"), CharacterSet: r.field("character_set"),
+		},
 	}
 	form := modalityForm{admin.Modality{Modality: m, Version: r.field("version")}, r.checked("new")}
 	if _, err := c.findModality(r.Context(), string(m.AETitle)); err == nil && form.New {
@@ -202,7 +204,7 @@ func (r *request) tlsForm() *conf.ClientTLS {
 	}
 	return &conf.ClientTLS{
 		CA: conf.Path(r.field("ca")), Certificate: conf.Path(r.field("certificate")), Key: conf.Path(r.field("key")),
-		ServerName: r.field("server_name"),
+		ServerName: r.field("server_name"), Fingerprint: r.field("fingerprint"),
 	}
 }
 

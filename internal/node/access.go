@@ -74,15 +74,12 @@ func (n *Node) reject(peer dimse.Peer, cause error) {
 }
 
 func (n *Node) receiver(ctx context.Context, sender spool.Sender, host string) *intake.Receiver {
-	receiver := intake.NewReceiver(n.spool, sender, n.log)
+	receiver := intake.NewReceiver(n.spool, sender, func(id string) {
+		n.audit.Note(ctx, index.Entry{Actor: sender.Name, Address: host, Action: audit.Store, Scan: id})
+	}, n.log)
 	receiver.OnStore = func(size int64, err error) {
 		if err == nil {
 			n.metrics.Received(sender.Name, size)
-		}
-	}
-	receiver.OnClose = func(seriesIDs []string, _ int, _ bool) {
-		for _, id := range seriesIDs {
-			n.audit.Note(ctx, index.Entry{Actor: sender.Name, Address: host, Action: audit.Store, Scan: id})
 		}
 	}
 	return receiver

@@ -54,6 +54,8 @@ type Anatomy struct {
 	Loose []*Object
 	// Canals holds each mandibular canal of which enough was seen.
 	Canals map[evidence.Side]*canal.Canal
+
+	sampled *volume.Grid // from which Grey was read; nil for all of the image
 }
 
 // Site is one of the 32 positions.
@@ -80,12 +82,15 @@ func Find(ctx context.Context, scan *volume.Volume, bundle *model.Bundle) (*Anat
 	if bundle.Segmenter.Kind == model.NNUNet {
 		return findLabelled(ctx, scan, bundle)
 	}
-	a, err := prepare(ctx, scan, bundle.Segmenter.Spacing[0])
+	a, err := locate(ctx, scan, bundle)
 	if err != nil {
 		return nil, err
 	}
 	cells, err := a.segmentCells(ctx, bundle)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.checkSegmented(ctx, bundle, cells); err != nil {
 		return nil, err
 	}
 	seen := a.sight(cells)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"time"
 
 	"dentinel/conf"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// After this many broken sessions in a row the destination counts as down, since no single object can be the cause.
+	// After this many broken sessions in a row the batch ends, since no single object can be the cause.
 	maxBreaks = 3
 	// After this many refusals an object is offered only once a day, or when the settings change.
 	maxRefusals = 20
@@ -41,7 +42,10 @@ func (b *batch) collect(ctx context.Context, scanID string) ([]item, error) {
 	if b.destination.HL7 != "" {
 		return b.collectMessages(ctx, scanID)
 	}
-	due, err := b.Index.Due(ctx, b.Name, scanID)
+	if waits, err := b.Index.GivesWay(ctx, b.route()); waits || err != nil {
+		return nil, err
+	}
+	due, err := b.Index.Due(ctx, b.route(), scanID)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +97,9 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		if b.Settings() != b.settings {
 			return nil, nil // The rest goes in another batch, if it is still owed under the new settings.
 		}
+		if waits, err := b.Index.GivesWay(ctx, b.route()); waits || err != nil {
+			return nil, err
+		}
 		if owed, err := b.Index.Offer(ctx, b.Name, it.Object); err != nil {
 			return nil, err
 		} else if !owed && b.destination.HL7 != "" {
@@ -126,13 +133,36 @@ func (b *batch) sendUntilBroken(ctx context.Context, session Session, items []it
 		} else if Refused(fault) {
 			continue
 		}
-		if b.breaks++; b.breaks == maxBreaks || inOrder {
+		// One long wait is enough for the other series.
+		if b.breaks++; b.breaks == maxBreaks || inOrder || timedOut(fault) {
 			return nil, fault
 		}
 		return items[i+1:], nil
 	}
 	return nil, nil
 }
+
+// putOff delays a series that fails although its destination is up, for longer with each try.
+func (b *batch) putOff(ctx context.Context, scanID string, items []item, fault error) error {
+	failures, reason := 0, fault.Error()
+	for _, it := range items {
+		failures += it.Failures
+	}
+	delay := Backoff(b.settings).After(1 + failures/maxBreaks)
+	if timedOut(fault) {
+		reason += "; if it is only slow, raise delivery.timeout"
+	}
+	b.Log.Warn("put off a series that the destination does not take", "series", scanID, "job", items[0].JobID,
+		"error", reason, "pause", delay)
+	if b.breaks == 0 { // No session opened, so nothing has counted this failure.
+		if err := b.Index.Postpone(ctx, b.Name, items[0].Number, reason, delay); err != nil {
+			return err
+		}
+	}
+	return b.Index.PutOff(ctx, b.route(), scanID, reason, delay)
+}
+
+func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 // loggable leaves out a peer's own comment, which may name the patient. The index keeps it.
 func (b *batch) loggable(fault error) error {

@@ -37,7 +37,7 @@ func NewTransport(s *conf.Settings, d conf.Destination) (Transport, error) {
 	case d.HL7 != "":
 		return newMLLP(s, d)
 	case d.URL != "":
-		return newSTOW(d)
+		return newSTOW(s, d)
 	}
 	remote, err := Remote(s, d.AETitle, d.Address, d.TLS)
 	return CStore{remote}, err
@@ -48,6 +48,21 @@ func Refused(err error) bool {
 	_, answered := errors.AsType[*dimse.StatusError](err)
 	_, negative := errors.AsType[*hl7.Refusal](err)
 	return answered || negative || errors.Is(err, dimse.ErrNotAccepted)
+}
+
+// These say that the destination has the object already.
+const (
+	duplicateInstance dimse.Status = 0x0111 // PS3.7 section C.5.8
+	alreadyExists     dimse.Status = 45070  // a failure reason of Azure's DICOM service
+)
+
+// unlessStored drops a refusal whose only reason is that the destination has the object.
+func unlessStored(err error) error {
+	if answer, ok := errors.AsType[*dimse.StatusError](err); ok &&
+		(answer.Status == duplicateInstance || answer.Status == alreadyExists) {
+		return nil
+	}
+	return err
 }
 
 // Object is a DICOM file to send.

@@ -66,7 +66,7 @@ func (a Analysis) run(args []string) error {
 		return refuse(ctx, dir, request, errors.New("the series has too few slices to show the jaws"))
 	}
 	plan, err := volume.PlanSeries(ctx, request.Instances, volume.Options{
-		SliceDirection: request.SliceDirection, Charset: request.Charset,
+		SliceDirection: request.SliceDirection, Axes: volume.Axes(request.Axes), Charset: request.Charset,
 	})
 	if err != nil {
 		return refuse(ctx, dir, request, err)
@@ -102,4 +102,10 @@ func refuse(ctx context.Context, dir string, request analyze.Request, reason err
 	}
 	outcome.State = analyze.Refused
 	return analyze.WriteJSON(dir, analyze.OutcomeFile, outcome)
+}
+
+// Reason returns why a "Not analysed" report says that there is no analysis.
+func Reason(notice *dicom.Dataset) string {
+	sections := notice.Items(dicom.ContentSequence)
+	return sections[len(sections)-2].Item(dicom.ContentSequence).String(dicom.TextValue)
 }
