@@ -91,7 +91,8 @@ func densePlaces(ctx context.Context, scan *volume.Volume) (places []r3.Vec, err
 		}
 	}
 	slices.SortStableFunc(dense, func(a, b int) int { return cmp.Compare(overview[b], overview[a]) })
-	points, count := grid.Points(dense), 1+int(teethVolume/math.Pow(grid.Steps[0].X, 3))
+	step := grid.Steps[0].X
+	points, count := grid.Points(dense), 1+int(teethVolume/(step*step*step))
 	for len(points) > 0 && len(places) < mostPlaces {
 		densest := points[:min(count, len(points))]
 		var cluster []r3.Vec
