@@ -135,4 +135,6 @@ type Caveat string
 const (
 	PossiblyIncomplete    Caveat = "possibly_incomplete"
 	DirectionFromSettings Caveat = "slice_direction_from_settings"
+	// AxesFromSettings means that the settings overruled the orientation that the scan states.
+	AxesFromSettings Caveat = "orientation_corrected_by_settings"
 )

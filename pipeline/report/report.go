@@ -155,6 +155,8 @@ func caveats(record evidence.Record) []Sentence {
 		case evidence.DirectionFromSettings:
 			text = "The scan does not state its slice direction, which was taken from this scanner's settings: " +
 				"confirm the orientation."
+		case evidence.AxesFromSettings:
+			text = "The scan's orientation was corrected by this scanner's settings: confirm the orientation."
 		}
 		said = append(said, Sentence{Text: text})
 	}

@@ -88,7 +88,8 @@ func coherent(r Record) Record {
 func TestParsingADraftGivesBackItsRecord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record := coherent(recordtest.Draw(t))
-		record.Caveats = rapid.SliceOfDistinct(rapid.SampledFrom([]Caveat{PossiblyIncomplete, DirectionFromSettings}),
+		record.Caveats = rapid.SliceOfDistinct(
+			rapid.SampledFrom([]Caveat{PossiblyIncomplete, DirectionFromSettings, AxesFromSettings}),
 			rapid.ID).Draw(t, "caveats")
 		text, isBrief := report.RenderInFull(record).Text(), rapid.Bool().Draw(t, "brief")
 		if isBrief {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"dentinel/conf"
@@ -88,15 +87,10 @@ func (s *Jobs) analysis(ctx context.Context, c lifecycle.Case) (*analyze.Request
 	return &request, err
 }
 
-// joinDirection gives a job's Direction.
-func joinDirection(sliceDirection, axes string) string {
-	return strings.TrimSuffix(sliceDirection+"/"+axes, "/")
-}
-
 // request uses nothing that a retry or a restart changes, so that the results' UIDs stay the same.
 func (s *Jobs) request(ctx context.Context, c lifecycle.Case) (analyze.Request, error) {
 	settings, job := s.Settings(), c.Subject()
-	direction, axes, _ := strings.Cut(job.Direction, "/")
+	direction, axes := lifecycle.SplitDirection(job.Direction)
 	request := analyze.Request{
 		Version:            analyze.Version,
 		Seed:               job.Key + job.ScanID + s.Dir.Epoch,

@@ -31,7 +31,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job lifecycle
 	job = lifecycle.Job{
 		ScanID: contents.ID, StudyUID: first.Study, SeriesUID: first.Series, Key: contents.Key(), LogSize: contents.Size,
 		Instances: len(contents.Instances), Sender: first.Sender, Incomplete: contents.Interrupted,
-		Direction: joinDirection(scanner.SliceDirection, scanner.Axes), State: lifecycle.Queued,
+		Direction: lifecycle.JoinDirection(scanner.SliceDirection, scanner.Axes), State: lifecycle.Queued,
 	}
 	if contents.Interrupted {
 		doubt = "its sender broke off, or an instance could not be stored"
@@ -56,7 +56,7 @@ func (s *Jobs) Plan(ctx context.Context, contents spool.Contents) (job lifecycle
 			job.Incomplete, doubt = true, "its headers hint at more slices"
 		}
 		if !plan.DirectionStated {
-			job.Direction = joinDirection("", scanner.Axes)
+			job.Direction = lifecycle.JoinDirection("", scanner.Axes)
 		}
 		text, err := json.Marshal(plan.Reconstruction)
 		job.Reconstruction = string(text)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/spool"
 	"dentinel/internal/results/analyze"
@@ -47,7 +48,8 @@ func (s *Jobs) Voxels(
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	request := analyze.Request{Voxels: true, Instances: contents.Sources(s.Dir), SliceDirection: job.Direction}
+	request := analyze.Request{Voxels: true, Instances: contents.Sources(s.Dir)}
+	request.SliceDirection, request.Axes = lifecycle.SplitDirection(job.Direction)
 	if _, err := child(ctx, folder, request); err != nil {
 		return nil, err
 	}

@@ -141,8 +141,8 @@ func (a *analyser) scan(
 	}
 	a.clock.lap("model")
 	directed := slices.Contains(caveats, evidence.DirectionFromSettings)
-	if !directed && request.volumeOptions().Restates() {
-		caveats = append(caveats, evidence.DirectionFromSettings)
+	if request.volumeOptions().Restates() {
+		caveats = append(caveats, evidence.AxesFromSettings)
 	}
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"dentinel/internal/node/admin"
+	"dentinel/internal/node/lifecycle"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/node/store/index"
 	"dentinel/internal/node/store/spool"
@@ -89,8 +90,9 @@ func (s *Service) exportCase(ctx context.Context, by admin.Actor, out *datadir.Z
 	name := r.job.Scan + "/"
 	out.JSON(name+"signed.json", signed)
 	out.JSON(name+MachineFile, r.machine)
+	direction, axes := lifecycle.SplitDirection(row.Direction)
 	out.JSON(name+"case.json", map[string]string{
-		"patient": patientKey(r.job), "scanner": scanner, "slice_direction": row.Direction,
+		"patient": patientKey(r.job), "scanner": scanner, "slice_direction": direction, "axes": axes,
 	})
 	out.File(name+"reports_en/signed.txt", filepath.Join(r.folder, analyze.ReportFile))
 	out.Instances(name+"dicom", s.node.Node.Dir, instances)

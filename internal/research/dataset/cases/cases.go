@@ -100,8 +100,9 @@ func (c Case) Signed() (*evidence.Record, error) {
 
 // notes supply what the scan's header lacks.
 type notes struct {
-	Patient        string `json:"patient"`
-	SliceDirection string `json:"slice_direction"`
+	Patient        string      `json:"patient"`
+	SliceDirection string      `json:"slice_direction"`
+	Axes           volume.Axes `json:"axes"`
 }
 
 func (c Case) notes() (notes, error) {
@@ -130,7 +131,7 @@ func (c Case) Patient(header *dicom.Dataset) (string, error) {
 // Scan loads the case's one scan.
 func (c Case) Scan(ctx context.Context) (*volume.Scan, error) {
 	n, err := c.notes()
-	options := volume.Options{SliceDirection: n.SliceDirection}
+	options := volume.Options{SliceDirection: n.SliceDirection, Axes: n.Axes}
 	if err := errors.Join(err, options.Check()); err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (c Case) Scan(ctx context.Context) (*volume.Scan, error) {
 	for _, series := range input.Series {
 		if series.NIfTI {
 			loads = append(loads, func() (*volume.Scan, error) {
-				return volume.LoadNIfTI(ctx, series.Sources[0], volume.Options{}, nil)
+				return volume.LoadNIfTI(ctx, series.Sources[0], options, nil)
 			})
 		} else if plan, why := volume.PlanSeries(ctx, series.Sources, options); why == nil {
 			loads = append(loads, func() (*volume.Scan, error) { return plan.Load(ctx, func(int) {}) })

@@ -94,4 +94,5 @@ func (a *assertion) claims(sentence string) []Claim {
 var caveatSenses = map[lex.Sense]evidence.Caveat{
 	mayBeIncomplete:       evidence.PossiblyIncomplete,
 	directionFromSettings: evidence.DirectionFromSettings,
+	axesFromSettings:      evidence.AxesFromSettings,
 }

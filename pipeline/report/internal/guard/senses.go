@@ -72,6 +72,7 @@ type stockPhrase string
 
 const (
 	mayBeIncomplete       stockPhrase = "that the scan may be incomplete"
+	axesFromSettings      stockPhrase = "that the settings corrected the orientation"
 	directionFromSettings stockPhrase = "that the direction came from the settings"
 )
 

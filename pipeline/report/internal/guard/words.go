@@ -324,6 +324,7 @@ var guardEntries = []lex.Entry{
 		`(scan|it) not (state|specify|record|give|indicate) [its] slice direction|
 		[scan's|its] slice direction not (stated|specified|recorded|given) [(in|by) scan]|
 		scan (states|gives) no slice direction`},
+	{stock, axesFromSettings, `[scan's] orientation corrected by [this] scanner['s] settings`},
 	{
 		stock, directionFromSettings,
 		`[[slice] direction] (taken|derived|obtained|read|came|comes) from [this] scanner['s] settings|
