@@ -38,6 +38,7 @@ var (
 	codeFinding      = dcm("121071", "Finding")
 	codeComment      = dcm("121106", "Comment")
 	codeImpression   = dcm("121073", "Impression")
+	codeIllustration = dcm("121200", "Illustration of ROI")
 	codeObserverType = dcm("121005", "Observer Type")
 	codeFindingSite  = sct("363698007", "Finding Site")
 	codeLaterality   = sct("272741003", "Laterality")

@@ -20,8 +20,9 @@ func (s *resultSet) evidence(of series, in Input) (result, error) {
 	measurements := container(dcm("126010", "Imaging Measurements"),
 		textItem(modifier, dcm("111001", "Algorithm Name"), s.modelName()),
 		textItem(modifier, dcm("111003", "Algorithm Version"), s.modelVersion()))
-	for i, f := range record.Findings {
-		measurements.with(s.measurementGroup(f, i).with(textItem(contains, codeComment, text.Describe(f))))
+	for i, marker := range markersOf(in) {
+		f := record.Findings[i]
+		measurements.with(s.measurementGroup(f, i, marker).with(textItem(contains, codeComment, text.Describe(f))))
 	}
 	r := s.document(of, dcm("126000", "Imaging Measurement Report"), "1500",
 		codeItem(modifier, dcm("121058", "Procedure reported"), loinc("25045-6", "CT unspecified body region")),
@@ -33,32 +34,51 @@ func (s *resultSet) evidence(of series, in Input) (result, error) {
 	return r, nil
 }
 
-func (s *resultSet) measurementGroup(f evidence.Finding, index int) item {
+// markersOf returns the point at which a viewer shows each finding, since viewers drop a group that has none. Findings
+// with neither a place nor a tooth are listed down the edge of the middle image, where they point at nothing.
+func markersOf(in Input) []evidence.Point {
+	markers, listed := make([]evidence.Point, len(in.Record.Findings)), 0
+	for i, f := range in.Record.Findings {
+		var placed bool
+		if markers[i], placed = in.View.Finding(in.Record, f); !placed {
+			const lines = 16
+			line := (float64(listed%lines) + 0.5) / lines
+			at := in.Scan.Point(0, math.Floor(line*float64(in.Scan.Size[1])), float64(in.Scan.Size[2]/2))
+			markers[i] = evidence.Point{at.X, at.Y, at.Z}
+			listed++
+		}
+	}
+	return markers
+}
+
+func (s *resultSet) measurementGroup(f evidence.Finding, index int, marker evidence.Point) item {
 	group := container(dcm("125007", "Measurement Group"),
 		textItem(observation, dcm("112039", "Tracking Identifier"), trackingIdentifier(f)),
 		uidItem(dcm("112040", "Tracking Unique Identifier"), s.uid("finding", strconv.Itoa(index))),
 		codeItem(contains, codeFinding, labelCode(f.Label)),
 		site(f),
 	).template("1501")
-	if f.At != nil {
-		group.with(s.placeItem(contains, dcm("111030", "Image Region"), *f.At))
+	source := dcm("121112", "Source of Measurement")
+	region, origin := dcm("111030", "Image Region"), source
+	if f.At == nil {
+		region, origin = codeIllustration, codeIllustration
 	}
+	group.with(s.placeItem(contains, region, marker))
+	// Cornerstone draws a group where its first number was taken, and drops it if that has no place.
 	for _, name := range slices.Sorted(maps.Keys(f.Measurements)) {
 		unit := unitCodes[evidence.Measurement(name).Unit()]
-		number := numItem(measurementCode(name), math.Round(f.Measurements[name]*1000)/1000, unit)
-		source := dcm("121112", "Source of Measurement")
+		place := s.placeItem(inferredFrom, origin, marker)
 		if caliper, ok := f.Calipers[name]; ok {
-			number.with(s.placeItem(inferredFrom, source, caliper[:]...))
-		} else if f.At != nil && name != evidence.ResolutionMM {
-			number.with(s.placeItem(inferredFrom, source, *f.At))
+			place = s.placeItem(inferredFrom, source, caliper[:]...)
 		}
-		group.with(number)
+		group.with(numItem(measurementCode(name), math.Round(f.Measurements[name]*1000)/1000, unit).with(place))
 	}
 	for _, detail := range f.KnownDetails() {
 		group.with(codeItem(contains, codeOf(detail.Concept), codeOf(detail.Code)))
 	}
 	if f.Confidence > 0 {
-		group.with(numItem(dcm("111012", "Certainty of Finding"), math.Round(f.Confidence*100), percent))
+		group.with(numItem(dcm("111012", "Certainty of Finding"), math.Round(f.Confidence*100), percent).
+			with(s.placeItem(inferredFrom, origin, marker)))
 	}
 	if f.Source != "" {
 		group.with(textItem(contains, private("SOURCE", "Source of the finding"), string(f.Source)))

@@ -49,7 +49,7 @@ func (s *resultSet) instance(of series) result {
 		d.Set(dicom.SeriesDescription, strings.Replace(of.description, "draft", "signed", 1)).
 			SetItems(dicom.ContributingEquipmentSequence, append(d.Items(dicom.ContributingEquipmentSequence), s.signing())...)
 	}
-	return result{of.kind, d}
+	return result{kind: of.kind, Dataset: d}
 }
 
 func softwareVersion() string {

@@ -35,6 +35,16 @@ type readSegment struct {
 
 func vec(p evidence.Point) r3.Vec { return r3.Vec{X: p[0], Y: p[1], Z: p[2]} }
 
+// around returns a grid with the same centre as an analysis's scan.
+func around(in Input, size [3]int, steps [3]r3.Vec) volume.Grid {
+	middle := func(g volume.Grid) r3.Vec {
+		return g.Point(float64(g.Size[0]-1)/2, float64(g.Size[1]-1)/2, float64(g.Size[2]-1)/2)
+	}
+	grid := volume.Grid{Size: size, Steps: steps}
+	grid.Origin = r3.Sub(middle(in.Scan.Grid), middle(grid))
+	return grid
+}
+
 // maskOn returns the segmentation of an analysis, had the scan been made on another grid.
 func maskOn(t *testing.T, in Input, grid volume.Grid) Object {
 	t.Helper()
@@ -58,26 +68,20 @@ func TestHighdicomReadsTheResultsBack(t *testing.T) {
 	in.Scan, _ = fromFiles(t, in.Scan.Volume)
 	dir := save(t, build(t, in)...)
 
-	// A large scan, turned about its axis and seen from the other end.
+	// Another scan, turned about its axis and seen from the other end.
 	sin, cos := math.Sincos(0.3)
-	large := volume.Grid{
-		Size: [3]int{800, 800, 400}, Steps: [3]r3.Vec{{X: -0.2 * cos, Y: 0.2 * sin}, {X: 0.2 * sin, Y: 0.2 * cos}, {Z: -0.2}},
-	}
-	large.Origin = r3.Sub(in.Scan.Point(50, 49, 39.5), large.Point(399.5, 399.5, 199.5))
-	coarse := maskOn(t, in, large)
-	if len(coarse.Data) > 20e6 {
-		t.Errorf("the mask of a large scan takes %d bytes", len(coarse.Data))
-	}
-
-	coarseDir := save(t, coarse)
-	validate(t, coarseDir)
+	turned := around(in, [3]int{151, 153, 134},
+		[3]r3.Vec{{X: -0.6 * cos, Y: 0.6 * sin}, {X: 0.6 * sin, Y: 0.6 * cos}, {Z: -0.6}})
+	in.Options.FractionalSeg = true
+	turnedDir := save(t, maskOn(t, in, turned))
+	validate(t, turnedDir)
 
 	var got struct {
 		Findings []readFinding
 		Masks    [][]readSegment
 	}
 	output := peertest.Run(t, python, "-W", "ignore", "testdata/read_back.py",
-		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filepath.Join(coarseDir, "seg.dcm"))
+		filepath.Join(dir, "sr.dcm"), filepath.Join(dir, "seg.dcm"), filepath.Join(turnedDir, "seg.dcm"))
 	must.Succeed(t, json.Unmarshal([]byte(output), &got))
 	if len(got.Findings) != len(in.Record.Findings) || len(got.Masks) != 2 {
 		t.Fatalf("read %d findings of %d, and %d masks", len(got.Findings), len(in.Record.Findings), len(got.Masks))

@@ -8,40 +8,47 @@ import (
 
 	"dentinel/internal/analysis/anatomy"
 	"dentinel/internal/dicom"
+	"dentinel/internal/volume"
 )
 
-// A frame is one plane of one segment, a bit for each pixel.
-type frame struct {
-	plane int
-	bits  []byte
-}
+const (
+	// mostPlainBytes is the size above which a segmentation is deflated, which not every program can read.
+	mostPlainBytes = 48e6
+	frameOverhead  = 1000 // for the attributes of each frame
+	// mostFrameBytes bounds the frames once they are inflated, as a PACS may keep them. A viewer needs 8 times as much.
+	mostFrameBytes = 512 << 20
+)
 
-// segmentation is the anatomy as a binary Segmentation (PS3.3 A.51) in the scan's frame of reference.
+var (
+	segmentationFractionalType = dicom.Define(0x00620010, "CS", "SegmentationFractionalType")
+	maximumFractionalValue     = dicom.Define(0x0062000E, "US", "MaximumFractionalValue")
+)
+
+// segmentation is the anatomy as a Segmentation (PS3.3 A.51) on the scan's own images. Viewers overlay no
+// frame whose rows and columns differ from those of its source image.
 func (s *resultSet) segmentation(of series, in Input) (result, error) {
-	segments := segmentsOf(in.Record)
-	var segmentOf [256]uint8 // counts from 1
-	for i, segment := range segments {
-		for _, label := range segment.labels {
-			segmentOf[label] = uint8(i + 1)
-		}
+	grid, origins := in.Scan.Grid, planesOf(in.Scan)
+	framesOf := cutFrames(in.Anatomy.Cutter(grid, anatomy.Claimed(in.Record)), origins)
+	packed := packedFrames{pixels: grid.Size[0] * grid.Size[1], bits: 1}
+	if s.FractionalSeg && packed.pixels%8 != 0 {
+		packed.bits = 8
 	}
-	grid := chooseGrid(in.Scan.Grid, in.Anatomy, &segmentOf)
-	framesOf := cutFrames(grid, in.Anatomy, &segmentOf)
+	stride := thin(framesOf, mostFrameBytes/packed.bits/(packed.pixels/8+1))
+	makeEven(framesOf, stride, packed.pixels*packed.bits)
 
 	var described, groups []*dicom.Dataset
-	var frames []frame
-	planeRanks := rankPlanes(framesOf, grid.Size[2])
-	for i, segment := range segments {
-		if framesOf[i+1] == nil {
+	planeRanks := rankPlanes(framesOf, len(origins))
+	for _, segment := range segmentsOf(in.Record) {
+		if len(framesOf[segment.label]) == 0 {
 			continue
 		}
 		described = append(described, s.describe(segment, len(described)+1))
-		for _, f := range framesOf[i+1] {
-			frames = append(frames, f)
-			groups = append(groups, s.frameGroups(grid, f.plane, len(described), planeRanks[f.plane], in.Scan.Resampled))
+		for _, f := range framesOf[segment.label] {
+			packed.frames = append(packed.frames, f)
+			groups = append(groups, s.frameGroups(origins[f.plane], f.plane, len(described), planeRanks[f.plane]))
 		}
 	}
-	if frames == nil {
+	if groups == nil {
 		return result{}, errors.New("the anatomy has no structure inside the scan")
 	}
 
@@ -58,49 +65,32 @@ func (s *resultSet) segmentation(of series, in Input) (result, error) {
 		Set(dicom.SegmentsOverlap, "NO").
 		Set(dicom.LossyImageCompression, s.lossy()).
 		SetItems(dicom.SegmentSequence, described...).
-		SetItems(dicom.SharedFunctionalGroupsSequence, sharedGroups(grid)).
+		SetItems(dicom.SharedFunctionalGroupsSequence, sharedGroups(in.Scan, stride)).
 		SetItems(dicom.PerFrameFunctionalGroupsSequence, groups...).
-		SetInt(dicom.NumberOfFrames, len(frames))
+		SetInt(dicom.NumberOfFrames, len(groups))
 	copyRequired(r.Dataset, s.header, dicom.PositionReferenceIndicator)
-	setPixels(r, "MONOCHROME2", 1, grid.Size[0], grid.Size[1], 1, packFrames(frames, grid.Size[0]*grid.Size[1]))
+	setPixels(r, "MONOCHROME2", 1, grid.Size[0], grid.Size[1], packed.bits, nil)
+	if packed.bits == 8 {
+		r.Set(dicom.SegmentationType, "FRACTIONAL").Set(segmentationFractionalType, "OCCUPANCY").
+			SetInt(maximumFractionalValue, 1)
+	}
+	r.pixels, r.deflated = packed, packed.Size()+int64(len(groups))*frameOverhead > mostPlainBytes
 	return r, nil
 }
 
-// cutFrames returns the planes in which each segment has a pixel.
-func cutFrames(grid maskGrid, labels *anatomy.Map, segmentOf *[256]uint8) *[256][]frame {
-	var framesOf [256][]frame
-	plane := make([]uint8, grid.Size[0]*grid.Size[1])
-	for k := range grid.Size[2] {
-		grid.sample(plane, k, labels, segmentOf)
-		var bitsOf [256][]byte
-		for pixel, segment := range plane {
-			if segment == 0 {
-				continue
-			}
-			if bitsOf[segment] == nil {
-				bitsOf[segment] = make([]byte, (len(plane)+7)/8)
-				framesOf[segment] = append(framesOf[segment], frame{k, bitsOf[segment]})
-			}
-			bitsOf[segment][pixel/8] |= 1 << (pixel % 8)
+// planesOf returns the first pixel's place in each of the scan's images. If they were unevenly spaced, those are not
+// the planes of the volume.
+func planesOf(scan *volume.Scan) (origins []r3.Vec) {
+	if scan.Resampled {
+		for _, slice := range scan.Slices {
+			origins = append(origins, slice.Position)
 		}
+		return origins
 	}
-	return &framesOf
-}
-
-// packFrames joins frames with no padding between them (PS3.5 section 8.1.1).
-func packFrames(frames []frame, pixels int) []byte {
-	size := (len(frames)*pixels + 7) / 8
-	packed := make([]byte, size+2)
-	for n, f := range frames {
-		into, shift := packed[n*pixels/8:], n*pixels%8
-		for i, b := range f.bits {
-			if b != 0 {
-				into[i] |= b << shift
-				into[i+1] |= b >> (8 - shift)
-			}
-		}
+	for k := range scan.Size[2] {
+		origins = append(origins, scan.Point(0, 0, float64(k)))
 	}
-	return packed[:size]
+	return origins
 }
 
 // rankPlanes numbers the planes that have a frame, from 1 and with no gap, as a dimension index must be.
@@ -129,31 +119,30 @@ func (s *resultSet) setDimensions(r result) {
 		dimension("Image Position Patient", dicom.ImagePositionPatient, dicom.PlanePositionSequence))
 }
 
-func sharedGroups(grid maskGrid) *dicom.Dataset {
-	row, column, spacing := r3.Unit(grid.Steps[0]), r3.Unit(grid.Steps[1]), grid.Spacing()
-	thickness := math.Abs(r3.Dot(grid.Steps[2], r3.Cross(row, column)))
+func sharedGroups(scan *volume.Scan, stride int) *dicom.Dataset {
+	row, column, spacing := r3.Unit(scan.Steps[0]), r3.Unit(scan.Steps[1]), scan.Spacing()
+	thickness := math.Abs(r3.Dot(scan.Steps[2], r3.Cross(row, column))) * float64(stride)
+	measures := dicom.New().SetFloat(dicom.PixelSpacing, spacing[1], spacing[0]).SetFloat(dicom.SliceThickness, thickness)
+	if !scan.Resampled {
+		measures.SetFloat(dicom.SpacingBetweenSlices, thickness)
+	}
 	return dicom.New().
 		SetItems(dicom.PlaneOrientationSequence, dicom.New().
 			SetFloat(dicom.ImageOrientationPatient, row.X, row.Y, row.Z, column.X, column.Y, column.Z)).
-		SetItems(dicom.PixelMeasuresSequence, dicom.New().
-			SetFloat(dicom.PixelSpacing, spacing[1], spacing[0]).
-			SetFloat(dicom.SliceThickness, thickness).
-			SetFloat(dicom.SpacingBetweenSlices, thickness))
+		SetItems(dicom.PixelMeasuresSequence, measures)
 }
 
-func (s *resultSet) frameGroups(grid maskGrid, plane, segment, rank int, resampled bool) *dicom.Dataset {
-	at := grid.Point(0, 0, float64(plane))
+func (s *resultSet) frameGroups(at r3.Vec, plane, segment, rank int) *dicom.Dataset {
 	groups := dicom.New().
 		SetItems(dicom.FrameContentSequence, dicom.New().SetInt(dicom.DimensionIndexValues, segment, rank)).
 		SetItems(dicom.PlanePositionSequence, dicom.New().SetFloat(dicom.ImagePositionPatient, at.X, at.Y, at.Z)).
 		SetItems(dicom.SegmentIdentificationSequence, dicom.New().SetInt(dicom.ReferencedSegmentNumber, segment))
-	k := grid.firstSlice + plane*grid.sliceStride
-	if resampled || k >= len(s.slices) || s.slices[k].SOPInstanceUID == "" {
-		return groups.Set(dicom.DerivationImageSequence) // no one slice lies in this plane
+	if plane >= len(s.slices) || s.slices[plane].SOPInstanceUID == "" {
+		return groups.Set(dicom.DerivationImageSequence) // The image has no UID by which to name it.
 	}
-	source := sourceFrame(s.slices[k]).
+	source := sourceFrame(s.slices[plane]).
 		SetItems(dicom.PurposeOfReferenceCodeSequence, dcm("121322", "Source image for image processing operation").item()).
-		Set(dicom.SpatialLocationsPreserved, map[bool]string{true: "YES", false: "NO"}[grid.whole])
+		Set(dicom.SpatialLocationsPreserved, "YES")
 	return groups.SetItems(dicom.DerivationImageSequence, dicom.New().
 		SetItems(dicom.DerivationCodeSequence, dcm("113076", "Segmentation").item()).
 		SetItems(dicom.SourceImageSequence, source))

@@ -16,34 +16,26 @@ type segment struct {
 	category, kind code
 	side           evidence.Side
 	hue            float64 // degrees around the CIELab colour wheel
-	labels         []uint8 // in the anatomy map
+	label          uint8   // in the anatomy map
 }
 
-// segmentsOf lists the structures that may be shown. The mask claims nothing that the record does
-// not: a tooth has its number only if the record calls it present, and dental work needs a finding.
+// segmentsOf describes each label that anatomy.Claimed may give.
 func segmentsOf(record evidence.Record) []segment {
 	structure, object := sct("91723000", "Anatomical Structure"), sct("260787004", "Physical object")
 	segments := []segment{
-		{"Mandible", structure, codeMandible, "", 85, []uint8{anatomy.Mandible}},
-		{"Maxilla", structure, codeMaxilla, "", 115, []uint8{anatomy.Maxilla}},
-		{"Right mandibular canal", structure, codeCanal, evidence.Right, 35, []uint8{anatomy.RightCanal}},
-		{"Left mandibular canal", structure, codeCanal, evidence.Left, 35, []uint8{anatomy.LeftCanal}},
-		{"Right maxillary sinus", structure, codeSinus, evidence.Right, 240, []uint8{anatomy.RightSinus}},
-		{"Left maxillary sinus", structure, codeSinus, evidence.Left, 240, []uint8{anatomy.LeftSinus}},
+		{"Mandible", structure, codeMandible, "", 85, anatomy.Mandible},
+		{"Maxilla", structure, codeMaxilla, "", 115, anatomy.Maxilla},
+		{"Right mandibular canal", structure, codeCanal, evidence.Right, 35, anatomy.RightCanal},
+		{"Left mandibular canal", structure, codeCanal, evidence.Left, 35, anatomy.LeftCanal},
+		{"Right maxillary sinus", structure, codeSinus, evidence.Right, 240, anatomy.RightSinus},
+		{"Left maxillary sinus", structure, codeSinus, evidence.Left, 240, anatomy.LeftSinus},
 	}
-	unnumbered := segment{"Teeth of undetermined number", structure, codeTooth, "", 330, []uint8{anatomy.Unnumbered}}
 	for i, position := range evidence.Positions() {
-		if record.Teeth[position].State != evidence.Present {
-			unnumbered.labels = append(unnumbered.labels, uint8(position))
-			continue
-		}
 		const goldenAngle = 137.5 // neighbours get unlike hues
 		segments = append(segments, segment{
-			fmt.Sprint("Tooth ", position), structure, toothCode(position), "", goldenAngle * float64(i),
-			[]uint8{uint8(position)},
+			fmt.Sprint("Tooth ", position), structure, toothCode(position), "", goldenAngle * float64(i), uint8(position),
 		})
 	}
-	segments = append(segments, unnumbered)
 	found := func(label evidence.Label) bool {
 		return slices.ContainsFunc(record.Findings, func(f evidence.Finding) bool { return f.Label == label })
 	}
@@ -54,21 +46,11 @@ func segmentsOf(record evidence.Record) []segment {
 	} else if found(evidence.RootlessTooth) {
 		rootlessName, rootless = "Denture or template teeth", evidence.RootlessTooth
 	}
-	for _, work := range []struct {
-		name    string
-		finding evidence.Label
-		label   uint8
-		hue     float64
-	}{
-		{"Implants", evidence.Implant, anatomy.Implant, 190},
-		{"Prosthetic crowns", evidence.Crown, anatomy.Crown, 290},
-		{rootlessName, rootless, anatomy.Pontic, 150},
-	} {
-		if found(work.finding) {
-			segments = append(segments, segment{work.name, object, labelCode(work.finding), "", work.hue, []uint8{work.label}})
-		}
-	}
-	return segments
+	return append(segments,
+		segment{"Teeth of undetermined number", structure, codeTooth, "", 330, anatomy.Unnumbered},
+		segment{"Implants", object, labelCode(evidence.Implant), "", 190, anatomy.Implant},
+		segment{"Prosthetic crowns", object, labelCode(evidence.Crown), "", 290, anatomy.Crown},
+		segment{rootlessName, object, labelCode(rootless), "", 150, anatomy.Pontic})
 }
 
 func (s *resultSet) describe(of segment, number int) *dicom.Dataset {

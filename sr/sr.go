@@ -26,7 +26,7 @@ type Object struct {
 	SOPClassUID       string
 	SOPInstanceUID    string
 	SeriesInstanceUID string
-	// Data is a DICOM file in explicit VR little endian.
+	// Data is a DICOM file in explicit VR little endian. A large segmentation is also deflated.
 	Data []byte
 }
 
@@ -75,6 +75,8 @@ type Options struct {
 	Site Site
 	// Sections adds the planning pages' sections as a series of images.
 	Sections bool
+	// FractionalSeg gives the segmentation a byte for each pixel if its frames would otherwise begin within a byte.
+	FractionalSeg bool
 	// Signature makes the results VERIFIED. Without it they are drafts.
 	Signature *Signature
 }
@@ -168,14 +170,28 @@ func (s *resultSet) uid(parts ...string) string {
 type result struct {
 	kind Kind
 	*dicom.Dataset
+	// pixels take the place of the data set's PixelData, if they are not nil.
+	pixels   dicom.Pixels
+	deflated bool
+}
+
+func (r result) write(file *bytes.Buffer) error {
+	if r.deflated {
+		return dicom.WritePixels(file, r.Dataset, dicom.DeflatedExplicitVRLittleEndian, r.pixels)
+	}
+	size := len(r.Bytes(dicom.PixelData))
+	if r.pixels != nil {
+		size = int(r.pixels.Size())
+	}
+	file.Grow(size * 5 / 4) // This saves growing the buffer many times.
+	return dicom.WritePixels(file, r.Dataset, dicom.ExplicitVRLittleEndian, r.pixels)
 }
 
 func encode(results ...result) ([]Object, error) {
 	objects := make([]Object, len(results))
 	for i, r := range results {
 		var file bytes.Buffer
-		file.Grow(len(r.Bytes(dicom.PixelData)) * 5 / 4) // This saves growing the buffer many times.
-		if err := dicom.Write(&file, r.Dataset, dicom.ExplicitVRLittleEndian); err != nil {
+		if err := r.write(&file); err != nil {
 			return nil, fmt.Errorf("encoding the %s object: %w", r.kind, err)
 		}
 		objects[i] = Object{

@@ -133,7 +133,7 @@ func TestARootlessToothIsInOneSegment(t *testing.T) {
 	for _, label := range []evidence.Label{evidence.RootlessTooth, evidence.ProsthesisRelated} {
 		record.Findings = append(record.Findings, evidence.Finding{Label: label, Tooth: 36})
 		holders := slices.DeleteFunc(segmentsOf(record), func(s segment) bool {
-			return !slices.Contains(s.labels, anatomy.Pontic)
+			return s.label != anatomy.Pontic
 		})
 		if len(holders) != 1 || !strings.Contains(holders[0].name, "template") {
 			t.Errorf("with %v, the segments are %v", record.Findings, holders)

@@ -2,17 +2,22 @@ package dicom
 
 import (
 	"bufio"
-	"compress/flate"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // Encode writes a bare data set in any transfer syntax but big endian. It sets SpecificCharacterSet where text
 // needs one, and the length of a command or meta group.
-func Encode(w io.Writer, d *Dataset, syntax string) error {
-	d = d.Clone()
+func Encode(w io.Writer, d *Dataset, syntax string) error { return encode(w, d, syntax, nil) }
+
+func encode(w io.Writer, d *Dataset, syntax string, pixels Pixels) error {
+	if d = d.Clone(); pixels != nil {
+		d.Delete(PixelData)
+	}
 	declared, shared := d.sharedCharset()
 	if !shared {
 		declared = unicodeSet.declared
@@ -26,8 +31,28 @@ func Encode(w io.Writer, d *Dataset, syntax string) error {
 			tag := d.elements[0].tag &^ 0xFFFF
 			d.SetInt(tag, int(e.size(d.Delete(tag))))
 		}
-		return e.dataset(d)
+		if err := e.dataset(d); err != nil || pixels == nil {
+			return err
+		}
+		return e.pixels(d, pixels.Size(), pixels.WriteTo)
 	})
+}
+
+// pixels writes the head of uncompressed PixelData, has write supply its value, and pads that.
+func (e *encoder) pixels(header *Dataset, length int64, write func(io.Writer) (int64, error)) error {
+	if length >= undefinedLength-1 {
+		return fmt.Errorf("%v goes %w of 4 GiB", PixelData, ErrLimit)
+	}
+	e.head(PixelData, pixelVR(header), uint32(length+length%2))
+	if written, err := write(e.w); err != nil {
+		return err
+	} else if written != length {
+		return fmt.Errorf("%v has %d bytes in place of %d", PixelData, written, length)
+	}
+	if length%2 == 1 {
+		return e.w.WriteByte(0)
+	}
+	return nil
 }
 
 // An encoder leaves write errors to its buffer, which reports the first of them when flushed.

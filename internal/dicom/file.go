@@ -138,13 +138,22 @@ func WriteMeta(w io.Writer, meta Meta) error {
 }
 
 // Write writes a data set as a file.
-func Write(w io.Writer, d *Dataset, syntax string) error {
+func Write(w io.Writer, d *Dataset, syntax string) error { return WritePixels(w, d, syntax, nil) }
+
+// Pixels are uncompressed pixel data that need never be in memory whole.
+type Pixels interface {
+	io.WriterTo
+	Size() int64
+}
+
+// WritePixels is Write with pixels in place of PixelData, unless they are nil. No attribute may follow PixelData.
+func WritePixels(w io.Writer, d *Dataset, syntax string, pixels Pixels) error {
 	if err := WriteMeta(w, Meta{
 		SOPClassUID: d.String(SOPClassUID), SOPInstanceUID: d.String(SOPInstanceUID), TransferSyntax: syntax,
 	}); err != nil {
 		return err
 	}
-	return Encode(w, d, syntax)
+	return encode(w, d, syntax, pixels)
 }
 
 // WriteFile writes a data set to a path, for its owner and group alone. It does not sync.

@@ -110,22 +110,14 @@ func (e *encoder) decompressPixels(d *decoder, header *Dataset, pixels head, syn
 
 // streamPixels writes PixelData from chunks that fill supplies.
 func (e *encoder) streamPixels(header *Dataset, length int64, chunkSize int, fill func([]byte) error) error {
-	if length >= undefinedLength-1 {
-		return fmt.Errorf("%v goes %w of 4 GiB", PixelData, ErrLimit)
-	}
-	e.head(PixelData, pixelVR(header), uint32(length+length%2))
-	chunk := make([]byte, min(length, int64(chunkSize)))
-	for left := length; left > 0; left -= int64(len(chunk)) {
-		chunk = chunk[:min(left, int64(len(chunk)))]
-		if err := fill(chunk); err != nil {
-			return err
+	return e.pixels(header, length, func(w io.Writer) (written int64, err error) {
+		chunk := make([]byte, min(length, int64(chunkSize)))
+		for ; written < length && err == nil; written += int64(len(chunk)) {
+			chunk = chunk[:min(length-written, int64(len(chunk)))]
+			if err = fill(chunk); err == nil {
+				_, err = w.Write(chunk)
+			}
 		}
-		if _, err := e.w.Write(chunk); err != nil {
-			return err
-		}
-	}
-	if length%2 == 1 {
-		return e.w.WriteByte(0)
-	}
-	return nil
+		return written, err
+	})
 }

@@ -10,7 +10,7 @@ import numpy as np
 def findings(path):
     for group in highdicom.sr.srread(path).content.get_image_measurement_groups():
         site = group.finding_sites[0]
-        points = [item.value[0].tolist() for item in group[0].ContentSequence if item.ValueType == "SCOORD3D"]
+        points = [item.value[0].tolist() for item in group[0].ContentSequence if item.name.value == "111030"]
         yield {
             "Tracking": group.tracking_identifier,
             "Code": group.finding_type.value,

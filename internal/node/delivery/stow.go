@@ -1,9 +1,12 @@
 package delivery
 
 import (
+	"bytes"
 	"context"
+	"io"
 
 	"dentinel/conf"
+	"dentinel/internal/dicom"
 	"dentinel/internal/dicom/stow"
 )
 
@@ -20,8 +23,17 @@ func (s stowRS) Echo(ctx context.Context) error { return s.client.Ping(ctx) }
 
 func (s stowRS) Open(ctx context.Context, _ []Object) (Session, error) { return s, ctx.Err() }
 
+// Send inflates a deflated object that the server refuses, since STOW-RS has no negotiation of transfer syntaxes.
 func (s stowRS) Send(ctx context.Context, o Object) error {
-	results, err := s.client.Store(ctx, []stow.Instance{{UID: o.UID, Open: o.open}})
+	err := s.store(ctx, o.UID, o.open)
+	if Refused(err) && o.instance.Syntaxes[0] == dicom.DeflatedExplicitVRLittleEndian {
+		return s.store(ctx, o.UID, o.openPlain)
+	}
+	return err
+}
+
+func (s stowRS) store(ctx context.Context, uid string, open func() (io.ReadCloser, error)) error {
+	results, err := s.client.Store(ctx, []stow.Instance{{UID: uid, Open: open}})
 	if err != nil {
 		return err
 	}
@@ -29,3 +41,22 @@ func (s stowRS) Send(ctx context.Context, o Object) error {
 }
 
 func (stowRS) Close() {}
+
+// openPlain returns the object as a file in explicit VR little endian, which is converted as it is read.
+func (o Object) openPlain() (io.ReadCloser, error) {
+	var meta bytes.Buffer
+	if err := dicom.WriteMeta(&meta, dicom.Meta{
+		SOPClassUID: o.instance.ClassUID, SOPInstanceUID: o.instance.InstanceUID,
+		TransferSyntax: dicom.ExplicitVRLittleEndian,
+	}); err != nil {
+		return nil, err
+	}
+	data, err := o.instance.Open(dicom.ExplicitVRLittleEndian)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(&meta, data), data}, nil
+}

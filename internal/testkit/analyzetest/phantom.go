@@ -59,7 +59,7 @@ func (a Analysis) writePhantom(dir string, request analyze.Request, header *dico
 		analysis.Record = evidence.Project(record)
 		analysis.Report = report.Render(analysis.Record)
 	}
-	scan := &volume.Scan{Volume: voxels, Header: header, Resampled: true, Slices: []volume.Slice{
+	scan := &volume.Scan{Volume: voxels, Header: header, Slices: []volume.Slice{
 		{SOPClassUID: header.String(dicom.SOPClassUID), SOPInstanceUID: header.String(dicom.SOPInstanceUID)},
 	}}
 	objects, err := analyze.Results{Request: request, Scan: scan, Analysis: analysis, ForReview: true}.Write(dir)

@@ -65,6 +65,17 @@ func Python(t testing.TB, modules ...string) string {
 	return python
 }
 
+// Node returns Node.js, if NODE_PATH holds the packages.
+func Node(t testing.TB, packages ...string) string {
+	t.Helper()
+	for _, name := range packages {
+		if _, err := os.Stat(filepath.Join(os.Getenv("NODE_PATH"), name)); err != nil {
+			Missing(t, name, "that npm package, and set NODE_PATH to its node_modules")
+		}
+	}
+	return Tool(t, "node", "nodejs")
+}
+
 // Root returns the root of the repository.
 func Root(t testing.TB) string {
 	t.Helper()

@@ -3,7 +3,6 @@ package peertest
 import (
 	_ "embed"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -35,10 +34,7 @@ type Claims struct {
 // StartProvider starts one with no people, and with TLS if there are certificates. NODE_PATH must lead to the package.
 func StartProvider(t testing.TB, redirectURL string, c *Certificates) *Provider {
 	t.Helper()
-	node, dir, address := Tool(t, "node", "nodejs"), t.TempDir(), FreeAddress(t)
-	if _, err := os.Stat(filepath.Join(os.Getenv("NODE_PATH"), "oidc-provider")); err != nil {
-		Missing(t, "oidc-provider", "that npm package, and set NODE_PATH to its node_modules")
-	}
+	node, dir, address := Node(t, "oidc-provider"), t.TempDir(), FreeAddress(t)
 	// To a browser, localhost is another site than 127.0.0.1.
 	p := &Provider{Issuer: "http://localhost:" + Port(address), t: t, people: filepath.Join(dir, "people.json")}
 	settings := map[string]any{"people": p.people, "client": map[string]any{

@@ -24,13 +24,9 @@ func (c *correction) relabeling() *analyze.Relabeling {
 		}
 	}
 	relabeling := &analyze.Relabeling{Labels: now}
-	labels := map[evidence.Label]uint8{
-		evidence.Implant: anatomy.Implant, evidence.Crown: anatomy.Crown, evidence.ProsthesisRelated: anatomy.Pontic,
-		evidence.RootlessTooth: anatomy.Pontic,
-	}
 	_, items := c.result()
 	for _, item := range items {
-		label, isWork := labels[item.Label]
+		label, isWork := anatomy.WorkLabels[item.Label]
 		if !isWork || item.At == nil {
 			continue
 		}
