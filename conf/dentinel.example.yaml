@@ -136,6 +136,9 @@ destinations:
 #results:
 #  # Show Universal tooth numbers beside the FDI ones, in the PDF and the picture.
 #  universal_numbers: false
+#  # Write the segmentation as FRACTIONAL if the scan's rows times columns is no multiple of 8. OHIF 3.13 needs that,
+#  # and OHIF 3.12 cannot read it.
+#  fractional_seg: false
 #  # Example: the organisation that heads each PDF, and that signed reports name.
 #  institution: Harbour Dental Hospital
 #  # Example: its logo, a PNG or JPEG file of up to 256 KiB.

@@ -141,6 +141,7 @@ type Analysis struct {
 // Results is how the result objects look.
 type Results struct {
 	UniversalNumbers bool   `key:"universal_numbers" default:"false"`
+	FractionalSeg    bool   `key:"fractional_seg" default:"false"`
 	Institution      string `key:"institution"` // heads the PDF, and is the verifying organisation of signed reports
 	Logo             Path   `key:"logo"`        // a PNG or JPEG file for the head of the PDF
 }

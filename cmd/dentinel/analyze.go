@@ -34,6 +34,7 @@ func analyzeCommand() *cobra.Command {
 		Long: `Analyse a folder, zip, multi-frame DICOM file or NIfTI file, with no network.
 
 DIR receives evidence.json, report.txt and, for DICOM input, the result objects as *.dcm.
+--export adds meshes/*.stl and labels.nii.gz, for planning software.
 Where INPUT holds several scans, each gets a folder in DIR.
 Only --rewriter-url makes it use the network: it sends the draft's text there, and adds rewrite.json.`,
 		Args:   cobra.ExactArgs(1),
@@ -41,6 +42,9 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, label := range labels {
 				settings.Assert = append(settings.Assert, evidence.Label(strings.TrimSpace(label)))
+			}
+			for i, format := range settings.Export {
+				settings.Export[i] = strings.ToLower(strings.TrimSpace(format))
 			}
 			settings.Rewriter.APIKey = os.Getenv(llm.KeyVariable)
 			if err := settings.Check(); err != nil {
@@ -72,6 +76,10 @@ Only --rewriter-url makes it use the network: it sends the draft's text there, a
 	flags.BoolVar(&settings.Universal, "universal", false,
 		"show Universal tooth numbers beside the FDI ones in the pictures")
 	flags.BoolVar(&settings.Sections, "sections", false, "also write the planning pages' sections as a DICOM series")
+	flags.BoolVar(&settings.FractionalSeg, "fractional-seg", false,
+		"write the segmentation as FRACTIONAL if rows times columns is no multiple of 8, as OHIF 3.13 needs")
+	flags.StringSliceVar(&settings.Export, "export", nil,
+		"also write the anatomy as stl (a mesh of each tooth, jaw and canal) or nifti (a label volume), parted by commas")
 	flags.StringSliceVar(&labels, "assert", nil, "labels to report although the model leaves them off, parted by commas")
 	flags.StringVar(&settings.Rewriter.URL, "rewriter-url", "",
 		"chat API of a local language model that rewrites the draft, such as http://127.0.0.1:8081/v1; "+

@@ -17,6 +17,7 @@ import (
 	"dentinel/internal/node/admin"
 	"dentinel/internal/node/store/datadir"
 	"dentinel/internal/results/analyze"
+	"dentinel/internal/results/export"
 	"dentinel/internal/results/picture"
 	"dentinel/sr"
 )
@@ -26,12 +27,12 @@ const plainPDF, sectionsZip = "report.pdf", "sections.zip"
 
 var contentTypes = map[string]string{
 	".dcm": "application/dicom", ".json": "application/json", ".pdf": "application/pdf",
-	".txt": "text/plain; charset=utf-8",
+	".txt": "text/plain; charset=utf-8", ".zip": "application/zip", ".gz": "application/gzip",
 }
 
 type download struct {
 	Name, Title, Format string
-	Size                int64
+	Size                int64 // 0 if the file is made when it is asked for
 }
 
 func pdfOf(detail admin.Detail) (admin.File, bool) {
@@ -63,6 +64,10 @@ func downloadsOf(detail admin.Detail) []download {
 	if sections.Size > 0 {
 		objects = append(objects, sections)
 	}
+	if hasFile(detail, analyze.EvidenceFile) {
+		objects = append(objects, download{analyze.MeshesZip, "Meshes", "STL in a zip", 0},
+			download{export.LabelsFile, "Label volume", "NIfTI", 0})
+	}
 	return append(plain, objects...)
 }
 
@@ -72,8 +77,11 @@ func (c *console) download(r *request) error {
 		return err
 	}
 	name := r.PathValue("name")
-	if name == sectionsZip {
+	switch name {
+	case sectionsZip:
 		return c.downloadSections(r, detail)
+	case analyze.MeshesZip, export.LabelsFile:
+		return c.downloadAnatomy(r, detail, name)
 	}
 	stored := name
 	if pdf, ok := pdfOf(detail); ok && name == plainPDF {
@@ -151,6 +159,19 @@ func (c *console) downloadSections(r *request, detail admin.Detail) error {
 		}
 		return out.Close()
 	})(r)
+}
+
+func (c *console) downloadAnatomy(r *request, detail admin.Detail, name string) error {
+	file, err := c.reviews.ExportAnatomy(r.Context(), detail.ID, name, saveAs(detail, export.MeshFolder))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if err := c.auditAccess(r, "download", detail.Job, name); err != nil {
+		return err
+	}
+	return stream(saveAs(detail, name), contentTypes[filepath.Ext(name)],
+		func(_ context.Context, _ admin.Actor, w io.Writer) error { _, err := io.Copy(w, file); return err })(r)
 }
 
 // markRetracted marks the forms that people read. A DICOM object stays as it is, since its UID names those bytes.

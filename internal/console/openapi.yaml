@@ -173,7 +173,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/name"}]
     get:
       operationId: downloadFile
-      summary: One of the job's files, or report.pdf
+      summary: One of the job's files, or report.pdf, sections.zip, meshes.zip or labels.nii.gz
       tags: [jobs]
       x-roles: [administrator, reporter, viewer]
       responses:

@@ -33,6 +33,7 @@ type Jobs struct {
 	rules      lifecycle.Rules
 	reconciled atomic.Pointer[conf.Settings] // from which the rules came
 	drawing    sync.RWMutex                  // held for reading while a report is drawn in a scratch folder
+	exporting  sync.Mutex
 }
 
 // Case returns a job among the facts of its study and of some further scans, without the objects. Nothing that is done

@@ -29,6 +29,9 @@ func RunJob(ctx context.Context, dir string) error {
 	if request.Reissue != nil {
 		return reissue(dir, request)
 	}
+	if request.Stored != nil {
+		return exportStored(dir, request)
+	}
 	if request.Voxels {
 		return writeVoxels(ctx, dir, request)
 	}

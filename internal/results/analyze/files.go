@@ -91,7 +91,7 @@ func clearResults(dir string) error {
 	}
 	for number := 1; os.Remove(filepath.Join(dir, sectionFile(number))) == nil; number++ {
 	}
-	return errors.Join(remove(dir, EvidenceFile), remove(dir, ReportFile), remove(dir, RewriteFile))
+	return errors.Join(remove(dir, EvidenceFile), remove(dir, ReportFile), remove(dir, RewriteFile), clearExports(dir))
 }
 
 func remove(dir, name string) error {

@@ -11,6 +11,7 @@ import (
 
 	"dentinel/internal/dicom"
 	"dentinel/internal/identity"
+	"dentinel/internal/results/export"
 	"dentinel/internal/results/llm"
 	"dentinel/internal/volume"
 	"dentinel/pipeline/evidence"
@@ -45,6 +46,7 @@ const (
 	EmbeddingFile = "embedding.json" // a bank.Embedding, if the request names a bank
 
 	VoxelsFile = "voxels.bin" // for picture.OpenVoxels, if the request asks for Voxels
+	MeshesZip  = "meshes.zip" // if the request asks for the meshes of what is Stored
 
 	RewriteFile = "rewrite.json" // a report.Rewriting, if the request names a rewriter
 )
@@ -67,6 +69,8 @@ type Request struct {
 	Reissue *Reissue `json:"reissue,omitempty"`
 	// Voxels asks for the scan's voxels, in place of an analysis.
 	Voxels bool `json:"voxels,omitempty"`
+	// Stored asks for an export of stored results in one format, in place of an analysis.
+	Stored *Stored `json:"stored,omitempty"`
 
 	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
 	// SliceDirection and Charset are as in volume.Options.
@@ -76,6 +80,10 @@ type Request struct {
 	// Site and Sections are as in sr.Options.
 	Site     sr.Site `json:"site,omitzero"`
 	Sections bool    `json:"sections,omitempty"`
+	// FractionalSeg is as in sr.Options.
+	FractionalSeg bool `json:"fractional_seg,omitempty"`
+	// Export lists formats of package export.
+	Export []string `json:"export,omitempty"`
 	// Assert switches on labels that the model leaves off.
 	Assert []evidence.Label `json:"assert,omitempty"`
 	// Provider is "cpu", which "" means too, or "cuda". Runtime and Bundle are as in model.Options.
@@ -170,6 +178,9 @@ func (r Request) Check() error {
 	if !slices.Contains([]string{"", "cpu", "cuda"}, r.Provider) {
 		return fmt.Errorf("unknown provider %q; use cpu or cuda", r.Provider)
 	}
+	if err := export.Check(r.Export); err != nil {
+		return err
+	}
 	if r.Rewriter.URL != "" {
 		if err := r.Rewriter.Check(); err != nil {
 			return err
@@ -200,8 +211,12 @@ func (r Request) resultOptions(content string) sr.Options {
 	if r.Site.Name != "" || r.Site.Logo != nil {
 		seed = dicom.DeriveUID(seed, r.Site.Name, string(r.Site.Logo))
 	}
+	if r.FractionalSeg {
+		seed = dicom.DeriveUID(seed, "fractional")
+	}
 	options := sr.Options{
 		Seed: seed, Revision: r.Revision, Time: r.Time, Universal: r.Universal, Site: r.Site, Sections: r.Sections,
+		FractionalSeg: r.FractionalSeg,
 	}
 	for _, o := range r.Predecessors {
 		options.Predecessors = append(options.Predecessors, sr.Object{

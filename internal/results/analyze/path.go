@@ -57,6 +57,7 @@ func Path(ctx context.Context, input, out string, options Options) error {
 		return RefusedError{err}
 	}
 	defer found.Close()
+	found.Series = withoutExports(found.Series)
 	// A folder that cannot be written should fail now, and not after the analysis.
 	if err := os.MkdirAll(out, 0o750); err != nil {
 		return fmt.Errorf("cannot make the output folder: %w", err)

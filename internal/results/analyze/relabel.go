@@ -23,7 +23,13 @@ type Work struct {
 	Becomes uint8          `json:"becomes"`
 }
 
-// Apply changes a map.
+// Correct gives a map the labels and the canals of a signed record.
+func (r *Relabeling) Correct(m *anatomy.Map, signed evidence.Record) {
+	r.Apply(m)
+	m.Redraw(signed.Canals)
+}
+
+// Apply changes a map's labels.
 func (r *Relabeling) Apply(m *anatomy.Map) {
 	var pieces [256][]Work
 	for _, w := range r.Work {

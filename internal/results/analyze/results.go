@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dentinel/internal/results/export"
 	"dentinel/internal/results/picture"
 	"dentinel/internal/volume"
 	"dentinel/pipeline"
@@ -28,6 +29,11 @@ type Results struct {
 // Write fills a folder, and lists the DICOM objects in it. A scan that did not come as DICOM gives none.
 func (r Results) Write(dir string) ([]Object, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	if err := writeExports(dir, r.Request.Export, export.Anatomy{
+		Scan: r.Scan.Grid, Labels: r.Analysis.Anatomy, Record: r.Analysis.Record, Status: export.Draft,
+	}); err != nil {
 		return nil, err
 	}
 	in := sr.Input{Record: r.Analysis.Record, Report: r.Analysis.Report}

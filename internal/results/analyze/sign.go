@@ -54,8 +54,7 @@ func reissue(dir string, request Request) error {
 		return err
 	}
 	if r.Relabeling != nil {
-		r.Relabeling.Apply(in.Anatomy)
-		in.Anatomy.Redraw(r.Record.Canals)
+		r.Relabeling.Correct(in.Anatomy, r.Record)
 	} else { // A draft keeps the rewriter's words.
 		if err := errors.Join(share(r.From, dir, RewriteFile), ReadOptional(dir, RewriteFile, &in.Rewriting)); err != nil {
 			return err

@@ -53,7 +53,7 @@ func (a Analysis) run(args []string) error {
 	if request.Voxels {
 		return analyze.RunJob(ctx, dir)
 	}
-	if request.Reissue != nil {
+	if request.Reissue != nil || request.Stored != nil {
 		if a.Before != nil {
 			a.Before(dir, nil)
 		}
