@@ -52,9 +52,10 @@ type Commitment struct {
 	Timeout time.Duration `key:"timeout" default:"24h"`
 }
 
-// Scanner is what a site states about a scanner whose files leave it out.
+// Scanner is what a site states about a scanner whose files leave it out or get it wrong.
 type Scanner struct {
 	SliceDirection string `key:"slice_direction" json:"slice_direction,omitzero"`
+	Axes           string `key:"axes" json:"axes,omitzero"`
 	CharacterSet   string `key:"character_set" json:"character_set,omitzero"`
 }
 
@@ -121,10 +122,11 @@ func (d Destination) Takes(kind, sender string) bool {
 	return d.Serves(sender) && slices.Contains(d.Send, kind)
 }
 
-// Delivery bounds the pause before another try, which doubles with each failure.
+// Delivery bounds the wait for a peer, and the pause before another try, which doubles with each failure.
 type Delivery struct {
 	RetryAfter time.Duration `key:"retry_after" default:"2s"`
 	RetryMax   time.Duration `key:"retry_max" default:"5m"`
+	Timeout    time.Duration `key:"timeout" default:"2m"`
 }
 
 // Analysis is how scans are analysed.

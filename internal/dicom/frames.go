@@ -61,6 +61,9 @@ func (l Layout) FrameBytes() int { return l.Rows * l.Columns * l.BitsAllocated /
 // FrameReader reads the frames of a grey image in order.
 type FrameReader struct {
 	Layout
+	// Sample is what the last frame from Next says of its values, if it is compressed.
+	Sample codec.Sample
+
 	d      *decoder
 	pixels head
 	decode codec.Decoder // nil if uncompressed
@@ -79,7 +82,7 @@ func NewFrameReader(r io.Reader) (*FrameReader, error) {
 		return nil, err
 	}
 	if pixels == nil {
-		return nil, fmt.Errorf("%v is missing: %w", PixelData, ErrTruncated)
+		return nil, ErrNoImage
 	}
 	return newFrameReader(d, header, *pixels, meta.TransferSyntax)
 }
@@ -131,6 +134,7 @@ func (f *FrameReader) Next(cells []uint16) (finish func() error, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", PixelData, err)
 	}
+	f.Sample = codec.SampleOf(frame)
 	return func() error { return f.decode(frame, codec.Image{Width: f.Columns, Height: f.Rows, Cells: cells}) }, nil
 }
 
@@ -182,8 +186,8 @@ func (f *FrameReader) frameAhead(current []byte) bool {
 	return len(ahead) == 16 && codec.StartsFrame(ahead[8:]) || f.left > 0 && !codec.StartsFrame(current)
 }
 
-// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value or an image
-// has no pixels.
+// CheckWhole reads a file to its end, in little memory, and returns ErrTruncated if it stops within a value, or
+// ErrNoImage if an image has no pixels.
 func CheckWhole(r io.Reader) error {
 	meta, rest, _, err := ReadMeta(r)
 	if err != nil {
@@ -195,7 +199,7 @@ func CheckWhole(r io.Reader) error {
 	case err != nil:
 		return err
 	case pixels == nil && (header.Has(Rows) || IsVolumeClass(meta.SOPClassUID)):
-		return fmt.Errorf("%v is missing: %w", PixelData, ErrTruncated)
+		return ErrNoImage
 	case pixels == nil:
 		return nil
 	}

@@ -95,7 +95,7 @@ func TestHalfAScanGivesNoConfidentReport(t *testing.T) {
 }
 
 func TestTheBetterReconstructionGivesTheCurrentReport(t *testing.T) {
-	n, p := startPair(t, oneScanner, "")
+	n, p := startPair(t, "dicom: {quiet: 500ms, incomplete_after: 3s}\nmodalities: [{ae_title: CBCT}]", "")
 	push(t, n, "CBCT", append(scan("a", "coarse", 20), scan("a", "fine", 30)...))
 	n.Await(1, "state=skipped", "at least as good")
 	fine := p.await(t, 1, "sr")
@@ -209,6 +209,19 @@ func TestAResendIsAnalysedAgainAfterAMend(t *testing.T) {
 		n.Await(4+round, "came again unchanged", "instances=")
 	}
 	p.await(t, 4, notice)
+}
+
+func TestAResendIsAnalysedAgainUnderOtherAxes(t *testing.T) {
+	n, p := startPair(t, oneScanner, "")
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	p.await(t, 1, "sr")
+	n.Configure("dicom: {quiet: 100ms}\nmodalities: [{ae_title: CBCT, axes: LPI}]\ndestinations: [%s]",
+		p.entry("pacs", "")).Signal(syscall.SIGHUP)
+	n.Await(1, "reloaded")
+	push(t, n, "CBCT", scan("a", "jaws", 16))
+	if r := requestOf(p.await(t, 2, "sr")); r.Axes != "LPI" || r.SliceDirection != "" || r.Revision != 2 {
+		t.Errorf("%+v", r)
+	}
 }
 
 func TestWatchedFolder(t *testing.T) {

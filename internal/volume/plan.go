@@ -31,12 +31,16 @@ var (
 	ErrNotAScan = errors.New("not a 3D scan")
 	// ErrIncomplete marks a series that may be usable once more slices arrive.
 	ErrIncomplete = errors.New("the scan is incomplete")
+	// ErrFragment is an ErrIncomplete for a series of too few slices, of which a study may have hundreds.
+	ErrFragment = fmt.Errorf("%w", ErrIncomplete)
 )
 
-// Options supply what a modality's headers leave out.
+// Options supply what a modality's headers leave out or get wrong.
 type Options struct {
 	// SliceDirection is one of Directions, or "". It counts only where the slices have no positions of their own.
 	SliceDirection string
+	// Axes are those that the coordinates in the headers really have. With "" they are LPS.
+	Axes Axes
 	// Charset is for headers that name no character set; see dicom.Dataset.AssumeCharset.
 	Charset string
 }
@@ -46,8 +50,13 @@ func (o Options) Check() error {
 	if _, ok := directions[o.SliceDirection]; !ok && o.SliceDirection != "" {
 		return fmt.Errorf("unknown slice direction %q; use one of %s", o.SliceDirection, strings.Join(Directions, ", "))
 	}
-	return dicom.CheckCharset(o.Charset)
+	return cmp.Or(o.axes().Check(), dicom.CheckCharset(o.Charset))
 }
+
+func (o Options) axes() Axes { return cmp.Or(o.Axes, LPS) }
+
+// Restates reports whether the options overrule the coordinates in the headers.
+func (o Options) Restates() bool { return o.axes() != LPS }
 
 // Plan is a stack of slices, chosen and placed by their headers alone.
 type Plan struct {
@@ -66,7 +75,7 @@ type Plan struct {
 	uneven bool
 }
 
-// PlanSeries plans the volume of one series. Of sources with one SOP instance UID, the last counts.
+// PlanSeries plans the volume of one series. Of sources that are one instance, the last counts.
 // An error names its cause, and no patient.
 func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
@@ -81,6 +90,7 @@ func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
+	restate(frames, options.axes())
 	stack, others := largestGroup(frames)
 	if err := checkGeometry(stack, others); err != nil {
 		return nil, err
@@ -103,6 +113,9 @@ func PlanSeries(ctx context.Context, sources []Source, options Options) (*Plan, 
 		return nil, err
 	}
 	plan.Reconstruction = newReconstruction(plan.Grid, plan.Header)
+	if options.Restates() { // Results must not claim the coordinates of the source.
+		plan.Header.Delete(dicom.FrameOfReferenceUID)
+	}
 	return plan, nil
 }
 
@@ -142,22 +155,37 @@ func readInstances(ctx context.Context, sources []Source) ([]*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	last := map[string]*instance{}
-	for _, in := range instances {
-		last[in.uid] = in
+	return lastVersions(instances), nil
+}
+
+// lastVersions drops each instance that comes again later.
+func lastVersions(instances []*instance) []*instance {
+	onlyUID := !slices.ContainsFunc(instances, func(in *instance) bool { return in.uid != instances[0].uid })
+	var kept []*instance
+	later := map[string][]*instance{}
+	for _, in := range slices.Backward(instances) {
+		if in.uid == "" || !slices.ContainsFunc(later[in.uid], func(other *instance) bool {
+			return SameSlice(in.place, other.place, onlyUID)
+		}) {
+			kept, later[in.uid] = append(kept, in), append(later[in.uid], in)
+		}
 	}
-	if len(last) == 1 && len(instances) >= MinSlices && instances[0].layout.Frames == 1 {
-		return instances, nil // an exporter gave every slice the same UID
+	if len(kept) == 1 && len(instances) >= MinSlices && kept[0].layout.Frames == 1 {
+		return instances // Nothing tells the slices apart, which is for the refusal to say.
 	}
-	return slices.DeleteFunc(instances, func(in *instance) bool { return in.uid != "" && last[in.uid] != in }), nil
+	slices.Reverse(kept)
+	return kept
 }
 
 // gather returns the frames that could be slices, once it knows that they are of one patient.
 func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 	var frames []*frame
 	skipped := map[string]int{}
+	var bare error
 	for _, in := range instances {
-		if in.err != nil {
+		if errors.Is(in.err, errBare) {
+			bare, in.skip, p.PossiblyIncomplete = in.err, "imageless file", true
+		} else if in.err != nil {
 			return nil, in.err
 		}
 		if in.skip != "" {
@@ -168,7 +196,9 @@ func (p *Plan) gather(instances []*instance) ([]*frame, error) {
 	for _, kind := range slices.Sorted(maps.Keys(skipped)) {
 		p.leaveOut(skipped[kind], kind, "")
 	}
-	if len(frames) == 0 {
+	if len(frames) == 0 && bare != nil {
+		return nil, bare
+	} else if len(frames) == 0 {
 		return nil, fmt.Errorf("%w: the series holds %s", ErrNotAScan, cmp.Or(strings.Join(p.LeftOut, " and "), "nothing"))
 	}
 	for _, f := range frames {
@@ -245,7 +275,8 @@ func checkGeometry(stack, others []*frame) error {
 }
 
 func tooFew(n int) error {
-	return fmt.Errorf("%w: it has %s, and at least %d are needed", ErrIncomplete, count(n, "slice"), MinSlices)
+	return fmt.Errorf("%w: it has %s, and at least %d are needed; send the rest, with one series UID on all of them",
+		ErrFragment, count(n, "slice"), MinSlices)
 }
 
 func checkSize(size [3]int) error {

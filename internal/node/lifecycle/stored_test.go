@@ -55,7 +55,7 @@ func (s *stored) open() {
 	s.spool = must.Get(spool.Open(s.ctx, dir, x, s.settings))
 	s.Jobs = &jobs.Jobs{
 		Settings: func() *conf.Settings { return s.settings }, Dir: dir, Index: x, Audit: &audit.Trail{Index: x, Log: log},
-		Metrics: metrics.New(), Log: log, Started: time.Now(), Changed: func() {},
+		Spool: s.spool, Metrics: metrics.New(), Log: log, Started: time.Now(), Changed: func() {},
 	}
 	must.Get(s.Reconcile(s.ctx))
 }
@@ -72,7 +72,7 @@ func (s *stored) restart() {
 	s.open()
 }
 
-func (s *stored) receive(sent sending) string {
+func (s *stored) receive(sent sending) (scanID string) {
 	series, feed := allSeries[sent.series], s.spool.Feed(spool.Sender{Name: sent.sender, Shadow: sent.shadow})
 	grid := volume.Aligned([3]int{series.size, series.size, series.size}, r3.Vec{}, 20/float64(series.size))
 	v, noise := &volume.Volume{Grid: grid, Voxels: make([]int16, grid.Len())}, rand.New(rand.NewPCG(1, 1))
@@ -86,8 +86,9 @@ func (s *stored) receive(sent sending) string {
 			Set(dicom.SeriesInstanceUID, series.uid).Set(dicom.SOPInstanceUID, uid), syntax))
 		must.Do(feed.Add(dicom.Meta{SOPClassUID: dicom.CTImageStorage, SOPInstanceUID: uid, TransferSyntax: syntax}, encoded))
 	}
+	feed.Ended = func(id string) { scanID = id }
 	must.Do(feed.Close(!sent.brokeOff))
-	return feed.Scans()[0]
+	return scanID
 }
 
 func (s *stored) settle() {
@@ -160,10 +161,12 @@ func (s *stored) configure(settings *conf.Settings) {
 func (s *stored) abandon(destination string) { must.Do(s.Abandon(s.ctx, destination)) }
 
 func (s *stored) deliver(destination string, take func(*Object) bool) {
-	for _, scan := range must.Get(s.Index.DueScans(s.ctx, destination, 100)) {
-		for _, due := range must.Get(s.Index.Due(s.ctx, destination, scan)) {
-			if must.Get(s.Index.Offer(s.ctx, destination, due.Object)) && take(&due.Object) {
-				must.Do(s.Index.Delivered(s.ctx, destination, due.Number))
+	for _, route := range []index.Route{{Destination: destination}, {Destination: destination, Forwards: true}} {
+		for _, scan := range must.Get(s.Index.DueScans(s.ctx, route, 100)) {
+			for _, due := range must.Get(s.Index.Due(s.ctx, route, scan)) {
+				if must.Get(s.Index.Offer(s.ctx, destination, due.Object)) && take(&due.Object) {
+					must.Do(s.Index.Delivered(s.ctx, destination, due.Number))
+				}
 			}
 		}
 	}

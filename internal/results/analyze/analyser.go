@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"dentinel/internal/analysis/model"
@@ -82,7 +83,7 @@ func outcomeOf(ctx context.Context, err error, header *dicom.Dataset) (Outcome, 
 	case errors.Is(err, volume.ErrNotAScan), claimsElsewhere(header),
 		errors.Is(err, pipeline.ErrNoJaws) && !claimsDental(header):
 		return Outcome{State: Skipped, Reason: err.Error()}, nil
-	case errors.Is(err, dicom.ErrTruncated):
+	case errors.Is(err, dicom.ErrTruncated), errors.Is(err, dicom.ErrNoImage):
 		return Outcome{State: Refused, Reason: err.Error() + "; copy or send the scan again"}, nil
 	}
 	return Outcome{State: Refused, Reason: err.Error()}, nil
@@ -142,6 +143,10 @@ func (a *analyser) scan(
 		return Outcome{}, err
 	}
 	a.clock.lap("model")
+	directed := slices.Contains(caveats, evidence.DirectionFromSettings)
+	if !directed && request.volumeOptions().Restates() {
+		caveats = append(caveats, evidence.DirectionFromSettings)
+	}
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
 		Assert:   request.Assert,
@@ -149,7 +154,7 @@ func (a *analyser) scan(
 		Progress: func(stage string) { a.progress(stage, 0) },
 	})
 	if errors.Is(err, pipeline.ErrNoJaws) || errors.Is(err, pipeline.ErrUnreadable) {
-		return Outcome{}, err
+		return Outcome{}, withSetting(err, request, directed)
 	} else if err != nil {
 		return Outcome{}, fault{err}
 	}

@@ -73,8 +73,9 @@ type Request struct {
 	Stored *Stored `json:"stored,omitempty"`
 
 	PossiblyIncomplete bool `json:"possibly_incomplete,omitempty"`
-	// SliceDirection and Charset are as in volume.Options.
+	// SliceDirection, Axes and Charset are as in volume.Options.
 	SliceDirection string `json:"slice_direction,omitempty"`
+	Axes           string `json:"axes,omitempty"`
 	Charset        string `json:"charset,omitempty"`
 	Universal      bool   `json:"universal,omitempty"`
 	// Site and Sections are as in sr.Options.
@@ -200,13 +201,13 @@ func (r Request) Header(scanned *dicom.Dataset) *dicom.Dataset {
 func (r Request) cuda() bool { return r.Provider == "cuda" }
 
 func (r Request) volumeOptions() volume.Options {
-	return volume.Options{SliceDirection: r.SliceDirection, Charset: r.Charset}
+	return volume.Options{SliceDirection: r.SliceDirection, Axes: volume.Axes(r.Axes), Charset: r.Charset}
 }
 
 // resultOptions derives the objects' UIDs from all that decides their content: the request, and the model or the reason
 // for a refusal.
 func (r Request) resultOptions(content string) sr.Options {
-	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection, r.Charset,
+	seed := dicom.DeriveUID(r.Seed, content, r.SliceDirection+r.Axes, r.Charset,
 		fmt.Sprint(r.Universal, r.PossiblyIncomplete, r.Assert, r.cuda()))
 	if r.Site.Name != "" || r.Site.Logo != nil {
 		seed = dicom.DeriveUID(seed, r.Site.Name, string(r.Site.Logo))

@@ -91,7 +91,7 @@ func TestALongHistory(t *testing.T) {
 		return must.Get(x.Count(ctx, Live{}))[lifecycle.Summary{State: lifecycle.Analysed, Taken: true}]
 	})
 	timed("one scan", 1, func() int { return must.Get(x.Find(ctx, "7", Live{})).Revision })
-	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueScans(ctx, "pacs", 8))) })
+	timed("due", min(jobs/100, 8), func() int { return len(must.Get(x.DueScans(ctx, Route{Destination: "pacs"}, 8))) })
 	timed("open studies", jobs/100, func() int { return len(must.Get(x.OpenStudies(ctx, []string{"pacs"}))) })
 	timed("soundness", 0, func() int {
 		x.checked.Store(nil)
@@ -136,7 +136,7 @@ func TestOnlyUptimeExpiresAndNeverWhatIsOwed(t *testing.T) {
 func TestAClockThatGoesBackDelaysNoDelivery(t *testing.T) {
 	x, ctx := filled(t, 1), t.Context()
 	must.Do(x.exec(ctx, `UPDATE deliveries SET due_at = ?`, time.Now().AddDate(1, 0, 0).UnixMilli()))
-	if len(must.Get(x.DueScans(ctx, "pacs", 8))) != 1 {
+	if len(must.Get(x.DueScans(ctx, Route{Destination: "pacs"}, 8))) != 1 {
 		t.Error("it is not due")
 	}
 }
@@ -171,5 +171,29 @@ func TestANewMigrationReachesAnExistingNodeOnceOrNotAtAll(t *testing.T) {
 	must.Do(errors.Join(run(len(names)+1, script), run(len(names)+1, script), x.exec(ctx, `SELECT n FROM next`)))
 	if x.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, migrations) }) == nil {
 		t.Error("an older program took the newer tables")
+	}
+}
+
+func TestALargeStudyIsNeitherLoadedWholeNorHidesAnother(t *testing.T) {
+	x, ctx := filled(t, 0), t.Context()
+	for _, study := range []struct {
+		uid    string
+		series int
+	}{{"1.1", 100}, {"1.2", 1}} {
+		must.Do(x.Change(ctx, Scope{StudyUID: study.uid}, func(f *lifecycle.Facts) error {
+			for i := range study.series {
+				a := arrival(fmt.Sprint(study.uid, ".", i), "", patient("", "1", ""))
+				a.Job.StudyUID, a.Job.SeriesUID, a.Job.Reconstruction = study.uid, a.Job.ScanID, "{}"
+				f.Settle(a, time.Time{})
+			}
+			return nil
+		}))
+	}
+	jobs := must.Get(x.QueuedJobs(ctx, 4))
+	if len(jobs) != 5 || jobs[0].ScanID != "1.1.0" || jobs[4].StudyUID != "1.2" {
+		t.Fatalf("%d jobs are listed, the last of study %s", len(jobs), jobs[len(jobs)-1].StudyUID)
+	}
+	if f := must.Get(x.Facts(ctx, must.Get(x.ScopeOf(ctx, jobs[0].ID)))); len(f.Jobs) != 32 {
+		t.Errorf("%d jobs bear on one", len(f.Jobs))
 	}
 }
