@@ -30,6 +30,9 @@ func RunJob(ctx context.Context, dir string) error {
 	if request.Reissue != nil {
 		return reissue(dir, request)
 	}
+	if request.Stored != nil {
+		return exportStored(dir, request)
+	}
 	if request.Voxels {
 		return writeVoxels(ctx, dir, request)
 	}
@@ -141,8 +144,8 @@ func (a *analyser) scan(
 	}
 	a.clock.lap("model")
 	directed := slices.Contains(caveats, evidence.DirectionFromSettings)
-	if !directed && request.volumeOptions().Restates() {
-		caveats = append(caveats, evidence.DirectionFromSettings)
+	if request.volumeOptions().Restates() {
+		caveats = append(caveats, evidence.AxesFromSettings)
 	}
 	analysis, err := pipeline.Analyze(ctx, scan.Volume, a.bundle, pipeline.Options{
 		Caveats:  caveats,
