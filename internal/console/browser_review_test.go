@@ -95,7 +95,10 @@ func TestBrowserReadsMeasuresAndRedrawsTheCanal(t *testing.T) {
 	b.click("#reader-use button", "Save")
 	b.holds("#report", "Edentulous ridge in position 46 (bone height from crest to canal 10.0 mm")
 	b.drag("#pane-across .caliper circle:last-of-type", 0.5, 0.5, 0, -b.pixelsOf(2))
-	b.holds("#report", "Added or corrected by Dr Ada Okafor: Mandibular alveolar atrophy (bone height from crest to canal 8.0 mm")
+	b.holds(
+		"#report",
+		"Added or corrected by Dr Ada Okafor: Mandibular alveolar atrophy (bone height from crest to canal 8.0 mm",
+	)
 
 	b.click("#tools button", "Canal")
 	b.drag("#pane-across ellipse.canal", 0.5, 0.5, 0, b.pixelsOf(1.5))
@@ -204,8 +207,10 @@ func TestBrowserWritesAWholeReport(t *testing.T) {
 	b.see(".empty", "Nothing to sign")
 
 	text := ada.get("/studies/"+job.Scan+"/files/report.txt").want(http.StatusOK,
-		"(VERIFIED)\nPatient: Quillfeather, Odalys\nPatient ID: MRN77441\n", "Reason for the study: Implant in the lower left?",
-		"Site: Northside", "Implant in position 36.", "run a regular course.", "condyles are not included").text
+		"(VERIFIED)\nPatient: Quillfeather, Odalys\nPatient ID: MRN77441\n",
+		"Reason for the study: Implant in the lower left?",
+		"Site: Northside", "Implant in position 36.", "run a regular course.", "condyles are not included").
+		text
 	save(t, "signed.txt", []byte(text))
 	for _, contradiction := range []string{"not a complete reading", "does not assess", "Never examined", "Not assessed"} {
 		if strings.Contains(text, contradiction) {

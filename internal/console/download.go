@@ -102,7 +102,7 @@ func (c *console) download(r *request) error {
 	var content io.ReadSeeker = file
 	if stored != name {
 		content, err = unwrapPDF(file)
-	} else if name == analyze.ReportFile {
+	} else if name == analyze.ReportFile && !r.isAPI() { // A program gets the file that the job lists.
 		content, err = c.withHeading(r, detail.Job, file)
 	}
 	if err != nil {
@@ -152,13 +152,19 @@ func (c *console) downloadSections(r *request, detail admin.Detail) error {
 	if err := cmp.Or(err, c.auditAccess(r, "download", detail.Job, sectionsZip)); err != nil {
 		return err
 	}
-	return stream(saveAs(detail, sectionsZip), "application/zip", func(_ context.Context, _ admin.Actor, w io.Writer) error {
-		out := datadir.NewZip(w)
-		for _, name := range names {
-			out.File(name, filepath.Join(folder, name))
-		}
-		return out.Close()
-	})(r)
+	return stream(
+		saveAs(detail, sectionsZip),
+		"application/zip",
+		func(_ context.Context, _ admin.Actor, w io.Writer) error {
+			out := datadir.NewZip(w)
+			for _, name := range names {
+				out.File(name, filepath.Join(folder, name))
+			}
+			return out.Close()
+		},
+	)(
+		r,
+	)
 }
 
 func (c *console) downloadAnatomy(r *request, detail admin.Detail, name string) error {

@@ -88,7 +88,10 @@ func newEvidenceView(
 		shown := section{Title: s.Title, Fine: s.Title == report.Limitations || s.Title == report.Notice}
 		for i, said := range s.Sentences {
 			if i == 0 || said.Cells == nil || s.Sentences[i-1].Cells == nil {
-				shown.Sentences = append(shown.Sentences, statement{Text: said.Text, Own: said.Author != "", Shows: e.spotsOf(said)})
+				shown.Sentences = append(
+					shown.Sentences,
+					statement{Text: said.Text, Own: said.Author != "", Shows: e.spotsOf(said)},
+				)
 			}
 			if last := &shown.Sentences[len(shown.Sentences)-1]; said.Cells != nil {
 				last.Table = append(last.Table, said.Cells)

@@ -134,7 +134,11 @@ func (c *console) slice(r *request) error {
 	var at evidence.Point
 	var shift [1]float64
 	cut, calipers, err := r.cut()
-	if err := cmp.Or(err, r.numbers("at", at[:]), parseNumbers("shift", cmp.Or(r.field("shift"), "0"), shift[:])); err != nil {
+	if err := cmp.Or(
+		err,
+		r.numbers("at", at[:]),
+		parseNumbers("shift", cmp.Or(r.field("shift"), "0"), shift[:]),
+	); err != nil {
 		return err
 	}
 	return c.servePicture(r, "image/svg+xml", func(view *picture.View, _ evidence.Record) ([]byte, error) {

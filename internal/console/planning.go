@@ -33,7 +33,12 @@ func (c *console) planningPage(r *request) error {
 		return err
 	}
 	defer func() { _ = view.Close() }()
-	shown := planningView{Detail: detail, Legend: picture.PlanLegend, Caution: picture.PlanCaution, InReview: r.asksForDraft()}
+	shown := planningView{
+		Detail:   detail,
+		Legend:   picture.PlanLegend,
+		Caution:  picture.PlanCaution,
+		InReview: r.asksForDraft(),
+	}
 	draft := ""
 	if shown.InReview {
 		draft = "&draft=" + digest(record)

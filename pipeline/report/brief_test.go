@@ -157,7 +157,8 @@ func TestAnAmendmentSaysSoAndIsNotReadAsFindings(t *testing.T) {
 	})
 	want := "Dental cone-beam CT: signed report (VERIFIED), AMENDED\n\nAmendment:\n" +
 		"This report replaces the one signed by Dr A on 1 May 2030.\nWithdrawn by Dr B: Tooth 11 shows caries.\n"
-	if text := signed.Text(); !strings.HasPrefix(text, want) || report.Parse(text).Polarity(Caries, 11) == report.Positive {
+	if text := signed.Text(); !strings.HasPrefix(text, want) ||
+		report.Parse(text).Polarity(Caries, 11) == report.Positive {
 		t.Errorf("got:\n%s", text)
 	}
 }

@@ -25,7 +25,8 @@ func TestPolicyTurnsWhatIsOffIntoNotAssessed(t *testing.T) {
 		t.Errorf("negatives %+v", got.Negatives)
 	}
 	for label, reason := range map[evidence.Label]string{
-		evidence.Caries: evidence.SwitchedOff, evidence.RootFracture: evidence.SwitchedOff, evidence.Crown: evidence.NotRuledOut,
+		evidence.Caries: evidence.SwitchedOff, evidence.RootFracture: evidence.SwitchedOff,
+		evidence.Crown: evidence.NotRuledOut,
 	} {
 		if !slices.Contains(got.NotAssessed, evidence.Unassessed{Label: label, Reason: reason}) {
 			t.Errorf("%s is not left open as %q", label, reason)

@@ -16,7 +16,7 @@ func newMLLP(s *conf.Settings, d conf.Destination) (Transport, error) {
 	if config != nil {
 		config = dimse.TLSProfile(config)
 	}
-	return mllp{hl7.Remote{Address: string(d.HL7), TLS: config, Envelope: hl7.Envelope{
+	return mllp{hl7.Remote{Address: string(d.HL7), TLS: config, Timeout: s.Delivery.Timeout, Envelope: hl7.Envelope{
 		From:    hl7.Party{Application: string(s.DICOM.AETitle), Facility: s.HL7.Facility},
 		To:      hl7.Party{Application: d.Application, Facility: d.Facility},
 		Charset: hl7.Charset(d.CharacterSet), Issuer: s.HL7.Issuer,

@@ -13,13 +13,14 @@ import (
 	"time"
 )
 
-// timeout bounds a connection's set-up, and the time from a message's first byte to its answer.
+// timeout bounds a connection's set-up, and the time that a message may take to arrive.
 const timeout = time.Minute
 
 // Remote says how to reach a receiver, and what to call it.
 type Remote struct {
 	Address string
-	TLS     *tls.Config // nil for plain TCP
+	TLS     *tls.Config   // nil for plain TCP
+	Timeout time.Duration // for an answer; 0 for a minute
 	Envelope
 }
 
@@ -27,6 +28,7 @@ type Remote struct {
 type Conn struct {
 	net.Conn
 	envelope Envelope
+	timeout  time.Duration
 }
 
 // Dial connects. The context bounds the call, not the connection.
@@ -40,7 +42,7 @@ func (r Remote) Dial(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", r.Address, err)
 	}
-	return &Conn{conn, r.Envelope}, nil
+	return &Conn{conn, r.Envelope, cmp.Or(r.Timeout, timeout)}, nil
 }
 
 // Probe returns nil if the receiver accepts a connection and keeps it. HL7 has no message that changes nothing.
@@ -67,7 +69,7 @@ func (c *Conn) Send(ctx context.Context, result Result) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	_ = c.SetDeadline(time.Now().Add(timeout)) // It fails only where the write will.
+	_ = c.SetDeadline(time.Now().Add(c.timeout)) // It fails only where the write will.
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
 	if err := writeBlock(c, result.encode(c.envelope)); err != nil {
 		return fmt.Errorf("sending the message: %w", err)

@@ -35,7 +35,7 @@ func TestAResultReachesARIS(t *testing.T) {
 	t.Parallel()
 	certificates := peertest.NewCertificates(t)
 	ris := peertest.StartRIS(t, "", certificates)
-	remote := Remote{ris.Address, certificates.Config(), Envelope{
+	remote := Remote{ris.Address, certificates.Config(), 0, Envelope{
 		From: Party{"DENTINEL", "HARBOUR"}, To: Party{"RIS", "NORTH"}, Issuer: "HOSP",
 	}}
 	received := func(t *testing.T, to Remote, r Result) peertest.HL7 {

@@ -40,7 +40,12 @@ func reissue(dir string, request Request) error {
 	if err != nil {
 		return err
 	}
-	in := sr.Input{Record: r.Record, Report: r.Report, KeyImages: r.KeyImages, Options: request.resultOptions(string(content))}
+	in := sr.Input{
+		Record:    r.Record,
+		Report:    r.Report,
+		KeyImages: r.KeyImages,
+		Options:   request.resultOptions(string(content)),
+	}
 	in.Options.Signature = r.Signature
 	if in.Scan, err = ReadSource(r.From); err != nil {
 		return err

@@ -92,7 +92,13 @@ func (s section) outlineCanals(picture *image.RGBA, canals centerlines) {
 }
 
 // outlineLabels draws where a section cuts some structures of the view's map, smoothed over some millimetres.
-func (s section) outlineLabels(picture *image.RGBA, v *View, ink color.RGBA, smooth float64, structures ...uint8) error {
+func (s section) outlineLabels(
+	picture *image.RGBA,
+	v *View,
+	ink color.RGBA,
+	smooth float64,
+	structures ...uint8,
+) error {
 	size := picture.Rect.Size()
 	labels, err := v.labels.part(boxAround(v.labels.Grid, s.corners(size)))
 	if err != nil {

@@ -77,15 +77,24 @@ func TestASectionShowsABeadWhereItsGeometrySays(t *testing.T) {
 	bead := geom.Along(geom.Along(middle.centre, middle.right, 5), middle.up, -6)
 	study.View = must.Get(NewView(withBead(field1mm, bead), jaws(), greys))
 	sections := must.Get(Sections(study))
-	s := sections[slices.IndexFunc(sections, func(s Section) bool { return strings.HasSuffix(s.Description, "section 5") })]
+	s := sections[slices.IndexFunc(sections, func(s Section) bool {
+		return strings.HasSuffix(s.Description, "section 5")
+	})]
 	// The lettering at the edges is brighter than the bead.
 	const edge = 28
 	inner := image.NewRGBA(s.Image.Rect)
 	for y := edge; y < inner.Rect.Dy()-2*edge; y++ {
-		copy(inner.Pix[inner.PixOffset(edge, y):inner.PixOffset(inner.Rect.Dx()-edge, y)], s.Image.Pix[inner.PixOffset(edge, y):])
+		copy(
+			inner.Pix[inner.PixOffset(edge, y):inner.PixOffset(inner.Rect.Dx()-edge, y)],
+			s.Image.Pix[inner.PixOffset(edge, y):],
+		)
 	}
 	at := brightest(inner)
-	shown := geom.Along(geom.Along(vector(s.Corner), vector(s.Right), (at.x-0.5)*s.PixelMM), vector(s.Down), (at.y-0.5)*s.PixelMM)
+	shown := geom.Along(
+		geom.Along(vector(s.Corner), vector(s.Right), (at.x-0.5)*s.PixelMM),
+		vector(s.Down),
+		(at.y-0.5)*s.PixelMM,
+	)
 	if off := geom.Distance(shown, bead); off > 0.8 {
 		t.Errorf("the bead shows %.1f mm from its place", off)
 	}
@@ -115,7 +124,9 @@ func TestAPlanIsAtTrueScale(t *testing.T) {
 
 func TestAFrameHasTheScansOwnGreyValues(t *testing.T) {
 	// The values rise evenly with the place, so an interpolated one is exact too. The sides are no multiples of a cube.
-	scan, grey := empty(phantom.Field([3]int{101, 97, 65}, 0.9)), func(p r3.Vec) float64 { return 100*p.X - 70*p.Y + 130*p.Z }
+	scan, grey := empty(
+		phantom.Field([3]int{101, 97, 65}, 0.9),
+	), func(p r3.Vec) float64 { return 100*p.X - 70*p.Y + 130*p.Z }
 	for o := range scan.Voxels {
 		scan.Voxels[o] = int16(math.Round(grey(scan.At(o))))
 	}

@@ -37,8 +37,8 @@ func drawPlans(plans []Plan) ([]drawnPlan, error) {
 }
 
 // PlanLegend explains a plan's pictures.
-const PlanLegend = "The first sections hold the measurements, in blue and in millimetres, and may be tilted to do so. " +
-	"The numbered ones are upright and 1 mm apart, at the ticks of the panoramic strip. Orange outlines the canal, " +
+const PlanLegend = "The first sections hold the measurements, in blue and in millimetres, and may be tilted to do " +
+	"so. The numbered ones are upright and 1 mm apart, at the ticks of the panoramic strip. Orange outlines the canal, " +
 	"dashed where it was not seen. Green outlines the sinus more coarsely than it was measured."
 
 // PlanCaution stands on each page of plans.

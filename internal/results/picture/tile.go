@@ -67,8 +67,8 @@ func (p Plan) measuredTiles(position evidence.FDI, at evidence.Point, findings .
 	return tiles
 }
 
-// serialTiles returns upright sections across the arch. Their middles lie a millimetre apart, on a line through some points
-// that goes on for a distance before the first and after the last.
+// serialTiles returns upright sections across the arch. Their middles lie a millimetre apart, on a line through some
+// points that goes on for a distance before the first and after the last.
 func (p Plan) serialTiles(upper bool, through []r3.Vec, before, after float64) (tiles []tile) {
 	type station struct{ along, outward, height float64 }
 	a := p.view.panorama.arch

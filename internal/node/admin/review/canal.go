@@ -175,14 +175,20 @@ func (c *correction) planRedraw(s *step, source labelSource) error {
 				return c.nearestImplant(p) == item.ID
 			}), item.Finding)
 		case item.Label == evidence.Missing && item.Tooth.FromMidline() >= 4 && hasCrest:
-			remeasure(follow{Finding: item.ID, Name: evidence.BoneHeightMM}, func(line []evidence.CanalPoint) findings.Remeasured {
-				return findings.HeightTo(line, labels, crest)
-			})
+			remeasure(
+				follow{Finding: item.ID, Name: evidence.BoneHeightMM},
+				func(line []evidence.CanalPoint) findings.Remeasured {
+					return findings.HeightTo(line, labels, crest)
+				},
+			)
 		case item.At != nil && (item.Label == evidence.LesionCloseToCanal || item.Measurements[evidence.BoneHeightMM] > 0) &&
 			findings.DistanceTo(before.line, labels, nil, *item.At) != findings.DistanceTo(after.line, labels, nil, *item.At):
 			// The map has no lesions, and the first release kept no crests, so their old figures can only go.
 			name := map[bool]string{true: evidence.BoneHeightMM, false: evidence.DistanceMM}[item.Label == evidence.Missing]
-			s.Follows = append(s.Follows, follow{Finding: item.ID, Name: name, Remeasured: findings.Remeasured{Withheld: unmeasured}})
+			s.Follows = append(
+				s.Follows,
+				follow{Finding: item.ID, Name: name, Remeasured: findings.Remeasured{Withheld: unmeasured}},
+			)
 		}
 	}
 	return nil

@@ -32,10 +32,17 @@ func (c *correction) statements() (said []statement) {
 	record, items := c.result()
 	for _, position := range evidence.Positions() {
 		if origin := c.origins[position]; record.Teeth[position].State == evidence.Present {
-			said = append(said, statement{key: fmt.Sprint("tooth ", position), text: fmt.Sprintf("Tooth %d is present.", position)})
+			said = append(
+				said,
+				statement{key: fmt.Sprint("tooth ", position), text: fmt.Sprintf("Tooth %d is present.", position)},
+			)
 			if origin != position && c.machine.Teeth[origin].State == evidence.Present {
 				said = append(said, statement{
-					key: fmt.Sprint("number ", origin), text: fmt.Sprintf("The tooth first numbered %d is tooth %d.", origin, position),
+					key: fmt.Sprint(
+						"number ",
+						origin,
+					),
+					text: fmt.Sprintf("The tooth first numbered %d is tooth %d.", origin, position),
 				})
 			}
 		}
@@ -56,7 +63,8 @@ func (c *correction) statements() (said []statement) {
 		for _, name := range slices.Sorted(maps.Keys(item.Calipers)) {
 			if m := evidence.Measurement(name); m.ForPlanning() && item.Calipers[name] != c.entries[i].original.Calipers[name] {
 				said = append(said, statement{
-					key: item.ID + " " + name, text: fmt.Sprintf("The %s in position %d is %.1f mm.", m.Words, item.Tooth, item.Measurements[name]),
+					key:  item.ID + " " + name,
+					text: fmt.Sprintf("The %s in position %d is %.1f mm.", m.Words, item.Tooth, item.Measurements[name]),
 				})
 			}
 		}
@@ -123,7 +131,8 @@ func (c credit) record() (evidence.Record, []Item) {
 	_, added := differences(newCorrection(c.machine).statements(), c.said)
 	authorOf := func(f evidence.Finding) string {
 		for _, s := range added {
-			if s.key == f.ID || slices.ContainsFunc(evidence.Measurements(), func(name string) bool { return s.key == f.ID+" "+name }) {
+			if s.key == f.ID ||
+				slices.ContainsFunc(evidence.Measurements(), func(name string) bool { return s.key == f.ID+" "+name }) {
 				return c.authors[s.key]
 			}
 		}

@@ -152,7 +152,10 @@ func (c *correction) result() (evidence.Record, []Item) {
 			}
 			item.Verdict = Dropped
 			if item.Label.Kind() == evidence.GlobalKind && c.entries[i].outdated != "" {
-				record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{Label: item.Label, Reason: evidence.NotRuledOut})
+				record.NotAssessed = append(
+					record.NotAssessed,
+					evidence.Unassessed{Label: item.Label, Reason: evidence.NotRuledOut},
+				)
 			} else if item.Label.Kind() == evidence.GlobalKind || item.Label.Rival() != "" {
 				record.NotAssessed = append(record.NotAssessed, evidence.Unassessed{Label: item.Label, Reason: unmeasured})
 			}
@@ -298,7 +301,16 @@ func (c *correction) item(e *entry) Item {
 
 func (i *Item) without(names ...string) {
 	for _, name := range names {
-		i.Measurements, i.Calipers, i.Withheld = except(i.Measurements, name), except(i.Calipers, name), except(i.Withheld, name)
+		i.Measurements, i.Calipers, i.Withheld = except(
+			i.Measurements,
+			name,
+		), except(
+			i.Calipers,
+			name,
+		), except(
+			i.Withheld,
+			name,
+		)
 	}
 }
 

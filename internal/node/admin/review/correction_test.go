@@ -248,12 +248,16 @@ func TestBadEditsAreRefusedWithTheCause(t *testing.T) {
 		"no region":                        {Op: Read, Region: "ear"},
 		"needs some text":                  {Op: Note, Text: " \n"},
 		"square JPEG":                      {Op: Note, Text: "A", Image: []byte("GIF89a")},
-		"has no length":                    {Op: Measure, Finding: "filling", Measurement: evidence.SizeMM, Line: &evidence.Caliper{}},
-		"needs a line":                     {Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM},
-		"from the finding":                 {Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM, Line: &evidence.Caliper{}},
-		"nothing to redo":                  {Op: Redo},
-		"no state":                         {Op: SetState, Tooth: 11, State: "gone"},
-		"at most 4000 charac":              {Op: Impression, Text: strings.Repeat("é", MaxText+1)},
+		"has no length": {
+			Op: Measure, Finding: "filling", Measurement: evidence.SizeMM, Line: &evidence.Caliper{},
+		},
+		"needs a line": {Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM},
+		"from the finding": {
+			Op: Measure, Finding: "gap", Measurement: evidence.BoneHeightMM, Line: &evidence.Caliper{},
+		},
+		"nothing to redo":     {Op: Redo},
+		"no state":            {Op: SetState, Tooth: 11, State: "gone"},
+		"at most 4000 charac": {Op: Impression, Text: strings.Repeat("é", MaxText+1)},
 	} {
 		if _, err := extend(machine(), nil, step{Edit: edit, By: ann}); !errors.Is(err, admin.ErrInvalid) ||
 			!strings.Contains(err.Error(), says) {

@@ -94,15 +94,15 @@ func cleanText(text string) string {
 // apply makes a new edit, and completes its step. It refuses one that the rest of the record would rule out at once.
 func (c *correction) apply(s *step, labels labelSource) error {
 	chosen, _ := c.find(s.Finding)
-	switch {
-	case s.Op == Reject:
+	switch s.Op {
+	case Reject:
 		// Taking back a gap that a reporter made restores the model's tooth. The first release left it unknown, so the
 		// step says which it means.
 		if s.State = ""; chosen != nil && chosen.Label == evidence.Missing &&
 			c.machine.Teeth[c.origins[chosen.position]].State == evidence.Present {
 			s.State = evidence.Present
 		}
-	case s.Op == Redraw:
+	case Redraw:
 		if err := c.planRedraw(s, labels); err != nil {
 			return err
 		}

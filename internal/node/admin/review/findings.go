@@ -155,7 +155,10 @@ func (c *correction) renumber(s *step) error {
 
 // seeMaxilla withdraws the claim that it is not in the scan, once a reporter knows what one of its positions holds.
 func (c *correction) seeMaxilla(positions ...evidence.FDI) {
-	if slices.ContainsFunc(positions, func(p evidence.FDI) bool { return p.Upper() && c.states[p] != evidence.NotAssessed }) {
+	if slices.ContainsFunc(
+		positions,
+		func(p evidence.FDI) bool { return p.Upper() && c.states[p] != evidence.NotAssessed },
+	) {
 		c.rejectAll(evidence.MaxillaNotIncluded)
 	}
 }

@@ -80,9 +80,12 @@ func TestAnAmendmentKeepsWhatWasSignedAndCreditsEachChange(t *testing.T) {
 	if err := e.do(ann, Edit{Op: Undo}); err == nil || replay(e.machine, e.Steps).impression.Text != "Signed." {
 		t.Errorf("undo went past the signature: %v", err)
 	}
-	must.Do(e.do(bob, Edit{Op: Impression, Text: "Signed.\nSee 48."}, Edit{Op: SetState, Tooth: 37, State: evidence.Absent}))
+	must.Do(
+		e.do(bob, Edit{Op: Impression, Text: "Signed.\nSee 48."}, Edit{Op: SetState, Tooth: 37, State: evidence.Absent}),
+	)
 	wantText(t, e.text(signed), "(VERIFIED), AMENDED\n\nAmendment:\nThis report replaces the one signed by Dr Ann Lee on "+
-		"6 May 2030 at 07:08.\nWithdrawn by bob: Tooth 37 is present.\nWithdrawn by bob: Tooth 37 has a coronal restoration.\n"+
+		"6 May 2030 at 07:08.\nWithdrawn by bob: Tooth 37 is present.\n"+
+		"Withdrawn by bob: Tooth 37 has a coronal restoration.\n"+
 		"Added or corrected by bob: Tooth 37 is missing.\nAdded or corrected by bob: See 48.\n\n",
 		"Written by Dr Ann Lee: Signed.\nWritten by bob: See 48.", "Added or corrected by Dr Ann Lee: Tooth 11 shows caries.")
 }
@@ -93,7 +96,10 @@ func TestAThirdMolarNearTheCanalCountsOnce(t *testing.T) {
 	for _, rate := range c.rates() {
 		rejected += rate.Rejected
 	}
-	if changes := creditOf(machine(), []step{{Edit: Edit{Op: Reject, Finding: "near"}, By: ann}}).since(nil); rejected != 1 ||
+	if changes := creditOf(
+		machine(),
+		[]step{{Edit: Edit{Op: Reject, Finding: "near"}, By: ann}},
+	).since(nil); rejected != 1 ||
 		len(changes) != 1 {
 		t.Errorf("it is rejected %d times, and the changes are %+v", rejected, changes)
 	}

@@ -29,7 +29,10 @@ func straightJaw() *editor {
 		}
 	}
 	for i := range 161 {
-		labels.Arch = append(labels.Arch, r3.Vec{X: min(max(float64(i-80), -25), 25), Y: max(math.Abs(float64(i-80))-25, 0) - 10})
+		labels.Arch = append(
+			labels.Arch,
+			r3.Vec{X: min(max(float64(i-80), -25), 25), Y: max(math.Abs(float64(i-80))-25, 0) - 10},
+		)
 	}
 	record := machine()
 	height := evidence.Caliper{{25, 10, -6}, {25, 10, -18.5}}
@@ -66,8 +69,15 @@ func TestHeightsAndDistancesFollowTheCanal(t *testing.T) {
 
 	must.Do(e.do(bob, drag(evidence.Point{25, 32, -20}, evidence.Point{25, 32, -18}),
 		drag(evidence.Point{25, 20, -20}, evidence.Point{25, 20, -19})))
-	wantText(t, e.text(history{}), "Added or corrected by bob: Tooth 38 lies close to the left mandibular canal (distance "+
-		"to the canal 1.0 mm", "Implant in position 37 (distance to the canal 3.0 mm", "not bone between", "not does not lie")
+	wantText(
+		t,
+		e.text(history{}),
+		"Added or corrected by bob: Tooth 38 lies close to the left mandibular canal (distance "+
+			"to the canal 1.0 mm",
+		"Implant in position 37 (distance to the canal 3.0 mm",
+		"not bone between",
+		"not does not lie",
+	)
 
 	must.Do(e.do(bob, drag(evidence.Point{25, 32, -18}, evidence.Point{28, 32, -23}),
 		drag(evidence.Point{25, 10, -16}, evidence.Point{25, 10, -20})))
@@ -85,7 +95,11 @@ func TestAReporterDrawsACanalThatWasNotTraced(t *testing.T) {
 	e := straightJaw()
 	e.machine.Canals = nil
 	gap := &e.machine.Findings[0]
-	gap.Measurements, gap.Withheld = map[string]float64{evidence.BoneWidthMM: 8}, map[string]string{evidence.BoneHeightMM: "canal not traced"}
+	gap.Measurements, gap.Withheld = map[string]float64{
+		evidence.BoneWidthMM: 8,
+	}, map[string]string{
+		evidence.BoneHeightMM: "canal not traced",
+	}
 	gap.Calipers = map[string]evidence.Caliper{evidence.BoneWidthMM: {}}
 	for _, y := range []float64{12, 3, 22} {
 		must.Do(e.do(ann, drag(evidence.Point{25, y, -21}, evidence.Point{25, y, -21})))
@@ -102,7 +116,8 @@ func TestADragLeavesEarlierPointsWhereTheyWerePut(t *testing.T) {
 	for _, y := range []float64{40, 42} {
 		d = must.Get(d.through(r3.Vec{X: 25, Y: y, Z: -20}, r3.Vec{X: 25, Y: y, Z: y/2 - 38}))
 	}
-	if d.line[40].At[2] != -18 || d.line[42].At[2] != -17 || d.line[34].At[2] != -20 || !d.line[45].Seen || len(d.line) != 46 {
+	if d.line[40].At[2] != -18 || d.line[42].At[2] != -17 || d.line[34].At[2] != -20 || !d.line[45].Seen ||
+		len(d.line) != 46 {
 		t.Errorf("the line is %v", d.line[34:])
 	}
 }

@@ -16,13 +16,11 @@ import (
 // as the x of its place.
 func bridged() evidence.Record {
 	record := machine()
-	for _, f := range []evidence.Finding{
+	record.Findings = append(record.Findings, []evidence.Finding{
 		{ID: "crown35", Label: evidence.Crown, Tooth: 35}, {ID: "lesion35", Label: evidence.LesionRelated, Tooth: 35},
 		{ID: "pontic", Label: evidence.ProsthesisRelated, Tooth: 47}, {ID: "crown17", Label: evidence.Crown, Tooth: 17},
 		{ID: "crown44", Label: evidence.Crown, Tooth: 44},
-	} {
-		record.Findings = append(record.Findings, f)
-	}
+	}...)
 	for i, f := range record.Findings {
 		if f.Label == evidence.Implant || f.Label == evidence.ProsthesisRelated {
 			record.Findings[i].At = &evidence.Point{float64(f.Tooth)}
@@ -148,7 +146,8 @@ func checkOrder(t *rapid.T, record evidence.Record, count func(...any) int) {
 				place = f.At
 			}
 		}
-		if place == nil || evidence.FDI(place[0]).Quadrant() != position.Quadrant() || count("+impacted_or_disodontiasis ", position) > 0 {
+		if place == nil || evidence.FDI(place[0]).Quadrant() != position.Quadrant() ||
+			count("+impacted_or_disodontiasis ", position) > 0 {
 			continue
 		}
 		if evidence.FDI(place[0]) < last {

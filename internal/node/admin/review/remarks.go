@@ -132,16 +132,24 @@ func (c *correction) withRemarks(record evidence.Record) evidence.Record {
 	for _, r := range c.remarks {
 		switch n := r.negative(); r.Op {
 		case Note:
-			record.Notes = append(record.Notes, evidence.Note{ID: r.ID, Text: r.Text, Author: r.Author, Jaw: r.Jaw, At: r.edit.At})
+			record.Notes = append(
+				record.Notes,
+				evidence.Note{ID: r.ID, Text: r.Text, Author: r.Author, Jaw: r.Jaw, At: r.edit.At},
+			)
 		case Read:
 			if r.edit.Region != evidence.Joints || !found(func(f evidence.Finding) bool {
 				return f.Label == evidence.CondylesNotIncluded && f.Side == ""
 			}) {
-				record.Read = append(record.Read, evidence.ReadRegion{Region: r.edit.Region, Author: r.Author, Normal: r.edit.Normal})
+				record.Read = append(
+					record.Read,
+					evidence.ReadRegion{Region: r.edit.Region, Author: r.Author, Normal: r.edit.Normal},
+				)
 			}
 		case Deny:
 			isKnown := record.Teeth[evidence.Finding{Label: n.Label, Tooth: n.Tooth}.Position()].State != evidence.NotAssessed
-			inView := len(evidence.Project(evidence.Record{Findings: record.Findings, Negatives: []evidence.Negative{n}}).Negatives)
+			inView := len(
+				evidence.Project(evidence.Record{Findings: record.Findings, Negatives: []evidence.Negative{n}}).Negatives,
+			)
 			if !isKnown || inView == 0 || found(func(f evidence.Finding) bool { return covers(n, f) }) {
 				continue
 			}

@@ -71,7 +71,7 @@ type Draft struct {
 	Impression Words           `json:"impression"`
 	// Changes are those that a signature would now make.
 	Changes []Change `json:"changes,omitempty"`
-	Edits   int      `json:"edits"` // that are not signed
+	Edits   int      `json:"edits"`
 	// Undo and Redo name the edit that each account would take back, and make again.
 	Undo   map[string]string `json:"undo,omitempty"`
 	Redo   map[string]string `json:"redo,omitempty"`
@@ -145,7 +145,7 @@ func (r jobReview) isSigned() bool {
 func (r jobReview) draft() (Draft, error) {
 	c, unsigned := creditOf(r.machine, r.Steps), r.Steps[r.shared(r.signed):]
 	d := Draft{
-		Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(unsigned),
+		Job: r.job.ID, Version: r.version, Original: r.machine, Impression: c.impression, Edits: len(r.Steps),
 		Undo: lastNames(unsigned), Redo: lastNames(r.Undone), Editor: r.Editor, Edited: r.Edited,
 	}
 	d.Record, d.Findings = c.record()
