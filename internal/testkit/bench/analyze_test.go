@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"flag"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -17,8 +16,6 @@ import (
 	"dentinel/internal/research/phantom"
 	"dentinel/internal/testkit/must"
 )
-
-var against = flag.String("against", "", "another dentinel, such as a release, to time beside this one")
 
 // head is a phantom's jaws in the lower front of a skull, over a spine.
 var head = sync.OnceValue(func() string {
@@ -44,16 +41,13 @@ var head = sync.OnceValue(func() string {
 
 func BenchmarkAnalyze(b *testing.B) {
 	for _, name := range []string{"jaws", "head"} {
-		for _, program := range [][2]string{{"dentinel", binary(b)}, {"against", *against}} {
-			if program[1] == "" {
-				continue
-			}
-			trial(b, name+"/"+program[0], func(b *testing.B) time.Duration {
+		for whose, program := range programs(b) {
+			trial(b, name+"/"+whose, func(b *testing.B) time.Duration {
 				if name == "head" {
-					return analyze(b, program[1], head())
+					return analyze(b, program, head())
 				}
 				scan, _ := large()
-				return analyze(b, program[1], scan)
+				return analyze(b, program, scan)
 			})
 		}
 	}

@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,6 +47,15 @@ func write(name string, scan *volume.Volume, lossless bool) string {
 func filesIn(dir string) []string { return must.Get(filepath.Glob(filepath.Join(dir, "*"))) }
 
 func binary(b *testing.B) string { return filepath.Join(peertest.Root(b), "bin", "dentinel") }
+
+var against = flag.String("against", "", "another dentinel, such as a release, to time beside this one")
+
+func programs(b *testing.B) map[string]string {
+	if *against == "" {
+		return map[string]string{"dentinel": binary(b)}
+	}
+	return map[string]string{"dentinel": binary(b), "against": *against}
+}
 
 // trial reports the time that run returns. Each run starts with no writes pending.
 func trial(b *testing.B, name string, run func(*testing.B) time.Duration) {

@@ -8,18 +8,21 @@ import (
 	"time"
 
 	"dentinel/internal/testkit/must"
+	"dentinel/internal/testkit/nodetest"
 	"dentinel/internal/testkit/peertest"
 )
 
 func BenchmarkReceive(b *testing.B) {
 	scan, _ := large()
-	trial(b, "dentinel", func(b *testing.B) time.Duration {
-		node := startNode(b, "dicom: {quiet: 1m}")
-		defer node.Stop(syscall.SIGKILL)
-		took := timed(func() { send(b, node.Address, "DENTINEL", scan) })
-		b.ReportMetric(peakMB(node.PID()), "MB")
-		return took
-	})
+	for name, program := range programs(b) {
+		trial(b, name, func(b *testing.B) time.Duration {
+			node := nodetest.New(b, program).Configure("modalities: [{ae_title: CBCT1}]\ndicom: {quiet: 1m}").Start()
+			defer node.Stop(syscall.SIGKILL)
+			took := timed(func() { send(b, node.Address, "DENTINEL", scan) })
+			b.ReportMetric(peakMB(node.PID()), "MB")
+			return took
+		})
+	}
 	trial(b, "orthanc", func(b *testing.B) time.Duration {
 		pacs := peertest.StartOrthanc(b, peertest.OrthancOptions{Settings: map[string]any{"SyncStorageArea": true}})
 		defer pacs.Stop()
