@@ -20,7 +20,6 @@ type Identifier struct {
 // Update says what holds from now on of the patient with an ID.
 type Update struct {
 	Prior, Now Identifier // the same, unless it is a merge
-	PriorName  string     // in DICOM's form; only a merge may have one
 	// These are in DICOM's form, and nil where the message leaves them as they are.
 	Name, BirthDate, Sex *string
 }
@@ -172,7 +171,7 @@ func withMerge(survivor []Update, mrg segment) ([]Update, error) {
 		}
 		if len(fitting) > 0 {
 			u := fitting[0]
-			u.Prior, u.PriorName = prior, dicomName(mrg.at(7))
+			u.Prior = prior
 			merged = append(merged, u)
 		}
 	}
